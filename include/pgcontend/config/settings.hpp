@@ -1,0 +1,89 @@
+#pragma once
+
+#include "pgcontend/config/lock_mode.hpp"
+#include "pgcontend/config/units.hpp"
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace pgcontend {
+
+enum class WorkloadKind { select, join, star, index, count, dump, drop };
+enum class Protocol { simple, prepared };
+enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
+enum class Design { pg17, pg18 };
+enum class FastPathKind { none, linear, grouped };
+enum class BufferReplacement { one_lock };
+enum class PinTracking { array_hash };
+enum class HugePages { off, on, attempt };
+enum class Numa { off, interleave, spread };
+
+// Everything that describes one run. The initial values are the defaults of `design = pg18`;
+// the settings table has each one's name, range and help.
+struct Settings {
+    // The run.
+    std::uint32_t clients = 1;
+    Duration time{};                // Zero: not given.
+    std::uint64_t transactions = 0; // For each client. Zero: not given.
+    Duration warmup = std::chrono::milliseconds(200);
+    double rate = 0; // Zero: closed loop.
+    std::uint64_t seed = 1;
+    std::uint32_t pool_size = 0; // Zero: a backend for each client.
+
+    // The workload.
+    WorkloadKind workload = WorkloadKind::select;
+    std::string workload_file; // Replaces the built-in workload.
+    std::uint32_t partitions = 0;
+    std::uint32_t dimensions = 10;
+    std::uint32_t indexes = 0;
+    std::uint32_t tables = 1000;
+    std::uint32_t scale = 1;
+    std::uint32_t keys = 1;
+    std::uint32_t first_oid = 16384;
+    Protocol protocol = Protocol::simple;
+    PlanCacheMode plan_cache_mode = PlanCacheMode::automatic;
+    Duration work_per_transaction{};
+    double single_client_tps = 0; // Zero: not given.
+    double ddl_share = 0;
+    Duration ddl_hold = std::chrono::milliseconds(1);
+    LockMode ddl_mode = LockMode::access_exclusive;
+
+    // The lock manager.
+    Design design = Design::pg18;
+    unsigned release = 18; // The PostgreSQL release that `design` builds on. Not a setting.
+    std::uint32_t max_connections = 100;
+    std::uint32_t max_locks_per_transaction = 64;
+    FastPathKind fastpath = FastPathKind::grouped;
+    std::uint32_t fastpath_groups = 4; // Unless given, follows max_locks_per_transaction.
+    std::uint32_t lock_partitions = 16;
+    Duration deadlock_timeout = std::chrono::seconds(1);
+    Duration lock_timeout{}; // Zero: wait for ever.
+
+    // The buffer manager.
+    std::uint32_t shared_buffers = 16384; // In pages.
+    std::uint32_t buffer_partitions = 128;
+    BufferReplacement buffer_replacement = BufferReplacement::one_lock;
+    PinTracking pin_tracking = PinTracking::array_hash;
+    bool leak_check = false;
+
+    // The host.
+    HugePages huge_pages = HugePages::attempt;
+    Numa numa = Numa::off;
+
+    // Where each key that the user gave was last set: "FILE:LINE" or "--set".
+    std::map<std::string, std::string, std::less<>> origins;
+
+    bool is_given(std::string_view key) const { return origins.contains(key); }
+
+    // PostgreSQL's MaxBackends: the connections, and the slots of its background processes.
+    std::uint32_t max_backends() const {
+        return max_connections + (release >= 18 ? 36 : release == 17 ? 23 : 22);
+    }
+
+    // Throws an InputError that names `key`, its value and where it was set, then `reason`.
+    [[noreturn]] void refuse(std::string_view key, std::string_view reason) const;
+};
+
+}

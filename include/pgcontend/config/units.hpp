@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace pgcontend {
+
+using Duration = std::chrono::nanoseconds;
+
+inline constexpr std::size_t page_bytes = 8192;
+
+constexpr double to_seconds(Duration time) {
+    return std::chrono::duration<double>(time).count();
+}
+
+constexpr Duration from_seconds(double seconds) {
+    return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+
+}

@@ -1,0 +1,104 @@
+// The steps that transactions are made of.
+//
+// A transaction draws a key, uniform in [0, 1), when it begins and at each DrawKey. Steps choose
+// relations and pages by that key, so the steps of one lookup agree with each other.
+#pragma once
+
+#include "pgcontend/config/lock_mode.hpp"
+#include "pgcontend/config/units.hpp"
+#include "pgcontend/workload/lock_tag.hpp"
+
+#include <variant>
+
+namespace pgcontend {
+
+// `count` neighbours in Workload::relations, which share the keys equally, as partitions do.
+struct RelationChoice {
+    std::uint32_t first = 0;
+    std::uint32_t count = 1;
+};
+
+// What a lock step names.
+struct LockTarget {
+    LockTagType type = LockTagType::relation; // `transaction` is the transaction's own id.
+    RelationChoice relation;                  // For `relation` and `page`.
+    Oid catalog = 0;                          // For `object`.
+    std::uint64_t id = 0;                     // The block, the object's OID or the advisory key,
+    std::uint64_t id_count = 1;               // or the first of this many, chosen by the key.
+};
+
+namespace step {
+
+struct DrawKey {};
+
+struct Lock {
+    LockTarget target;
+    LockMode mode = LockMode::access_share;
+    LockScope scope = LockScope::transaction;
+    bool nowait = false;
+};
+
+// Undoes one Lock. Does nothing if the lock is not held.
+struct Unlock {
+    LockTarget target;
+    LockMode mode = LockMode::access_share;
+    LockScope scope = LockScope::transaction;
+};
+
+// Waits, as CREATE INDEX CONCURRENTLY does, for the transactions now running in other backends.
+struct AwaitTransactions {};
+
+// Pins a page, reads or changes it under its content lock, and unpins it.
+struct Read {
+    enum class Pick : std::uint8_t { by_key, random, all };
+    enum class Outside : std::uint8_t { skip, clamp };
+
+    RelationChoice relation;
+    std::uint32_t first_block = 0;
+    std::uint32_t block_count = 1;
+    Pick pick = Pick::by_key;
+
+    // The keys that are spread over the relations and their blocks. Another key either reads
+    // nothing or reads the nearest end, as a B-tree descent does.
+    double low_key = 0;
+    double high_key = 1;
+    Outside outside = Outside::skip;
+
+    bool write = false;
+    bool hold = false; // Keep the pin until an Unpin, or the end of the transaction.
+};
+
+// Drops the most recent pins that are held.
+struct Unpin {
+    std::uint32_t count = 1;
+};
+
+// CPU time outside the kernel: `time`, plus `weight` shares of work_per_transaction.
+struct Compute {
+    enum class Kind : std::uint8_t { statement, planning, execution };
+
+    Kind kind = Kind::statement;
+    double weight = 0;
+    Duration time{};
+};
+
+struct Sleep {
+    Duration time{};
+};
+
+// Savepoints nest; the last two steps end the innermost one.
+struct Savepoint {};
+struct ReleaseSavepoint {};
+struct RollbackToSavepoint {};
+
+// Commits and begins again, within what the client counts as one transaction. The last commit
+// is implied.
+struct Commit {};
+
+}
+
+using Step = std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTransactions,
+                          step::Read, step::Unpin, step::Compute, step::Sleep, step::Savepoint,
+                          step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit>;
+
+}

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "pgcontend/config/settings.hpp"
+#include "pgcontend/workload/step.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace pgcontend {
+
+enum class RelationKind : std::uint8_t { table, index, partitioned_table, partitioned_index, toast };
+
+struct Relation {
+    std::string name;
+    Oid oid = 0;
+    RelationKind kind = RelationKind::table;
+    Oid parent = 0; // A partition's partitioned table, or an index's table. Zero: none.
+    std::uint32_t pages = 0;
+    bool shared = false; // A shared catalog, which never takes the fast path.
+};
+
+struct Transaction {
+    std::string name;
+    std::vector<Step> steps;
+};
+
+struct WeightedTransaction {
+    std::uint32_t transaction = 0; // In Workload::transactions.
+    double weight = 1;
+};
+
+struct ClientGroup {
+    std::string name;
+    std::uint32_t clients = 1;
+    std::vector<WeightedTransaction> mix; // Empty: idle connections.
+    double rate = 0;                      // The whole group's transactions a second. Zero: closed loop.
+    Duration think_time{};
+    // After warm-up. Unset, the group runs during warm-up as well.
+    std::optional<Duration> start;
+};
+
+struct Workload {
+    static constexpr std::size_t max_groups = 64;
+
+    std::string description; // For people: "join, 100 partitions, prepared".
+    std::vector<Relation> relations;
+    std::vector<Transaction> transactions;
+    std::vector<ClientGroup> groups;
+
+    // Over all groups, idle ones included.
+    std::uint32_t clients() const;
+
+    // The compute weight of the average transaction, among which work_per_transaction is shared.
+    double mean_weight() const;
+};
+
+// The workload that the settings name, built in or from `workload_file`, with `clients` and
+// `rate` applied. Throws InputError.
+Workload load_workload(const Settings& settings);
+
+}

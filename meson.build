@@ -1,0 +1,27 @@
+project(
+  'pgcontend',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3'],
+)
+
+add_project_arguments('-Wshadow', '-DPGCONTEND_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+
+cpp = meson.get_compiler('cpp')
+includes = include_directories('include')
+
+boost = dependency('boost', include_type: 'system')
+boost_context = dependency('boost', modules: ['context'], include_type: 'system')
+boost_options = dependency('boost', modules: ['program_options'], include_type: 'system')
+fmt = dependency('fmt', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
+numa = dependency('numa', include_type: 'system')
+spdlog = dependency('spdlog', include_type: 'system')
+threads = dependency('threads')
+
+subdir('src')
+subdir('tools')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,1 @@
+config = declare_dependency(include_directories: includes, dependencies: [fmt])

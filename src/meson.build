@@ -1,0 +1,37 @@
+# A layer may use only those before it. Each defines a dependency of its own name, except the
+# kernel's layers, which add to `kernel_sources`.
+subdir('config')
+subdir('workload')
+
+kernel_sources = []
+subdir('platform')
+subdir('shmem')
+subdir('latch')
+subdir('lock')
+subdir('buffer')
+subdir('backend')
+
+# The same sources, once on each side of the seam.
+simulated_args = ['-DPGCONTEND_SIMULATED']
+kernel_dependencies = [workload, boost, fmt, threads]
+native_kernel = declare_dependency(
+  link_with: static_library(
+    'native_kernel',
+    kernel_sources + native_platform_sources,
+    dependencies: kernel_dependencies,
+  ),
+  dependencies: kernel_dependencies,
+)
+simulated_kernel = declare_dependency(
+  link_with: static_library(
+    'simulated_kernel',
+    kernel_sources + simulated_platform_sources,
+    cpp_args: simulated_args,
+    dependencies: kernel_dependencies + [boost_context],
+  ),
+  compile_args: simulated_args,
+  dependencies: kernel_dependencies + [boost_context],
+)
+
+subdir('stats')
+subdir('engine')

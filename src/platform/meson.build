@@ -1,0 +1,2 @@
+native_platform_sources = []
+simulated_platform_sources = []

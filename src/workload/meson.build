@@ -1,0 +1,1 @@
+workload = declare_dependency(dependencies: [config])
