@@ -1,0 +1,40 @@
+#pragma once
+
+#include "pgcontend/config/conf_file.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/named_value.hpp"
+#include "pgcontend/config/settings.hpp"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pgcontend {
+
+// A settings file. A relative `workload_file` in it is taken from the file's own directory.
+std::vector<Assignment> read_conf(const std::string& path);
+
+// The defaults of the chosen `design`, overridden by `assignments`, of which the last for each key
+// wins. Throws an InputError for an unknown key, a bad value or a senseless combination.
+Settings resolve(const std::vector<Assignment>& assignments);
+
+// The settings that were given, with their origins. Resolving them gives `settings` again, but for
+// what was changed directly or by fit_connections().
+std::vector<Assignment> assignments_of(const Settings& settings);
+
+// Resolves again with one more assignment, so that the defaults derived from it follow.
+Settings with(const Settings& settings, std::string_view key, std::string_view value,
+              std::string origin = "--set");
+
+// Every setting's value, in the manual's order.
+std::vector<NamedValue> describe(const Settings& settings);
+
+// Raises max_connections to `backends` if it was not given, and refuses it if given and too small.
+void fit_connections(Settings& settings, std::uint32_t backends);
+
+// Every setting with its values, default and meaning: for a terminal, and for docs/settings.md.
+std::string settings_help();
+std::string settings_markdown();
+
+}

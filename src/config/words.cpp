@@ -1,0 +1,100 @@
+#include "pgcontend/config/words.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace pgcontend {
+namespace {
+
+// Insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> older(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
+    std::iota(row.begin(), row.end(), std::size_t{0});
+    for (std::size_t i = 1; i <= a.size(); ++i) {
+        older.swap(previous);
+        previous.swap(row);
+        row[0] = i;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            const std::size_t replaced = previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+            row[j] = std::min({previous[j] + 1, row[j - 1] + 1, replaced});
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = std::min(row[j], older[j - 2] + 1);
+        }
+    }
+    return row.back();
+}
+
+bool continues_a_character(char byte) {
+    return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
+}
+
+}
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view space = " \t\r\n\f\v";
+    constexpr std::string_view no_break_space = "\xc2\xa0"; // Comes with text pasted from the web.
+    for (std::size_t before = 0; before != text.size();) {
+        before = text.size();
+        text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+        text = text.substr(0, text.find_last_not_of(space) + 1);
+        if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+        if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+    }
+    return text;
+}
+
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower)
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    return lower;
+}
+
+std::string in_quotes(std::string_view text) {
+    constexpr std::size_t longest = 80;
+    std::size_t shown = std::min(text.size(), longest);
+    while (shown > 0 && shown < text.size() && continues_a_character(text[shown]))
+        --shown;
+
+    std::string result = "\"";
+    for (const char c : text.substr(0, shown)) {
+        const auto byte = static_cast<unsigned char>(c);
+        if (byte < 0x20 || byte == 0x7f)
+            result += fmt::format("\\x{:02x}", byte);
+        else
+            result += c;
+    }
+    return result + (shown < text.size() ? "...\"" : "\"");
+}
+
+std::string alternatives(const std::vector<std::string_view>& words) {
+    std::string list;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (i > 0) list += i + 1 == words.size() ? " or " : ", ";
+        list += words[i];
+    }
+    return list;
+}
+
+std::optional<std::string> nearest(std::string_view word,
+                                   const std::vector<std::string_view>& candidates) {
+    const std::string wanted = lower_case(word);
+    std::optional<std::string> best;
+    std::size_t best_distance = 0;
+    for (const std::string_view candidate : candidates) {
+        if (wanted.size() > 2 * candidate.size() + 2) continue;
+        const std::string known = lower_case(candidate);
+        const std::size_t distance = edit_distance(wanted, known);
+        const bool misspelt = distance <= (std::max(wanted.size(), known.size()) + 1) / 3;
+        const bool abbreviated = wanted.size() >= 3 && known.find(wanted) != std::string::npos;
+        if ((misspelt || abbreviated) && (!best || distance < best_distance)) {
+            best = candidate;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+}
