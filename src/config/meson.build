@@ -2,7 +2,13 @@ config = declare_dependency(
   link_with: static_library(
     'config',
     files(
+      'conf_file.cpp',
+      'load.cpp',
+      'resolve.cpp',
+      'settings_table.cpp',
+      'table.cpp',
       'text_file.cpp',
+      'value_type.cpp',
       'values.cpp',
       'words.cpp',
     ),

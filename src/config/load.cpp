@@ -1,0 +1,63 @@
+#include "pgcontend/config/load.hpp"
+
+#include "settings_table.hpp"
+
+#include "pgcontend/config/words.hpp"
+
+#include <fmt/core.h>
+
+namespace pgcontend {
+namespace {
+
+// With its closing slash. Empty for the working directory, which also serves for a pipe.
+std::string directory_of(const std::string& path) {
+    if (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))
+        return {};
+    return path.substr(0, path.rfind('/') + 1);
+}
+
+}
+
+std::vector<Assignment> read_conf(const std::string& path) {
+    std::vector<Assignment> assignments = parse_conf(read_lines(path), path);
+    for (Assignment& line : assignments)
+        if (line.key == "workload_file" && !line.value.empty() && !line.value.starts_with('/'))
+            line.value.insert(0, directory_of(path));
+    return assignments;
+}
+
+std::vector<Assignment> assignments_of(const Settings& settings) {
+    std::vector<Assignment> assignments;
+    for (const auto& [key, value] : describe(settings))
+        if (const auto origin = settings.origins.find(key); origin != settings.origins.end())
+            assignments.push_back({key, to_text(value), origin->second});
+    return assignments;
+}
+
+Settings with(const Settings& settings, std::string_view key, std::string_view value,
+              std::string origin) {
+    std::vector<Assignment> assignments = assignments_of(settings);
+    assignments.push_back({lower_case(key), std::string(value), std::move(origin)});
+    return resolve(assignments);
+}
+
+std::vector<NamedValue> describe(const Settings& settings) {
+    return settings_table().describe(settings);
+}
+
+std::string settings_help() {
+    return manual_as_text(settings_table().manual());
+}
+
+std::string settings_markdown() {
+    return manual_as_markdown(settings_table().manual());
+}
+
+void Settings::refuse(std::string_view key, std::string_view reason) const {
+    const std::string value = conf_literal(to_text(settings_table().get(*this, key).value()));
+    if (const auto origin = origins.find(key); origin != origins.end())
+        throw InputError(fmt::format("{}: {} = {}: {}", origin->second, key, value, reason));
+    throw InputError(fmt::format("{} = {} (the default): {}", key, value, reason));
+}
+
+}

@@ -1,0 +1,121 @@
+#include "designs.hpp"
+#include "settings_table.hpp"
+
+#include "pgcontend/config/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace pgcontend {
+namespace {
+
+std::string text_of(const Settings& settings, std::string_view key) {
+    return to_text(settings_table().get(settings, key).value());
+}
+
+// A file's origins end in ":LINE".
+bool is_from_a_file(std::string_view origin) {
+    const std::size_t colon = origin.find_last_not_of("0123456789");
+    return colon != std::string_view::npos && colon + 1 < origin.size() && origin[colon] == ':';
+}
+
+void apply_design(Settings& settings) {
+    const auto& preset =
+        *std::ranges::find(design_presets(), settings.design, &DesignPreset::design);
+    settings.release = preset.release;
+    for (const auto& [key, value] : preset.defaults)
+        if (!settings.is_given(key))
+            settings_table().apply(settings, {std::string(key), std::string(value), "design"});
+}
+
+// The command line wins over the file even through another key: -t replaces a file's `time`.
+void let_option_replace(Settings& settings, std::string_view option_key,
+                        std::string_view file_key) {
+    const auto option = settings.origins.find(option_key);
+    const auto file = settings.origins.find(file_key);
+    if (option == settings.origins.end() || file == settings.origins.end()) return;
+    if (is_from_a_file(option->second) || !is_from_a_file(file->second)) return;
+    settings_table().apply(settings, {file->first, text_of({}, file_key), file->second});
+    settings.origins.erase(file);
+}
+
+// Of two keys that decide the same thing, one must be 0.
+void keep_one_of(Settings& settings, std::string_view first, std::string_view second,
+                 std::string_view what) {
+    const auto both_set = [&] {
+        return text_of(settings, first) != "0" && text_of(settings, second) != "0";
+    };
+    if (both_set()) let_option_replace(settings, first, second);
+    if (both_set()) let_option_replace(settings, second, first);
+    if (both_set())
+        settings.refuse(second, fmt::format("{} ({}) also sets {}; remove one, or set it to 0",
+                                            first, settings.origins.find(first)->second, what));
+}
+
+// As InitializeFastPathLocks does in PostgreSQL 18.
+std::uint32_t groups_for(std::uint32_t max_locks_per_transaction) {
+    constexpr std::uint32_t slots_per_group = 16;
+    return std::clamp(std::bit_ceil(max_locks_per_transaction) / slots_per_group, 1U,
+                      fastpath_group_limit);
+}
+
+void size_fast_path(Settings& settings) {
+    const bool has_groups =
+        settings.fastpath != FastPathKind::none && settings.fastpath != FastPathKind::linear;
+    if (!settings.is_given("fastpath_groups"))
+        settings.fastpath_groups = has_groups ? groups_for(settings.max_locks_per_transaction) : 1;
+    else if (!has_groups && settings.fastpath_groups != 1)
+        settings.refuse("fastpath_groups",
+                        fmt::format("fastpath = {}{} has no groups; set fastpath = grouped, or "
+                                    "remove this",
+                                    text_of(settings, "fastpath"),
+                                    settings.is_given("fastpath")
+                                        ? ""
+                                        : ", the default of " + text_of(settings, "design") + ","));
+}
+
+void check_backend_limit(const Settings& settings) {
+    if (settings.max_backends() <= backend_limit) return;
+    const std::uint32_t background = settings.max_backends() - settings.max_connections;
+    settings.refuse("max_connections",
+                    fmt::format("with {} background processes, this passes PostgreSQL's limit of "
+                                "{} backends; use at most {}",
+                                background, backend_limit, backend_limit - background));
+}
+
+}
+
+Settings resolve(const std::vector<Assignment>& assignments) {
+    Settings settings;
+    for (const Assignment& assignment : assignments) {
+        settings_table().apply(settings, assignment);
+        settings.origins[assignment.key] = assignment.origin;
+    }
+    apply_design(settings);
+    keep_one_of(settings, "time", "transactions", "the length of the run");
+    keep_one_of(settings, "work_per_transaction", "single_client_tps", "each transaction's work");
+    let_option_replace(settings, "workload", "workload_file");
+    size_fast_path(settings);
+    check_backend_limit(settings);
+    return settings;
+}
+
+void fit_connections(Settings& settings, std::uint32_t backends) {
+    if (backends <= settings.max_connections) return;
+    if (settings.is_given("max_connections"))
+        settings.refuse("max_connections",
+                        fmt::format("the run needs {0} connections; raise it to {0}, remove it, or "
+                                    "use fewer clients or a smaller pool_size",
+                                    backends));
+    const std::uint32_t most = backend_limit - (settings.max_backends() - settings.max_connections);
+    if (backends > most)
+        throw InputError(
+            fmt::format("the run needs {} connections, and max_connections cannot pass "
+                        "{}; use fewer clients, or set pool_size",
+                        backends, most));
+    settings.max_connections = backends;
+}
+
+}

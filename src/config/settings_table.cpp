@@ -1,0 +1,182 @@
+// To add a setting, give Settings a field and add one entry here. Then run the config test with
+// PGCONTEND_UPDATE_DOCS=1, which rewrites the tables of docs/settings.md.
+#include "settings_table.hpp"
+
+#include "designs.hpp"
+
+namespace pgcontend {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace types;
+
+constexpr std::int64_t client_limit = 100'000;
+constexpr Duration longest_run = std::chrono::days(30);
+constexpr Duration longest_timeout = std::chrono::milliseconds(INT32_MAX);
+
+ValueType<int> design_names() {
+    std::vector<std::pair<std::string_view, Design>> words;
+    for (const DesignPreset& preset : design_presets())
+        words.emplace_back(preset.name, preset.design);
+    return one_of(words);
+}
+
+void add_run(Table<Settings>& table) {
+    table.section("The run");
+    table.add("clients", &Settings::clients, integer(1, client_limit),
+              "Clients that run transactions at once.");
+    table.add("time", &Settings::time, duration("s", 1us, longest_run, Zero::allowed),
+              "Measured time, after warm-up. 0 leaves it unset.");
+    table.add("transactions", &Settings::transactions, integer(0, 1'000'000'000'000),
+              "Transactions for each client after warm-up, committed or aborted, in place of "
+              "`time`. 0 leaves it unset.");
+    table.add("warmup", &Settings::warmup, duration("s", 0s, longest_run),
+              "Time at the start whose results are discarded.");
+    table.add("rate", &Settings::rate, real(0.001, 1e9, Zero::allowed),
+              "Transactions started each second by all clients together; latency then includes "
+              "the time spent queued. With 0, each starts when the last one ends.");
+    table.add("seed", &Settings::seed, integer(0, INT64_MAX), "The seed of all random choices.");
+    table.add("pool_size", &Settings::pool_size, integer(0, client_limit),
+              "Backends that the clients share, as behind a transaction pooler; latency includes "
+              "the queue. With 0, each client has its own.");
+}
+
+void add_workload(Table<Settings>& table) {
+    table.section("The workload");
+    table.add("workload", &Settings::workload,
+              one_of<WorkloadKind>({
+                  {"select", WorkloadKind::select},
+                  {"join", WorkloadKind::join},
+                  {"star", WorkloadKind::star},
+                  {"index", WorkloadKind::index},
+                  {"count", WorkloadKind::count},
+                  {"dump", WorkloadKind::dump},
+                  {"drop", WorkloadKind::drop},
+              }),
+              "The built-in workload.");
+    table.add("workload_file", &Settings::workload_file, path(),
+              "A workload file, in place of the built-in workload. In a settings file, a relative "
+              "path starts from that file's directory.");
+    table.add("partitions", &Settings::partitions, integer(0, 1'000'000),
+              "Partitions of the table in `select`, `join` and `count`. 0 is a plain table.");
+    table.add("dimensions", &Settings::dimensions, integer(1, 1000), "Dimension tables in `star`.");
+    table.add("indexes", &Settings::indexes, integer(0, 100'000),
+              "Indexes beside the primary key in `index`.");
+    table.add("tables", &Settings::tables, integer(1, 10'000'000),
+              "Tables that each transaction of `dump` or `drop` locks.");
+    table.add("scale", &Settings::scale, integer(1, 100'000),
+              "Multiplies the number of rows, as pgbench's scale factor does.");
+    table.add("keys", &Settings::keys, integer(1, 1'000'000), "Keys that each query looks up.");
+    table.add("first_oid", &Settings::first_oid, integer(16'384, 4'000'000'000),
+              "The OID at which the schema starts. A relation's OID picks its fast-path group and "
+              "its lock partition.");
+    table.add("protocol", &Settings::protocol,
+              one_of<Protocol>({{"simple", Protocol::simple}, {"prepared", Protocol::prepared}}),
+              "Plan every time, or use the plan that a prepared statement settles on.");
+    table.add("plan_cache_mode", &Settings::plan_cache_mode,
+              one_of<PlanCacheMode>({
+                  {"auto", PlanCacheMode::automatic},
+                  {"force_generic_plan", PlanCacheMode::force_generic_plan},
+                  {"force_custom_plan", PlanCacheMode::force_custom_plan},
+              }),
+              "Which plan a prepared statement uses, as in PostgreSQL.");
+    table.add("work_per_transaction", &Settings::work_per_transaction, duration("ms", 0s, 1h),
+              "CPU time that each transaction spends outside the lock and buffer managers. With "
+              "0, tps is not SQL throughput.");
+    table.add(
+        "single_client_tps", &Settings::single_client_tps, real(0.001, 1e9, Zero::allowed),
+        "Sets `work_per_transaction` so that one client reaches this rate. 0 leaves it unset.");
+    table.add("ddl_share", &Settings::ddl_share, real(0, 1),
+              "The fraction of transactions that take a strong lock, as DDL does.");
+    table.add("ddl_hold", &Settings::ddl_hold, duration("ms", 0s, 1h),
+              "How long such a transaction holds its lock.");
+    table.add("ddl_mode", &Settings::ddl_mode, lock_mode(), "The mode of that lock.");
+}
+
+void add_lock_manager(Table<Settings>& table) {
+    table.section("The lock manager");
+    table.add("design", &Settings::design, design_names(),
+              "The PostgreSQL release to follow: a preset of defaults, which other keys override "
+              "in any order.");
+    table.add("max_connections", &Settings::max_connections, integer(1, backend_limit),
+              "As in PostgreSQL, where it also sizes the lock table. Unless given, it grows to fit "
+              "the backends.");
+    table.add("max_locks_per_transaction", &Settings::max_locks_per_transaction,
+              integer(10, INT32_MAX),
+              "As in PostgreSQL: the lock table's room for each backend, which all of them share.");
+    table.add("fastpath", &Settings::fastpath,
+              one_of<FastPathKind>({
+                  {"none", FastPathKind::none},
+                  {"linear", FastPathKind::linear},
+                  {"grouped", FastPathKind::grouped},
+              }),
+              "A backend's own slots for weak relation locks: none, one array of 16 (the default "
+              "of `pg17`), or groups of 16 chosen by OID.");
+    table.add("fastpath_groups", &Settings::fastpath_groups, integer(1, fastpath_group_limit),
+              "Groups of a `grouped` fast path. Unless given, `max_locks_per_transaction` rounded "
+              "up to a power of two and divided by 16, kept within this range.");
+    table.add("lock_partitions", &Settings::lock_partitions, integer(1, 1024),
+              "Partitions of the shared lock table: PostgreSQL's NUM_LOCK_PARTITIONS.");
+    table.add("deadlock_timeout", &Settings::deadlock_timeout, duration("ms", 1ms, longest_timeout),
+              "How long a backend waits for a lock before it looks for a deadlock.");
+    table.add("lock_timeout", &Settings::lock_timeout, duration("ms", 0s, longest_timeout),
+              "How long a backend waits for a lock before it aborts. With 0, it waits for ever.");
+}
+
+void add_buffer_manager(Table<Settings>& table) {
+    table.section("The buffer manager");
+    table.add("shared_buffers", &Settings::shared_buffers, size(page_bytes, 16, INT32_MAX / 2),
+              "The size of the buffer pool, as in PostgreSQL.");
+    table.add("buffer_partitions", &Settings::buffer_partitions, integer(1, 65'536),
+              "Partitions of the buffer mapping table: PostgreSQL's NUM_BUFFER_PARTITIONS.");
+    table.add(
+        "buffer_replacement", &Settings::buffer_replacement,
+        one_of<BufferReplacement>({
+            {"one_lock", BufferReplacement::one_lock},
+        }),
+        "How a buffer changes pages. `one_lock` holds one mapping partition's lock at a time.");
+    table.add("pin_tracking", &Settings::pin_tracking,
+              one_of<PinTracking>({
+                  {"array_hash", PinTracking::array_hash},
+              }),
+              "How a backend counts its own pins. `array_hash` is a small array that overflows "
+              "into a hash table.");
+    table.add("leak_check", &Settings::leak_check, boolean(),
+              "Look for leaked pins at each commit, as PostgreSQL's assertion builds do.");
+}
+
+void add_host(Table<Settings>& table) {
+    table.section("The host");
+    table.add(
+        "huge_pages", &Settings::huge_pages,
+        one_of<HugePages>({
+            {"off", HugePages::off},
+            {"on", HugePages::on},
+            {"try", HugePages::attempt},
+        }),
+        "Whether shared memory asks for huge pages. With `try`, the run goes on without them.");
+    table.add("numa", &Settings::numa,
+              one_of<Numa>({
+                  {"off", Numa::off},
+                  {"interleave", Numa::interleave},
+                  {"spread", Numa::spread},
+              }),
+              "How shared memory and backends are placed on NUMA nodes.");
+}
+
+}
+
+const Table<Settings>& settings_table() {
+    static const Table<Settings> table = [] {
+        Table<Settings> keys;
+        add_run(keys);
+        add_workload(keys);
+        add_lock_manager(keys);
+        add_buffer_manager(keys);
+        add_host(keys);
+        return keys;
+    }();
+    return table;
+}
+
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "pgcontend/config/settings.hpp"
+#include "pgcontend/config/table.hpp"
+
+namespace pgcontend {
+
+// PostgreSQL's MAX_BACKENDS and FP_LOCK_GROUPS_PER_BACKEND_MAX.
+inline constexpr std::uint32_t backend_limit = 262'143;
+inline constexpr std::uint32_t fastpath_group_limit = 1024;
+
+const Table<Settings>& settings_table();
+
+}

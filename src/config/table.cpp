@@ -1,0 +1,69 @@
+#include "pgcontend/config/table.hpp"
+
+#include "pgcontend/config/words.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgcontend {
+namespace {
+
+// An indented paragraph for a terminal, which has no use for Markdown's backquotes.
+std::string paragraph(std::string text) {
+    constexpr std::string_view indent = "      ";
+    constexpr std::size_t width = 79 - indent.size();
+    std::erase(text, '`');
+
+    std::string lines;
+    for (std::string_view rest = text; !rest.empty();) {
+        const std::size_t end =
+            rest.size() <= width ? rest.size() : std::min(rest.rfind(' ', width), rest.size());
+        lines += fmt::format("{}{}\n", indent, rest.substr(0, end));
+        rest = trimmed(rest.substr(end));
+    }
+    return lines;
+}
+
+}
+
+std::string manual_as_text(const std::vector<KeyManual>& keys) {
+    std::string text;
+    std::string_view section;
+    for (const KeyManual& key : keys) {
+        if (key.section != section)
+            text += fmt::format("{}{}:\n", text.empty() ? "" : "\n", key.section);
+        section = key.section;
+        text += fmt::format("  {} = {}\n", key.name, conf_literal(key.initial));
+        text += paragraph(fmt::format("{} Takes {}.", key.help, key.accepted));
+    }
+    return text;
+}
+
+std::string manual_as_markdown(const std::vector<KeyManual>& keys) {
+    std::string text;
+    std::string_view section;
+    for (const KeyManual& key : keys) {
+        if (key.section != section)
+            text +=
+                fmt::format("{}## {}\n\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n",
+                            text.empty() ? "" : "\n", key.section);
+        section = key.section;
+        text += fmt::format("| `{}` | `{}` | {} | {} |\n", key.name, conf_literal(key.initial),
+                            key.accepted, key.help);
+    }
+    return text;
+}
+
+void refuse_unknown_key(const Assignment& assignment, const std::vector<KeyManual>& keys) {
+    std::vector<std::string_view> names;
+    for (const KeyManual& key : keys)
+        names.push_back(key.name);
+    const auto guess = nearest(assignment.key, names);
+    throw InputError(fmt::format("{}: unknown key {}; {}", assignment.origin,
+                                 in_quotes(assignment.key),
+                                 guess ? fmt::format("did you mean \"{}\"?", *guess)
+                                       : "remove it, or use " + alternatives(names)));
+}
+
+}
