@@ -1,0 +1,199 @@
+#!/usr/bin/env bats
+
+setup() {
+    sweep=$BATS_TEST_DIRNAME/../../scripts/sweep.sh
+    export PGCONTEND=$BATS_TEST_DIRNAME/mock-pgcontend.sh
+    mkdir "$BATS_TEST_TMPDIR/a folder"
+    cd "$BATS_TEST_TMPDIR/a folder" || return
+    echo 'workload = join' >'my join.conf'
+    grid=('my join.conf' -r 2 --vary 'design=pg17,pg18')
+}
+
+# The values of some columns, as "a:b a:b ...".
+column() {
+    mlr -S --icsv --onidx --ofs : cut -o -f "$1" sweep.csv | paste -s -d ' '
+}
+
+grid_is_complete() {
+    [ "$(column run,design,seed,tps)" = '1:pg17:1:100 2:pg18:1:100 3:pg18:2:100 4:pg17:2:100' ]
+}
+
+summary() {
+    "$sweep" "$@" 2>/dev/null | tail -n 1 | tr -s ' ' | sed 's/ $//'
+}
+
+# Starts the grid as a terminal would, in a process group of its own, and waits for its third run.
+start_and_hang() {
+    mkfifo hanging never stopped
+    exec 5<>hanging 6<>stopped
+    echo 3 >hang_at
+    set -m
+    env --default-signal=INT "$sweep" "${grid[@]}" 2>/dev/null 3>&- &
+    pid=$!
+    set +m
+    read -r -t 60 -u 5
+}
+
+@test "every combination runs at every client count" {
+    "$sweep" -r1 --clients=1,8 --vary a=1,2 --vary 'B = x, y' -T 2 -M prepared 'my join.conf'
+    [ "$(column clients,a,b)" = '1:1:x 1:1:y 1:2:x 1:2:y 8:1:x 8:1:y 8:2:x 8:2:y' ]
+    [ "$(tail -n 1 calls)" = \
+        'run my join.conf -T 2 -M prepared --set a=2 --set b=y -c 8 --seed 1 --csv' ]
+}
+
+@test "repeats are interleaved, and the variants take turns to go first" {
+    "$sweep" "${grid[@]}"
+    grid_is_complete
+}
+
+@test "values stay text" {
+    # shellcheck disable=SC2016 # It must not be expanded.
+    "$sweep" -r 1 --vary 'a=010,1e3,1.50,say "$(x)"=\1*'
+    # shellcheck disable=SC2016
+    [ "$(column a)" = '010 1e3 1.50 say "$(x)"=\1*' ]
+}
+
+@test "a column that only some runs have is empty in the others" {
+    "$sweep" -r 2 --vary waits=off,on
+    [ "$(column run,LockManager)" = '1: 2:7 3:7 4:' ]
+}
+
+# Ratios 1.1, 1.2 and 1.3: their logarithms have mean 0.179999 and standard error 0.048238,
+# and the tables give t = 4.3027 for 2 degrees of freedom.
+@test "the interval is Student's, on the logarithms of ratios paired by repeat" {
+    [ "$(summary -r 3 --vary tps=100/200/400,110/240/520)" = \
+        '1 tps=110/240/520 3 290.0 1.1972 0.9728..1.4734 no detectable difference' ]
+}
+
+# Ratios 1.01 and 1.02, three times each: mean 0.014876, standard error 0.002203, t = 2.5706.
+@test "a small steady gain is found through large drift" {
+    [ "$(summary -r 6 --vary tps=100/200,101/204)" = '1 tps=101/204 6 152.5 1.0150 1.0093..1.0208 faster' ]
+}
+
+@test "the summary claims no more than the runs show" {
+    [[ $(summary -o a.csv -r 2 --vary tps=100,50) == *'0.5000 0.5000..0.5000 slower' ]]
+    [[ $(summary -o b.csv -r 2 --vary a=1,2) == *'no detectable difference' ]]
+    [[ $(summary -o c.csv -r 1 --vary tps=100,200) == *'2.0000 - one repeat gives no interval' ]]
+    [[ $(summary -o d.csv -r 2 --vary tps=0,200) == *'- - a run committed nothing' ]]
+    [[ $(summary -o e.csv -r 1) == '1 base 1 100.0 - - baseline' ]]
+}
+
+@test "Ctrl-C records no partial run, and the sweep resumes" {
+    start_and_hang
+    kill -INT -- "-$pid"
+    wait "$pid" || status=$?
+    [ "$status" = 130 ]
+    [ "$(column run)" = '1 2' ]
+    "$sweep" "${grid[@]}"
+    grid_is_complete
+    [ "$(wc -l <calls)" = 5 ]
+}
+
+@test "kill -9 stops the run too, and the sweep resumes" {
+    start_and_hang
+    kill -KILL "$pid"
+    read -r -t 60 -u 6
+    "$sweep" "${grid[@]}"
+    grid_is_complete
+}
+
+@test "two sweeps cannot write one file" {
+    start_and_hang
+    run "$sweep" "${grid[@]}"
+    kill "$pid"
+    wait "$pid" || true
+    [ "$status" = 2 ]
+    [[ $output == *'another sweep'* ]]
+}
+
+@test "a row cut short is run again, even if it looks whole" {
+    "$sweep" "${grid[@]}"
+    for bytes in 1 2 20; do
+        truncate -s "-$bytes" sweep.csv
+        "$sweep" "${grid[@]}"
+        grid_is_complete
+    done
+    [ "$(wc -l <calls)" = 7 ]
+}
+
+@test "a failed run exits 1 and keeps the rows before it" {
+    echo 2 >fail_at
+    run "$sweep" "${grid[@]}"
+    [ "$status" = 1 ]
+    [ "$(column run)" = 1 ]
+    "$sweep" "${grid[@]}"
+    grid_is_complete
+}
+
+@test "more repeats extend a sweep, even one saved with a BOM and CRLF" {
+    "$sweep" "${grid[@]}" -r 1
+    sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' sweep.csv
+    "$sweep" "${grid[@]}"
+    grid_is_complete
+    [ "$(wc -l <calls)" = 4 ]
+}
+
+@test "a different sweep or a foreign file is refused and left as it was" {
+    refused() {
+        cp sweep.csv before
+        run "$sweep" "${grid[@]}" -r 1 --workload steps "$@"
+        [ "$status" = 2 ]
+        cmp sweep.csv before
+    }
+    echo one >steps
+    "$sweep" "${grid[@]}" -r 1 --workload steps
+    printf 'cut short' >>sweep.csv
+    refused -c 2
+    refused -T 5
+    refused --seed 9
+    refused --vary a=1
+    echo two >steps && refused
+    echo one >steps && echo 'partitions = 5' >>'my join.conf' && refused
+    printf 'name,age\nx,1' >sweep.csv && refused
+}
+
+@test "bad input exits 2, measures nothing and leaves no file" {
+    while read -ra arguments; do
+        run "$sweep" "${arguments[@]}"
+        echo "${arguments[*]}: $output"
+        [ "$status" = 2 ]
+        [ "$(ls)" = 'my join.conf' ]
+    done <<CASES
+missing.conf
+-c 0
+-c 1,,2
+-c 1,
+-c 2,2
+-c
+-r 0
+-r 1001
+-r 1+1
+--seed -1
+--json
+--vary design
+--vary design=
+--vary design=pg17,bad
+--vary clients=1,2
+--vary a=1 --vary A=2
+--vary protocol=simple,prepared -M simple
+--vary a=$(seq -s , 40) --vary b=$(seq -s , 40)
+-r 1000 -c $(seq -s , 101)
+--set a=bad
+-o no/such/folder.csv
+-o .
+CASES
+}
+
+@test "an installed sweep finds the program beside itself" {
+    mkdir bin
+    cp "$sweep" bin/pgcontend-sweep
+    cp "$PGCONTEND" bin/pgcontend
+    PGCONTEND='' bin/pgcontend-sweep "${grid[@]}"
+    grid_is_complete
+}
+
+@test "a run that says it was interrupted is not a row" {
+    run "$sweep" --set signalled=on
+    [ "$status" = 1 ]
+    [ ! -e sweep.csv ]
+}
