@@ -22,6 +22,7 @@ threads = dependency('threads')
 
 subdir('src')
 subdir('tools')
+subdir('scripts')
 if get_option('tests')
   subdir('tests')
 endif
