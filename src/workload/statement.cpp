@@ -1,0 +1,148 @@
+#include "statement.hpp"
+
+#include <utility>
+
+namespace pgcontend::generator {
+namespace {
+
+using Kind = step::Compute::Kind;
+
+// Microseconds on the machine of tests/data/transaction-costs.csv; only their ratios matter.
+// docs/workloads.md derives them.
+constexpr double statement_weight = 14;
+constexpr double planning_weight = 4;  // For each table or index considered.
+constexpr double execution_weight = 2; // For each table or index scanned.
+
+// The part of planning that falls between one lock and the next. An estimate.
+constexpr double opening_share = 0.5;
+
+}
+
+Statement::Statement(const Settings& settings) : settings_(settings) {
+    compute(Kind::statement, statement_weight);
+}
+
+void Statement::name_table(const Table& table) {
+    lock(table.relation);
+    named_.push_back(&table);
+}
+
+void Statement::plan_table(const Table& table) {
+    consider_relation();
+    if (!table.partitions.empty() && settings_.release < 16) return;
+    for (const auto& index : table.indexes) {
+        lock(index.relation);
+        consider_relation();
+    }
+}
+
+void Statement::plan_partition(const Table& partition) {
+    lock(partition.relation);
+    plan_table(partition);
+}
+
+void Statement::probe_extremes(const Table& table, const Index& index) {
+    for (const bool highest : {true, false}) {
+        for (const auto& level : index.tree.levels())
+            read({.relation = index.relation,
+                  .first_block = level.first_block + (highest ? level.blocks - 1 : 0)});
+        read_visibility_map(table, false);
+    }
+}
+
+void Statement::choose_plan() {
+    const auto relations = std::exchange(relations_awaiting_paths_, 0);
+    if (relations > 0) compute(Kind::planning, relations * planning_weight * (1 - opening_share));
+}
+
+void Statement::reuse_plan() {
+    for (const auto* table : named_)
+        lock(table->relation);
+    for (const auto* table : named_)
+        for (const auto& partition : table->partitions)
+            lock(partition.relation);
+}
+
+void Statement::open_index_scan(const Index& index) {
+    lock(index.relation);
+    compute(Kind::execution, execution_weight);
+}
+
+void Statement::index_lookup(const Table& table, const Index& index, KeyRange keys) {
+    descend(index, keys, false);
+    const bool can_match = keys.low < 1;
+    if (can_match)
+        read({.relation = table.relation,
+              .block_count = table.pages,
+              .low_key = keys.low,
+              .high_key = keys.high});
+    process_table();
+}
+
+void Statement::index_only_lookup(const Table& table, const Index& index) {
+    descend(index, {}, true);
+    read_visibility_map(table, true);
+    process_table();
+}
+
+void Statement::seq_scan(const Table& table) {
+    if (table.pages > 0)
+        read({.relation = table.relation,
+              .block_count = table.pages,
+              .pick = step::Read::Pick::all});
+    process_table();
+}
+
+void Statement::process_table() {
+    compute(Kind::execution, execution_weight);
+}
+
+void Statement::lock(RelationChoice relation, LockMode mode) {
+    steps_.emplace_back(step::Lock{.target = {.relation = relation}, .mode = mode});
+}
+
+void Statement::lock_object(Oid catalog, Oid object, LockMode mode) {
+    steps_.emplace_back(step::Lock{{LockTagType::object, {}, catalog, object}, mode});
+}
+
+void Statement::assign_transaction_id() {
+    steps_.emplace_back(step::Lock{{LockTagType::transaction, {}}, LockMode::exclusive});
+}
+
+std::vector<Step> Statement::finish() {
+    if (pins_held_ > 0) steps_.emplace_back(step::Unpin{std::exchange(pins_held_, 0)});
+    return std::move(steps_);
+}
+
+void Statement::consider_relation() {
+    compute(Kind::planning, planning_weight * opening_share);
+    ++relations_awaiting_paths_;
+}
+
+void Statement::descend(const Index& index, KeyRange keys, bool hold_leaf) {
+    const auto levels = index.tree.levels();
+    for (const auto& level : levels)
+        read({.relation = index.relation,
+              .first_block = level.first_block,
+              .block_count = level.blocks,
+              .low_key = keys.low,
+              .high_key = keys.high,
+              .outside = step::Read::Outside::clamp,
+              .hold = hold_leaf && &level == &levels.back()});
+}
+
+// Relations have one fork here, so the table's first page stands in for its map: one hot page.
+void Statement::read_visibility_map(const Table& table, bool hold) {
+    read({.relation = table.relation, .hold = hold});
+}
+
+void Statement::read(const step::Read& read) {
+    steps_.emplace_back(read);
+    if (read.hold) ++pins_held_;
+}
+
+void Statement::compute(Kind kind, double weight) {
+    steps_.emplace_back(step::Compute{kind, weight});
+}
+
+}
