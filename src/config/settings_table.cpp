@@ -66,7 +66,8 @@ void add_workload(Table<Settings>& table) {
               "Tables that each transaction of `dump` or `drop` locks.");
     table.add("scale", &Settings::scale, integer(1, 100'000),
               "Multiplies the number of rows, as pgbench's scale factor does.");
-    table.add("keys", &Settings::keys, integer(1, 1'000'000), "Keys that each query looks up.");
+    table.add("keys", &Settings::keys, integer(1, 1'000'000),
+              "Keys that each query of `select` looks up.");
     table.add("first_oid", &Settings::first_oid, integer(16'384, 4'000'000'000),
               "The OID at which the schema starts. A relation's OID picks its fast-path group and "
               "its lock partition.");

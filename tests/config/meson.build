@@ -1,0 +1,9 @@
+test(
+  'config',
+  executable(
+    'config_test',
+    files('settings_test.cpp', 'text_test.cpp'),
+    dependencies: [testing, config],
+    override_options: test_options,
+  ),
+)
