@@ -31,7 +31,8 @@ refuse() { say "$@" && exit 2; }
 
 conf=() output=sweep.csv client_counts=('') repeats=5 first_seed=1
 run_options=()   # For every run.
-trial_options=() # The same, less the run's length.
+trial_options=() # The same, with the run cut short.
+trial_length=(-T 0.01)
 variants=('')    # Each holds its KEY=VALUE settings, one to a line.
 declare -A varied=() fixed=()
 
@@ -57,6 +58,7 @@ vary() {
     [[ -z ${varied[$key]:-} ]] || refuse "--vary $key is given twice: put its values in one list"
     ((${#variants[@]} * ${#items[@]} <= max_variants)) || refuse "more than $max_variants variants"
     varied[$key]=1
+    if [[ $key == transactions ]]; then trial_length=(-t 1); fi
     for variant in "${variants[@]}"; do
         for value in "${items[@]}"; do product+=("${variant:+$variant$'\n'}$key=$value"); done
     done
@@ -81,6 +83,7 @@ pass_through() {
     -M | --protocol) fixed[protocol]=$1 ;;
     -R | --rate) fixed[rate]=$1 ;;
     --workload) fixed[workload]=$1 fixed[workload_file]=$1 ;;
+    --set) if [[ ${2,,} =~ ^\ *transactions\ *= ]]; then trial_length=(-t 1); fi ;;
     esac
     trial_options+=("$1" "$2")
 }
@@ -179,7 +182,7 @@ measure() {
 try_variants() {
     local variant largest status
     largest=$(printf '%s\n' "${client_counts[@]}" | sort -n | tail -n 1)
-    if [[ -z ${fixed[time]:-}${fixed[transactions]:-} ]]; then trial_options+=(-T 0.01); fi
+    if [[ -z ${fixed[time]:-}${fixed[transactions]:-} ]]; then trial_options+=("${trial_length[@]}"); fi
     for variant in "${variants[@]}"; do
         measure "$variant" "$largest" "$first_seed" "${trial_options[@]}" && continue
         status=$?

@@ -197,3 +197,10 @@ CASES
     [ "$status" = 1 ]
     [ ! -e sweep.csv ]
 }
+
+@test "the trial of a counted run is counted too, since a run cannot have both lengths" {
+    "$sweep" -r 1 -o a.csv -t 50
+    "$sweep" -r 1 -o b.csv --set transactions=50
+    "$sweep" -r 1 -o c.csv --vary transactions=50
+    [ "$(grep -c -e ' -t 1 ' calls)" = 3 ]
+}
