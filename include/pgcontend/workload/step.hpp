@@ -16,6 +16,8 @@ namespace pgcontend {
 struct RelationChoice {
     std::uint32_t first = 0;
     std::uint32_t count = 1;
+
+    bool operator==(const RelationChoice&) const = default;
 };
 
 // What a lock step names.
@@ -25,17 +27,23 @@ struct LockTarget {
     Oid catalog = 0;                          // For `object`.
     std::uint64_t id = 0;                     // The block, the object's OID or the advisory key,
     std::uint64_t id_count = 1;               // or the first of this many, chosen by the key.
+
+    bool operator==(const LockTarget&) const = default;
 };
 
 namespace step {
 
-struct DrawKey {};
+struct DrawKey {
+    bool operator==(const DrawKey&) const = default;
+};
 
 struct Lock {
     LockTarget target;
     LockMode mode = LockMode::access_share;
     LockScope scope = LockScope::transaction;
     bool nowait = false;
+
+    bool operator==(const Lock&) const = default;
 };
 
 // Undoes one Lock. Does nothing if the lock is not held.
@@ -43,10 +51,14 @@ struct Unlock {
     LockTarget target;
     LockMode mode = LockMode::access_share;
     LockScope scope = LockScope::transaction;
+
+    bool operator==(const Unlock&) const = default;
 };
 
 // Waits, as CREATE INDEX CONCURRENTLY does, for the transactions now running in other backends.
-struct AwaitTransactions {};
+struct AwaitTransactions {
+    bool operator==(const AwaitTransactions&) const = default;
+};
 
 // Pins a page, reads or changes it under its content lock, and unpins it.
 struct Read {
@@ -66,11 +78,15 @@ struct Read {
 
     bool write = false;
     bool hold = false; // Keep the pin until an Unpin, or the end of the transaction.
+
+    bool operator==(const Read&) const = default;
 };
 
 // Drops the most recent pins that are held.
 struct Unpin {
     std::uint32_t count = 1;
+
+    bool operator==(const Unpin&) const = default;
 };
 
 // CPU time outside the kernel: `time`, plus `weight` shares of work_per_transaction.
@@ -80,20 +96,32 @@ struct Compute {
     Kind kind = Kind::statement;
     double weight = 0;
     Duration time{};
+
+    bool operator==(const Compute&) const = default;
 };
 
 struct Sleep {
     Duration time{};
+
+    bool operator==(const Sleep&) const = default;
 };
 
 // Savepoints nest; the last two steps end the innermost one.
-struct Savepoint {};
-struct ReleaseSavepoint {};
-struct RollbackToSavepoint {};
+struct Savepoint {
+    bool operator==(const Savepoint&) const = default;
+};
+struct ReleaseSavepoint {
+    bool operator==(const ReleaseSavepoint&) const = default;
+};
+struct RollbackToSavepoint {
+    bool operator==(const RollbackToSavepoint&) const = default;
+};
 
 // Commits and begins again, within what the client counts as one transaction. The last commit
 // is implied.
-struct Commit {};
+struct Commit {
+    bool operator==(const Commit&) const = default;
+};
 
 }
 

@@ -9,7 +9,13 @@
 
 namespace pgcontend {
 
-enum class RelationKind : std::uint8_t { table, index, partitioned_table, partitioned_index, toast };
+enum class RelationKind : std::uint8_t {
+    table,
+    index,
+    partitioned_table,
+    partitioned_index,
+    toast
+};
 
 struct Relation {
     std::string name;
@@ -18,26 +24,34 @@ struct Relation {
     Oid parent = 0; // A partition's partitioned table, or an index's table. Zero: none.
     std::uint32_t pages = 0;
     bool shared = false; // A shared catalog, which never takes the fast path.
+
+    bool operator==(const Relation&) const = default;
 };
 
 struct Transaction {
     std::string name;
     std::vector<Step> steps;
+
+    bool operator==(const Transaction&) const = default;
 };
 
 struct WeightedTransaction {
     std::uint32_t transaction = 0; // In Workload::transactions.
     double weight = 1;
+
+    bool operator==(const WeightedTransaction&) const = default;
 };
 
 struct ClientGroup {
     std::string name;
     std::uint32_t clients = 1;
     std::vector<WeightedTransaction> mix; // Empty: idle connections.
-    double rate = 0;                      // The whole group's transactions a second. Zero: closed loop.
+    double rate = 0; // The whole group's transactions a second. Zero: closed loop.
     Duration think_time{};
     // After warm-up. Unset, the group runs during warm-up as well.
     std::optional<Duration> start;
+
+    bool operator==(const ClientGroup&) const = default;
 };
 
 struct Workload {
@@ -53,6 +67,8 @@ struct Workload {
 
     // The compute weight of the average transaction, among which work_per_transaction is shared.
     double mean_weight() const;
+
+    bool operator==(const Workload&) const = default;
 };
 
 // The workload that the settings name, built in or from `workload_file`, with `clients` and

@@ -4,7 +4,7 @@
 
 #include "catalog.hpp"
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 
 // The part of the transaction's keys that a table holds.
 struct KeyRange {

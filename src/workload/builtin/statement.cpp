@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 namespace {
 
 using Kind = step::Compute::Kind;

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 
 Table Table::any_partition() const {
     Table any = partitions.front();

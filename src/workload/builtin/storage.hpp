@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 
 // For rows with `row_bytes` of data, in pages that are filled completely.
 std::uint64_t heap_pages(std::uint64_t rows, std::uint32_t row_bytes);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 namespace {
 
 constexpr std::uint32_t page_header_bytes = 24;

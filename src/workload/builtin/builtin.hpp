@@ -2,9 +2,9 @@
 
 #include "pgcontend/workload/workload.hpp"
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 
 // The workload that `settings.workload` names, with one group of `settings.clients` clients.
-Workload builtin_workload(const Settings& settings);
+Workload generate(const Settings& settings);
 
 }

@@ -5,7 +5,7 @@
 #include "pgcontend/workload/workload.hpp"
 #include "storage.hpp"
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 
 struct TableShape {
     std::uint64_t rows = 0;

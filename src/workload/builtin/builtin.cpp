@@ -10,7 +10,7 @@
 #include <span>
 #include <stdexcept>
 
-namespace pgcontend::generator {
+namespace pgcontend::builtin {
 namespace {
 
 constexpr std::uint32_t int_bytes = 4;
@@ -107,8 +107,9 @@ Builtin join(const Settings& settings, Catalog& catalog) {
     auto [accounts, branches] = create_bank(settings, catalog);
     catalog.create_index(accounts, "aid_parent");
     const auto& branch_key = branches.indexes.front();
-    // Each partition is expected to return a row, and for enough rows the index pays.
-    const bool nested_loop = settings.partitions >= 100;
+    // Each partition is expected to return a row. For enough rows the index pays, unless there is
+    // only one branch.
+    const bool nested_loop = settings.partitions >= 100 && branches.rows > 1;
 
     Statement statement(settings);
     statement.name_table(accounts);
@@ -309,7 +310,7 @@ Transaction ddl(const Settings& settings, const Table& table) {
     return {"ddl", statement.finish()};
 }
 
-Builtin generate(const Settings& settings, Catalog& catalog) {
+Builtin build(const Settings& settings, Catalog& catalog) {
     switch (settings.workload) {
     case WorkloadKind::select:
         return select(settings, catalog);
@@ -331,23 +332,23 @@ Builtin generate(const Settings& settings, Catalog& catalog) {
 
 }
 
-Workload builtin_workload(const Settings& settings) {
+Workload generate(const Settings& settings) {
     Catalog catalog(settings);
-    auto builtin = generate(settings, catalog);
+    auto built = build(settings, catalog);
 
     Workload workload;
-    workload.description = builtin.name + ", " + builtin.details;
+    workload.description = built.name + ", " + built.details;
     workload.relations = catalog.take_relations();
-    workload.transactions.push_back({builtin.name, std::move(builtin.steps)});
+    workload.transactions.push_back({built.name, std::move(built.steps)});
 
     auto& group = workload.groups.emplace_back();
-    group.name = builtin.name;
+    group.name = built.name;
     group.clients = settings.clients;
     group.rate = settings.rate;
     if (settings.ddl_share < 1) group.mix.push_back({0, 1 - settings.ddl_share});
     if (settings.ddl_share > 0) {
         workload.description += fmt::format(", {:g}% DDL", settings.ddl_share * 100);
-        workload.transactions.push_back(ddl(settings, builtin.ddl_target));
+        workload.transactions.push_back(ddl(settings, built.ddl_target));
         group.mix.push_back({1, settings.ddl_share});
     }
     return workload;

@@ -1,0 +1,127 @@
+#include "declarations.hpp"
+
+#include "pgcontend/config/words.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgcontend::workload_file {
+namespace {
+
+constexpr std::size_t max_name_bytes = 255;
+constexpr unsigned max_ancestors = 32;
+constexpr Oid first_user_oid = 16384;
+
+bool is_index(RelationKind kind) {
+    return kind == RelationKind::index || kind == RelationKind::partitioned_index;
+}
+
+}
+
+std::string Names::declare(Directive& directive) {
+    auto name = directive.next("a name");
+    if (name.empty() || name.size() > max_name_bytes)
+        throw InputError(fmt::format("give the {} a name of 1 to {} bytes", kind_, max_name_bytes));
+    if (lines_.size() == limit_)
+        throw InputError(fmt::format("more than {} {}s; declare fewer", limit_, kind_));
+    const auto [entry, is_new] = numbers_.emplace(name, lines_.size());
+    if (!is_new)
+        throw InputError(fmt::format("{} {} is already declared on line {}; rename one", kind_,
+                                     in_quotes(name), lines_[entry->second]));
+    lines_.push_back(directive.line());
+    return name;
+}
+
+std::uint32_t Names::find(const std::string& name) const {
+    if (const auto entry = numbers_.find(name); entry != numbers_.end()) return entry->second;
+    std::vector<std::string_view> known(numbers_.size());
+    for (const auto& [text, number] : numbers_)
+        known[number] = text;
+    refuse_unknown(kind_, name, known, "declare it above this line");
+}
+
+void Relations::declare(RelationKind kind, Directive& directive) {
+    Relation relation{.name = names_.declare(directive), .kind = kind};
+    relation.oid = take_oid(directive);
+    relation.pages = directive.count("pages", 0, UINT32_MAX - 1).value_or(0);
+    relation.shared = directive.flag("shared");
+    if (auto parent = directive.option("parent"))
+        parent_names_.emplace_back(relations_.size(), std::move(*parent));
+    relations_.push_back(std::move(relation));
+}
+
+Relations::Choice Relations::choose(Directive& directive) {
+    const auto first = names_.find(directive.next("a relation's name"));
+    const RelationChoice choice{first, directive.count("among", 1, UINT32_MAX).value_or(1)};
+    return {choice, relations_[choice.count == 1 ? first : smallest_of(choice)]};
+}
+
+std::vector<Relation> Relations::finish(std::string_view file) {
+    const auto for_each_child = [&](auto action) {
+        for (const auto& [child, parent_name] : parent_names_) {
+            try {
+                action(relations_[child], parent_name);
+            } catch (const InputError& error) {
+                throw PlacedError(file, names_.line_of(child), error.what());
+            }
+        }
+    };
+    for_each_child([&](Relation& child, const std::string& parent) { link(child, parent); });
+    for_each_child([&](const Relation& child, const std::string&) { check_ancestry(child); });
+    return std::move(relations_);
+}
+
+Oid Relations::take_oid(Directive& directive) {
+    const auto first = directive.count("oid", 1, UINT32_MAX);
+    const std::uint64_t stride = directive.count("stride", 1, UINT32_MAX).value_or(1);
+    const auto wanted = first ? *first + directive.repetition() * stride
+                              : std::max<std::uint64_t>(highest_oid_ + stride, first_user_oid);
+    if (wanted > UINT32_MAX) throw InputError("the OIDs pass 4294967295; lower oid or stride");
+
+    const auto oid = static_cast<Oid>(wanted);
+    const auto [entry, is_new] = by_oid_.emplace(oid, relations_.size());
+    if (!is_new)
+        throw InputError(fmt::format(
+            "OID {} already belongs to {} on line {}; change it, or leave oid out for a free one",
+            oid, in_quotes(relations_[entry->second].name), names_.line_of(entry->second)));
+    highest_oid_ = std::max(highest_oid_, oid);
+    return oid;
+}
+
+std::uint32_t Relations::smallest_of(RelationChoice choice) {
+    const auto known = smallest_by_choice_.find({choice.first, choice.count});
+    if (known != smallest_by_choice_.end()) return known->second;
+
+    const auto& first = relations_[choice.first];
+    auto smallest = choice.first;
+    for (std::uint32_t i = 0; i < choice.count; ++i) {
+        const auto number = choice.first + i;
+        if (number == relations_.size() || relations_[number].kind != first.kind)
+            throw InputError(fmt::format(
+                "among={} needs that many relations of one kind declared in a row, but from {} "
+                "there are {}; lower it, or declare them together",
+                choice.count, in_quotes(first.name), i));
+        if (relations_[number].pages < relations_[smallest].pages) smallest = number;
+    }
+    return smallest_by_choice_[{choice.first, choice.count}] = smallest;
+}
+
+void Relations::link(Relation& child, const std::string& parent_name) const {
+    const auto& parent = relations_[names_.find(parent_name)];
+    if (is_index(parent.kind))
+        throw InputError(
+            fmt::format("the parent {} is an index; name a table instead", in_quotes(parent.name)));
+    child.parent = parent.oid;
+}
+
+void Relations::check_ancestry(const Relation& relation) const {
+    unsigned ancestors = 0;
+    for (auto oid = relation.parent; oid != 0; oid = relations_[by_oid_.at(oid)].parent)
+        if (++ancestors > max_ancestors)
+            throw InputError(fmt::format("the parents of {} form a circle, or are over {} deep; "
+                                         "remove one",
+                                         in_quotes(relation.name), max_ancestors));
+}
+
+}

@@ -1,0 +1,139 @@
+#include "keywords.hpp"
+#include "pgcontend/config/values.hpp"
+#include "pgcontend/workload/workload_file.hpp"
+#include "step_reader.hpp"
+#include "syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgcontend::workload_file {
+namespace {
+
+constexpr std::uint32_t max_clients = 100'000;
+constexpr std::size_t max_transactions = 100'000;
+
+class Reader {
+public:
+    explicit Reader(std::string_view file) : file_(file) {}
+
+    Workload read(const std::vector<Line>& lines) {
+        for_each_directive(lines, file_, [this](Directive& directive) {
+            dispatch(directive);
+            directive.finish();
+        });
+        if (!has_format_) refuse_file("the file is empty; a workload begins with `format 1`");
+        enter(Section::none);
+        workload_.relations = relations_.finish(file_);
+        if (std::ranges::all_of(workload_.groups, [](auto& group) { return group.mix.empty(); }))
+            refuse_file("no client runs anything; add `group NAME` and, under it, "
+                        "`run TRANSACTION`");
+        return std::move(workload_);
+    }
+
+private:
+    enum class Section { none, transaction, group };
+
+    void dispatch(Directive& directive) {
+        const auto& keyword = directive.keyword();
+        if (!has_format_ || keyword == "format") return read_format(directive);
+        if (StepReader::is_step(keyword)) return read_step(directive);
+        if (keyword == "transaction") return read_transaction(directive);
+        if (keyword == "group") return read_group(directive);
+        if (keyword == "run") return read_run(directive);
+        if (keyword == "description") {
+            workload_.description = directive.next("a text in quotes");
+            return;
+        }
+        const auto* kind = std::ranges::find(relation_kinds, keyword);
+        if (kind == relation_kinds.end()) refuse_keyword(keyword);
+        relations_.declare(static_cast<RelationKind>(kind - relation_kinds.begin()), directive);
+    }
+
+    void read_format(Directive& directive) {
+        if (directive.keyword() != "format")
+            throw InputError("a workload file begins with `format 1`; add that line, and put # "
+                             "before any title");
+        if (has_format_) throw InputError("format is given twice; keep only the first");
+        const auto version = parse_integer(directive.next("a version, such as 1"));
+        if (version != format_version)
+            throw InputError(fmt::format("this pgcontend reads format {}, not {}; use the release "
+                                         "that wrote the file",
+                                         format_version, version));
+        has_format_ = true;
+    }
+
+    void read_transaction(Directive& directive) {
+        enter(Section::transaction);
+        workload_.transactions.push_back({transaction_names_.declare(directive), {}});
+    }
+
+    void read_step(Directive& directive) {
+        if (section_ != Section::transaction)
+            throw InputError(directive.keyword() + " is a step; put it under `transaction NAME`");
+        workload_.transactions.back().steps.push_back(steps_.read(directive));
+    }
+
+    void read_group(Directive& directive) {
+        enter(Section::group);
+        auto& group = workload_.groups.emplace_back();
+        group.name = group_names_.declare(directive);
+        group.clients = directive.count("clients", 1, max_clients).value_or(1);
+        group.rate = directive.amount("rate", 0.001, 1e9).value_or(0);
+        group.think_time = directive.duration("think").value_or(Duration{});
+        group.start = directive.duration("start");
+        if (group.rate > 0 && group.think_time > Duration::zero())
+            throw InputError("rate and think both pace the group; keep one");
+        if (workload_.clients() > max_clients)
+            throw InputError(
+                fmt::format("the groups have over {} clients; use fewer", max_clients));
+    }
+
+    void read_run(Directive& directive) {
+        if (section_ != Section::group) throw InputError("put `run` under `group NAME`");
+        const auto transaction = transaction_names_.find(directive.next("a transaction's name"));
+        const auto weight = directive.amount("weight", 1e-18, 1e18).value_or(1);
+        workload_.groups.back().mix.push_back({transaction, weight});
+    }
+
+    void enter(Section section) {
+        if (section_ == Section::transaction) steps_.end_transaction();
+        section_ = section;
+    }
+
+    [[noreturn]] static void refuse_keyword(std::string_view keyword) {
+        std::vector<std::string_view> known{"description", "transaction", "group", "run", "for"};
+        known.insert(known.end(), relation_kinds.begin(), relation_kinds.end());
+        std::ranges::copy(StepReader::keywords(), std::back_inserter(known));
+        refuse_unknown("keyword", keyword, known, "use " + alternatives(known));
+    }
+
+    [[noreturn]] void refuse_file(std::string_view reason) const {
+        throw InputError(fmt::format("{}: {}", file_, reason));
+    }
+
+    std::string_view file_;
+    Workload workload_;
+    Relations relations_;
+    StepReader steps_{file_, relations_};
+    Names transaction_names_{"transaction", max_transactions};
+    Names group_names_{"group", Workload::max_groups};
+    Section section_ = Section::none;
+    bool has_format_ = false;
+};
+
+}
+}
+
+namespace pgcontend {
+
+Workload read_workload(const std::string& path) {
+    return workload_file::Reader(path).read(read_lines(path));
+}
+
+Workload parse_workload(std::string_view text, std::string_view name) {
+    return workload_file::Reader(name).read(split_lines(text, name));
+}
+
+}

@@ -1,0 +1,208 @@
+#include "step_reader.hpp"
+
+#include "keywords.hpp"
+#include "pgcontend/config/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgcontend::workload_file {
+namespace {
+
+constexpr std::size_t max_savepoint_depth = 1000;
+constexpr std::uint64_t max_ids = std::uint64_t{1} << 32;
+
+constexpr Keywords<5> target_keywords{"relation", "page", "object", "advisory", "transaction"};
+constexpr std::array target_types{LockTagType::relation, LockTagType::page, LockTagType::object,
+                                  LockTagType::advisory, LockTagType::transaction};
+
+struct Ids {
+    std::uint64_t first = 0;
+    std::uint64_t count = 1;
+};
+
+// Advisory keys are signed, as in SQL.
+Ids parse_ids(std::string_view text, std::int64_t min, std::int64_t max) {
+    const auto [first_text, last_text] = split_range(text);
+    const auto first = parse_integer(first_text, min, max);
+    const auto last = parse_integer(last_text, min, max);
+    if (last < first)
+        throw InputError(in_quotes(text) + " runs backwards; put the lower end first");
+    const auto span = static_cast<std::uint64_t>(last) - static_cast<std::uint64_t>(first);
+    if (span >= max_ids)
+        throw InputError(fmt::format("{} has over {} values; narrow it", in_quotes(text), max_ids));
+    return {static_cast<std::uint64_t>(first), span + 1};
+}
+
+Ids parse_blocks(std::string_view text, const Relation& relation) {
+    const auto blocks = parse_ids(text, 0, UINT32_MAX);
+    if (blocks.first + blocks.count > relation.pages)
+        throw InputError(fmt::format("block {} is beyond {}, which has pages={} and counts from 0; "
+                                     "lower the block, or raise pages",
+                                     blocks.first + blocks.count - 1, in_quotes(relation.name),
+                                     relation.pages));
+    return blocks;
+}
+
+step::Compute read_compute(Directive& directive) {
+    const auto kind = directive.next_among(compute_kinds).value_or(0);
+    const auto weight = directive.amount("weight", 0, 1e12);
+    const auto time = directive.duration("time");
+    if (!weight && !time) throw InputError("compute needs weight=NUMBER or time=DURATION");
+    return {static_cast<step::Compute::Kind>(kind), weight.value_or(0), time.value_or(Duration{})};
+}
+
+}
+
+std::span<const StepReader::Verb> StepReader::verbs() {
+    using Reader = StepReader;
+    static constexpr Verb all[]{
+        {"lock", [](Reader& r, Directive& d) -> Step { return r.read_lock(d); }},
+        {"unlock", [](Reader& r, Directive& d) -> Step { return r.read_unlock(d); }},
+        {"read", [](Reader& r, Directive& d) -> Step { return r.read_page(d); }},
+        {"unpin", [](Reader& r, Directive& d) -> Step { return r.read_unpin(d); }},
+        {"compute", [](Reader&, Directive& d) -> Step { return read_compute(d); }},
+        {"draw_key", [](Reader&, Directive&) -> Step { return step::DrawKey{}; }},
+        {"await_transactions",
+         [](Reader&, Directive&) -> Step { return step::AwaitTransactions{}; }},
+        {"sleep",
+         [](Reader&, Directive& d) -> Step {
+             return step::Sleep{parse_time(d.next("a time, such as 5ms"))};
+         }},
+        {"savepoint",
+         [](Reader& r, Directive& d) -> Step {
+             r.open_savepoint(d);
+             return step::Savepoint{};
+         }},
+        {"release_savepoint",
+         [](Reader& r, Directive& d) -> Step {
+             r.close_savepoint(d);
+             return step::ReleaseSavepoint{};
+         }},
+        {"rollback_to_savepoint",
+         [](Reader& r, Directive& d) -> Step {
+             r.close_savepoint(d);
+             return step::RollbackToSavepoint{};
+         }},
+        {"commit",
+         [](Reader& r, Directive&) -> Step {
+             r.end_transaction();
+             return step::Commit{};
+         }},
+    };
+    return all;
+}
+
+std::vector<std::string_view> StepReader::keywords() {
+    std::vector<std::string_view> keywords;
+    for (const auto& verb : verbs())
+        keywords.push_back(verb.keyword);
+    return keywords;
+}
+
+bool StepReader::is_step(std::string_view keyword) {
+    return std::ranges::find(verbs(), keyword, &Verb::keyword) != verbs().end();
+}
+
+Step StepReader::read(Directive& directive) {
+    return std::ranges::find(verbs(), directive.keyword(), &Verb::keyword)->read(*this, directive);
+}
+
+void StepReader::end_transaction() {
+    if (!savepoint_lines_.empty())
+        throw PlacedError(file_, savepoint_lines_.back(),
+                          "this savepoint is still open at commit; add release_savepoint or "
+                          "rollback_to_savepoint");
+    pins_held_ = 0;
+}
+
+step::Lock StepReader::read_lock(Directive& directive) {
+    step::Lock lock{read_target(directive)};
+    const auto mode = directive.option("mode");
+    lock.mode = mode ? parse_lock_mode(*mode) : default_mode(lock.target.type);
+    lock.scope = static_cast<LockScope>(directive.choice("scope", lock_scopes).value_or(0));
+    if (directive.keyword() == "lock") lock.nowait = directive.flag("nowait");
+    if (lock.target.type == LockTagType::transaction && lock.scope == LockScope::session)
+        throw InputError("a transaction's id cannot outlive it; remove scope=session");
+    return lock;
+}
+
+step::Unlock StepReader::read_unlock(Directive& directive) {
+    const auto lock = read_lock(directive);
+    return {lock.target, lock.mode, lock.scope};
+}
+
+LockTarget StepReader::read_target(Directive& directive) {
+    LockTarget target;
+    target.type = target_types.at(directive.next_among(target_keywords).value_or(0));
+    Ids ids;
+    if (target.type == LockTagType::relation) {
+        target.relation = relations_.choose(directive).relations;
+    } else if (target.type == LockTagType::page) {
+        const auto choice = relations_.choose(directive);
+        target.relation = choice.relations;
+        ids = parse_blocks(directive.next("a block after the relation"), choice.smallest);
+    } else if (target.type == LockTagType::object) {
+        constexpr auto what = "the OIDs of a catalog and of an object in it";
+        target.catalog = static_cast<Oid>(parse_integer(directive.next(what), 0, UINT32_MAX));
+        ids = parse_ids(directive.next(what), 0, UINT32_MAX);
+    } else if (target.type == LockTagType::advisory) {
+        ids = parse_ids(directive.next("a key, or a range such as 1..100"), INT64_MIN, INT64_MAX);
+    }
+    target.id = ids.first;
+    target.id_count = ids.count;
+    return target;
+}
+
+step::Read StepReader::read_page(Directive& directive) {
+    const auto choice = relations_.choose(directive);
+    if (choice.smallest.pages == 0)
+        throw InputError(in_quotes(choice.smallest.name) +
+                         " has no pages to read; declare it with pages=NUMBER");
+
+    step::Read read{.relation = choice.relations, .block_count = choice.smallest.pages};
+    if (const auto text = directive.option("blocks")) {
+        const auto blocks = parse_blocks(*text, choice.smallest);
+        read.first_block = static_cast<std::uint32_t>(blocks.first);
+        read.block_count = static_cast<std::uint32_t>(blocks.count);
+    }
+    if (const auto text = directive.option("keys")) {
+        const auto [low, high] = split_range(*text);
+        read.low_key = parse_real(low);
+        read.high_key = parse_real(high);
+        if (read.low_key < 0 || read.high_key - read.low_key < 1e-12)
+            throw InputError("keys needs a rising range from 0 or above, such as 0..0.1");
+    }
+    read.pick = static_cast<step::Read::Pick>(directive.choice("pick", picks).value_or(0));
+    read.outside =
+        static_cast<step::Read::Outside>(directive.choice("outside", outside_actions).value_or(0));
+    read.write = directive.flag("write");
+    read.hold = directive.flag("hold");
+    if (read.hold) pins_held_ += read.pick == step::Read::Pick::all ? read.block_count : 1;
+    return read;
+}
+
+step::Unpin StepReader::read_unpin(Directive& directive) {
+    const auto count = directive.count("count", 1, UINT32_MAX).value_or(1);
+    if (count > pins_held_)
+        throw InputError(fmt::format("unpin drops {} with {} held; add `hold` to a read before it",
+                                     count, pins_held_));
+    pins_held_ -= count;
+    return {count};
+}
+
+void StepReader::open_savepoint(const Directive& directive) {
+    if (savepoint_lines_.size() == max_savepoint_depth)
+        throw InputError(
+            fmt::format("savepoints nest over {} deep; release some first", max_savepoint_depth));
+    savepoint_lines_.push_back(directive.line());
+}
+
+void StepReader::close_savepoint(const Directive& directive) {
+    if (savepoint_lines_.empty())
+        throw InputError(directive.keyword() + " has no open savepoint; add `savepoint` before it");
+    savepoint_lines_.pop_back();
+}
+
+}

@@ -1,0 +1,276 @@
+#include "syntax.hpp"
+
+#include "pgcontend/config/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace pgcontend::workload_file {
+namespace {
+
+constexpr std::size_t max_words = 32;
+constexpr std::size_t max_word_bytes = 1024;
+constexpr std::size_t max_ranges = 32;
+constexpr std::uint64_t max_directives = 10'000'000;
+
+// Counts up or down.
+struct Range {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+
+    std::uint64_t size() const { return static_cast<std::uint64_t>(std::abs(last - first)) + 1; }
+    std::int64_t at(std::uint64_t position) const {
+        return first + static_cast<std::int64_t>(position) * (last < first ? -1 : 1);
+    }
+};
+
+Range parse_range(std::string_view text) {
+    constexpr std::int64_t largest = std::int64_t{1} << 32;
+    if (text.find("..") == std::string_view::npos)
+        throw InputError(in_quotes(text) + " is not a range; write one such as 1..100");
+    const auto [first, last] = split_range(text);
+    return {parse_integer(first, 0, largest), parse_integer(last, 0, largest)};
+}
+
+// Where a number goes into a word: from a range or, if there is none, from the loop.
+struct Hole {
+    std::size_t word;
+    std::size_t offset;
+    std::optional<Range> range;
+};
+
+// A line before expansion.
+struct Pattern {
+    std::size_t line = 0;
+    std::vector<Word> words;
+    std::vector<Hole> holes;
+    std::uint64_t repeats = 1;
+
+    bool starts_with(std::string_view keyword) const {
+        return words.front().key.empty() && lower_case(words.front().text) == keyword;
+    }
+};
+
+class Scanner {
+public:
+    explicit Scanner(const Line& line) : rest_(line.text) { pattern_.line = line.number; }
+
+    Pattern scan() {
+        while (skip_space()) {
+            if (pattern_.words.size() == max_words)
+                throw InputError(fmt::format("more than {} words; use several lines", max_words));
+            auto& word = pattern_.words.emplace_back();
+            scan_text(word);
+            if (skip_space() && rest_.front() == '=') scan_value(word);
+        }
+        return std::move(pattern_);
+    }
+
+private:
+    std::size_t space_bytes() const {
+        if (rest_.starts_with("\xc2\xa0")) return 2; // No-break space.
+        return !rest_.empty() && std::string_view(" \t\f\v,").find(rest_.front()) != rest_.npos;
+    }
+
+    // False at the end of the line, or at a comment.
+    bool skip_space() {
+        while (const auto bytes = space_bytes())
+            rest_.remove_prefix(bytes);
+        return !rest_.empty() && rest_.front() != '#';
+    }
+
+    char take() {
+        const char next = rest_.front();
+        rest_.remove_prefix(1);
+        return next;
+    }
+
+    void scan_value(Word& word) {
+        const bool has_hole =
+            !pattern_.holes.empty() && pattern_.holes.back().word + 1 == pattern_.words.size();
+        if (word.text.empty() || word.quoted || has_hole)
+            throw InputError("= must follow an option's name; put a name that has one in quotes");
+        take();
+        word.key = lower_case(word.text);
+        word.text.clear();
+        if (!skip_space()) throw InputError(in_quotes(word.key) + " needs a value after its =");
+        scan_text(word);
+    }
+
+    void scan_text(Word& word) {
+        while (!rest_.empty() && space_bytes() == 0 && rest_[0] != '#' && rest_[0] != '=') {
+            const char next = take();
+            if (next == '"' || next == '\'')
+                scan_quoted(word, next);
+            else if (next == '{')
+                scan_hole(word);
+            else
+                word.text += next;
+        }
+        if (word.text.size() > max_word_bytes)
+            throw InputError(fmt::format("a word has over {} bytes; shorten it", max_word_bytes));
+    }
+
+    void scan_quoted(Word& word, char quote) {
+        word.quoted = true;
+        while (!rest_.empty()) {
+            const char next = take();
+            if (next == quote && !rest_.starts_with(quote)) return;
+            word.text += next == quote ? take() : next == '\\' ? scan_escape() : next;
+        }
+        throw InputError(fmt::format("a quote is left open; add the closing {}", quote));
+    }
+
+    char scan_escape() {
+        if (rest_.starts_with('\\')) return take();
+        unsigned char byte = 0;
+        if (rest_.size() < 3 || rest_.front() != 'x' ||
+            std::from_chars(rest_.data() + 1, rest_.data() + 3, byte, 16).ptr != rest_.data() + 3)
+            throw InputError(R"(unknown escape; write \\ for a backslash, or \x0a for a byte)");
+        rest_.remove_prefix(3);
+        return static_cast<char>(byte);
+    }
+
+    void scan_hole(const Word& word) {
+        const auto close = rest_.find('}');
+        if (close == std::string_view::npos)
+            throw InputError("a { is left open; write {1..100}, or put the name in quotes");
+        if (pattern_.holes.size() == max_ranges)
+            throw InputError(fmt::format("more than {} ranges on a line; use fewer", max_ranges));
+
+        Hole hole{pattern_.words.size() - 1, word.text.size(), std::nullopt};
+        if (close > 0) {
+            hole.range = parse_range(rest_.substr(0, close));
+            if (has_range_ && hole.range->size() != pattern_.repeats)
+                throw InputError(fmt::format("ranges of {} and {} numbers on one line; they "
+                                             "advance together, so make them equally long",
+                                             pattern_.repeats, hole.range->size()));
+            pattern_.repeats = hole.range->size();
+            has_range_ = true;
+        }
+        pattern_.holes.push_back(hole);
+        rest_.remove_prefix(close + 1);
+    }
+
+    std::string_view rest_;
+    Pattern pattern_;
+    bool has_range_ = false;
+};
+
+class Expander {
+public:
+    Expander(std::string_view file, const std::function<void(Directive&)>& visit)
+        : file_(file), visit_(visit) {}
+
+    void add(const Line& line) {
+        at_line(line.number, [&] {
+            auto pattern = Scanner(line).scan();
+            if (pattern.words.empty()) return;
+            if (pattern.starts_with("for")) return open_loop(pattern);
+            if (pattern.starts_with("end")) return close_loop(pattern);
+
+            reserve(pattern.repeats * (loop_ ? loop_->range.size() : 1));
+            if (loop_) return loop_->body.push_back(std::move(pattern));
+            if (!std::ranges::all_of(pattern.holes, [](auto& h) { return h.range.has_value(); }))
+                throw InputError("{} stands for a loop's number; outside `for`, write {1..100}");
+            expand(pattern, 0, 0);
+        });
+    }
+
+    void finish() const {
+        if (loop_) throw PlacedError(file_, loop_->line, "this loop is left open; add `end`");
+    }
+
+private:
+    struct Loop {
+        std::size_t line;
+        Range range;
+        std::vector<Pattern> body;
+    };
+
+    template <class Action>
+    void at_line(std::size_t line, Action action) const {
+        try {
+            action();
+        } catch (const PlacedError&) {
+            throw;
+        } catch (const InputError& error) {
+            throw PlacedError(file_, line, error.what());
+        }
+    }
+
+    void reserve(std::uint64_t directives) {
+        if (directives > max_directives - reserved_)
+            throw InputError(fmt::format("the file expands to more than {} lines; use shorter "
+                                         "ranges",
+                                         max_directives));
+        reserved_ += directives;
+    }
+
+    void open_loop(const Pattern& pattern) {
+        if (loop_) throw InputError("loops do not nest; use a {1..100} range inside the loop");
+        if (!pattern.holes.empty()) throw InputError("write the range without braces: for 1..100");
+        Directive directive(pattern.words, pattern.line, 0);
+        const auto range = parse_range(directive.next("a range, such as 1..100"));
+        directive.finish();
+        if (range.size() > max_directives) reserve(range.size());
+        loop_ = Loop{pattern.line, range, {}};
+    }
+
+    void close_loop(const Pattern& pattern) {
+        if (!loop_) throw InputError("`end` has no `for`; remove it, since only loops need one");
+        Directive(pattern.words, pattern.line, 0).finish();
+        for (std::uint64_t turn = 0; !loop_->body.empty() && turn < loop_->range.size(); ++turn)
+            for (const auto& inner : loop_->body)
+                at_line(inner.line, [&] { expand(inner, turn, loop_->range.at(turn)); });
+        loop_.reset();
+    }
+
+    void expand(const Pattern& pattern, std::uint64_t turn, std::int64_t loop_number) const {
+        for (std::uint64_t i = 0; i < pattern.repeats; ++i) {
+            auto words = pattern.words;
+            for (auto hole = pattern.holes.rbegin(); hole != pattern.holes.rend(); ++hole)
+                words[hole->word].text.insert(
+                    hole->offset, std::to_string(hole->range ? hole->range->at(i) : loop_number));
+            Directive directive(std::move(words), pattern.line, turn * pattern.repeats + i);
+            visit_(directive);
+        }
+    }
+
+    std::string_view file_;
+    const std::function<void(Directive&)>& visit_;
+    std::optional<Loop> loop_;
+    std::uint64_t reserved_ = 0;
+};
+
+}
+
+void for_each_directive(const std::vector<Line>& lines, std::string_view file,
+                        const std::function<void(Directive&)>& visit) {
+    Expander expander(file, visit);
+    for (const auto& line : lines)
+        expander.add(line);
+    expander.finish();
+}
+
+std::string literal(std::string_view text) {
+    const auto is_plain = [](char c) {
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+               c == '_' || c == '.';
+    };
+    if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+
+    std::string word = "\"";
+    for (const char c : text) {
+        const auto byte = static_cast<unsigned char>(c);
+        if (byte < 0x20 || byte == 0x7f)
+            word += fmt::format("\\x{:02x}", byte);
+        else
+            word.append(c == '"' || c == '\\' ? 2 : 1, c);
+    }
+    return word + '"';
+}
+
+}

@@ -1,0 +1,167 @@
+#include "keywords.hpp"
+#include "pgcontend/config/values.hpp"
+#include "pgcontend/workload/workload_file.hpp"
+#include "syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+namespace pgcontend::workload_file {
+namespace {
+
+// Advisory keys are signed, and no other id is large enough to notice.
+std::string ids(std::uint64_t first, std::uint64_t count) {
+    if (count == 1) return std::to_string(static_cast<std::int64_t>(first));
+    return ids(first, 1) + ".." + ids(first + count - 1, 1);
+}
+
+// Options that have their default are left out.
+class StepWriter {
+public:
+    explicit StepWriter(const std::vector<Relation>& relations) : relations_(relations) {}
+
+    std::string operator()(step::DrawKey) const { return "draw_key"; }
+    std::string operator()(step::AwaitTransactions) const { return "await_transactions"; }
+    std::string operator()(step::Savepoint) const { return "savepoint"; }
+    std::string operator()(step::ReleaseSavepoint) const { return "release_savepoint"; }
+    std::string operator()(step::RollbackToSavepoint) const { return "rollback_to_savepoint"; }
+    std::string operator()(step::Commit) const { return "commit"; }
+    std::string operator()(step::Sleep sleep) const {
+        return "sleep " + format_duration(sleep.time);
+    }
+
+    std::string operator()(const step::Lock& lock) const {
+        return "lock " + request(lock.target, lock.mode, lock.scope) +
+               (lock.nowait ? " nowait" : "");
+    }
+
+    std::string operator()(const step::Unlock& unlock) const {
+        return "unlock " + request(unlock.target, unlock.mode, unlock.scope);
+    }
+
+    std::string operator()(const step::Read& read) const {
+        const step::Read usual;
+        auto line = fmt::format("read {} blocks={}", choice(read.relation),
+                                ids(read.first_block, read.block_count));
+        if (read.pick != usual.pick) line += fmt::format(" pick={}", spelling(picks, read.pick));
+        if (read.low_key != usual.low_key || read.high_key != usual.high_key)
+            line += fmt::format(" keys={}..{}", read.low_key, read.high_key);
+        if (read.outside != usual.outside)
+            line += fmt::format(" outside={}", spelling(outside_actions, read.outside));
+        if (read.write) line += " write";
+        if (read.hold) line += " hold";
+        return line;
+    }
+
+    std::string operator()(step::Unpin unpin) const {
+        return unpin.count == 1 ? "unpin" : fmt::format("unpin count={}", unpin.count);
+    }
+
+    std::string operator()(const step::Compute& compute) const {
+        auto line = fmt::format("compute {}", spelling(compute_kinds, compute.kind));
+        const bool timed = compute.time != Duration::zero();
+        if (compute.weight != 0 || !timed) line += fmt::format(" weight={}", compute.weight);
+        if (timed) line += " time=" + format_duration(compute.time);
+        return line;
+    }
+
+private:
+    std::string choice(RelationChoice relation) const {
+        const auto name = literal(relations_.at(relation.first).name);
+        return relation.count == 1 ? name : fmt::format("{} among={}", name, relation.count);
+    }
+
+    std::string locked(const LockTarget& target) const {
+        const auto id = ids(target.id, target.id_count);
+        switch (target.type) {
+        case LockTagType::relation:
+            return "relation " + choice(target.relation);
+        case LockTagType::page:
+            return fmt::format("page {} {}", choice(target.relation), id);
+        case LockTagType::object:
+            return fmt::format("object {} {}", target.catalog, id);
+        case LockTagType::advisory:
+            return "advisory " + id;
+        case LockTagType::transaction:
+            return "transaction";
+        case LockTagType::virtual_transaction:
+            break;
+        }
+        throw InputError("a step cannot lock a virtual transaction; use await_transactions");
+    }
+
+    std::string request(const LockTarget& target, LockMode mode, LockScope scope) const {
+        auto text = locked(target);
+        if (mode != default_mode(target.type))
+            text += fmt::format(" mode={}", format_lock_mode(mode));
+        if (scope == LockScope::session) text += " scope=session";
+        return text;
+    }
+
+    const std::vector<Relation>& relations_;
+};
+
+std::string write_relations(const std::vector<Relation>& relations) {
+    std::unordered_map<Oid, std::string_view> names;
+    for (const auto& relation : relations)
+        names[relation.oid] = relation.name;
+
+    std::string text;
+    for (const auto& relation : relations) {
+        text += fmt::format("{} {} oid={}", spelling(relation_kinds, relation.kind),
+                            literal(relation.name), relation.oid);
+        if (relation.parent != 0) {
+            if (!names.contains(relation.parent))
+                throw InputError(fmt::format("the parent of {}, OID {}, is not among the relations",
+                                             in_quotes(relation.name), relation.parent));
+            text += " parent=" + literal(names[relation.parent]);
+        }
+        if (relation.pages != 0) text += fmt::format(" pages={}", relation.pages);
+        text += relation.shared ? " shared\n" : "\n";
+    }
+    return text;
+}
+
+std::string write_transaction(const Transaction& transaction, const Workload& workload) {
+    auto text = fmt::format("transaction {}\n", literal(transaction.name));
+    for (const auto& step : transaction.steps)
+        text += fmt::format("    {}\n", std::visit(StepWriter(workload.relations), step));
+    return text;
+}
+
+std::string write_group(const ClientGroup& group, const Workload& workload) {
+    auto text = fmt::format("group {} clients={}", literal(group.name), group.clients);
+    if (group.rate != 0) text += fmt::format(" rate={}", group.rate);
+    if (group.think_time != Duration::zero()) text += " think=" + format_duration(group.think_time);
+    if (group.start) text += " start=" + format_duration(*group.start);
+    text += '\n';
+    for (const auto& [transaction, weight] : group.mix) {
+        text += "    run " + literal(workload.transactions.at(transaction).name);
+        text += weight == 1 ? "\n" : fmt::format(" weight={}\n", weight);
+    }
+    return text;
+}
+
+}
+}
+
+namespace pgcontend {
+
+std::string write_workload(const Workload& workload) {
+    using namespace workload_file;
+    auto text = fmt::format("format {}\n", format_version);
+    if (!workload.description.empty())
+        text += fmt::format("description {}\n", literal(workload.description));
+    text += '\n' + write_relations(workload.relations);
+    for (const auto& transaction : workload.transactions)
+        text += '\n' + write_transaction(transaction, workload);
+    for (const auto& group : workload.groups)
+        text += '\n' + write_group(group, workload);
+
+    // Better to fail now than to hand out a file that cannot be loaded.
+    parse_workload(text, "the workload to be written");
+    return text;
+}
+
+}
