@@ -5,8 +5,8 @@ subdir('workload')
 
 kernel_sources = []
 subdir('platform')
-subdir('shmem')
 subdir('latch')
+subdir('shmem')
 subdir('lock')
 subdir('buffer')
 subdir('backend')

@@ -1,0 +1,15 @@
+kernel_sources += files(
+  'deadlock.cpp',
+  'fast_path.cpp',
+  'fastpath/designs.cpp',
+  'fastpath/grouped.cpp',
+  'fastpath/linear.cpp',
+  'local_table.cpp',
+  'lock_manager.cpp',
+  'lock_table.cpp',
+  'lock_table_budget.cpp',
+  'lock_table_status.cpp',
+  'main_path.cpp',
+  'shared_locks.cpp',
+  'virtual_transaction.cpp',
+)

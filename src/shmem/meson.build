@@ -1,0 +1,1 @@
+kernel_sources += files('element_pool.cpp', 'partition_latches.cpp')

@@ -5,9 +5,21 @@
 
 namespace pgcontend {
 
+// Wraps around, since an onlooker may be adding up the contents of a damaged segment.
+constexpr Duration wrapping_sum(Duration a, Duration b) {
+    return Duration(static_cast<Duration::rep>(static_cast<std::uint64_t>(a.count()) +
+                                               static_cast<std::uint64_t>(b.count())));
+}
+
 struct WaitCount {
     std::uint64_t count = 0;
     Duration time{};
+
+    WaitCount& operator+=(const WaitCount& other) {
+        count += other.count;
+        time = wrapping_sum(time, other.time);
+        return *this;
+    }
 };
 
 // Indexed by WaitEvent.

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "pgcontend/backend/cluster.hpp"
+#include "pgcontend/buffer/buffer_manager.hpp"
+#include "pgcontend/lock/lock_manager.hpp"
+
+namespace pgcontend {
+
+// How a transaction went.
+struct Outcome {
+    std::optional<Failure> failure;
+    bool interrupted = false;
+    HeldLocks locks;
+    std::uint64_t buffer_accesses = 0;
+};
+
+}
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// Carries out transactions, step by step, on one backend's lock and buffer managers.
+class Interpreter {
+public:
+    Interpreter(Cluster& cluster, const Workload& workload, Waiter& waiter,
+                KernelCounters& counters);
+
+    // Commits or aborts before it returns. Keys come from `random`.
+    Outcome execute(const Transaction& transaction, Random& random);
+    void disconnect() { locks_.release_all(Ending::disconnect); }
+
+    // The share of the current transaction's steps that is done, or of the last one's if it was
+    // cut short.
+    double progress() const { return static_cast<double>(steps_done_) / steps_; }
+
+private:
+    // Each returns false to abort the transaction, having noted why in outcome_.
+    bool perform(const step::DrawKey&);
+    bool perform(const step::Lock&);
+    bool perform(const step::Unlock&);
+    bool perform(const step::AwaitTransactions&);
+    bool perform(const step::Read&);
+    bool perform(const step::Unpin&);
+    bool perform(const step::Compute&);
+    bool perform(const step::Sleep&);
+    bool perform(const step::Savepoint&);
+    bool perform(const step::ReleaseSavepoint&);
+    bool perform(const step::RollbackToSavepoint&);
+    bool perform(const step::Commit&);
+
+    bool begin();
+    void end(Ending ending);
+    bool work(Duration time);
+    LockRequest resolve(const LockTarget& target);
+    bool check(LockResult result);
+    bool fail(Failure failure);
+    bool check_for_interrupt();
+
+    Cluster& cluster_;
+    const Workload& workload_;
+    Waiter& waiter_;
+    LockManager locks_;
+    BufferManager buffers_;
+    double work_ns_per_weight_ = 0;
+    Duration unweighted_work_{}; // For a workload with no weights to share the work by.
+
+    // Of the current transaction.
+    Outcome outcome_;
+    Random* random_ = nullptr;
+    double key_ = 0;
+    std::uint32_t transaction_id_ = 0; // Zero until it needs one.
+    std::vector<BufferId> held_pins_;
+    std::size_t steps_done_ = 0;
+    double steps_ = 1;
+};
+
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "pgcontend/workload/workload.hpp"
+
+#include <algorithm>
+
+namespace pgcontend {
+
+// Who takes part in a run. With the settings, it decides the segment's layout.
+struct Population {
+    std::uint32_t clients = 1;
+    std::uint32_t backends = 1;
+    std::uint32_t groups = 1;
+    bool pooled = false; // If not, client N has backend N to itself.
+};
+
+inline Population population_of(const Settings& settings, const Workload& workload) {
+    const std::uint32_t clients = workload.clients();
+    const bool pooled = settings.pool_size != 0;
+    return {clients, pooled ? std::min(settings.pool_size, clients) : clients,
+            static_cast<std::uint32_t>(workload.groups.size()), pooled};
+}
+
+}

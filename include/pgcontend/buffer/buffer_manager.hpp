@@ -1,0 +1,45 @@
+#pragma once
+
+#include "pgcontend/buffer/replacement.hpp"
+
+namespace pgcontend {
+
+struct PinResult {
+    enum class Status : std::uint8_t { pinned, no_unpinned_buffers, read_failed };
+
+    Status status;
+    BufferId buffer = 0;
+};
+
+}
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// One backend's use of the buffer pool.
+class BufferManager {
+public:
+    BufferManager(BufferPool& pool, Waiter& waiter, const Settings& settings,
+                  BufferCounters& counters);
+    BufferManager(const BufferManager&) = delete;
+    BufferManager& operator=(const BufferManager&) = delete;
+
+    // ReadBuffer.
+    PinResult pin(const PageTag& tag);
+    void unpin(BufferId buffer) { access_.pins.unpin(buffer); }
+
+    // These take a pinned buffer's content lock, and abort unless it holds the page.
+    void read(BufferId buffer, const PageTag& tag);
+    void change(BufferId buffer, const PageTag& tag);
+
+    // For the end of a transaction: aborts if a pin is left.
+    void check_for_leaks() const;
+
+private:
+    void verify(BufferId buffer, const PageTag& tag) const;
+
+    BufferAccess access_;
+    std::unique_ptr<Replacement> replacement_;
+    bool searches_for_leaks_;
+};
+
+}

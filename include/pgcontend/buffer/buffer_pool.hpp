@@ -1,0 +1,29 @@
+#pragma once
+
+#include "pgcontend/buffer/clock_sweep.hpp"
+#include "pgcontend/buffer/mapping.hpp"
+#include "pgcontend/buffer/status.hpp"
+#include "pgcontend/latch/condition_variable.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// All that the buffer manager has in the segment.
+struct BufferPool {
+    BufferPool(Layout& layout, const Settings& settings, std::uint32_t backends);
+
+    // For onlookers: pg_buffercache.
+    std::vector<BufferStatus> status() const;
+    // For checks at rest: nothing pinned, latched or being read, and the mapping table and the
+    // descriptors agree.
+    bool is_idle() const;
+
+    // By buffer.
+    std::span<BufferDescriptor> descriptors;
+    std::span<ConditionVariable> io_done;
+    std::span<Shared<Page>> pages; // Under a pin and the content lock.
+
+    BufferMapping mapping;
+    ClockSweep clock;
+};
+
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "pgcontend/buffer/page.hpp"
+#include "pgcontend/config/settings.hpp"
+#include "pgcontend/shmem/hash_table.hpp"
+#include "pgcontend/shmem/partition_latches.hpp"
+
+namespace pgcontend {
+
+struct HashedPage {
+    explicit constexpr HashedPage(const PageTag& plain) : tag(plain), hash(plain.hash()) {}
+
+    PageTag tag;
+    std::uint32_t hash;
+};
+
+}
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// Which buffer holds which page. The caller holds the page's partition: shared to look up, and
+// exclusively to change.
+class BufferMapping {
+public:
+    BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends);
+
+    const PartitionLatches& latches() const { return latches_; }
+    LatchGuard hold(Waiter& waiter, const HashedPage& page, LatchMode mode) const {
+        return latches_.hold(waiter, latches_.partition_of(page.hash), mode);
+    }
+
+    std::optional<BufferId> find(const HashedPage& page) const {
+        const Entry* const entry = table_.find(page.hash, HasTag{page.tag});
+        return entry != nullptr ? std::optional(entry->buffer.get()) : std::nullopt;
+    }
+    // If the page has a buffer already, returns that and changes nothing.
+    std::optional<BufferId> insert(Waiter& waiter, const HashedPage& page, BufferId buffer);
+    void erase(Waiter& waiter, const HashedPage& page);
+
+    // For onlookers.
+    std::uint64_t size() const { return table_.pool().in_use(); }
+
+private:
+    struct Entry {
+        Shared<PageTag> tag;
+        Shared<BufferId> buffer;
+    };
+    struct HasTag {
+        const PageTag& tag;
+        bool operator()(const Entry& entry) const { return entry.tag.get() == tag; }
+    };
+
+    PartitionLatches latches_;
+    Arena spare_;
+    HashTable<Entry> table_;
+};
+
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "pgcontend/buffer/buffer_pool.hpp"
+#include "pgcontend/buffer/counters.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// Moves pages between pinned buffers and a disk that is imagined: a page follows from its tag.
+// Expects no mapping partition held. Of several backends that want the same I/O, one does it.
+class PageIo {
+public:
+    PageIo(BufferPool& pool, Waiter& waiter, BufferCounters& counters)
+        : pool_(pool), waiter_(waiter), counters_(counters) {}
+
+    // False if the read fails. The buffer then keeps its tag, and the next backend tries again.
+    bool read(BufferId buffer);
+    // False if the page is being changed: to wait for that while choosing a victim could deadlock.
+    bool try_write(BufferId buffer);
+
+private:
+    template <class IsNeeded> bool start(BufferId buffer, IsNeeded is_needed);
+    template <class Change> void finish(BufferId buffer, Change change);
+
+    BufferPool& pool_;
+    Waiter& waiter_;
+    BufferCounters& counters_;
+};
+
+}

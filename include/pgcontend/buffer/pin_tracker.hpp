@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pgcontend/buffer/counters.hpp"
+#include "pgcontend/buffer/page.hpp"
+#include "pgcontend/config/settings.hpp"
+#include "pgcontend/platform/platform.hpp"
+
+#include <memory>
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// A pin-tracking design: how a backend counts its own pins on each buffer, so that only the first
+// and the last touch shared memory. Nothing may allocate in steady state.
+class PinTracker {
+public:
+    virtual ~PinTracker() = default;
+
+    // True if the descriptor must count this pin.
+    virtual bool add(BufferId buffer) = 0;
+    // True if the descriptor counted this pin.
+    virtual bool remove(BufferId buffer) = 0;
+
+    // The leak check of an assertion build: a search of the whole structure.
+    virtual bool has_any() const = 0;
+};
+
+// The design that the settings name.
+std::unique_ptr<PinTracker> make_pin_tracker(const Settings& settings, BufferCounters& counters);
+
+}

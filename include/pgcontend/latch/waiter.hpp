@@ -1,0 +1,101 @@
+#pragma once
+
+#include "pgcontend/latch/counters.hpp"
+#include "pgcontend/platform/memory.hpp"
+#include "pgcontend/platform/random.hpp"
+
+#include <span>
+
+namespace pgcontend {
+
+// A backend's number, by which each layer finds that backend's part of the segment.
+using Slot = std::uint32_t;
+
+enum class LatchMode : std::uint8_t { exclusive, shared, until_free };
+
+}
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// A backend's place in a SlotList. Slots are stored plus one, so that zero is the end.
+struct SlotLink {
+    Shared<std::uint32_t> next;
+    Shared<std::uint32_t> previous;
+};
+
+// This layer's part of a backend's slot.
+struct WaitSlot {
+    enum class Status : std::uint8_t { not_waiting, waiting, wake_pending };
+
+    // Two channels, so that neither kind of wait consumes the other's wake-up.
+    Channel semaphore;     // For lightweight locks.
+    Channel process_latch; // For everything else.
+
+    // Under the wait list lock of the LWLock that is awaited.
+    SlotLink latch_link;
+    Shared<LatchMode> mode;
+    Atomic<Status> status;
+
+    // Under the spinlock of the condition variable that is awaited.
+    SlotLink condition_link;
+    Shared<bool> awaits_condition;
+
+    Atomic<std::uint8_t> interrupted;
+
+    alignas(cache_line_bytes) WaitEvent event; // Written by the owner, read by onlookers.
+
+    void open();
+    // Ends the current and every later wait that can be cancelled.
+    void interrupt();
+};
+
+// What one backend needs in order to wait, and to wake others.
+class Waiter {
+public:
+    Waiter(std::span<WaitSlot> slots, Slot slot, WaitCounters& counters, std::uint64_t seed)
+        : slots_(slots), slot_(slot), counters_(counters), random_(seed, slot) {}
+
+    Slot slot() const { return slot_; }
+    std::span<WaitSlot> slots() const { return slots_; }
+    WaitSlot& own() const { return slots_[slot_]; }
+    Random& random() { return random_; }
+
+    // The process latch. A wait may end for no reason, so callers test their condition in a loop.
+    void wait(Instant deadline = never) const { park(own().process_latch, deadline); }
+    void wake(Slot other) const { unpark(slots_[other].process_latch); }
+    // False if an interrupt came first.
+    bool wait_until(Instant time) const;
+
+    bool is_interrupted() const { return own().interrupted.peek() != 0; }
+
+private:
+    friend class SpinDelay;
+    friend class TimedWait;
+
+    std::span<WaitSlot> slots_;
+    Slot slot_;
+    WaitCounters& counters_;
+    Random random_;
+    unsigned spins_per_delay_ = 100;
+    Duration time_waited_{}; // Over all events.
+};
+
+// Shows and counts a wait event while it exists. Time in a nested wait counts only for that one.
+class TimedWait {
+public:
+    TimedWait(Waiter& waiter, WaitEvent event);
+    ~TimedWait();
+    TimedWait(const TimedWait&) = delete;
+    TimedWait& operator=(const TimedWait&) = delete;
+
+    Instant start() const { return start_; }
+
+private:
+    Waiter& waiter_;
+    WaitEvent event_;
+    WaitEvent outer_event_;
+    Instant start_;
+    Duration waited_before_;
+};
+
+}

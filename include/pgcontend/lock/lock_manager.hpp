@@ -1,0 +1,75 @@
+#pragma once
+
+#include "pgcontend/lock/fast_path.hpp"
+#include "pgcontend/lock/main_path.hpp"
+#include "pgcontend/lock/savepoint_journal.hpp"
+#include "pgcontend/lock/virtual_transaction.hpp"
+
+namespace pgcontend {
+
+enum class Ending : std::uint8_t {
+    commit,     // Session locks stay.
+    abort,      // Only advisory session locks stay.
+    disconnect, // Nothing stays.
+};
+
+// What pg_locks showed for one backend.
+struct HeldLocks {
+    std::uint64_t relation_locks = 0;
+    std::uint64_t fastpath_locks = 0;
+};
+
+}
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// One backend's heavyweight locks. After any result but `granted`, the caller must roll back to a
+// savepoint or end the transaction. No latch may be held during a call.
+class LockManager {
+public:
+    LockManager(SharedLocks& shared, Waiter& waiter, const Settings& settings,
+                LockCounters& counters);
+
+    // Locks the virtual transaction id.
+    LockResult begin_transaction();
+    // Returns what was held until now.
+    HeldLocks release_all(Ending ending);
+
+    LockResult acquire(const LockRequest& request);
+    // Undoes one acquire. False if the session, or the innermost savepoint, owns no such hold.
+    bool release(const LockTag& tag, LockMode mode, LockScope scope = LockScope::transaction);
+
+    void savepoint() { journal_.open(); }
+    // These end the innermost savepoint.
+    void release_savepoint() { journal_.close(); }
+    void rollback_to_savepoint();
+
+    // Waits until the transactions now running in other backends have ended.
+    LockResult await_transactions();
+
+    LockTimeouts& timeouts() { return main_.timeouts(); }
+
+private:
+    struct Attempt {
+        LockResult result;
+        bool is_held;
+    };
+
+    Attempt acquire_shared(LocalLock& local, bool nowait);
+    void release_if_unheld(LocalLock& local);
+    LockResult await_transaction(Slot owner, std::uint32_t id);
+    void sample_fill();
+
+    SharedLocks& shared_;
+    Slot slot_;
+    LockCounters& counters_;
+    LocalLockTable local_;
+    SavepointJournal journal_;
+    FastPath fast_;
+    MainPath main_;
+    VirtualTransaction transaction_;
+    std::vector<std::uint32_t> awaited_ids_; // By slot; kept only for its memory.
+    std::uint32_t endings_ = 0;
+};
+
+}

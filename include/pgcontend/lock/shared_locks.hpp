@@ -1,0 +1,39 @@
+#pragma once
+
+#include "pgcontend/lock/fastpath/slots.hpp"
+#include "pgcontend/lock/lock_table.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// The fast path's part of a backend's slot.
+struct alignas(cache_line_bytes) FastPathHeader {
+    LWLock latch; // Guards the rest, and the backend's slots.
+    Shared<Oid> database;
+    Shared<std::uint32_t> transaction; // Its virtual id. Zero: between transactions.
+    Shared<bool> transaction_is_fast;  // If not, the id's lock is in the main table.
+};
+
+// How many strong locks are held or awaited on the relations that hash to each counter.
+struct StrongCounters {
+    SpinLock lock; // For writers only.
+    std::array<Atomic<std::uint32_t>, 1024> counts;
+
+    Atomic<std::uint32_t>& of(std::uint32_t hash) { return counts[hash % counts.size()]; }
+};
+
+// All that the lock manager has in the segment.
+struct SharedLocks {
+    SharedLocks(Layout& layout, const Settings& settings, std::uint32_t backends);
+
+    // For onlookers: pg_locks.
+    std::vector<LockStatus> status() const;
+    // For checks at rest: nothing held, awaited, counted or taken from a freelist.
+    bool is_idle() const;
+
+    LockTable table;
+    std::span<FastPathHeader> headers; // For every slot, with a backend or not.
+    StrongCounters* strong;
+    std::unique_ptr<const FastPathSlots> slots; // Null: no fast path.
+};
+
+}

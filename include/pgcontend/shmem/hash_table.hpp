@@ -1,0 +1,91 @@
+#pragma once
+
+#include "pgcontend/shmem/element_pool.hpp"
+#include "pgcontend/shmem/hash.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+struct HashTableShape {
+    std::size_t preallocated = 0; // Entries. The number of buckets follows from it, for good.
+    std::uint32_t partitions = 1;
+    std::size_t entry_bytes = 0; // May exceed the entry's size, to take as much room as another.
+};
+
+// A chained hash table in the segment, after PostgreSQL's partitioned dynahash. Each chain lies in
+// one partition, hash mod partitions, whose latch the caller holds: in any mode to search, and
+// exclusively to change it. Entries never move.
+template <class Entry> class HashTable {
+public:
+    HashTable(Layout& layout, std::string_view name, HashTableShape shape, Arena& spare)
+        : bucket_count_(bucket_count(shape)),
+          buckets_(layout.take<Link<Element>>(name, bucket_count_.divisor())),
+          entry_offset_(sizeof(Element) + shape.entry_bytes - sizeof(Entry)),
+          pool_(layout, name, sizeof(Element) + shape.entry_bytes, shape.preallocated, spare) {}
+
+    static std::uint32_t bucket_count(HashTableShape shape) {
+        return static_cast<std::uint32_t>(
+            round_up(std::bit_ceil(shape.preallocated), shape.partitions));
+    }
+
+    template <class Matches> Entry* find(std::uint32_t hash, Matches matches) const {
+        return search(hash, matches).entry;
+    }
+
+    struct Insertion {
+        Entry* entry; // Null: out of shared memory.
+        bool is_new;  // If so, the entry holds whatever its last use left there.
+    };
+
+    template <class Matches>
+    Insertion find_or_insert(Waiter& waiter, std::uint32_t hash, Matches matches) {
+        const Position position = search(hash, matches);
+        if (position.entry != nullptr)
+            return {position.entry, false};
+        Element* const element = pool_.take(waiter, hash);
+        if (element == nullptr)
+            return {nullptr, false};
+        element->next.set(nullptr);
+        element->hash.set(hash);
+        position.link->set(element);
+        return {entry_of(element), true};
+    }
+
+    template <class Matches> void erase(Waiter& waiter, std::uint32_t hash, Matches matches) {
+        const Position position = search(hash, matches);
+        ensure(position.entry != nullptr, "an entry is missing from its hash table");
+        Element& element = *position.link->get();
+        position.link->set(element.next.get());
+        pool_.give_back(waiter, element, hash);
+    }
+
+    const ElementPool& pool() const { return pool_; }
+
+private:
+    struct Position {
+        Link<Element>* link; // To the entry's element, or the null at the end of the chain.
+        Entry* entry;
+    };
+
+    template <class Matches> Position search(std::uint32_t hash, Matches matches) const {
+        charge(Work::probe);
+        Link<Element>* link = &buckets_[hash % bucket_count_];
+        while (Element* const element = link->get()) {
+            if (element->hash.get() == hash && matches(*entry_of(element)))
+                return {link, entry_of(element)};
+            link = &element->next;
+        }
+        return {link, nullptr};
+    }
+
+    // Any padding comes first, so that an entry spans the cache lines of one that fills it.
+    Entry* entry_of(Element* element) const {
+        return reinterpret_cast<Entry*>(reinterpret_cast<std::byte*>(element) + entry_offset_);
+    }
+
+    Modulus bucket_count_;
+    std::span<Link<Element>> buckets_;
+    std::size_t entry_offset_;
+    ElementPool pool_;
+};
+
+}

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "pgcontend/platform/scheduler.hpp"
+#include "pgcontend/shmem/region.hpp"
+
+#include <span>
+#include <vector>
+
+namespace pgcontend {
+
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+// An array for each backend, no two of which share a cache line.
+template <class T> class Rows {
+public:
+    Rows(std::byte* first, std::size_t columns) : first_(first), columns_(columns) {}
+
+    static std::size_t row_bytes(std::size_t columns) {
+        return round_up(columns * sizeof(T), cache_line_bytes);
+    }
+    std::span<T> operator[](std::size_t row) const {
+        return {reinterpret_cast<T*>(first_ + row * stride_), columns_};
+    }
+
+private:
+    std::byte* first_;
+    std::size_t columns_;
+    std::size_t stride_ = row_bytes(columns_);
+};
+
+// Deals out the segment, region by region, and touches none of it. A shared structure takes its
+// regions in its constructor, so the code that sizes the segment is the code that finds things in
+// it: given no memory, a Layout only measures, and what it returns must not be used.
+class Layout {
+public:
+    explicit Layout(std::span<std::byte> memory) : memory_(memory) {}
+
+    template <class T> std::span<T> take(std::string_view name, std::size_t count) {
+        T* const first = reinterpret_cast<T*>(take_bytes(name, count * sizeof(T)));
+        return {first, first != nullptr ? count : 0};
+    }
+    template <class T> T* take_one(std::string_view name) { return take<T>(name, 1).data(); }
+    template <class T>
+    Rows<T> take_rows(std::string_view name, std::size_t rows, std::size_t columns) {
+        return {take_bytes(name, rows * Rows<T>::row_bytes(columns)), columns};
+    }
+
+    const std::vector<Region>& regions() const { return regions_; }
+    std::size_t bytes() const { return used_; }
+    std::span<std::byte> memory() const { return memory_; }
+
+private:
+    std::byte* take_bytes(std::string_view name, std::size_t bytes) {
+        const std::size_t offset = used_;
+        used_ += round_up(bytes, padded_line_bytes);
+        regions_.push_back({name, offset, used_ - offset});
+        return used_ <= memory_.size() ? memory_.data() + offset : nullptr;
+    }
+
+    std::span<std::byte> memory_;
+    std::size_t used_ = 0;
+    std::vector<Region> regions_;
+};
+
+}

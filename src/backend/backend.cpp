@@ -1,0 +1,116 @@
+#include "pgcontend/backend/backend.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot)
+    : cluster_(cluster), workload_(workload), own_(cluster.slot(slot)),
+      waiter_(cluster.wait_slots(), slot, own_.kernel.waits, cluster.settings().seed),
+      interpreter_(cluster, workload, waiter_, own_.kernel) {}
+
+void Backend::run() {
+    if (const std::optional<Timetable> times = cluster_.await_start(waiter_)) {
+        times_ = *times;
+        time_ = now();
+        restart_counters();
+
+        std::optional<Client> client;
+        if (!cluster_.population().pooled) {
+            client = Client::numbered(waiter_.slot(), workload_, times_, cluster_.settings().seed);
+            own_.group = client->group;
+        }
+        do
+            client = next_client(client);
+        while (client && serve(*client));
+
+        interpreter_.disconnect();
+        own_.state = BackendState::idle;
+        cluster_.await_end(waiter_);
+        publish_counters(now(), true);
+    }
+    own_.state = BackendState::stopped;
+}
+
+std::optional<Client> Backend::next_client(const std::optional<Client>& served) {
+    own_.state = BackendState::idle;
+    std::optional<Client> client = served;
+    if (cluster_.population().pooled)
+        client = cluster_.pooler().exchange(waiter_, served);
+    else if (!client || client->due <= time_) // The common case spares a reading of the clock.
+        return client;
+    else if (client->due == never || !waiter_.wait_until(client->due))
+        return std::nullopt;
+    time_ = now();
+    return client;
+}
+
+bool Backend::serve(Client& client) {
+    const std::uint64_t quota = cluster_.settings().transactions;
+    const Instant begin = time_;
+    if (begin >= times_.measure_until)
+        return false;
+    own_.state = BackendState::active;
+    own_.group = client.group;
+    // A transaction that straddles the end of warm-up is counted whole, or not at all.
+    if (own_.counted_from == Instant{})
+        counted_from_ = std::min(begin, times_.measure_from);
+
+    const Outcome outcome = interpreter_.execute(client.choose(workload_), client.random);
+    if (outcome.interrupted) {
+        own_.kernel.transactions += interpreter_.progress();
+        return false;
+    }
+
+    time_ = now();
+    if ((quota != 0 ? begin : time_) < times_.measure_from) {
+        restart_counters();
+    } else {
+        ++client.counted;
+        ++own_.kernel.transactions;
+        if (time_ <= times_.measure_until)
+            record(client, outcome, begin, time_);
+        publish_counters(time_, false);
+    }
+
+    if (quota != 0 && client.counted == quota)
+        client.due = never;
+    else
+        client.schedule_next(workload_, time_);
+    return true;
+}
+
+void Backend::record(const Client& client, const Outcome& outcome, Instant begin, Instant end) {
+    if (own_.counted_from == Instant{})
+        own_.counted_from = begin;
+    own_.counted_until = end;
+
+    TransactionCounters& counters = cluster_.counters(waiter_.slot(), client.group);
+    if (outcome.failure) {
+        ++counters.failures[static_cast<std::size_t>(*outcome.failure)];
+        return;
+    }
+    ++counters.commits;
+    counters.relation_locks += outcome.locks.relation_locks;
+    counters.fastpath_locks += outcome.locks.fastpath_locks;
+    counters.buffer_accesses += outcome.buffer_accesses;
+    counters.latency.record(end - client.due);
+}
+
+void Backend::restart_counters() {
+    own_.kernel = {};
+    cluster_.locks().table.latches().reset_counters(waiter_.slot());
+    cluster_.buffers().mapping.latches().reset_counters(waiter_.slot());
+    counted_from_ = times_.measure_from;
+    faults_before_ = page_faults();
+}
+
+void Backend::publish_counters(Instant time, bool is_last) {
+    own_.kernel.elapsed = std::max(time - counted_from_, Duration::zero());
+    // It takes a system call, which would show in a short transaction.
+    constexpr Duration between_readings = std::chrono::milliseconds(100);
+    if (is_last || time - faults_read_at_ > between_readings) {
+        own_.kernel.page_faults = page_faults() - faults_before_;
+        faults_read_at_ = time;
+    }
+}
+
+}

@@ -1,0 +1,87 @@
+#include "pgcontend/backend/cluster.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+std::vector<Region> Cluster::plan(const Settings& settings, const Population& population) {
+    return Cluster(settings, population, {}).layout_.regions();
+}
+
+std::size_t Cluster::bytes(const Settings& settings, const Population& population) {
+    return Cluster(settings, population, {}).layout_.bytes();
+}
+
+Cluster::Cluster(const Settings& settings, const Population& population,
+                 std::span<std::byte> memory)
+    : settings_(settings), population_(population), layout_(memory),
+      control_(layout_.take_one<Control>("backend_slots")),
+      wait_slots_(layout_.take<WaitSlot>("backend_slots", population.backends)),
+      slots_(layout_.take<BackendSlot>("counters", population.backends)),
+      group_counters_(layout_.take_rows<TransactionCounters>(
+          "counters", population.backends, population.pooled ? population.groups : 1)),
+      pooler_(layout_, population.pooled ? population.clients : 0),
+      locks_(layout_, settings, population.backends),
+      buffers_(layout_, settings, population.backends) {
+    ensure(memory.empty() || memory.size() >= layout_.bytes(), "the segment is too small");
+}
+
+void Cluster::initialize() {
+    ensure(population_.backends <= settings_.max_backends(), "there are more backends than slots");
+    for (WaitSlot& slot : wait_slots_)
+        slot.open();
+}
+
+void Cluster::start(const Workload& workload) {
+    const Timetable times = timetable(now());
+    if (population_.pooled)
+        for (std::uint32_t number = 0; number < population_.clients; ++number)
+            pooler_.admit(Client::numbered(number, workload, times, settings_.seed));
+    control_->start.store(times.start, releasing);
+    for (WaitSlot& slot : wait_slots_)
+        unpark(slot.process_latch);
+}
+
+std::optional<Duration> Cluster::time_left() const {
+    const Instant until = timetable(control_->start.peek()).measure_until;
+    if (until == never)
+        return std::nullopt;
+    return std::max(until - now(), Duration::zero());
+}
+
+void Cluster::stop() {
+    if (control_->stop.peek() == Instant{})
+        control_->stop.store(now(), relaxed);
+    for (WaitSlot& slot : wait_slots_)
+        slot.interrupt();
+}
+
+std::uint32_t Cluster::next_transaction_id() {
+    constexpr std::uint32_t first_normal_id = 3;
+    return control_->transaction_ids.fetch_add(1, relaxed) + first_normal_id;
+}
+
+std::optional<Timetable> Cluster::await_start(Waiter& waiter) {
+    control_->ready.fetch_add(1, releasing);
+    for (; !waiter.is_interrupted(); waiter.wait())
+        if (const Instant start = control_->start.load(acquiring); start != Instant{})
+            return timetable(start);
+    return std::nullopt;
+}
+
+// A run that is given a time lasts that long, even if all its connections are idle.
+void Cluster::await_end(Waiter& waiter) {
+    const bool ends_by_itself = settings_.transactions != 0;
+    if (control_->finished.fetch_add(1, relaxed) + 1 == population_.backends && ends_by_itself)
+        stop();
+    waiter.wait_until(never);
+}
+
+Timetable Cluster::timetable(Instant start) const {
+    // An onlooker may have read `start` from a damaged segment.
+    const auto after = [](Instant time, Duration length) {
+        return Instant(wrapping_sum(time.time_since_epoch(), length));
+    };
+    const Instant from = after(start, settings_.warmup);
+    return {start, from, settings_.time == Duration::zero() ? never : after(from, settings_.time)};
+}
+
+}

@@ -1,0 +1,68 @@
+// What an onlooker sees of a cluster. It takes no latch, so it trusts no value.
+
+#include "pgcontend/backend/cluster.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+Totals Cluster::totals() const {
+    Totals totals;
+    totals.measured = measured_time();
+    totals.groups.resize(population_.groups);
+    for (Slot slot = 0; slot < population_.backends; ++slot) {
+        totals.kernel += snapshot(slots_[slot].kernel);
+        const std::uint32_t own_group = snapshot(slots_[slot].group);
+        for (std::uint32_t group = 0; group < population_.groups; ++group)
+            if (population_.pooled || group == own_group)
+                totals.groups[group] += snapshot(counters(slot, group));
+    }
+    totals.lock_partitions = locks_.table.latches().totals();
+    totals.buffer_partitions = buffers_.mapping.latches().totals();
+    return totals;
+}
+
+Duration Cluster::measured_time() const {
+    const Instant start = control_->start.peek();
+    const Instant stop = control_->stop.peek();
+    if (start <= Instant{})
+        return {};
+
+    const Timetable times = timetable(start);
+    Instant from = times.measure_from;
+    Instant until = std::min(times.measure_until, stop == Instant{} ? now() : stop);
+    if (settings_.transactions != 0) {
+        // Whole transactions are counted, so the time is theirs: none that straddles the end of
+        // warm-up is in either.
+        from = never;
+        until = {};
+        for (const BackendSlot& slot : slots_) {
+            if (const Instant first = snapshot(slot.counted_from); first != Instant{}) {
+                from = std::min(from, first);
+                until = std::max(until, snapshot(slot.counted_until));
+            }
+        }
+    }
+    return Instant{} < from && from < until ? until - from : Duration::zero();
+}
+
+std::vector<BackendStatus> Cluster::backend_status() const {
+    std::vector<BackendStatus> rows;
+    for (Slot slot = 0; slot < population_.backends; ++slot) {
+        const WaitEvent event = snapshot(wait_slots_[slot].event);
+        BackendStatus row{
+            .slot = slot,
+            .pid = snapshot(slots_[slot].pid),
+            .state = std::min(snapshot(slots_[slot].state), BackendState::stopped),
+            .wait_event =
+                static_cast<std::size_t>(event) < wait_event_names.size() ? event : WaitEvent::none,
+            .group = std::min(snapshot(slots_[slot].group), population_.groups - 1),
+        };
+        if (row.state == BackendState::idle && row.wait_event == WaitEvent::none)
+            row.wait_event = WaitEvent::client_read;
+        for (const TransactionCounters& counters : group_counters_[slot])
+            row.commits += snapshot(counters.commits);
+        rows.push_back(row);
+    }
+    return rows;
+}
+
+}

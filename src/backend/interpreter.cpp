@@ -1,0 +1,199 @@
+#include "pgcontend/backend/interpreter.hpp"
+
+#include "page_choice.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Waiter& waiter,
+                         KernelCounters& counters)
+    : cluster_(cluster), workload_(workload), waiter_(waiter),
+      locks_(cluster.locks(), waiter, cluster.settings(), counters.locks),
+      buffers_(cluster.buffers(), waiter, cluster.settings(), counters.buffers) {
+    const Duration work = cluster.settings().work_per_transaction;
+    if (work == Duration::zero())
+        return;
+    if (const double weight = workload.mean_weight(); weight > 0)
+        work_ns_per_weight_ = static_cast<double>(work.count()) / weight;
+    else
+        unweighted_work_ = work;
+}
+
+Outcome Interpreter::execute(const Transaction& transaction, Random& random) {
+    outcome_ = {};
+    random_ = &random;
+    key_ = random.fraction();
+    steps_done_ = 0;
+    steps_ = static_cast<double>(transaction.steps.size() + 1); // The commit is one.
+
+    bool goes_on = begin() && work(unweighted_work_);
+    for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_)
+        goes_on = check_for_interrupt() &&
+                  std::visit([this](const auto& step) { return perform(step); },
+                             transaction.steps[steps_done_]);
+    end(goes_on ? Ending::commit : Ending::abort);
+    if (!outcome_.interrupted)
+        steps_done_ = 0;
+    return outcome_;
+}
+
+bool Interpreter::begin() {
+    transaction_id_ = 0;
+    return check(locks_.begin_transaction());
+}
+
+void Interpreter::end(Ending ending) {
+    perform(step::Unpin{static_cast<std::uint32_t>(held_pins_.size())});
+    buffers_.check_for_leaks();
+    const HeldLocks held = locks_.release_all(ending);
+    outcome_.locks.relation_locks += held.relation_locks;
+    outcome_.locks.fastpath_locks += held.fastpath_locks;
+}
+
+bool Interpreter::perform(const step::DrawKey&) {
+    key_ = random_->fraction();
+    return true;
+}
+
+bool Interpreter::perform(const step::Lock& step) {
+    LockRequest request = resolve(step.target);
+    request.mode = step.mode;
+    request.scope = step.scope;
+    request.nowait = step.nowait;
+    return check(locks_.acquire(request));
+}
+
+bool Interpreter::perform(const step::Unlock& step) {
+    locks_.release(resolve(step.target).tag, step.mode, step.scope);
+    return true;
+}
+
+bool Interpreter::perform(const step::AwaitTransactions&) {
+    return check(locks_.await_transactions());
+}
+
+bool Interpreter::perform(const step::Read& step) {
+    const std::optional<PageRun> run = choose_pages(step, key_, *random_);
+    if (!run)
+        return true;
+    const Oid relation = workload_.relations[run->relation].oid;
+    for (std::uint32_t offset = 0; offset < run->blocks; ++offset) {
+        const PageTag tag = PageTag::of(relation, run->first_block + offset);
+        const PinResult pin = buffers_.pin(tag);
+        if (pin.status != PinResult::Status::pinned)
+            return fail(pin.status == PinResult::Status::read_failed
+                            ? Failure::read_failed
+                            : Failure::no_unpinned_buffers);
+        ++outcome_.buffer_accesses;
+        if (step.write)
+            buffers_.change(pin.buffer, tag);
+        else
+            buffers_.read(pin.buffer, tag);
+        if (step.hold)
+            held_pins_.push_back(pin.buffer);
+        else
+            buffers_.unpin(pin.buffer);
+        if (!check_for_interrupt())
+            return false;
+    }
+    return true;
+}
+
+bool Interpreter::perform(const step::Unpin& step) {
+    for (std::uint32_t left = step.count; left > 0 && !held_pins_.empty(); --left) {
+        buffers_.unpin(held_pins_.back());
+        held_pins_.pop_back();
+    }
+    return true;
+}
+
+bool Interpreter::perform(const step::Compute& step) {
+    // Rounded, since a transaction may have thousands of small shares.
+    const auto share = static_cast<Duration::rep>(std::lrint(step.weight * work_ns_per_weight_));
+    return work(step.time + Duration(share));
+}
+
+bool Interpreter::perform(const step::Sleep& step) {
+    const TimedWait wait(waiter_, WaitEvent::pg_sleep);
+    waiter_.wait_until(wait.start() + step.time);
+    return check_for_interrupt();
+}
+
+bool Interpreter::perform(const step::Savepoint&) {
+    locks_.savepoint();
+    return true;
+}
+
+bool Interpreter::perform(const step::ReleaseSavepoint&) {
+    locks_.release_savepoint();
+    return true;
+}
+
+bool Interpreter::perform(const step::RollbackToSavepoint&) {
+    locks_.rollback_to_savepoint();
+    return true;
+}
+
+bool Interpreter::perform(const step::Commit&) {
+    end(Ending::commit);
+    return begin();
+}
+
+bool Interpreter::work(Duration time) {
+    constexpr Duration between_checks = std::chrono::milliseconds(10);
+    for (; time > Duration::zero(); time -= between_checks) {
+        compute(std::min(time, between_checks));
+        if (!check_for_interrupt())
+            return false;
+    }
+    return true;
+}
+
+LockRequest Interpreter::resolve(const LockTarget& target) {
+    if (target.type == LockTagType::relation || target.type == LockTagType::page) {
+        const Share share(key_, target.relation.count);
+        const Relation& relation = workload_.relations[target.relation.first + share.index];
+        if (target.type == LockTagType::relation)
+            return {.tag = LockTag::relation(relation.oid, relation.shared ? 0 : database_oid),
+                    .parent = relation.parent};
+        const std::uint64_t block = target.id + Share(share.within, target.id_count).index;
+        return {LockTag::page(relation.oid, static_cast<std::uint32_t>(block))};
+    }
+    const std::uint64_t id = target.id + Share(key_, target.id_count).index;
+    if (target.type == LockTagType::object)
+        return {LockTag::object(target.catalog, static_cast<Oid>(id))};
+    if (target.type == LockTagType::advisory)
+        return {LockTag::advisory(id)};
+    if (transaction_id_ == 0)
+        transaction_id_ = cluster_.next_transaction_id();
+    return {LockTag::transaction(transaction_id_)};
+}
+
+bool Interpreter::check(LockResult result) {
+    switch (result) {
+    case LockResult::granted:
+        return true;
+    case LockResult::not_available:
+        return fail(Failure::lock_not_available);
+    case LockResult::timed_out:
+        return fail(Failure::lock_timeout);
+    case LockResult::deadlock:
+        return fail(Failure::deadlock);
+    case LockResult::out_of_shared_memory:
+        return fail(Failure::out_of_shared_memory);
+    case LockResult::interrupted:
+        break;
+    }
+    return check_for_interrupt();
+}
+
+bool Interpreter::fail(Failure failure) {
+    outcome_.failure = failure;
+    return false;
+}
+
+bool Interpreter::check_for_interrupt() {
+    outcome_.interrupted = waiter_.is_interrupted();
+    return !outcome_.interrupted;
+}
+
+}

@@ -1,0 +1,125 @@
+// Brings the pool to the state that a long run would, so that warm-up can be short.
+
+#include "page_choice.hpp"
+
+#include "pgcontend/backend/cluster.hpp"
+#include "pgcontend/buffer/buffer_manager.hpp"
+
+#include <map>
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+// The same blocks of some neighbouring relations.
+struct Extent {
+    std::uint32_t first_relation;
+    std::uint32_t relations;
+    std::uint32_t first_block;
+    std::uint32_t blocks;
+
+    auto operator<=>(const Extent&) const = default;
+};
+
+// Each extent that is read, with how often each of its pages is, hottest first.
+std::vector<std::pair<Extent, double>> extents_by_heat(const Workload& workload) {
+    std::vector<double> frequency(workload.transactions.size());
+    for (const ClientGroup& group : workload.groups)
+        for (const WeightedTransaction& entry : group.mix)
+            frequency[entry.transaction] += entry.weight * group.clients;
+
+    std::map<Extent, double> heat;
+    for (std::size_t index = 0; index < frequency.size(); ++index) {
+        for (const Step& step : workload.transactions[index].steps) {
+            const auto* const read = std::get_if<step::Read>(&step);
+            if (read == nullptr || read->block_count == 0 || frequency[index] == 0)
+                continue;
+            const double keys =
+                read->outside == step::Read::Outside::skip ? read->high_key - read->low_key : 1;
+            const double blocks = read->pick == step::Read::Pick::all ? 1 : read->block_count;
+            heat[{read->relation.first, read->relation.count, read->first_block,
+                  read->block_count}] += frequency[index] * keys / read->relation.count / blocks;
+        }
+    }
+    std::vector<std::pair<Extent, double>> extents(heat.begin(), heat.end());
+    std::ranges::stable_sort(extents, std::greater{}, &std::pair<Extent, double>::second);
+    return extents;
+}
+
+class Warmer {
+public:
+    Warmer(Cluster& cluster, const Workload& workload)
+        : workload_(workload), seed_(cluster.settings().seed),
+          buffers_(cluster.settings().shared_buffers),
+          waiter_(cluster.wait_slots(), 0, waits_, seed_),
+          manager_(cluster.buffers(), waiter_, cluster.settings(), counters_) {}
+
+    // False if the pool fills up first.
+    bool load_hottest() {
+        for (const auto& [extent, heat] : extents_by_heat(workload_))
+            for (std::uint32_t relation = 0; relation < extent.relations; ++relation)
+                if (!load({extent.first_relation + relation, extent.first_block, extent.blocks},
+                          buffers_))
+                    return false;
+        return true;
+    }
+
+    // The clock sweep keeps a different set of pages than the hottest, so let it turn the pool
+    // over, unless that takes too long.
+    void settle() {
+        const std::uint64_t enough_reads = 3 * buffers_;
+        const std::uint64_t enough_steps = 64 * buffers_;
+        std::vector<Client> clients;
+        for (std::uint32_t number = 0; number < workload_.clients(); ++number)
+            if (const Client client = Client::numbered(number, workload_, {}, ~seed_);
+                client.due != never)
+                clients.push_back(client);
+
+        for (std::uint64_t steps = 0, turn = 0; steps + counters_.hits < enough_steps; ++turn) {
+            Client& client = clients[turn % clients.size()];
+            double key = client.random.fraction();
+            ++steps;
+            for (const Step& step : client.choose(workload_).steps) {
+                ++steps;
+                if (std::holds_alternative<step::DrawKey>(step))
+                    key = client.random.fraction();
+                const auto* const read = std::get_if<step::Read>(&step);
+                const auto run = read ? choose_pages(*read, key, client.random) : std::nullopt;
+                if (run && !load(*run, enough_reads))
+                    return;
+            }
+        }
+    }
+
+private:
+    bool load(const PageRun& run, std::uint64_t read_limit) {
+        const Oid oid = workload_.relations[run.relation].oid;
+        for (std::uint32_t offset = 0; offset < run.blocks; ++offset) {
+            if (counters_.reads >= read_limit)
+                return false;
+            const PinResult pin = manager_.pin(PageTag::of(oid, run.first_block + offset));
+            if (pin.status == PinResult::Status::pinned)
+                manager_.unpin(pin.buffer);
+        }
+        return true;
+    }
+
+    const Workload& workload_;
+    std::uint64_t seed_;
+    std::uint64_t buffers_;
+    WaitCounters waits_{};
+    BufferCounters counters_;
+    Waiter waiter_; // Borrows the first slot, whose backend does not exist yet.
+    BufferManager manager_;
+};
+
+}
+
+void Cluster::prewarm(const Workload& workload) {
+    Warmer warmer(*this, workload);
+    if (!warmer.load_hottest())
+        warmer.settle();
+    buffers_.mapping.latches().reset_counters(0);
+}
+
+}

@@ -1,0 +1,43 @@
+#include "pgcontend/buffer/buffer_pool.hpp"
+
+#include <algorithm>
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+BufferPool::BufferPool(Layout& layout, const Settings& settings, std::uint32_t backends)
+    : descriptors(layout.take<BufferDescriptor>("buffer_descriptors", settings.shared_buffers)),
+      io_done(layout.take<ConditionVariable>("buffer_descriptors", settings.shared_buffers)),
+      pages(layout.take<Shared<Page>>("buffer_pages", settings.shared_buffers)),
+      mapping(layout, settings, backends), clock(layout, descriptors) {}
+
+std::vector<BufferStatus> BufferPool::status() const {
+    std::vector<BufferStatus> rows;
+    rows.reserve(descriptors.size());
+    for (const BufferDescriptor& descriptor : descriptors) {
+        const BufferState state = descriptor.state.peek();
+        const PageTag tag = descriptor.tag.peek();
+        rows.push_back({state.has(BufferState::tagged), tag.relation, tag.block, state.pins(),
+                        std::min(state.usage(), BufferState::max_usage),
+                        state.has(BufferState::dirty)});
+    }
+    return rows;
+}
+
+bool BufferPool::is_idle() const {
+    std::uint64_t tagged = 0;
+    for (BufferId buffer = 0; buffer < descriptors.size(); ++buffer) {
+        const BufferDescriptor& descriptor = descriptors[buffer];
+        const BufferState state = descriptor.state.peek();
+        if (state.pins() != 0 || state.has(BufferState::locked) ||
+            state.has(BufferState::io_in_progress) || !descriptor.content.is_idle())
+            return false;
+        if (!state.has(BufferState::tagged))
+            continue;
+        if (mapping.find(HashedPage(descriptor.tag.peek())) != buffer)
+            return false;
+        ++tagged;
+    }
+    return tagged == mapping.size() && mapping.latches().are_idle();
+}
+
+}

@@ -1,0 +1,59 @@
+#include "pgcontend/buffer/page_io.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// StartBufferIO: waits out any I/O in progress, then claims the next if one is still needed.
+template <class IsNeeded> bool PageIo::start(BufferId buffer, IsNeeded is_needed) {
+    BufferDescriptor& descriptor = pool_.descriptors[buffer];
+    BufferState state = descriptor.lock_header(waiter_);
+    while (state.has(BufferState::io_in_progress)) {
+        descriptor.unlock_header(state);
+        pool_.io_done[buffer].await(waiter_, WaitEvent::buffer_io, [&] {
+            const BufferState current = descriptor.lock_header(waiter_);
+            descriptor.unlock_header(current);
+            return !current.has(BufferState::io_in_progress);
+        });
+        state = descriptor.lock_header(waiter_);
+    }
+    const bool claimed = is_needed(state);
+    descriptor.unlock_header(claimed ? state.with(BufferState::io_in_progress) : state);
+    return claimed;
+}
+
+template <class Change> void PageIo::finish(BufferId buffer, Change change) {
+    BufferDescriptor& descriptor = pool_.descriptors[buffer];
+    const BufferState state = descriptor.lock_header(waiter_);
+    descriptor.unlock_header(change(state).without(BufferState::io_in_progress));
+    pool_.io_done[buffer].broadcast(waiter_);
+}
+
+bool PageIo::read(BufferId buffer) {
+    charge(Work::routine);
+    if (!start(buffer, [](BufferState state) { return !state.has(BufferState::valid); })) {
+        ++counters_.hits;
+        return true;
+    }
+    ++counters_.reads;
+    const bool failed = is_injected(Fault::page_read);
+    if (!failed)
+        pool_.pages[buffer].set(Page(pool_.descriptors[buffer].tag.get()));
+    finish(buffer,
+           [failed](BufferState state) { return failed ? state : state.with(BufferState::valid); });
+    return !failed;
+}
+
+bool PageIo::try_write(BufferId buffer) {
+    charge(Work::routine);
+    BufferDescriptor& descriptor = pool_.descriptors[buffer];
+    if (!descriptor.content.try_acquire(LatchMode::shared))
+        return false;
+    const LatchGuard content = LatchGuard::adopt(descriptor.content, waiter_, LatchMode::shared);
+    if (start(buffer, [](BufferState state) { return state.has(BufferState::dirty); })) {
+        ++counters_.writes;
+        ensure(pool_.pages[buffer].get().is(descriptor.tag.get()), "a wrong page was written out");
+        finish(buffer, [](BufferState state) { return state.without(BufferState::dirty); });
+    }
+    return true;
+}
+
+}

@@ -1,0 +1,17 @@
+#include "designs.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+std::unique_ptr<FastPathSlots> make_fastpath_slots(Layout& layout, const Settings& settings) {
+    switch (settings.fastpath) {
+    case FastPathKind::none:
+        break;
+    case FastPathKind::linear:
+        return make_linear_slots(layout, settings);
+    case FastPathKind::grouped:
+        return make_grouped_slots(layout, settings);
+    }
+    return nullptr;
+}
+
+}

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "pgcontend/lock/fastpath/slots.hpp"
+
+#include <optional>
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+// PostgreSQL's unit of fast path: 16 OIDs, and a word with three mode bits for each. A slot with
+// no bits is empty, though its old OID lingers.
+class SlotGroup {
+public:
+    static constexpr unsigned size = 16;
+    using Bits = Shared<std::uint64_t>;
+    using Oids = Shared<std::array<Oid, size>>;
+
+    SlotGroup(Bits& bits, Oids& oids) : bits_(bits), oids_(oids) {}
+
+    enum class Grant : std::uint8_t { full, same_slot, new_slot };
+
+    // Into the relation's live slot, or else the last empty one.
+    Grant grant(Oid relation, LockMode mode) {
+        std::uint64_t& bits = bits_.edit();
+        if (const std::optional<unsigned> live = find(bits, relation)) {
+            bits |= bit(*live, mode);
+            return Grant::same_slot;
+        }
+        const std::uint64_t empty = ~in_use(bits) & first_bits;
+        if (empty == 0)
+            return Grant::full;
+        const auto slot = static_cast<unsigned>(std::bit_width(empty) - 1) / bits_per_slot;
+        oids_.edit()[slot] = relation;
+        bits |= bit(slot, mode);
+        return Grant::new_slot;
+    }
+
+    bool release(Oid relation, LockMode mode) {
+        std::uint64_t& bits = bits_.edit();
+        const std::optional<unsigned> live = find(bits, relation);
+        if (!live || (bits & bit(*live, mode)) == 0)
+            return false;
+        bits &= ~bit(*live, mode);
+        return true;
+    }
+
+    unsigned used() const { return static_cast<unsigned>(std::popcount(in_use(bits_.get()))); }
+
+    ModeSet modes_of(Oid relation) const {
+        const std::uint64_t bits = bits_.get();
+        const std::optional<unsigned> live = bits != 0 ? find(bits, relation) : std::nullopt;
+        return live ? modes_in(bits, *live) : ModeSet{};
+    }
+
+    void list(Slot owner, std::vector<LockStatus>& rows) const {
+        const std::uint64_t bits = bits_.peek();
+        const std::array<Oid, size> oids = oids_.peek();
+        for (unsigned slot = 0; slot < size; ++slot)
+            for (const LockMode mode : modes_in(bits, slot))
+                rows.push_back({LockTag::relation(oids[slot]), owner, mode, true, true});
+    }
+
+private:
+    static constexpr unsigned bits_per_slot = 3;
+    static constexpr std::uint64_t first_bits = 01111'1111'1111'1111;
+
+    static std::uint64_t bit(unsigned slot, LockMode mode) {
+        return std::uint64_t{ModeSet::bit(mode)} << (slot * bits_per_slot);
+    }
+    static ModeSet modes_in(std::uint64_t bits, unsigned slot) {
+        return ModeSet::from_bits((bits >> (slot * bits_per_slot)) & 07);
+    }
+    // The first bit of each slot that has any.
+    static std::uint64_t in_use(std::uint64_t bits) {
+        return (bits | bits >> 1 | bits >> 2) & first_bits;
+    }
+
+    std::optional<unsigned> find(std::uint64_t bits, Oid relation) const {
+        charge(Work::scan, size);
+        const std::array<Oid, size>& oids = oids_.get();
+        for (unsigned slot = 0; slot < size; ++slot)
+            if (oids[slot] == relation && !modes_in(bits, slot).empty())
+                return slot;
+        return std::nullopt;
+    }
+
+    Bits& bits_;
+    Oids& oids_;
+};
+
+// The owner's private count of a group's used slots, which spares it the latch when the group is
+// full. A transfer leaves it too high until the next release; it is never too low.
+class UseCount {
+public:
+    bool has_room() const { return used_ < SlotGroup::size; }
+
+    bool grant(SlotGroup group, Oid relation, LockMode mode) {
+        const SlotGroup::Grant grant = group.grant(relation, mode);
+        used_ += grant == SlotGroup::Grant::new_slot ? 1 : 0;
+        return grant != SlotGroup::Grant::full;
+    }
+    bool release(SlotGroup group, Oid relation, LockMode mode) {
+        const bool found = group.release(relation, mode);
+        used_ = group.used();
+        return found;
+    }
+
+private:
+    unsigned used_ = 0;
+};
+
+}

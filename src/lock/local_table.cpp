@@ -1,0 +1,53 @@
+#include "pgcontend/lock/local_table.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+std::uint32_t LocalLockTable::hash_of(const LockTag& tag, LockMode mode) {
+    charge(Work::hash);
+    const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(tag);
+    return hash_words(std::array{words[0], words[1], words[2], words[3], number(mode)});
+}
+
+LocalLock* LocalLockTable::find(const LockTag& tag, LockMode mode, std::uint32_t hash) const {
+    charge(Work::probe);
+    LocalLock* entry = buckets_[bucket_of(hash)];
+    while (entry != nullptr &&
+           (entry->own_hash != hash || entry->mode != mode || entry->tag.tag != tag))
+        entry = entry->next;
+    return entry;
+}
+
+LocalLock& LocalLockTable::find_or_add(const LockTag& tag, LockMode mode) {
+    const std::uint32_t hash = hash_of(tag, mode);
+    if (LocalLock* const found = find(tag, mode, hash))
+        return *found;
+
+    if (++size_ > buckets_.size())
+        double_buckets();
+    LocalLock& entry =
+        unused_ != nullptr ? *std::exchange(unused_, unused_->next) : entries_.emplace_back();
+    charge(Work::hash);
+    entry = {.tag = HashedTag(tag), .mode = mode, .own_hash = hash};
+    link(entry);
+    return entry;
+}
+
+void LocalLockTable::erase(LocalLock& entry) {
+    charge(Work::probe);
+    LocalLock** link = &buckets_[bucket_of(entry.own_hash)];
+    while (*link != &entry)
+        link = &(*link)->next;
+    unlink(link);
+}
+
+void LocalLockTable::link(LocalLock& entry) {
+    entry.next = std::exchange(buckets_[bucket_of(entry.own_hash)], &entry);
+}
+
+void LocalLockTable::double_buckets() {
+    for (LocalLock* entry : std::exchange(buckets_, std::vector<LocalLock*>(2 * buckets_.size())))
+        while (entry != nullptr)
+            link(*std::exchange(entry, entry->next));
+}
+
+}

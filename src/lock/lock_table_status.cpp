@@ -1,0 +1,56 @@
+// What an onlooker sees of the main table. It takes no latch, so it trusts no link.
+
+#include "pgcontend/lock/lock_table.hpp"
+
+#include <algorithm>
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+bool is_valid(LockTagType type) {
+    using enum LockTagType;
+    constexpr std::array types{relation, page, transaction, virtual_transaction, object, advisory};
+    return std::ranges::count(types, type) != 0;
+}
+
+}
+
+std::size_t LockTable::capacity_bytes() const {
+    return locks_.pool().preallocated_bytes() + proclocks_.pool().preallocated_bytes() +
+           spare_.bytes();
+}
+
+LockTableFill LockTable::fill() const {
+    LockTableFill fill{locks_.pool().in_use(), proclocks_.pool().in_use()};
+    const std::size_t bytes = fill.locks * locks_.pool().element_bytes() +
+                              fill.proclocks * proclocks_.pool().element_bytes();
+    fill.share = static_cast<double>(bytes) / static_cast<double>(capacity_bytes());
+    return fill;
+}
+
+void LockTable::list(std::vector<LockStatus>& rows) const {
+    // A list that changes under us, or is damaged, may lead in a circle.
+    std::size_t steps_left = capacity_bytes() / proclocks_.pool().element_bytes();
+
+    for (Slot slot = 0; slot < backends(); ++slot) {
+        const ProcLock* const awaited = waits_[slot].proclock.peek(segment_);
+        const LockMode awaited_mode = waits_[slot].mode.peek();
+        for (const ProcLockList& list : backend_lists_[slot]) {
+            for (const ProcLock* proclock = list.peek_first(segment_);
+                 proclock != nullptr && proclock->slot.peek() == slot && steps_left > 0;
+                 proclock = proclock->in_backend.next.peek(segment_), --steps_left) {
+                const Lock* const lock = proclock->lock.peek(segment_);
+                const LockTag tag = lock != nullptr ? lock->tag.peek() : LockTag{};
+                if (lock == nullptr || !is_valid(tag.type))
+                    break;
+                for (const LockMode mode : proclock->held.peek())
+                    rows.push_back({tag, slot, mode});
+                if (proclock == awaited && std::ranges::count(all_lock_modes, awaited_mode) != 0)
+                    rows.push_back({tag, slot, awaited_mode, false});
+            }
+        }
+    }
+}
+
+}

@@ -1,0 +1,93 @@
+#include "pgcontend/platform/fibers.hpp"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <sanitizer/asan_interface.h>
+
+#include <utility>
+
+namespace pgcontend {
+
+namespace context = boost::context;
+
+namespace {
+
+// The deadlock check recurses once for each backend in a chain of waits.
+constexpr std::size_t stack_bytes = std::size_t{4} << 20;
+
+// Hands Boost a stack that stays ours to free.
+struct LentStack {
+    context::stack_context stack;
+
+    context::stack_context allocate() const { return stack; }
+    static void deallocate(context::stack_context&) {}
+};
+
+}
+
+struct Fibers::Fiber {
+    Fiber() : suspended() {}
+    ~Fiber() {
+        if (stack.sp == nullptr)
+            return;
+        // Abandoned frames leave their red zones behind.
+        ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
+        context::protected_fixedsize_stack().deallocate(stack);
+    }
+
+    union {
+        context::fiber suspended; // In a union so that it is never destroyed, which would unwind.
+    };
+    context::stack_context stack;
+    std::function<void()> body;
+    bool finished = false;
+};
+
+Fibers::Fibers() {
+    fibers_.push_back(std::make_unique<Fiber>());
+}
+
+Fibers::~Fibers() = default;
+
+Fibers::Id Fibers::spawn(std::function<void()> body) {
+    const auto id = static_cast<Id>(fibers_.size());
+    Fiber& fiber = *fibers_.emplace_back(std::make_unique<Fiber>());
+    fiber.body = std::move(body);
+    fiber.stack = context::protected_fixedsize_stack(stack_bytes).allocate();
+
+    // Stacks that all begin at one page offset would compete for a few sets of the cache.
+    context::stack_context staggered = fiber.stack;
+    const std::size_t stagger = std::size_t{id % 16} * 256;
+    staggered.sp = static_cast<char*>(staggered.sp) - stagger;
+    staggered.size -= stagger;
+
+    fiber.suspended = context::fiber(
+        std::allocator_arg, LentStack{staggered}, [this, &fiber](context::fiber&& resumer) {
+            fibers_[previous_]->suspended = std::move(resumer);
+            try {
+                fiber.body();
+            } catch (...) {
+                thrown_ = std::current_exception();
+            }
+            fiber.finished = true;
+            previous_ = std::exchange(current_, host);
+            return std::move(fibers_[host]->suspended);
+        });
+    return id;
+}
+
+void Fibers::switch_to(Id next) {
+    if (next == current_)
+        return;
+    previous_ = std::exchange(current_, next);
+    context::fiber resumer = std::move(fibers_[next]->suspended).resume();
+    fibers_[previous_]->suspended = std::move(resumer);
+    if (thrown_)
+        std::rethrow_exception(std::exchange(thrown_, nullptr));
+}
+
+bool Fibers::is_finished(Id fiber) const {
+    return fibers_[fiber]->finished;
+}
+
+}

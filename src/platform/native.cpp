@@ -1,0 +1,109 @@
+#include "pgcontend/platform/platform.hpp"
+
+#include <boost/date_time/posix_time/posix_time_types.hpp>
+#include <boost/interprocess/sync/interprocess_semaphore.hpp>
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+#include <thread>
+
+namespace pgcontend::inline native {
+
+namespace {
+
+using Semaphore = boost::interprocess::interprocess_semaphore;
+static_assert(sizeof(Semaphore) <= sizeof(Channel::semaphore));
+
+Semaphore& semaphore_of(Channel& channel) {
+    return *std::launder(reinterpret_cast<Semaphore*>(channel.semaphore.data()));
+}
+
+// A property of the host, so the one value that backends inherit outside the segment.
+double turns_per_ns = 0;
+
+// Work, not a watch on the clock: time spent preempted must not count as done.
+void burn(std::uint64_t turns) {
+    std::uint64_t chain = turns;
+    for (std::uint64_t turn = 0; turn < turns; ++turn) {
+        chain *= chain;
+        asm volatile("" : "+r"(chain));
+    }
+}
+
+}
+
+void pause() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("isb");
+#endif
+}
+
+void sleep(Duration time) {
+    std::this_thread::sleep_for(time);
+}
+
+Instant now() {
+    return std::chrono::steady_clock::now();
+}
+
+void open_channel(Channel& channel) {
+    new (channel.semaphore.data()) Semaphore(0);
+}
+
+// Backends handle no signals, so neither wait can be interrupted.
+bool park(Channel& channel, Instant deadline) {
+    if (deadline == never) {
+        semaphore_of(channel).wait();
+        return true;
+    }
+    // Boost waits by the wall clock, which may be set while we sleep.
+    for (Duration left = deadline - now(); left > Duration::zero(); left = deadline - now()) {
+        const boost::posix_time::microseconds timeout(
+            std::chrono::ceil<std::chrono::microseconds>(left).count());
+        if (semaphore_of(channel).timed_wait(boost::posix_time::microsec_clock::universal_time() +
+                                             timeout))
+            return true;
+    }
+    return false;
+}
+
+void unpark(Channel& channel) {
+    semaphore_of(channel).post();
+}
+
+void compute(Duration time) {
+    if (turns_per_ns == 0) [[unlikely]]
+        calibrate_compute();
+    burn(static_cast<std::uint64_t>(static_cast<double>(time.count()) * turns_per_ns));
+}
+
+void calibrate_compute() {
+    // Short trials, so that most escape interruption.
+    constexpr std::uint64_t turns = 50'000;
+    std::array<Duration, 41> trials{};
+    for (Duration& trial : trials) {
+        const Instant start = now();
+        burn(turns);
+        trial = now() - start;
+    }
+    std::ranges::sort(trials);
+    turns_per_ns = turns / static_cast<double>(trials[trials.size() / 2].count());
+}
+
+std::uint64_t page_faults() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
+}
+
+void broken_invariant(std::string_view what) {
+    fmt::print(stderr, "pgcontend: broken invariant: {}\n", what);
+    std::abort();
+}
+
+}

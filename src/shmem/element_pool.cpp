@@ -1,0 +1,91 @@
+#include "pgcontend/shmem/element_pool.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+Element* element_at(std::byte* first, std::size_t index, std::size_t element_bytes) {
+    return reinterpret_cast<Element*>(first + index * element_bytes);
+}
+
+}
+
+ElementPool::ElementPool(Layout& layout, std::string_view name, std::size_t element_bytes,
+                         std::size_t preallocated, Arena& spare)
+    : element_bytes_(element_bytes), share_((preallocated + lists - 1) / lists),
+      freelists_(layout.take<Freelist>(name, lists)),
+      preallocated_(layout.take<std::byte>(name, share_ * lists * element_bytes)), spare_(spare) {}
+
+Element* ElementPool::take(Waiter& waiter, std::uint32_t hash) {
+    const std::uint32_t own = hash % lists;
+    Freelist& list = freelists_[own];
+    do {
+        const SpinGuard guard(list.lock, waiter);
+        if (Element* const element = pop(own)) {
+            ++list.in_use.edit();
+            return element;
+        }
+    } while (grow(waiter, list));
+    return borrow(waiter, own);
+}
+
+void ElementPool::give_back(Waiter& waiter, Element& element, std::uint32_t hash) {
+    Freelist& list = freelists_[hash % lists];
+    const SpinGuard guard(list.lock, waiter);
+    --list.in_use.edit();
+    element.next.set(list.first.get());
+    list.first.set(&element);
+}
+
+std::uint64_t ElementPool::in_use() const {
+    std::uint64_t total = 0;
+    for (const Freelist& list : freelists_)
+        total += list.in_use.peek();
+    return total;
+}
+
+// Expects the list's spinlock held.
+Element* ElementPool::pop(std::uint32_t list) {
+    Freelist& freelist = freelists_[list];
+    if (Element* const element = freelist.first.get()) {
+        freelist.first.set(element->next.get());
+        return element;
+    }
+    if (freelist.broached.get() == share_)
+        return nullptr;
+    return element_at(preallocated_.data(), list * share_ + freelist.broached.edit()++,
+                      element_bytes_);
+}
+
+// A batch fills the smallest power of two of bytes that holds 32 elements (choose_nelem_alloc).
+bool ElementPool::grow(Waiter& waiter, Freelist& list) {
+    const std::size_t count = std::bit_ceil(32 * element_bytes_) / element_bytes_;
+    std::byte* const batch = spare_.allocate(waiter, count * element_bytes_);
+    if (batch == nullptr)
+        return false;
+    for (std::size_t index = 1; index < count; ++index)
+        element_at(batch, index, element_bytes_)
+            ->next.set(element_at(batch, index - 1, element_bytes_));
+
+    const SpinGuard guard(list.lock, waiter);
+    element_at(batch, 0, element_bytes_)->next.set(list.first.get());
+    list.first.set(element_at(batch, count - 1, element_bytes_));
+    return true;
+}
+
+// Holds one spinlock at a time, so it can miss an element that moves behind it.
+Element* ElementPool::borrow(Waiter& waiter, std::uint32_t own) {
+    Element* element = nullptr;
+    for (std::uint32_t step = 1; step < lists && element == nullptr; ++step) {
+        const std::uint32_t other = (own + step) % lists;
+        const SpinGuard guard(freelists_[other].lock, waiter);
+        element = pop(other);
+    }
+    if (element != nullptr) {
+        const SpinGuard guard(freelists_[own].lock, waiter);
+        ++freelists_[own].in_use.edit();
+    }
+    return element;
+}
+
+}
