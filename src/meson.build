@@ -13,7 +13,7 @@ subdir('backend')
 
 # The same sources, once on each side of the seam.
 simulated_args = ['-DPGCONTEND_SIMULATED']
-kernel_dependencies = [workload, boost, fmt, threads]
+kernel_dependencies = [backend_common, boost, fmt, threads]
 native_kernel = declare_dependency(
   link_with: static_library(
     'native_kernel',

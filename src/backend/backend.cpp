@@ -46,13 +46,11 @@ std::optional<Client> Backend::next_client(const std::optional<Client>& served) 
 bool Backend::serve(Client& client) {
     const std::uint64_t quota = cluster_.settings().transactions;
     const Instant begin = time_;
-    if (begin >= times_.measure_until)
-        return false;
+    if (begin >= times_.measure_until) return false;
     own_.state = BackendState::active;
     own_.group = client.group;
     // A transaction that straddles the end of warm-up is counted whole, or not at all.
-    if (own_.counted_from == Instant{})
-        counted_from_ = std::min(begin, times_.measure_from);
+    if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, times_.measure_from);
 
     const Outcome outcome = interpreter_.execute(client.choose(workload_), client.random);
     if (outcome.interrupted) {
@@ -66,8 +64,7 @@ bool Backend::serve(Client& client) {
     } else {
         ++client.counted;
         ++own_.kernel.transactions;
-        if (time_ <= times_.measure_until)
-            record(client, outcome, begin, time_);
+        if (time_ <= times_.measure_until) record(client, outcome, begin, time_);
         publish_counters(time_, false);
     }
 
@@ -79,8 +76,7 @@ bool Backend::serve(Client& client) {
 }
 
 void Backend::record(const Client& client, const Outcome& outcome, Instant begin, Instant end) {
-    if (own_.counted_from == Instant{})
-        own_.counted_from = begin;
+    if (own_.counted_from == Instant{}) own_.counted_from = begin;
     own_.counted_until = end;
 
     TransactionCounters& counters = cluster_.counters(waiter_.slot(), client.group);

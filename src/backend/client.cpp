@@ -23,8 +23,7 @@ Client Client::numbered(std::uint32_t number, const Workload& workload, const Ti
         number -= workload.groups[client.group].clients;
 
     const ClientGroup& group = workload.groups[client.group];
-    if (group.mix.empty())
-        return client;
+    if (group.mix.empty()) return client;
     client.due = group.start ? times.measure_from + *group.start : times.start;
     if (group.rate > 0)
         client.due += next_gap(client.random, group);

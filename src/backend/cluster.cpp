@@ -42,14 +42,12 @@ void Cluster::start(const Workload& workload) {
 
 std::optional<Duration> Cluster::time_left() const {
     const Instant until = timetable(control_->start.peek()).measure_until;
-    if (until == never)
-        return std::nullopt;
+    if (until == never) return std::nullopt;
     return std::max(until - now(), Duration::zero());
 }
 
 void Cluster::stop() {
-    if (control_->stop.peek() == Instant{})
-        control_->stop.store(now(), relaxed);
+    if (control_->stop.peek() == Instant{}) control_->stop.store(now(), relaxed);
     for (WaitSlot& slot : wait_slots_)
         slot.interrupt();
 }

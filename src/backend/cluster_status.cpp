@@ -23,8 +23,7 @@ Totals Cluster::totals() const {
 Duration Cluster::measured_time() const {
     const Instant start = control_->start.peek();
     const Instant stop = control_->stop.peek();
-    if (start <= Instant{})
-        return {};
+    if (start <= Instant{}) return {};
 
     const Timetable times = timetable(start);
     Instant from = times.measure_from;

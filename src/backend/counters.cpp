@@ -16,8 +16,7 @@ void add(LockCounters& sum, const LockCounters& other) {
     sum.deadlock_checks += other.deadlock_checks;
     sum.queue_reorders += other.queue_reorders;
     sum.peak_held = std::max(sum.peak_held, other.peak_held);
-    if (other.peak_fill.share > sum.peak_fill.share)
-        sum.peak_fill = other.peak_fill;
+    if (other.peak_fill.share > sum.peak_fill.share) sum.peak_fill = other.peak_fill;
 }
 
 void add(BufferCounters& sum, const BufferCounters& other) {

@@ -28,8 +28,7 @@ void Histogram::record(Duration time) {
 }
 
 Histogram& Histogram::operator+=(const Histogram& other) {
-    if (other.count_ == 0)
-        return *this;
+    if (other.count_ == 0) return *this;
     for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket)
         buckets_[bucket] += other.buckets_[bucket];
     min_ = count_ == 0 ? other.min_ : std::min(min_, other.min_);

@@ -10,8 +10,7 @@ Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Waiter& wai
       locks_(cluster.locks(), waiter, cluster.settings(), counters.locks),
       buffers_(cluster.buffers(), waiter, cluster.settings(), counters.buffers) {
     const Duration work = cluster.settings().work_per_transaction;
-    if (work == Duration::zero())
-        return;
+    if (work == Duration::zero()) return;
     if (const double weight = workload.mean_weight(); weight > 0)
         work_ns_per_weight_ = static_cast<double>(work.count()) / weight;
     else
@@ -27,12 +26,11 @@ Outcome Interpreter::execute(const Transaction& transaction, Random& random) {
 
     bool goes_on = begin() && work(unweighted_work_);
     for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_)
-        goes_on = check_for_interrupt() &&
-                  std::visit([this](const auto& step) { return perform(step); },
-                             transaction.steps[steps_done_]);
+        goes_on =
+            check_for_interrupt() && std::visit([this](const auto& step) { return perform(step); },
+                                                transaction.steps[steps_done_]);
     end(goes_on ? Ending::commit : Ending::abort);
-    if (!outcome_.interrupted)
-        steps_done_ = 0;
+    if (!outcome_.interrupted) steps_done_ = 0;
     return outcome_;
 }
 
@@ -73,8 +71,7 @@ bool Interpreter::perform(const step::AwaitTransactions&) {
 
 bool Interpreter::perform(const step::Read& step) {
     const std::optional<PageRun> run = choose_pages(step, key_, *random_);
-    if (!run)
-        return true;
+    if (!run) return true;
     const Oid relation = workload_.relations[run->relation].oid;
     for (std::uint32_t offset = 0; offset < run->blocks; ++offset) {
         const PageTag tag = PageTag::of(relation, run->first_block + offset);
@@ -92,8 +89,7 @@ bool Interpreter::perform(const step::Read& step) {
             held_pins_.push_back(pin.buffer);
         else
             buffers_.unpin(pin.buffer);
-        if (!check_for_interrupt())
-            return false;
+        if (!check_for_interrupt()) return false;
     }
     return true;
 }
@@ -142,8 +138,7 @@ bool Interpreter::work(Duration time) {
     constexpr Duration between_checks = std::chrono::milliseconds(10);
     for (; time > Duration::zero(); time -= between_checks) {
         compute(std::min(time, between_checks));
-        if (!check_for_interrupt())
-            return false;
+        if (!check_for_interrupt()) return false;
     }
     return true;
 }
@@ -161,10 +156,8 @@ LockRequest Interpreter::resolve(const LockTarget& target) {
     const std::uint64_t id = target.id + Share(key_, target.id_count).index;
     if (target.type == LockTagType::object)
         return {LockTag::object(target.catalog, static_cast<Oid>(id))};
-    if (target.type == LockTagType::advisory)
-        return {LockTag::advisory(id)};
-    if (transaction_id_ == 0)
-        transaction_id_ = cluster_.next_transaction_id();
+    if (target.type == LockTagType::advisory) return {LockTag::advisory(id)};
+    if (transaction_id_ == 0) transaction_id_ = cluster_.next_transaction_id();
     return {LockTag::transaction(transaction_id_)};
 }
 

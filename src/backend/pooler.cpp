@@ -22,8 +22,7 @@ std::optional<Client> Pooler::exchange(Waiter& waiter, const std::optional<Clien
     bool has_waited = false;
 
     control_->latch.acquire(waiter, LatchMode::exclusive, WaitEvent::client_read);
-    if (served)
-        push(*served);
+    if (served) push(*served);
     while (control_->size.get() > 0 && !waiter.is_interrupted()) {
         const Instant first_due = heap_[0].get().due;
         if (first_due <= now()) {
@@ -31,24 +30,20 @@ std::optional<Client> Pooler::exchange(Waiter& waiter, const std::optional<Clien
             break;
         }
         own_alarm = needs_alarm() ? first_due : never;
-        if (own_alarm != never)
-            control_->alarm.set(own_alarm);
+        if (own_alarm != never) control_->alarm.set(own_alarm);
         control_->idle.prepare(waiter);
         has_waited = true;
 
         control_->latch.release(waiter, LatchMode::exclusive);
         waiter.wait(own_alarm);
         control_->latch.acquire(waiter, LatchMode::exclusive, WaitEvent::client_read);
-        if (control_->alarm.get() == own_alarm)
-            control_->alarm.set(std::nullopt);
+        if (control_->alarm.get() == own_alarm) control_->alarm.set(std::nullopt);
     }
     const bool pass_on = !next || (control_->size.get() > 0 && needs_alarm());
-    if (has_waited)
-        control_->idle.cancel(waiter);
+    if (has_waited) control_->idle.cancel(waiter);
     control_->latch.release(waiter, LatchMode::exclusive);
 
-    if (pass_on)
-        control_->idle.signal(waiter);
+    if (pass_on) control_->idle.signal(waiter);
     return next;
 }
 
@@ -57,8 +52,7 @@ bool Pooler::needs_alarm() const {
 }
 
 void Pooler::push(const Client& client) {
-    if (client.due == never)
-        return;
+    if (client.due == never) return;
     const std::span<Shared<Client>> heap = heap_.first(++control_->size.edit());
     heap.back().set(client);
     std::ranges::push_heap(heap, is_due_later);

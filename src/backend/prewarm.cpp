@@ -32,8 +32,7 @@ std::vector<std::pair<Extent, double>> extents_by_heat(const Workload& workload)
     for (std::size_t index = 0; index < frequency.size(); ++index) {
         for (const Step& step : workload.transactions[index].steps) {
             const auto* const read = std::get_if<step::Read>(&step);
-            if (read == nullptr || read->block_count == 0 || frequency[index] == 0)
-                continue;
+            if (read == nullptr || read->block_count == 0 || frequency[index] == 0) continue;
             const double keys =
                 read->outside == step::Read::Outside::skip ? read->high_key - read->low_key : 1;
             const double blocks = read->pick == step::Read::Pick::all ? 1 : read->block_count;
@@ -81,12 +80,10 @@ public:
             ++steps;
             for (const Step& step : client.choose(workload_).steps) {
                 ++steps;
-                if (std::holds_alternative<step::DrawKey>(step))
-                    key = client.random.fraction();
+                if (std::holds_alternative<step::DrawKey>(step)) key = client.random.fraction();
                 const auto* const read = std::get_if<step::Read>(&step);
                 const auto run = read ? choose_pages(*read, key, client.random) : std::nullopt;
-                if (run && !load(*run, enough_reads))
-                    return;
+                if (run && !load(*run, enough_reads)) return;
             }
         }
     }
@@ -95,11 +92,9 @@ private:
     bool load(const PageRun& run, std::uint64_t read_limit) {
         const Oid oid = workload_.relations[run.relation].oid;
         for (std::uint32_t offset = 0; offset < run.blocks; ++offset) {
-            if (counters_.reads >= read_limit)
-                return false;
+            if (counters_.reads >= read_limit) return false;
             const PinResult pin = manager_.pin(PageTag::of(oid, run.first_block + offset));
-            if (pin.status == PinResult::Status::pinned)
-                manager_.unpin(pin.buffer);
+            if (pin.status == PinResult::Status::pinned) manager_.unpin(pin.buffer);
         }
         return true;
     }
@@ -117,8 +112,7 @@ private:
 
 void Cluster::prewarm(const Workload& workload) {
     Warmer warmer(*this, workload);
-    if (!warmer.load_hottest())
-        warmer.settle();
+    if (!warmer.load_hottest()) warmer.settle();
     buffers_.mapping.latches().reset_counters(0);
 }
 

@@ -12,10 +12,8 @@ PinResult BufferManager::pin(const PageTag& tag) {
     charge(Work::hash);
     const HashedPage page(tag);
     std::optional<BufferAccess::Pinned> pinned = access_.look_up(page);
-    if (!pinned)
-        pinned = replacement_->allocate(page);
-    if (!pinned)
-        return {PinResult::Status::no_unpinned_buffers};
+    if (!pinned) pinned = replacement_->allocate(page);
+    if (!pinned) return {PinResult::Status::no_unpinned_buffers};
 
     if (pinned->is_valid) {
         ++access_.counters.hits;

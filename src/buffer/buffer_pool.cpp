@@ -31,10 +31,8 @@ bool BufferPool::is_idle() const {
         if (state.pins() != 0 || state.has(BufferState::locked) ||
             state.has(BufferState::io_in_progress) || !descriptor.content.is_idle())
             return false;
-        if (!state.has(BufferState::tagged))
-            continue;
-        if (mapping.find(HashedPage(descriptor.tag.peek())) != buffer)
-            return false;
+        if (!state.has(BufferState::tagged)) continue;
+        if (mapping.find(HashedPage(descriptor.tag.peek())) != buffer) return false;
         ++tagged;
     }
     return tagged == mapping.size() && mapping.latches().are_idle();

@@ -7,8 +7,7 @@ std::optional<ClockSweep::Candidate> ClockSweep::choose(Waiter& waiter) {
     // The hand may have reached a buffer while it was on the freelist.
     while (const std::optional<BufferId> buffer = pop_free(waiter)) {
         const BufferState state = descriptors_[*buffer].lock_header(waiter);
-        if (state.pins() == 0 && state.usage() == 0)
-            return Candidate{*buffer, state};
+        if (state.pins() == 0 && state.usage() == 0) return Candidate{*buffer, state};
         descriptors_[*buffer].unlock_header(state);
     }
 
@@ -17,8 +16,7 @@ std::optional<ClockSweep::Candidate> ClockSweep::choose(Waiter& waiter) {
         const auto buffer =
             static_cast<BufferId>(control_->hand.fetch_add(1, relaxed) % descriptors_.size());
         const BufferState state = descriptors_[buffer].lock_header(waiter);
-        if (state.pins() == 0 && state.usage() == 0)
-            return Candidate{buffer, state};
+        if (state.pins() == 0 && state.usage() == 0) return Candidate{buffer, state};
         pinned_in_a_row = state.pins() == 0 ? 0 : pinned_in_a_row + 1;
         descriptors_[buffer].unlock_header(state.pins() == 0 ? state.aged() : state);
     }
@@ -27,8 +25,7 @@ std::optional<ClockSweep::Candidate> ClockSweep::choose(Waiter& waiter) {
 
 void ClockSweep::free(Waiter& waiter, BufferId buffer) {
     const SpinGuard guard(control_->lock, waiter);
-    if (descriptors_[buffer].free_link.get() != 0)
-        return;
+    if (descriptors_[buffer].free_link.get() != 0) return;
     descriptors_[buffer].free_link.set(control_->freed.get() + 1);
     control_->freed.set(buffer + 1);
 }
@@ -42,8 +39,7 @@ std::optional<BufferId> ClockSweep::pop_free(Waiter& waiter) {
         control_->freed.set(std::exchange(descriptors_[freed - 1].free_link.edit(), 0) - 1);
         return freed - 1;
     }
-    if (control_->first_unused.get() == descriptors_.size())
-        return std::nullopt;
+    if (control_->first_unused.get() == descriptors_.size()) return std::nullopt;
     return control_->first_unused.edit()++;
 }
 

@@ -3,7 +3,8 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // StartBufferIO: waits out any I/O in progress, then claims the next if one is still needed.
-template <class IsNeeded> bool PageIo::start(BufferId buffer, IsNeeded is_needed) {
+template <class IsNeeded>
+bool PageIo::start(BufferId buffer, IsNeeded is_needed) {
     BufferDescriptor& descriptor = pool_.descriptors[buffer];
     BufferState state = descriptor.lock_header(waiter_);
     while (state.has(BufferState::io_in_progress)) {
@@ -20,7 +21,8 @@ template <class IsNeeded> bool PageIo::start(BufferId buffer, IsNeeded is_needed
     return claimed;
 }
 
-template <class Change> void PageIo::finish(BufferId buffer, Change change) {
+template <class Change>
+void PageIo::finish(BufferId buffer, Change change) {
     BufferDescriptor& descriptor = pool_.descriptors[buffer];
     const BufferState state = descriptor.lock_header(waiter_);
     descriptor.unlock_header(change(state).without(BufferState::io_in_progress));
@@ -35,8 +37,7 @@ bool PageIo::read(BufferId buffer) {
     }
     ++counters_.reads;
     const bool failed = is_injected(Fault::page_read);
-    if (!failed)
-        pool_.pages[buffer].set(Page(pool_.descriptors[buffer].tag.get()));
+    if (!failed) pool_.pages[buffer].set(Page(pool_.descriptors[buffer].tag.get()));
     finish(buffer,
            [failed](BufferState state) { return failed ? state : state.with(BufferState::valid); });
     return !failed;
@@ -45,8 +46,7 @@ bool PageIo::read(BufferId buffer) {
 bool PageIo::try_write(BufferId buffer) {
     charge(Work::routine);
     BufferDescriptor& descriptor = pool_.descriptors[buffer];
-    if (!descriptor.content.try_acquire(LatchMode::shared))
-        return false;
+    if (!descriptor.content.try_acquire(LatchMode::shared)) return false;
     const LatchGuard content = LatchGuard::adopt(descriptor.content, waiter_, LatchMode::shared);
     if (start(buffer, [](BufferState state) { return state.has(BufferState::dirty); })) {
         ++counters_.writes;

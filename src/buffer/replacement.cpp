@@ -10,8 +10,7 @@ std::optional<BufferAccess::Victim> BufferAccess::pin_victim() {
             pins.unpin(buffer);
             continue;
         }
-        if (!state.has(BufferState::tagged))
-            return Victim{buffer, std::nullopt};
+        if (!state.has(BufferState::tagged)) return Victim{buffer, std::nullopt};
         charge(Work::hash);
         return Victim{buffer, HashedPage(pool.descriptors[buffer].tag.get())};
     }

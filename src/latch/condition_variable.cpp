@@ -4,16 +4,14 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 void ConditionVariable::prepare(Waiter& waiter) {
     const SpinGuard guard(lock_, waiter);
-    if (std::exchange(waiter.own().awaits_condition.edit(), true))
-        return;
+    if (std::exchange(waiter.own().awaits_condition.edit(), true)) return;
     waiters_.push_back(waiter.slots(), waiter.slot());
     ++count_.edit();
 }
 
 void ConditionVariable::cancel(Waiter& waiter) {
     const SpinGuard guard(lock_, waiter);
-    if (!std::exchange(waiter.own().awaits_condition.edit(), false))
-        return;
+    if (!std::exchange(waiter.own().awaits_condition.edit(), false)) return;
     waiters_.erase(waiter.slots(), waiter.slot());
     --count_.edit();
 }
@@ -23,8 +21,7 @@ bool ConditionVariable::signal(Waiter& waiter) {
     {
         const SpinGuard guard(lock_, waiter);
         first = waiters_.front();
-        if (!first)
-            return false;
+        if (!first) return false;
         waiters_.erase(waiter.slots(), *first);
         waiter.slots()[*first].awaits_condition.set(false);
         --count_.edit();

@@ -47,8 +47,7 @@ WaitCount LWLock::acquire_contended(Waiter& waiter, LatchMode mode, WaitEvent ev
 }
 
 bool LWLock::acquire_or_wait(Waiter& waiter, LatchMode mode, WaitEvent event) {
-    if (try_acquire(mode))
-        return true;
+    if (try_acquire(mode)) return true;
     enqueue(waiter, LatchMode::until_free);
     if (try_acquire(mode)) {
         dequeue(waiter);
@@ -88,8 +87,7 @@ void LWLock::enqueue(Waiter& waiter, LatchMode mode) {
 void LWLock::dequeue(Waiter& waiter) {
     lock_list(waiter);
     const bool listed = waiter.own().status.load(relaxed) == Status::waiting;
-    if (listed)
-        waiters_.erase(waiter.slots(), waiter.slot());
+    if (listed) waiters_.erase(waiter.slots(), waiter.slot());
     if (waiters_.empty() && state_.load(relaxed).has(LatchWord::waiters()))
         state_.fetch_clear(LatchWord::waiters(), relaxed);
     unlock_list();
@@ -115,8 +113,7 @@ void LWLock::wake_waiters(Waiter& waiter) {
         const Slot slot = *next;
         next = WaitList::after(slots, slot);
         const LatchMode mode = slots[slot].mode.get();
-        if (will_retry && mode == LatchMode::exclusive)
-            continue;
+        if (will_retry && mode == LatchMode::exclusive) continue;
 
         waiters_.erase(slots, slot);
         slots[slot].status.store(Status::wake_pending, relaxed);
@@ -128,8 +125,7 @@ void LWLock::wake_waiters(Waiter& waiter) {
         last_chosen = slot;
 
         will_retry |= mode != LatchMode::until_free;
-        if (mode == LatchMode::exclusive)
-            break;
+        if (mode == LatchMode::exclusive) break;
     }
 
     const bool some_remain = !waiters_.empty();

@@ -21,8 +21,7 @@ SpinDelay::~SpinDelay() {
 
 void SpinDelay::operator()() {
     pause();
-    if (++spins_ < waiter_.spins_per_delay_)
-        return;
+    if (++spins_ < waiter_.spins_per_delay_) return;
     spins_ = 0;
     if (next_sleep_ == Duration::zero() || next_sleep_ > longest_sleep)
         next_sleep_ = shortest_sleep;

@@ -14,8 +14,7 @@ void WaitSlot::interrupt() {
 
 bool Waiter::wait_until(Instant time) const {
     while (!is_interrupted()) {
-        if (now() >= time)
-            return true;
+        if (now() >= time) return true;
         wait(time);
     }
     return false;

@@ -32,16 +32,12 @@ public:
     // True if the constraints so far, with any that this adds, leave the checker in no cycle.
     bool solve() {
         const std::optional<SoftEdges> candidates = test_constraints();
-        if (!candidates)
-            return false;
-        if (candidates->empty())
-            return true;
-        if (constraints_.size() >= table_.backends())
-            return false;
+        if (!candidates) return false;
+        if (candidates->empty()) return true;
+        if (constraints_.size() >= table_.backends()) return false;
         return std::ranges::any_of(*candidates, [&](const SoftEdge& edge) {
             constraints_.push_back(edge);
-            if (solve())
-                return true;
+            if (solve()) return true;
             constraints_.pop_back();
             return false;
         });
@@ -54,8 +50,7 @@ private:
     // contradict each other or leave a hard cycle. A reordering may close a cycle elsewhere, so
     // both ends of each constraint are searched from as well.
     std::optional<SoftEdges> test_constraints() {
-        if (!order_queues())
-            return std::nullopt;
+        if (!order_queues()) return std::nullopt;
         std::vector<Slot> starts;
         for (const SoftEdge& constraint : constraints_)
             starts.insert(starts.end(), {constraint.waiter, constraint.blocker});
@@ -66,10 +61,8 @@ private:
             start_ = start;
             ++round_;
             cycle_.clear();
-            if (!leads_back(start))
-                continue;
-            if (cycle_.empty())
-                return std::nullopt;
+            if (!leads_back(start)) continue;
+            if (cycle_.empty()) return std::nullopt;
             last_cycle = cycle_;
         }
         return last_cycle;
@@ -78,12 +71,10 @@ private:
     // Depth first, hard edges before soft ones. Collects the soft edges on the way out.
     bool leads_back(Slot slot) {
         charge(Work::routine);
-        if (std::exchange(visited_in_[slot], round_) == round_)
-            return slot == start_;
+        if (std::exchange(visited_in_[slot], round_) == round_) return slot == start_;
         const LockWait& wait = table_.wait_of(slot);
         const ProcLock* const awaited = wait.proclock.get();
-        if (awaited == nullptr)
-            return false;
+        if (awaited == nullptr) return false;
         Lock& lock = *awaited->lock.get();
         const LockMode mode = wait.mode.get();
 
@@ -93,8 +84,7 @@ private:
                 return true;
 
         for (const Slot ahead : queue_of(lock)) {
-            if (ahead == slot)
-                break;
+            if (ahead == slot) break;
             if (conflict(table_.wait_of(ahead).mode.get(), mode) && leads_back(ahead)) {
                 cycle_.push_back({slot, ahead, &lock});
                 return true;
@@ -106,8 +96,7 @@ private:
     // As it would be under the constraints.
     std::vector<Slot> queue_of(const Lock& lock) const {
         const auto order = std::ranges::find(orders_, &lock, &QueueOrder::lock);
-        if (order != orders_.end())
-            return order->slots;
+        if (order != orders_.end()) return order->slots;
         std::vector<Slot> slots;
         for (const LockWait& wait : lock.queue)
             slots.push_back(table_.slot_of(wait));
@@ -119,11 +108,9 @@ private:
         for (auto constraint = constraints_.rbegin(); constraint != constraints_.rend();
              ++constraint) {
             Lock* const lock = constraint->lock;
-            if (std::ranges::find(orders_, lock, &QueueOrder::lock) != orders_.end())
-                continue;
+            if (std::ranges::find(orders_, lock, &QueueOrder::lock) != orders_.end()) continue;
             std::vector<Slot> slots = queue_of(*lock);
-            if (!sort_topologically(slots))
-                return false;
+            if (!sort_topologically(slots)) return false;
             orders_.push_back({lock, std::move(slots)});
         }
         return true;
@@ -141,8 +128,7 @@ private:
             };
             const auto latest = std::find_if_not(std::make_reverse_iterator(end), slots.rend(),
                                                  must_precede_another);
-            if (latest == slots.rend())
-                return false;
+            if (latest == slots.rend()) return false;
             std::rotate(latest.base() - 1, latest.base(), end);
         }
         return true;
@@ -164,8 +150,7 @@ private:
 
 DeadlockVerdict check_for_deadlock(LockTable& table, Waiter& waiter) {
     Search search(table, waiter.slot());
-    if (!search.solve())
-        return DeadlockVerdict::deadlock;
+    if (!search.solve()) return DeadlockVerdict::deadlock;
 
     for (const QueueOrder& order : search.orders()) {
         for (const Slot slot : order.slots) {

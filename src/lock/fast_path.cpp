@@ -50,16 +50,14 @@ bool FastPath::Releaser::release(const HashedTag& tag, LockMode mode) {
 }
 
 void FastPath::Releaser::let_go() {
-    if (std::exchange(latched_, false))
-        path_.latch_.release(path_.waiter_, LatchMode::exclusive);
+    if (std::exchange(latched_, false)) path_.latch_.release(path_.waiter_, LatchMode::exclusive);
 }
 
 // FastPathTransferRelationLocks. Visits unused slots too, so its cost follows max_connections.
 bool FastPath::close(const HashedTag& tag) {
     count_strong(tag, +1);
     for (Slot owner = 0; owner < shared_.headers.size(); ++owner)
-        if (!transfer_from(owner, tag))
-            return false;
+        if (!transfer_from(owner, tag)) return false;
     return true;
 }
 
@@ -70,16 +68,13 @@ void FastPath::reopen(const HashedTag& tag) {
 bool FastPath::transfer_from(Slot owner, const HashedTag& tag) {
     FastPathHeader& header = shared_.headers[owner];
     const LatchGuard guard(header.latch, waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
-    if (header.database.get() != tag.tag.database())
-        return true;
+    if (header.database.get() != tag.tag.database()) return true;
     const ModeSet modes = slots_->modes_of(owner, tag.tag.relation_oid());
-    if (modes.empty())
-        return true;
+    if (modes.empty()) return true;
 
     const LatchGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
     for (const LockMode mode : modes) {
-        if (!shared_.table.adopt(waiter_, tag, owner, mode))
-            return false;
+        if (!shared_.table.adopt(waiter_, tag, owner, mode)) return false;
         slots_->revoke(owner, tag.tag.relation_oid(), mode);
         ++counters_.fastpath_transfers;
     }

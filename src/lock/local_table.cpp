@@ -19,11 +19,9 @@ LocalLock* LocalLockTable::find(const LockTag& tag, LockMode mode, std::uint32_t
 
 LocalLock& LocalLockTable::find_or_add(const LockTag& tag, LockMode mode) {
     const std::uint32_t hash = hash_of(tag, mode);
-    if (LocalLock* const found = find(tag, mode, hash))
-        return *found;
+    if (LocalLock* const found = find(tag, mode, hash)) return *found;
 
-    if (++size_ > buckets_.size())
-        double_buckets();
+    if (++size_ > buckets_.size()) double_buckets();
     LocalLock& entry =
         unused_ != nullptr ? *std::exchange(unused_, unused_->next) : entries_.emplace_back();
     charge(Work::hash);

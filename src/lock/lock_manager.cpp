@@ -24,10 +24,8 @@ LockResult LockManager::acquire(const LockRequest& request) {
         attempt = acquire_shared(local, request.nowait);
 
     if (!attempt.is_held) [[unlikely]] {
-        if (attempt.result == LockResult::out_of_shared_memory)
-            sample_fill();
-        if (local.closes_fast_path)
-            fast_.reopen(local.tag);
+        if (attempt.result == LockResult::out_of_shared_memory) sample_fill();
+        if (local.closes_fast_path) fast_.reopen(local.tag);
         local_.erase(local);
     } else if (request.scope == LockScope::session && attempt.result == LockResult::granted) {
         ++local.session_holds;
@@ -55,8 +53,7 @@ LockManager::Attempt LockManager::acquire_shared(LocalLock& local, bool nowait) 
 bool LockManager::release(const LockTag& tag, LockMode mode, LockScope scope) {
     charge(Work::routine);
     LocalLock* const local = local_.find(tag, mode);
-    if (local == nullptr)
-        return false;
+    if (local == nullptr) return false;
     if (scope == LockScope::session ? local->session_holds == 0 : !journal_.remove(*local))
         return false;
     --(scope == LockScope::session ? local->session_holds : local->transaction_holds);
@@ -72,15 +69,13 @@ void LockManager::rollback_to_savepoint() {
 }
 
 void LockManager::release_if_unheld(LocalLock& local) {
-    if (local.is_held())
-        return;
+    if (local.is_held()) return;
     counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
     if (local.proclock == nullptr)
         FastPath::Releaser(fast_).release(local.tag, local.mode);
     else
         main_.release(*local.proclock, local.tag.hash, local.mode);
-    if (local.closes_fast_path)
-        fast_.reopen(local.tag);
+    if (local.closes_fast_path) fast_.reopen(local.tag);
     local_.erase(local);
 }
 
@@ -115,8 +110,7 @@ HeldLocks LockManager::release_all(Ending ending) {
             else
                 local.proclock->releasing.edit().add(local.mode);
             // Before the lock itself goes, as in PostgreSQL: its holder is done with it.
-            if (local.closes_fast_path)
-                fast_.reopen(local.tag);
+            if (local.closes_fast_path) fast_.reopen(local.tag);
             return true;
         });
     }
@@ -131,8 +125,7 @@ LockResult LockManager::await_transactions() {
 
     LockResult result = LockResult::granted;
     for (Slot owner = 0; owner < awaited_ids_.size() && result == LockResult::granted; ++owner)
-        if (awaited_ids_[owner] != 0)
-            result = await_transaction(owner, awaited_ids_[owner]);
+        if (awaited_ids_[owner] != 0) result = await_transaction(owner, awaited_ids_[owner]);
     return result;
 }
 
@@ -148,15 +141,13 @@ LockResult LockManager::await_transaction(Slot owner, std::uint32_t id) {
     }
     const LockTag tag = LockTag::virtual_transaction(owner, id);
     const LockResult result = acquire({tag, LockMode::share});
-    if (result == LockResult::granted)
-        release(tag, LockMode::share);
+    if (result == LockResult::granted) release(tag, LockMode::share);
     return result;
 }
 
 void LockManager::sample_fill() {
     const LockTableFill fill = shared_.table.fill();
-    if (fill.share > counters_.peak_fill.share)
-        counters_.peak_fill = fill;
+    if (fill.share > counters_.peak_fill.share) counters_.peak_fill = fill;
 }
 
 }

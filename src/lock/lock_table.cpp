@@ -50,8 +50,7 @@ std::uint32_t LockTable::proclock_hash(std::uint32_t lock_hash, Slot slot) const
 ProcLock* LockTable::request(Waiter& waiter, const HashedTag& tag, Slot owner, LockMode mode) {
     charge(Work::routine);
     const auto [lock, lock_is_new] = locks_.find_or_insert(waiter, tag.hash, has_tag(tag.tag));
-    if (lock == nullptr)
-        return nullptr;
+    if (lock == nullptr) return nullptr;
     if (lock_is_new) {
         // The lists were empty when the record was freed.
         lock->tag.set(tag.tag);
@@ -65,8 +64,7 @@ ProcLock* LockTable::request(Waiter& waiter, const HashedTag& tag, Slot owner, L
     const auto [proclock, is_new] =
         proclocks_.find_or_insert(waiter, proclock_hash(tag.hash, owner), joins(*lock, owner));
     if (proclock == nullptr) {
-        if (lock_is_new)
-            erase(waiter, *lock);
+        if (lock_is_new) erase(waiter, *lock);
         return nullptr;
     }
     if (is_new) {
@@ -87,11 +85,9 @@ ProcLock* LockTable::request(Waiter& waiter, const HashedTag& tag, Slot owner, L
 bool LockTable::conflicts_with_holders(const ProcLock& proclock, LockMode mode) {
     const Lock& lock = *proclock.lock.get();
     ModeSet others = lock.granted_modes.get();
-    if (!others.conflicts_with(mode))
-        return false;
+    if (!others.conflicts_with(mode)) return false;
     for (const LockMode own : proclock.held.get())
-        if (lock.granted.get().of(own) == 1)
-            others.remove(own);
+        if (lock.granted.get().of(own) == 1) others.remove(own);
     return others.conflicts_with(mode);
 }
 
@@ -110,8 +106,7 @@ void LockTable::cancel_request(Waiter& waiter, ProcLock& proclock, LockMode mode
 
 bool LockTable::adopt(Waiter& waiter, const HashedTag& tag, Slot owner, LockMode mode) {
     ProcLock* const proclock = request(waiter, tag, owner, mode);
-    if (proclock != nullptr)
-        grant(*proclock, mode);
+    if (proclock != nullptr) grant(*proclock, mode);
     return proclock != nullptr;
 }
 
@@ -125,8 +120,7 @@ void LockTable::release(Waiter& waiter, ProcLock& proclock, ModeSet modes) {
         lock.requested.edit().remove(mode);
         Tally& granted = lock.granted.edit();
         granted.remove(mode);
-        if (granted.of(mode) == 0)
-            lock.granted_modes.edit().remove(mode);
+        if (granted.of(mode) == 0) lock.granted_modes.edit().remove(mode);
         may_unblock |= lock.awaited_modes.get().conflicts_with(mode);
     }
     clean_up(waiter, proclock, may_unblock);

@@ -42,8 +42,7 @@ void LockTable::list(std::vector<LockStatus>& rows) const {
                  proclock = proclock->in_backend.next.peek(segment_), --steps_left) {
                 const Lock* const lock = proclock->lock.peek(segment_);
                 const LockTag tag = lock != nullptr ? lock->tag.peek() : LockTag{};
-                if (lock == nullptr || !is_valid(tag.type))
-                    break;
+                if (lock == nullptr || !is_valid(tag.type)) break;
                 for (const LockMode mode : proclock->held.peek())
                     rows.push_back({tag, slot, mode});
                 if (proclock == awaited && std::ranges::count(all_lock_modes, awaited_mode) != 0)

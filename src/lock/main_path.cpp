@@ -30,8 +30,8 @@ WaitEvent event_for(LockTagType type) {
 
 MainPath::MainPath(LockTable& table, Waiter& waiter, const Settings& settings,
                    LockCounters& counters)
-    : table_(table), waiter_(waiter), counters_(counters),
-      timeouts_{settings.deadlock_timeout, settings.lock_timeout},
+    : table_(table), waiter_(waiter),
+      counters_(counters), timeouts_{settings.deadlock_timeout, settings.lock_timeout},
       nowait_may_jump_queue_(settings.release >= 17) {}
 
 MainPath::Outcome MainPath::acquire(const HashedTag& tag, LockMode mode, bool nowait) {
@@ -39,8 +39,7 @@ MainPath::Outcome MainPath::acquire(const HashedTag& tag, LockMode mode, bool no
     {
         const LatchGuard partition = table_.hold_partition(waiter_, tag.hash);
         proclock = table_.request(waiter_, tag, waiter_.slot(), mode);
-        if (proclock == nullptr)
-            return {LockResult::out_of_shared_memory};
+        if (proclock == nullptr) return {LockResult::out_of_shared_memory};
 
         // Waiters count as much as holders, so one waiting AccessExclusive stops every reader.
         Place place{Place::Kind::grant};
@@ -65,8 +64,7 @@ MainPath::Outcome MainPath::acquire(const HashedTag& tag, LockMode mode, bool no
 // JoinWaitQueue. To queue behind a waiter that waits for us would be a deadlock, so go before it.
 MainPath::Place MainPath::find_place(const ProcLock& proclock, LockMode mode) {
     const ModeSet held = proclock.held.get();
-    if (held.empty())
-        return {Place::Kind::queue};
+    if (held.empty()) return {Place::Kind::queue};
 
     ModeSet ahead;
     for (LockWait& other : proclock.lock.get()->queue) {
@@ -74,8 +72,7 @@ MainPath::Place MainPath::find_place(const ProcLock& proclock, LockMode mode) {
             ahead.add(other.mode.get());
             continue;
         }
-        if (other.held.get().conflicts_with(mode))
-            return {Place::Kind::deadlock};
+        if (other.held.get().conflicts_with(mode)) return {Place::Kind::deadlock};
         if (ahead.conflicts_with(mode) || LockTable::conflicts_with_holders(proclock, mode))
             return {Place::Kind::queue, &other};
         return {Place::Kind::grant};
@@ -106,13 +103,11 @@ MainPath::Outcome MainPath::await_grant(const HashedTag& tag, ProcLock& proclock
         const Instant time = now();
         if (!interrupted && time >= check_at && check_at <= give_up_at) {
             check_at = never;
-            if (is_deadlock_victim())
-                return {LockResult::deadlock};
+            if (is_deadlock_victim()) return {LockResult::deadlock};
         } else if (interrupted || time >= give_up_at) {
             const LatchGuard partition = table_.hold_partition(waiter_, tag.hash);
             const bool granted_meanwhile = !is_waiting();
-            if (!granted_meanwhile)
-                table_.withdraw(waiter_);
+            if (!granted_meanwhile) table_.withdraw(waiter_);
             return {interrupted ? LockResult::interrupted : LockResult::timed_out,
                     granted_meanwhile ? &proclock : nullptr};
         } else {
@@ -135,10 +130,8 @@ bool MainPath::is_deadlock_victim() {
     ++counters_.deadlock_checks;
     const DeadlockVerdict verdict =
         is_waiting() ? check_for_deadlock(table_, waiter_) : DeadlockVerdict::none;
-    if (verdict == DeadlockVerdict::deadlock)
-        table_.withdraw(waiter_);
-    if (verdict == DeadlockVerdict::reordered)
-        ++counters_.queue_reorders;
+    if (verdict == DeadlockVerdict::deadlock) table_.withdraw(waiter_);
+    if (verdict == DeadlockVerdict::reordered) ++counters_.queue_reorders;
 
     for (std::uint32_t partition = latches.size(); partition-- > 0;)
         latches.release(waiter_, partition, LatchMode::exclusive);
@@ -155,13 +148,11 @@ void MainPath::release_marked() {
     charge(Work::scan, lists.size());
     for (std::uint32_t partition = 0; partition < lists.size(); ++partition) {
         // Others only add to the list, and what they add is not marked.
-        if (lists[partition].racy_empty())
-            continue;
+        if (lists[partition].racy_empty()) continue;
         const LatchGuard latch = table_.latches().hold(waiter_, partition, LatchMode::exclusive);
         for (ProcLock& proclock : lists[partition]) {
             const ModeSet modes = std::exchange(proclock.releasing.edit(), {});
-            if (!modes.empty())
-                table_.release(waiter_, proclock, modes);
+            if (!modes.empty()) table_.release(waiter_, proclock, modes);
         }
     }
 }

@@ -21,8 +21,7 @@ std::vector<LockStatus> SharedLocks::status() const {
             rows.push_back({LockTag::virtual_transaction(slot, transaction), slot,
                             LockMode::exclusive, true, true});
     }
-    if (slots)
-        slots->list(table.backends(), rows);
+    if (slots) slots->list(table.backends(), rows);
     table.list(rows);
     return rows;
 }

@@ -6,8 +6,7 @@ bool VirtualTransaction::begin() {
     charge(Work::routine);
     last_id_ = last_id_ % UINT32_MAX + 1;
     const bool is_fast = shared_.slots != nullptr;
-    if (!is_fast && !enter_in_main_table(waiter_.slot(), last_id_))
-        return false;
+    if (!is_fast && !enter_in_main_table(waiter_.slot(), last_id_)) return false;
 
     FastPathHeader& header = shared_.headers[waiter_.slot()];
     const LatchGuard guard = hold(waiter_.slot(), LatchMode::exclusive);
@@ -18,14 +17,12 @@ bool VirtualTransaction::begin() {
 }
 
 void VirtualTransaction::end() {
-    if (!std::exchange(running_, false))
-        return;
+    if (!std::exchange(running_, false)) return;
     FastPathHeader& header = shared_.headers[waiter_.slot()];
     {
         const LatchGuard guard = hold(waiter_.slot(), LatchMode::exclusive);
         header.transaction.set(0);
-        if (std::exchange(header.transaction_is_fast.edit(), false))
-            return;
+        if (std::exchange(header.transaction_is_fast.edit(), false)) return;
     }
     const HashedTag tag(LockTag::virtual_transaction(waiter_.slot(), last_id_));
     shared_.table.refind_and_release(waiter_, tag, LockMode::exclusive);
@@ -39,11 +36,9 @@ std::uint32_t VirtualTransaction::current(Slot owner) const {
 VirtualTransaction::Exposure VirtualTransaction::expose(Slot owner, std::uint32_t id) {
     FastPathHeader& header = shared_.headers[owner];
     const LatchGuard guard = hold(owner, LatchMode::exclusive);
-    if (header.transaction.get() != id)
-        return Exposure::ended;
+    if (header.transaction.get() != id) return Exposure::ended;
     if (header.transaction_is_fast.get()) {
-        if (!enter_in_main_table(owner, id))
-            return Exposure::out_of_shared_memory;
+        if (!enter_in_main_table(owner, id)) return Exposure::out_of_shared_memory;
         header.transaction_is_fast.set(false);
     }
     return Exposure::in_main_table;

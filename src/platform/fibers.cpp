@@ -28,8 +28,7 @@ struct LentStack {
 struct Fibers::Fiber {
     Fiber() : suspended() {}
     ~Fiber() {
-        if (stack.sp == nullptr)
-            return;
+        if (stack.sp == nullptr) return;
         // Abandoned frames leave their red zones behind.
         ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
         context::protected_fixedsize_stack().deallocate(stack);
@@ -61,29 +60,27 @@ Fibers::Id Fibers::spawn(std::function<void()> body) {
     staggered.sp = static_cast<char*>(staggered.sp) - stagger;
     staggered.size -= stagger;
 
-    fiber.suspended = context::fiber(
-        std::allocator_arg, LentStack{staggered}, [this, &fiber](context::fiber&& resumer) {
-            fibers_[previous_]->suspended = std::move(resumer);
-            try {
-                fiber.body();
-            } catch (...) {
-                thrown_ = std::current_exception();
-            }
-            fiber.finished = true;
-            previous_ = std::exchange(current_, host);
-            return std::move(fibers_[host]->suspended);
-        });
+    fiber.suspended = context::fiber(std::allocator_arg, LentStack{staggered},
+                                     [this, &fiber](context::fiber&& resumer) {
+                                         fibers_[previous_]->suspended = std::move(resumer);
+                                         try {
+                                             fiber.body();
+                                         } catch (...) {
+                                             thrown_ = std::current_exception();
+                                         }
+                                         fiber.finished = true;
+                                         previous_ = std::exchange(current_, host);
+                                         return std::move(fibers_[host]->suspended);
+                                     });
     return id;
 }
 
 void Fibers::switch_to(Id next) {
-    if (next == current_)
-        return;
+    if (next == current_) return;
     previous_ = std::exchange(current_, next);
     context::fiber resumer = std::move(fibers_[next]->suspended).resume();
     fibers_[previous_]->suspended = std::move(resumer);
-    if (thrown_)
-        std::rethrow_exception(std::exchange(thrown_, nullptr));
+    if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
 }
 
 bool Fibers::is_finished(Id fiber) const {

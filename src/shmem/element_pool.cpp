@@ -51,8 +51,7 @@ Element* ElementPool::pop(std::uint32_t list) {
         freelist.first.set(element->next.get());
         return element;
     }
-    if (freelist.broached.get() == share_)
-        return nullptr;
+    if (freelist.broached.get() == share_) return nullptr;
     return element_at(preallocated_.data(), list * share_ + freelist.broached.edit()++,
                       element_bytes_);
 }
@@ -61,8 +60,7 @@ Element* ElementPool::pop(std::uint32_t list) {
 bool ElementPool::grow(Waiter& waiter, Freelist& list) {
     const std::size_t count = std::bit_ceil(32 * element_bytes_) / element_bytes_;
     std::byte* const batch = spare_.allocate(waiter, count * element_bytes_);
-    if (batch == nullptr)
-        return false;
+    if (batch == nullptr) return false;
     for (std::size_t index = 1; index < count; ++index)
         element_at(batch, index, element_bytes_)
             ->next.set(element_at(batch, index - 1, element_bytes_));

@@ -29,7 +29,9 @@ public:
     constexpr BufferState unpinned() const { return of(bits_ - 1); }
 
     constexpr unsigned usage() const { return (bits_ / usage_unit) & 0xF; }
-    constexpr BufferState used() const { return usage() < max_usage ? of(bits_ + usage_unit) : *this; }
+    constexpr BufferState used() const {
+        return usage() < max_usage ? of(bits_ + usage_unit) : *this;
+    }
     constexpr BufferState aged() const { return of(bits_ - usage_unit); }
 
     // Nothing but the pins and the header lock.

@@ -24,7 +24,8 @@ struct alignas(cache_line_bytes) BufferDescriptor {
 
     // Applies `change` without the header lock, though not while another has it. Returns the
     // state from before.
-    template <class Change> BufferState update(Waiter& waiter, Change change) {
+    template <class Change>
+    BufferState update(Waiter& waiter, Change change) {
         BufferState seen = state.load(relaxed);
         do {
             if (seen.has(BufferState::locked)) [[unlikely]]

@@ -18,8 +18,10 @@ public:
     bool try_write(BufferId buffer);
 
 private:
-    template <class IsNeeded> bool start(BufferId buffer, IsNeeded is_needed);
-    template <class Change> void finish(BufferId buffer, Change change);
+    template <class IsNeeded>
+    bool start(BufferId buffer, IsNeeded is_needed);
+    template <class Change>
+    void finish(BufferId buffer, Change change);
 
     BufferPool& pool_;
     Waiter& waiter_;

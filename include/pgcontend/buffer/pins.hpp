@@ -17,8 +17,7 @@ public:
     bool pin(BufferId buffer) {
         count_pin();
         BufferDescriptor& descriptor = descriptors_[buffer];
-        if (!tracker_->add(buffer))
-            return descriptor.state.load(acquiring).has(BufferState::valid);
+        if (!tracker_->add(buffer)) return descriptor.state.load(acquiring).has(BufferState::valid);
         return descriptor.update(waiter_, [](BufferState state) { return state.pinned().used(); })
             .has(BufferState::valid);
     }
@@ -33,7 +32,8 @@ public:
     void unpin(BufferId buffer) {
         --held_;
         if (tracker_->remove(buffer))
-            descriptors_[buffer].update(waiter_, [](BufferState state) { return state.unpinned(); });
+            descriptors_[buffer].update(waiter_,
+                                        [](BufferState state) { return state.unpinned(); });
     }
 
     std::uint64_t held() const { return held_; }

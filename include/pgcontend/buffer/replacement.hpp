@@ -21,8 +21,7 @@ struct BufferAccess {
     std::optional<Pinned> look_up(const HashedPage& page) {
         const LatchGuard partition = pool.mapping.hold(waiter, page, LatchMode::shared);
         const std::optional<BufferId> buffer = pool.mapping.find(page);
-        if (!buffer)
-            return std::nullopt;
+        if (!buffer) return std::nullopt;
         return Pinned{*buffer, pins.pin(*buffer)};
     }
 

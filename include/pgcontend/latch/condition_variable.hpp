@@ -11,7 +11,8 @@ public:
     void prepare(Waiter& waiter);
     void cancel(Waiter& waiter);
 
-    template <class Condition> void await(Waiter& waiter, WaitEvent event, Condition holds) {
+    template <class Condition>
+    void await(Waiter& waiter, WaitEvent event, Condition holds) {
         const TimedWait wait(waiter, event);
         for (prepare(waiter); !holds(); prepare(waiter))
             waiter.wait();

@@ -7,7 +7,8 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // A list of backends in eight bytes, linked through the given member of their slots (proclist).
-template <SlotLink WaitSlot::*link> class SlotList {
+template <SlotLink WaitSlot::*link>
+class SlotList {
 public:
     using Slots = std::span<WaitSlot>;
 

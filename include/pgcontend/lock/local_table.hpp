@@ -36,7 +36,8 @@ public:
     void erase(LocalLock& entry);
 
     // Visits every entry, in hash order, and erases those for which `visit` returns true.
-    template <class Visit> void erase_if(Visit visit) {
+    template <class Visit>
+    void erase_if(Visit visit) {
         charge(Work::scan, buckets_.size());
         for (LocalLock*& bucket : buckets_) {
             for (LocalLock** link = &bucket; *link != nullptr;) {

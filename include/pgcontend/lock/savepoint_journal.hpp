@@ -13,18 +13,15 @@ public:
     void open() { marks_.push_back(holds_.size()); }
 
     void add(LocalLock& lock) {
-        if (marks_.empty())
-            return;
+        if (marks_.empty()) return;
         holds_.push_back({&lock, lock.last_in_journal});
         lock.last_in_journal = static_cast<std::uint32_t>(holds_.size());
     }
 
     // Takes one hold on the lock away from the innermost owner. False if that has none.
     bool remove(LocalLock& lock) {
-        if (marks_.empty())
-            return lock.transaction_holds > 0;
-        if (lock.last_in_journal <= marks_.back())
-            return false;
+        if (marks_.empty()) return lock.transaction_holds > 0;
+        if (lock.last_in_journal <= marks_.back()) return false;
         forget(holds_[lock.last_in_journal - 1]);
         return true;
     }
@@ -38,10 +35,10 @@ public:
     }
 
     // Ends the innermost savepoint, and passes each of its holds to `drop`.
-    template <class Drop> void unwind(Drop drop) {
+    template <class Drop>
+    void unwind(Drop drop) {
         for (; holds_.size() > marks_.back(); holds_.pop_back())
-            if (LocalLock* const lock = forget(holds_.back()))
-                drop(*lock);
+            if (LocalLock* const lock = forget(holds_.back())) drop(*lock);
         marks_.pop_back();
     }
 
@@ -58,8 +55,7 @@ private:
     };
 
     static LocalLock* forget(Hold& hold) {
-        if (hold.lock != nullptr)
-            hold.lock->last_in_journal = hold.previous;
+        if (hold.lock != nullptr) hold.lock->last_in_journal = hold.previous;
         return std::exchange(hold.lock, nullptr);
     }
 

@@ -17,7 +17,8 @@ inline constexpr auto acquiring_releasing = std::memory_order_acq_rel;
 inline constexpr auto sequential = std::memory_order_seq_cst;
 
 // Reads memory that may be changing, exactly once, unseen by any scheduler. For onlookers.
-template <class T> T snapshot(const T& changing) {
+template <class T>
+T snapshot(const T& changing) {
     T copy;
     std::memcpy(static_cast<void*>(&copy), &changing, sizeof(T));
     // Or the compiler may read the original again, after the copy has been checked.
@@ -26,7 +27,8 @@ template <class T> T snapshot(const T& changing) {
 }
 
 // Arithmetic and bit operations act on T's representation, so T may be a word with named fields.
-template <class T> class Atomic {
+template <class T>
+class Atomic {
     using Bits = std::conditional_t<
         sizeof(T) == 8, std::uint64_t,
         std::conditional_t<sizeof(T) == 4, std::uint32_t,
@@ -79,7 +81,8 @@ private:
 
 // Plain data that some latch protects. Each call is one access to all of T, so a reference that
 // it returns is good only while the latch is held.
-template <class T> class Shared {
+template <class T>
+class Shared {
 public:
     const T& get() const {
         touch(this, sizeof(T), Access::read);

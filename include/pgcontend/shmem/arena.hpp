@@ -16,8 +16,7 @@ public:
     std::byte* allocate(Waiter& waiter, std::size_t bytes) {
         const SpinGuard guard(state_->lock, waiter);
         const std::size_t used = state_->used.get();
-        if (used + bytes > memory_.size())
-            return nullptr;
+        if (used + bytes > memory_.size()) return nullptr;
         state_->used.set(used + round_up(bytes, padded_line_bytes));
         return &memory_[used];
     }

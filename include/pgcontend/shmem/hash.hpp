@@ -28,8 +28,7 @@ constexpr std::uint32_t hash_words(const std::array<std::uint32_t, words>& key) 
     stir(c, a, b, 4);
 
     a += key[3];
-    if constexpr (words == 5)
-        b += key[4];
+    if constexpr (words == 5) b += key[4];
 
     const auto fold = [](std::uint32_t& x, std::uint32_t y, int bits) {
         x = (x ^ y) - std::rotl(y, bits);

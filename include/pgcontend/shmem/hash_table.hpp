@@ -14,7 +14,8 @@ struct HashTableShape {
 // A chained hash table in the segment, after PostgreSQL's partitioned dynahash. Each chain lies in
 // one partition, hash mod partitions, whose latch the caller holds: in any mode to search, and
 // exclusively to change it. Entries never move.
-template <class Entry> class HashTable {
+template <class Entry>
+class HashTable {
 public:
     HashTable(Layout& layout, std::string_view name, HashTableShape shape, Arena& spare)
         : bucket_count_(bucket_count(shape)),
@@ -27,7 +28,8 @@ public:
             round_up(std::bit_ceil(shape.preallocated), shape.partitions));
     }
 
-    template <class Matches> Entry* find(std::uint32_t hash, Matches matches) const {
+    template <class Matches>
+    Entry* find(std::uint32_t hash, Matches matches) const {
         return search(hash, matches).entry;
     }
 
@@ -39,18 +41,17 @@ public:
     template <class Matches>
     Insertion find_or_insert(Waiter& waiter, std::uint32_t hash, Matches matches) {
         const Position position = search(hash, matches);
-        if (position.entry != nullptr)
-            return {position.entry, false};
+        if (position.entry != nullptr) return {position.entry, false};
         Element* const element = pool_.take(waiter, hash);
-        if (element == nullptr)
-            return {nullptr, false};
+        if (element == nullptr) return {nullptr, false};
         element->next.set(nullptr);
         element->hash.set(hash);
         position.link->set(element);
         return {entry_of(element), true};
     }
 
-    template <class Matches> void erase(Waiter& waiter, std::uint32_t hash, Matches matches) {
+    template <class Matches>
+    void erase(Waiter& waiter, std::uint32_t hash, Matches matches) {
         const Position position = search(hash, matches);
         ensure(position.entry != nullptr, "an entry is missing from its hash table");
         Element& element = *position.link->get();
@@ -66,7 +67,8 @@ private:
         Entry* entry;
     };
 
-    template <class Matches> Position search(std::uint32_t hash, Matches matches) const {
+    template <class Matches>
+    Position search(std::uint32_t hash, Matches matches) const {
         charge(Work::probe);
         Link<Element>* link = &buckets_[hash % bucket_count_];
         while (Element* const element = link->get()) {

@@ -13,7 +13,8 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
 }
 
 // An array for each backend, no two of which share a cache line.
-template <class T> class Rows {
+template <class T>
+class Rows {
 public:
     Rows(std::byte* first, std::size_t columns) : first_(first), columns_(columns) {}
 
@@ -37,11 +38,15 @@ class Layout {
 public:
     explicit Layout(std::span<std::byte> memory) : memory_(memory) {}
 
-    template <class T> std::span<T> take(std::string_view name, std::size_t count) {
+    template <class T>
+    std::span<T> take(std::string_view name, std::size_t count) {
         T* const first = reinterpret_cast<T*>(take_bytes(name, count * sizeof(T)));
         return {first, first != nullptr ? count : 0};
     }
-    template <class T> T* take_one(std::string_view name) { return take<T>(name, 1).data(); }
+    template <class T>
+    T* take_one(std::string_view name) {
+        return take<T>(name, 1).data();
+    }
     template <class T>
     Rows<T> take_rows(std::string_view name, std::size_t rows, std::size_t columns) {
         return {take_bytes(name, rows * Rows<T>::row_bytes(columns)), columns};

@@ -8,7 +8,8 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // A pointer within the segment, which every process maps at its own address. It stores the
 // distance from itself, plus one so that zero is null.
-template <class T> class Link {
+template <class T>
+class Link {
 public:
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;

@@ -4,13 +4,15 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-template <class T> struct ListNode {
+template <class T>
+struct ListNode {
     Link<T> next;
     Link<T> previous;
 };
 
 // An intrusive, doubly linked list of the Ts in the segment.
-template <class T, ListNode<T> T::*node> class List {
+template <class T, ListNode<T> T::*node>
+class List {
 public:
     // Reads each item's successor on arrival, so the current item may be erased.
     class Iterator {

@@ -21,8 +21,7 @@ public:
         std::uint32_t pins = 0;
         if (!overflow_.empty()) {
             charge(Work::probe);
-            if (const auto node = overflow_.extract(buffer))
-                pins = node.mapped();
+            if (const auto node = overflow_.extract(buffer)) pins = node.mapped();
         }
         make_room() = {buffer, pins + 1};
         return pins == 0;
@@ -30,16 +29,14 @@ public:
 
     bool remove(BufferId buffer) override {
         if (Entry* const entry = find(buffer)) {
-            if (--entry->pins > 0)
-                return false;
+            if (--entry->pins > 0) return false;
             *entry = {};
             return true;
         }
         charge(Work::probe);
         const auto found = overflow_.find(buffer);
         ensure(found != overflow_.end(), "a buffer was unpinned that is not pinned");
-        if (--found->second > 0)
-            return false;
+        if (--found->second > 0) return false;
         overflow_.erase(found);
         return true;
     }
@@ -64,8 +61,7 @@ private:
     }
 
     Entry& make_room() {
-        if (Entry* const unused = find(no_buffer))
-            return *unused;
+        if (Entry* const unused = find(no_buffer)) return *unused;
         charge(Work::probe);
         Entry& displaced = array_[clock_++ % array_.size()];
         overflow_.emplace(displaced.buffer, displaced.pins);

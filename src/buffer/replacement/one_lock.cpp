@@ -14,8 +14,7 @@ public:
 
     std::optional<BufferAccess::Pinned> allocate(const HashedPage& page) override {
         const std::optional<BufferAccess::Victim> victim = empty_a_buffer();
-        if (!victim)
-            return std::nullopt;
+        if (!victim) return std::nullopt;
 
         BufferPool& pool = access_.pool;
         const LatchGuard partition = pool.mapping.hold(access_.waiter, page, LatchMode::exclusive);
@@ -33,8 +32,7 @@ private:
     std::optional<BufferAccess::Victim> empty_a_buffer() {
         for (;;) {
             const std::optional<BufferAccess::Victim> victim = access_.pin_victim();
-            if (!victim || !victim->page || try_evict(*victim->page, victim->buffer))
-                return victim;
+            if (!victim || !victim->page || try_evict(*victim->page, victim->buffer)) return victim;
             access_.pins.unpin(victim->buffer);
         }
     }

@@ -26,8 +26,7 @@ public:
             return Grant::same_slot;
         }
         const std::uint64_t empty = ~in_use(bits) & first_bits;
-        if (empty == 0)
-            return Grant::full;
+        if (empty == 0) return Grant::full;
         const auto slot = static_cast<unsigned>(std::bit_width(empty) - 1) / bits_per_slot;
         oids_.edit()[slot] = relation;
         bits |= bit(slot, mode);
@@ -37,8 +36,7 @@ public:
     bool release(Oid relation, LockMode mode) {
         std::uint64_t& bits = bits_.edit();
         const std::optional<unsigned> live = find(bits, relation);
-        if (!live || (bits & bit(*live, mode)) == 0)
-            return false;
+        if (!live || (bits & bit(*live, mode)) == 0) return false;
         bits &= ~bit(*live, mode);
         return true;
     }
@@ -78,8 +76,7 @@ private:
         charge(Work::scan, size);
         const std::array<Oid, size>& oids = oids_.get();
         for (unsigned slot = 0; slot < size; ++slot)
-            if (oids[slot] == relation && !modes_in(bits, slot).empty())
-                return slot;
+            if (oids[slot] == relation && !modes_in(bits, slot).empty()) return slot;
         return std::nullopt;
     }
 
