@@ -1,0 +1,27 @@
+tool = declare_dependency(
+  link_with: static_library(
+    'tool',
+    files('common/command_line.cpp', 'common/program.cpp'),
+    dependencies: [config, boost_options, spdlog],
+  ),
+  dependencies: [config],
+)
+
+pgcontend = executable(
+  'pgcontend',
+  files(
+    'commands/main.cpp',
+    'commands/run.cpp',
+    'commands/run_options.cpp',
+    'commands/settings.cpp',
+  ),
+  dependencies: [tool, engine, boost],
+  install: true,
+)
+
+pgcontend_stat = executable(
+  'pgcontend-stat',
+  files('stat/main.cpp'),
+  dependencies: [tool, engine],
+  install: true,
+)

@@ -1,0 +1,23 @@
+# The segment is outside the seam, so unlike the rest of its layer it is compiled once.
+segment = declare_dependency(
+  link_with: static_library('segment', files('../shmem/segment.cpp'), dependencies: [config, boost]),
+  dependencies: [config],
+)
+
+engine = declare_dependency(
+  link_with: static_library(
+    'engine',
+    files(
+      'native/children.cpp',
+      'native/inspector.cpp',
+      'native/manifest.cpp',
+      'native/placement.cpp',
+      'native/postmaster.cpp',
+      'native/room.cpp',
+      'native/signals.cpp',
+      'single_client.cpp',
+    ),
+    dependencies: [stats, segment, json, numa, spdlog],
+  ),
+  dependencies: [stats, segment],
+)

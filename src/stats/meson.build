@@ -1,0 +1,9 @@
+# The counters' arithmetic is the same on both sides of the seam; the native build supplies it.
+stats = declare_dependency(
+  link_with: static_library(
+    'stats',
+    files('json.cpp', 'result.cpp', 'snapshot.cpp', 'tables.cpp', 'text.cpp'),
+    dependencies: [native_kernel, json],
+  ),
+  dependencies: [native_kernel],
+)

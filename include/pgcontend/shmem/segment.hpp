@@ -1,0 +1,84 @@
+// The POSIX shared memory segment, /dev/shm/NAME: a header, a manifest, then the cluster's memory.
+//
+// A segment is live while its postmaster holds a lock on the file, which Linux drops however the
+// process ends. The postmaster takes that lock before it writes the header. So a file that has the
+// header and no lock is stale for good, and one that is still being created is never taken for it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pgcontend {
+
+// /dev/shm cannot hold the segment.
+class NoRoom : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+// The postmaster's side. Removes the segment when destroyed.
+class Segment {
+public:
+    // The mapping's address and size are multiples of this, so that huge pages can back all of it.
+    static constexpr std::size_t alignment = std::size_t{2} << 20;
+
+    // Sees the whole mapping before its pages are allocated, to say where they should come from.
+    using Placement = std::function<void(std::span<std::byte>)>;
+
+    // Reserves every page, so that no later access can fail. An empty name picks a unique one.
+    // Throws NoRoom, or InputError if the name is invalid or taken.
+    Segment(std::string name, std::string_view manifest, std::size_t body_bytes,
+            const Placement& place = {});
+    ~Segment();
+
+    const std::string& name() const;
+    std::span<std::byte> mapping() const;
+    // Page-aligned, and zeroed at first.
+    std::span<std::byte> body() const;
+
+    // False once something has truncated the file; touching the mapping may then raise SIGBUS.
+    bool is_whole() const;
+
+    // Tells readers that the body has been initialized.
+    void publish();
+
+    // For a forked child, which must not keep the segment looking live. The mapping stays.
+    void disown();
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+// An onlooker's side: read-only, and unnoticed by the run.
+class SegmentView {
+public:
+    // Waits up to 10 s for the segment to be published. Throws InputError if it is missing, foreign, truncated, damaged or stale.
+    explicit SegmentView(const std::string& name);
+    ~SegmentView();
+
+    std::int32_t postmaster_pid() const;
+    const std::string& manifest() const;
+    std::span<const std::byte> body() const;
+
+    bool is_live() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+// The names of this user's live segments, sorted.
+std::vector<std::string> live_segments();
+
+// Removes this user's segments whose postmaster has died, and returns their names.
+std::vector<std::string> remove_stale_segments();
+
+}

@@ -1,0 +1,27 @@
+// Results and snapshots as docs/output.md describes them. Every text ends with a newline.
+#pragma once
+
+#include "pgcontend/stats/result.hpp"
+#include "pgcontend/stats/snapshot.hpp"
+
+#include <string>
+
+namespace pgcontend {
+
+// Of the JSON and the CSV. New fields leave it alone; a change of meaning raises it.
+inline constexpr int output_format = 1;
+
+std::string render_text(const Result& result);
+std::string render_json(const Result& result);
+
+// The columns are the same for every result.
+std::string render_csv_header();
+std::string render_csv_row(const Result& result);
+
+// What happened between two readings of a run; `before` may be empty.
+std::string render_progress(const Totals& before, const Totals& now);
+
+std::string render_text(const Snapshot& snapshot);
+std::string render_json(const Snapshot& snapshot);
+
+}

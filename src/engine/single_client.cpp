@@ -1,0 +1,61 @@
+#include "pgcontend/engine/single_client.hpp"
+
+#include "pgcontend/config/load.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace pgcontend {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int max_corrections = 4;
+constexpr double tolerance = 0.01;
+constexpr Duration trial_time = 300ms;
+constexpr double max_trial_transactions = 1e6;
+
+Settings one_client_flat_out(const Settings& settings) {
+    Settings trial = with(settings, "clients", "1", "single_client_tps");
+    trial.rate = 0;
+    trial.pool_size = 0;
+    trial.warmup = std::min<Duration>(settings.warmup, 50ms);
+    return trial;
+}
+
+}
+
+std::optional<Duration> solve_work_per_transaction(const Settings& settings, const Runner& run) {
+    const double target = settings.single_client_tps;
+    Settings trial = one_client_flat_out(settings);
+    trial.work_per_transaction = {};
+    trial.time = trial_time;
+    trial.transactions = 0;
+
+    for (int corrections = 0; corrections < max_corrections; ++corrections) {
+        const Result result = run(trial);
+        if (result.interrupted) return std::nullopt;
+        const double tps = result.tps();
+        if (std::abs(tps / target - 1) <= tolerance) break;
+        if (tps == 0)
+            settings.refuse("single_client_tps", "one client committed nothing in a trial run; "
+                                                 "set work_per_transaction instead");
+        if (tps < target && trial.work_per_transaction == Duration::zero())
+            settings.refuse("single_client_tps",
+                            fmt::format("one client reaches only {:.0f} tps even with no work "
+                                        "outside the lock and buffer managers; ask for less",
+                                        tps));
+        const Duration missing = from_seconds(1 / target - 1 / tps);
+        trial.work_per_transaction = std::max(trial.work_per_transaction + missing, Duration{});
+
+        // Slow transactions do not fit a fixed time exactly, so the later trials count them.
+        trial.time = {};
+        trial.transactions = static_cast<std::uint64_t>(
+            std::min(std::ceil(target * to_seconds(trial_time)), max_trial_transactions));
+    }
+    return trial.work_per_transaction;
+}
+
+}

@@ -1,0 +1,231 @@
+// The JSON, and the CSV that is cut from it. A new counter needs one line here to reach both.
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/stats/render.hpp"
+#include "tables.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <iomanip>
+#include <sstream>
+
+namespace pgcontend {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Value& value) {
+    return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json json_of(const Table& table) {
+    Json rows = Json::array();
+    for (const auto& cells : table.rows) {
+        Json& row = rows.emplace_back();
+        for (std::size_t i = 0; i < cells.size(); ++i)
+            row[table.columns[i]] = cells[i] ? json_of(*cells[i]) : Json();
+    }
+    return rows;
+}
+
+Json json_of(const Settings& settings) {
+    Json object;
+    for (const auto& [key, value] : describe(settings)) object[key] = json_of(value);
+    return object;
+}
+
+Json json_of(const Histogram& latency) {
+    return {
+        {"average", to_milliseconds(latency.mean())},
+        {"p50", to_milliseconds(latency.percentile(0.5))},
+        {"p90", to_milliseconds(latency.percentile(0.9))},
+        {"p99", to_milliseconds(latency.percentile(0.99))},
+        {"max", to_milliseconds(latency.max())},
+    };
+}
+
+Json json_of(const LockTableFill& fill) {
+    return {{"locks", fill.locks}, {"proclocks", fill.proclocks}, {"share", fill.share}};
+}
+
+Json json_of(const LockCounters& locks) {
+    return {
+        {"requests", locks.requests},
+        {"local_hits", locks.local_hits},
+        {"fastpath_hits", locks.fastpath_hits},
+        {"fastpath_overflows", locks.fastpath_overflows},
+        {"fastpath_diverted", locks.fastpath_diverted},
+        {"fastpath_transfers", locks.fastpath_transfers},
+        {"deadlock_checks", locks.deadlock_checks},
+        {"queue_reorders", locks.queue_reorders},
+        {"peak_held", locks.peak_held},
+        {"peak_fill", json_of(locks.peak_fill)},
+    };
+}
+
+Json json_of(const Host& host) {
+    return {
+        {"cores", host.cores},
+        {"mapped_bytes", host.mapped_bytes},
+        {"huge_page_bytes", host.huge_page_bytes},
+        {"memory_nodes", host.memory_nodes},
+        {"backend_nodes", host.backend_nodes},
+    };
+}
+
+Json buffers_of(const Result& result) {
+    const BufferCounters& buffers = result.totals.kernel.buffers;
+    return {
+        {"hit_ratio", result.hit_ratio()},
+        {"hits", buffers.hits},
+        {"reads", buffers.reads},
+        {"writes", buffers.writes},
+        {"evictions", buffers.evictions},
+        {"wasted_evictions", buffers.wasted_evictions},
+        {"peak_pins", buffers.peak_pins},
+    };
+}
+
+Json waits_of(const Result& result) {
+    Json object;
+    for (std::size_t event = 1; event < wait_event_names.size(); ++event) {
+        const WaitCount& wait = result.totals.kernel.waits[event];
+        object[wait_event_names[event].event] = {{"count", wait.count},
+                                                 {"share", result.share(wait)}};
+    }
+    return object;
+}
+
+Json memory_of(const std::vector<Region>& regions) {
+    Json object = Json::object();
+    for (const Region& region : regions)
+        object[region.name] = object.value(region.name, std::size_t{0}) + region.bytes;
+    return object;
+}
+
+// The fields that the whole run and each group have in common.
+void add_transactions(Json& object, const Result& result, const TransactionCounters& counters) {
+    object["transactions"] = counters.commits;
+    object["tps"] = result.tps(counters);
+    object["latency_ms"] = json_of(counters.latency);
+    object["per_transaction"] = {
+        {"relation_locks", quotient(counters.relation_locks, counters.commits)},
+        {"fastpath_locks", quotient(counters.fastpath_locks, counters.commits)},
+        {"buffer_accesses", quotient(counters.buffer_accesses, counters.commits)},
+    };
+    for (std::size_t i = 0; i < failure_texts.size(); ++i)
+        object["errors"][failure_texts[i].key] = counters.failures[i];
+}
+
+Json groups_of(const Result& result) {
+    Json groups = Json::array();
+    for (std::size_t i = 0; i < result.groups.size(); ++i) {
+        Json group = {{"name", result.groups[i].name}, {"clients", result.groups[i].clients}};
+        add_transactions(group, result, result.totals.groups.at(i));
+        groups.push_back(std::move(group));
+    }
+    return groups;
+}
+
+// The figures that every run has, whatever its size. These are the CSV's columns too.
+Json figures_of(const Result& result) {
+    const KernelCounters& kernel = result.totals.kernel;
+    Json object = {
+        {"format", output_format},
+        {"engine", result.engine == Engine::native ? "native" : "model"},
+        {"clients", result.clients()},
+        {"seed", result.settings.seed},
+        {"interrupted", result.interrupted},
+        {"duration_s", to_seconds(result.totals.measured)},
+    };
+    add_transactions(object, result, result.all_groups());
+    object["per_transaction"]["page_faults"] = quotient(kernel.page_faults, kernel.transactions);
+    object["per_transaction"]["file_opens"] = 0; // No step opens a file.
+    object["locks"] = json_of(kernel.locks);
+    object["buffers"] = buffers_of(result);
+    object["waits"] = waits_of(result);
+    object["shared_memory_bytes"] = result.shared_memory_bytes;
+    return object;
+}
+
+Json document_of(const Result& result, bool with_partitions) {
+    Json object = figures_of(result);
+    object["version"] = PGCONTEND_VERSION;
+    object["description"] = result.workload;
+    object["groups"] = groups_of(result);
+    object["memory"] = memory_of(result.regions);
+    if (result.host) object["host"] = json_of(*result.host);
+    object["notes"] = result.notes;
+    object["settings"] = json_of(result.settings);
+    if (with_partitions) {
+        object["partitions"]["lock"] = json_of(partition_table(result.totals.lock_partitions));
+        object["partitions"]["buffer"] = json_of(partition_table(result.totals.buffer_partitions));
+    }
+    return object;
+}
+
+// A file's name need not be valid UTF-8.
+std::string one_line(const Json& object) {
+    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void add_columns(Json& columns, const std::string& name, const Json& value) {
+    if (!value.is_object()) {
+        columns[name] = value;
+        return;
+    }
+    for (const auto& [key, member] : value.items())
+        add_columns(columns, name.empty() ? key : fmt::format("{}_{}", name, key), member);
+}
+
+Json columns_of(const Result& result) {
+    Json columns;
+    add_columns(columns, "", figures_of(result));
+    // A setting named like a figure (clients, seed, transactions) yields to what really happened.
+    for (const auto& [key, value] : describe(result.settings)) columns.emplace(key, json_of(value));
+    return columns;
+}
+
+std::string csv_field(const Json& value) {
+    if (value.is_boolean()) return value.get<bool>() ? "on" : "off";
+    if (!value.is_string()) return value.dump();
+    auto text = value.get<std::string>();
+    const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
+    if (looks_like_formula) text.insert(0, 1, '\'');
+    if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+    std::ostringstream quoted;
+    quoted << std::quoted(text, '"', '"');
+    return quoted.str();
+}
+
+}
+
+std::string render_json(const Result& result) {
+    return one_line(document_of(result, true));
+}
+
+std::string render_json(const Snapshot& snapshot) {
+    Json object = document_of(snapshot.so_far, snapshot.views.partitions);
+    object["segment"] = snapshot.segment;
+    object["postmaster_pid"] = snapshot.postmaster_pid;
+    object["lock_table"] = json_of(snapshot.lock_table);
+    object["backends"] = json_of(backend_table(snapshot));
+    if (snapshot.views.locks) object["pg_locks"] = json_of(lock_table(snapshot));
+    if (snapshot.views.buffers) object["buffer_cache"] = json_of(buffer_table(snapshot));
+    return one_line(object);
+}
+
+std::string render_csv_header() {
+    const Json columns = columns_of(Result{});
+    std::vector<std::string> names;
+    for (const auto& column : columns.items()) names.push_back(column.key());
+    return fmt::format("{}\n", fmt::join(names, ","));
+}
+
+std::string render_csv_row(const Result& result) {
+    std::vector<std::string> fields;
+    for (const Json& value : columns_of(result)) fields.push_back(csv_field(value));
+    return fmt::format("{}\n", fmt::join(fields, ","));
+}
+
+}

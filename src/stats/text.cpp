@@ -1,0 +1,200 @@
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/stats/render.hpp"
+#include "tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace pgcontend {
+namespace {
+
+template <class... Args>
+void line(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
+    text += fmt::format(format, std::forward<Args>(args)...);
+    text += '\n';
+}
+
+std::string setting(const Settings& settings, std::string_view key) {
+    for (const NamedValue& entry : describe(settings))
+        if (entry.key == key) return to_text(entry.value);
+    throw std::logic_error(fmt::format("there is no setting {}", key));
+}
+
+// A transaction without SQL can take less than the microsecond that pgbench's three digits show.
+std::string latency(double milliseconds) {
+    const bool tiny = milliseconds > 0 && milliseconds < 0.1;
+    return fmt::format("{:.{}f} ms", milliseconds, tiny ? 5 : 3);
+}
+
+std::string latency(Duration time) {
+    return latency(to_milliseconds(time));
+}
+
+std::string_view provenance(const Result& result) {
+    return result.engine == Engine::native ? "measured" : "modelled";
+}
+
+void add_setup(std::string& text, const Result& result) {
+    const Settings& settings = result.settings;
+    line(text, "workload: {}", result.workload);
+    line(text, "design: {} (fastpath = {}, max_locks_per_transaction = {})",
+         setting(settings, "design"), setting(settings, "fastpath"),
+         settings.max_locks_per_transaction);
+    if (settings.work_per_transaction > Duration::zero())
+        line(text, "work per transaction: {}", latency(settings.work_per_transaction));
+    line(text, "number of clients: {}{}", result.clients(),
+         result.backends == result.clients() ? "" : fmt::format(" (pool of {})", result.backends));
+    line(text, "duration: {:.3f} s{}", to_seconds(result.totals.measured),
+         result.interrupted ? " (interrupted)" : "");
+}
+
+void add_transactions(std::string& text, const TransactionCounters& all) {
+    line(text, "number of transactions actually processed: {}", all.commits);
+    const std::uint64_t failed = failures(all);
+    if (failed == 0) return;
+    line(text, "number of failed transactions: {} ({:.3f}%)", failed,
+         100 * quotient(failed, failed + all.commits));
+    for (std::size_t i = 0; i < failure_texts.size(); ++i) {
+        if (all.failures[i] == 0) continue;
+        line(text, "  ERROR:  {} ({})", failure_texts[i].message, all.failures[i]);
+        if (!failure_texts[i].hint.empty()) line(text, "  HINT:  {}", failure_texts[i].hint);
+    }
+}
+
+void add_kernel(std::string& text, const Result& result, const TransactionCounters& all) {
+    if (all.commits > 0) {
+        line(text, "relation locks per transaction: {:.1f} ({:.1f} by the fast path)",
+             quotient(all.relation_locks, all.commits), quotient(all.fastpath_locks, all.commits));
+        line(text, "buffer accesses per transaction: {:.1f} (hit ratio {:.2f}%)",
+             quotient(all.buffer_accesses, all.commits), 100 * result.hit_ratio());
+    }
+    const LockCounters& locks = result.totals.kernel.locks;
+    line(text, "peak locks: {} in one backend, lock table {:.1f}% full", locks.peak_held,
+         100 * locks.peak_fill.share);
+}
+
+void add_waits(std::string& text, const Result& result) {
+    const WaitCounters& waits = result.totals.kernel.waits;
+    std::vector<std::size_t> events;
+    for (std::size_t event = 1; event < waits.size(); ++event)
+        if (waits[event].count > 0) events.push_back(event);
+    std::ranges::stable_sort(events, std::greater{},
+                             [&](std::size_t event) { return waits[event].time; });
+
+    line(text, "waits:{}", events.empty() ? " none" : "");
+    for (const std::size_t event : events)
+        line(text, "  {:5.1f}% of backend time in {}:{} ({})", 100 * result.share(waits[event]),
+             wait_event_names[event].type, wait_event_names[event].event, waits[event].count);
+}
+
+void add_memory(std::string& text, const Result& result) {
+    text += fmt::format("shared memory: {:.1f} MB", quotient(result.shared_memory_bytes, 1 << 20));
+    if (const auto& host = result.host) {
+        text += host->huge_page_bytes == 0
+                    ? ", no huge pages"
+                    : fmt::format(", {:.0f}% in huge pages",
+                                  100 * quotient(host->huge_page_bytes, host->mapped_bytes));
+        if (result.settings.numa != Numa::off && host->memory_nodes > 0)
+            text += fmt::format(", NUMA nodes: {}", host->memory_nodes);
+        if (host->backend_nodes > 0)
+            text += fmt::format(" (backends bound to {})", host->backend_nodes);
+    }
+    text += '\n';
+}
+
+void add_groups(std::string& text, const Result& result) {
+    if (result.groups.size() < 2) return;
+    for (std::size_t i = 0; i < result.groups.size(); ++i) {
+        const TransactionCounters& group = result.totals.groups.at(i);
+        text += fmt::format("group {}: clients {}, tps {:.1f}", result.groups[i].name,
+                            result.groups[i].clients, result.tps(group));
+        if (group.commits > 0)
+            text += fmt::format(", latency {} (p99 {})", latency(group.latency.mean()),
+                                latency(group.latency.percentile(0.99)));
+        if (failures(group) > 0) text += fmt::format(", failed {}", failures(group));
+        text += '\n';
+    }
+}
+
+void add_speed(std::string& text, const Result& result, const TransactionCounters& all) {
+    line(text, "latency average = {}", latency(all.latency.mean()));
+    line(text, "latency p50 = {}, p99 = {}, max = {}", latency(all.latency.percentile(0.5)),
+         latency(all.latency.percentile(0.99)), latency(all.latency.max()));
+    line(text, "tps = {:.1f} ({})", result.tps(all), provenance(result));
+    if (result.settings.work_per_transaction == Duration::zero())
+        line(text, "note: with work_per_transaction = 0 no time goes to parsing, planning or "
+                   "execution, so tps is not SQL throughput");
+    for (const std::string& note : result.notes) line(text, "note: {}", note);
+}
+
+void add_summary(std::string& text, const Result& result) {
+    const TransactionCounters all = result.all_groups();
+    add_setup(text, result);
+    add_transactions(text, all);
+    add_kernel(text, result, all);
+    add_waits(text, result);
+    add_memory(text, result);
+    add_groups(text, result);
+    add_speed(text, result, all);
+}
+
+struct Sums {
+    std::uint64_t commits = 0;
+    std::uint64_t failed = 0;
+    double latency_ms = 0;
+
+    explicit Sums(const Totals& totals) {
+        for (const TransactionCounters& group : totals.groups) {
+            commits += group.commits;
+            failed += failures(group);
+            latency_ms += to_milliseconds(group.latency.mean()) * static_cast<double>(group.commits);
+        }
+    }
+};
+
+}
+
+std::string render_text(const Result& result) {
+    std::string text;
+    line(text, "pgcontend {} ({})", PGCONTEND_VERSION,
+         result.engine == Engine::native ? "measured on this machine" : "modelled");
+    add_summary(text, result);
+    return text;
+}
+
+std::string render_progress(const Totals& before, const Totals& now) {
+    const Sums earlier(before);
+    const Sums later(now);
+    const std::uint64_t commits = later.commits - earlier.commits;
+    return fmt::format("progress: {:.1f} s, {:.1f} tps, lat {}, {} failed\n",
+                       to_seconds(now.measured),
+                       quotient(commits, to_seconds(now.measured - before.measured)),
+                       latency(quotient(later.latency_ms - earlier.latency_ms, commits)),
+                       later.failed - earlier.failed);
+}
+
+std::string render_text(const Snapshot& snapshot) {
+    std::string text;
+    line(text, "segment {} (postmaster {}, measured so far)", snapshot.segment,
+         snapshot.postmaster_pid);
+    if (snapshot.views.summary) {
+        add_summary(text, snapshot.so_far);
+        line(text, "lock table now: {} locks, {} holders and waiters, {:.1f}% full",
+             snapshot.lock_table.locks, snapshot.lock_table.proclocks,
+             100 * snapshot.lock_table.share);
+    }
+    const auto add_table = [&](std::string_view title, const Table& table) {
+        text += fmt::format("\n{}\n{}", title, render_text(table));
+    };
+    if (snapshot.views.backends) add_table("Backends", backend_table(snapshot));
+    if (snapshot.views.locks) add_table("Locks", lock_table(snapshot));
+    if (snapshot.views.partitions) {
+        add_table("Lock partitions", partition_table(snapshot.so_far.totals.lock_partitions));
+        add_table("Buffer partitions", partition_table(snapshot.so_far.totals.buffer_partitions));
+    }
+    if (snapshot.views.buffers) add_table("Buffers", buffer_table(snapshot));
+    return text;
+}
+
+}

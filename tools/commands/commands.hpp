@@ -1,0 +1,11 @@
+// The subcommands. Each has a file of its own and a row in main.cpp's table.
+#pragma once
+
+#include "common/program.hpp"
+
+namespace pgcontend {
+
+ExitStatus run_command(const Arguments& arguments);
+ExitStatus settings_command(const Arguments& arguments);
+
+}

@@ -1,0 +1,61 @@
+#include "commands.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace pgcontend {
+namespace {
+
+struct Command {
+    std::string_view name;
+    ExitStatus (*run)(const Arguments&);
+    std::string_view purpose;
+};
+
+constexpr auto commands = std::to_array<Command>({
+    {"run", run_command, "run a workload, and report its throughput, locks and waits"},
+    {"settings", settings_command, "list the settings, with their defaults"},
+});
+
+std::string usage() {
+    std::string text = "pgcontend simulates PostgreSQL's lock manager and buffer manager.\n\n"
+                       "Usage: pgcontend COMMAND [OPTION]...\n"
+                       "       pgcontend --help | --version\n\nCommands:\n";
+    for (const Command& command : commands)
+        text += fmt::format("  {:<10} {}\n", command.name, command.purpose);
+    return text + "\n\"pgcontend COMMAND --help\" shows a command's options.\n\nExample:\n"
+                  "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n";
+}
+
+ExitStatus dispatch(const Arguments& arguments) {
+    if (arguments.empty()) throw InputError("no command was given\n\n" + usage());
+    const std::string& word = arguments.front();
+    if (word == "--help" || word == "-h" || word == "help") {
+        print(usage());
+        return exit_done;
+    }
+    if (word == "--version" || word == "-V") {
+        print(version_line);
+        return exit_done;
+    }
+
+    std::vector<std::string_view> names;
+    for (const Command& command : commands) {
+        if (command.name == word) return command.run({arguments.begin() + 1, arguments.end()});
+        names.push_back(command.name);
+    }
+    const auto meant = nearest(word, names);
+    throw InputError(fmt::format("unknown command {}; {}", in_quotes(word),
+                                 meant ? fmt::format("did you mean \"{}\"?", *meant)
+                                       : "begin with " + alternatives(names)));
+}
+
+}
+}
+
+int main(int argc, char** argv) {
+    return pgcontend::run_program("pgcontend", argc, argv, pgcontend::dispatch);
+}

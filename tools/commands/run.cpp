@@ -1,0 +1,73 @@
+#include "commands.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/engine/native/postmaster.hpp"
+#include "pgcontend/engine/single_client.hpp"
+#include "pgcontend/stats/render.hpp"
+#include "run_options.hpp"
+
+#include <cstdio>
+
+namespace pgcontend {
+namespace {
+
+NativeOptions native_options(const CommandLine& line) {
+    return {
+        .segment_name = line.value("name").value_or(""),
+        .progress_interval = line.interval("progress").value_or(Duration::zero()),
+        .on_progress =
+            [](const Totals& before, const Totals& now) {
+                std::fputs(render_progress(before, now).c_str(), stderr);
+            },
+    };
+}
+
+void print_result(const CommandLine& line, const Result& result, bool first) {
+    if (line.has("json")) {
+        print(render_json(result));
+    } else if (line.has("csv")) {
+        print((first ? render_csv_header() : "") + render_csv_row(result));
+        for (const std::string& note : result.notes) warn(note);
+    } else {
+        print((first ? "" : "\n") + render_text(result));
+    }
+}
+
+}
+
+ExitStatus run_command(const Arguments& arguments) {
+    CommandLine line({
+        .command = "pgcontend run",
+        .operand = "CONF",
+        .purpose = "Runs a workload on forked backends, and reports what it measured.\n"
+                   "CONF is a file of settings, in postgresql.conf's syntax.",
+        .examples = "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n"
+                    "  pgcontend run my.conf --set design=pg17 -M prepared --json\n",
+    });
+    add_run_options(line);
+    line.add_value("progress,P", "SECONDS", "print a progress line this often");
+    line.add_value("name", "NAME", "the segment's name, for pgcontend-stat");
+    line.add_flag("json", "print a JSON object for each run");
+    line.add_flag("csv", "print a header, and a CSV row for each run");
+    if (!line.parse(arguments)) return exit_done;
+    if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
+
+    const NativeOptions options = native_options(line);
+    std::vector<Settings> runs = settings_of_runs(line);
+    for (const Settings& settings : runs) check_native(settings);
+
+    if (runs.front().single_client_tps > 0) {
+        const auto work = solve_work_per_transaction(
+            runs.front(), [](const Settings& trial) { return run_native(trial); });
+        if (!work) throw std::runtime_error("interrupted while solving for single_client_tps");
+        for (Settings& settings : runs) settings.work_per_transaction = *work;
+    }
+
+    for (const Settings& settings : runs) {
+        const Result result = run_native(settings, options);
+        print_result(line, result, &settings == &runs.front());
+        if (result.interrupted) break;
+    }
+    return exit_done;
+}
+
+}

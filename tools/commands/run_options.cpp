@@ -1,0 +1,39 @@
+#include "run_options.hpp"
+
+#include "pgcontend/config/load.hpp"
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
+namespace pgcontend {
+
+void add_run_options(CommandLine& line) {
+    line.add_value("clients,c", "N[,N]...", "numbers of clients; one run for each");
+    line.add_setting("time,T", "SECONDS", "time", "measured time, after warm-up (default: 2)");
+    line.add_setting("transactions,t", "N", "transactions",
+                     "transactions for each client, in place of -T");
+    line.add_setting("protocol,M", "MODE", "protocol", "simple (the default) or prepared");
+    line.add_setting("rate,R", "TPS", "rate", "open loop at this total rate");
+    line.add_setting("workload", "FILE", "workload_file",
+                     "a workload file, in place of a built-in workload");
+    line.add_setting("seed", "N", "seed", "the random seed");
+    line.add_settings();
+}
+
+std::vector<Settings> settings_of_runs(const CommandLine& line) {
+    std::vector<Assignment> assignments = line.assignments();
+    const auto list = line.value("clients");
+    if (!list) return {resolve(assignments)};
+
+    std::vector<std::string> counts;
+    boost::split(counts, *list, boost::is_any_of(","));
+    std::vector<Settings> runs;
+    Assignment& clients = assignments.emplace_back();
+    for (const std::string& count : counts) {
+        clients = {"clients", count, "--clients"};
+        runs.push_back(resolve(assignments));
+    }
+    return runs;
+}
+
+}

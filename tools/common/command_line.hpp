@@ -1,0 +1,51 @@
+#pragma once
+
+#include "common/program.hpp"
+#include "pgcontend/config/conf_file.hpp"
+#include "pgcontend/config/units.hpp"
+
+#include <memory>
+#include <optional>
+
+namespace pgcontend {
+
+// One command's options. A name is "long" or "long,s"; values are looked up by the long one.
+class CommandLine {
+public:
+    struct Help {
+        std::string command; // "pgcontend run".
+        std::string operand; // The optional argument that is not an option, if any: "CONF".
+        std::string purpose;
+        std::string examples;
+    };
+
+    explicit CommandLine(Help help);
+    ~CommandLine();
+
+    void add_flag(const char* name, const char* meaning);
+    void add_value(const char* name, const char* placeholder, const char* meaning);
+
+    // --set KEY=VALUE. The operand is then a settings file.
+    void add_settings();
+    // An option that stands for --set `key`=VALUE.
+    void add_setting(const char* name, const char* placeholder, const char* key, const char* meaning);
+
+    // False if it has printed --help or --version, and nothing is left to do. Throws InputError.
+    bool parse(const Arguments& arguments);
+
+    bool has(std::string_view name) const { return value(name).has_value(); }
+    // The last one given.
+    std::optional<std::string> value(std::string_view name) const;
+    // A time between reports, in seconds unless it has a unit.
+    std::optional<Duration> interval(std::string_view name) const;
+    std::optional<std::string> operand() const;
+
+    // The settings file's, then the options' in the order given.
+    std::vector<Assignment> assignments() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}

@@ -1,0 +1,55 @@
+#include "common/program.hpp"
+
+#include "pgcontend/config/input_error.hpp"
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace pgcontend {
+namespace {
+
+// Otherwise the segment could get a closed stream's descriptor, and a log line would overwrite it.
+// Read-only, so that writing to such a stream still fails.
+void occupy_standard_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
+}
+
+int run_program(const std::string& name, int argc, char** argv,
+                const std::function<ExitStatus(const Arguments&)>& body) {
+    occupy_standard_streams();
+    // As failed calls these are reported and cleaned up after; as signals they would not be.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    spdlog::set_default_logger(spdlog::stderr_logger_st(name));
+    spdlog::set_pattern("%n: %l: %v");
+    try {
+        return body(Arguments(argv + std::min(argc, 1), argv + argc));
+    } catch (const InputError& error) {
+        spdlog::error("{}", error.what());
+        return exit_bad_input;
+    } catch (const std::exception& error) {
+        spdlog::error("{}", error.what());
+        return exit_failed;
+    }
+}
+
+void print(std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+        throw std::system_error(errno, std::generic_category(), "could not write to standard output");
+}
+
+void warn(std::string_view message) {
+    spdlog::warn("{}", message);
+}
+
+}
