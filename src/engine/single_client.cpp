@@ -1,7 +1,5 @@
 #include "pgcontend/engine/single_client.hpp"
 
-#include "pgcontend/config/load.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -18,7 +16,11 @@ constexpr Duration trial_time = 300ms;
 constexpr double max_trial_transactions = 1e6;
 
 Settings one_client_flat_out(const Settings& settings) {
-    Settings trial = with(settings, "clients", "1", "single_client_tps");
+    Settings trial = settings;
+    for (const char* replaced : {"time", "transactions", "work_per_transaction"})
+        trial.origins.erase(replaced);
+    trial.origins["clients"] = "single_client_tps";
+    trial.clients = 1;
     trial.rate = 0;
     trial.pool_size = 0;
     trial.warmup = std::min<Duration>(settings.warmup, 50ms);

@@ -180,7 +180,8 @@ File create_file(const std::string& name) {
         }
         if (File other; classify(name, other) == Kind::live)
             throw InputError(fmt::format(
-                "segment \"{}\" belongs to a run that is still going; choose another --name", name));
+                "segment \"{}\" belongs to a run that is still going; choose another --name",
+                name));
         if (attempts_left == 0)
             throw InputError(fmt::format("{}{} exists and is not a segment of yours; choose "
                                          "another --name",
@@ -204,7 +205,8 @@ void check_room(const File& file, std::size_t bytes) {
 
 void reserve(const File& file, std::size_t bytes) {
     int error = EINTR;
-    while (error == EINTR) error = posix_fallocate(descriptor(file), 0, static_cast<off_t>(bytes));
+    while (error == EINTR)
+        error = posix_fallocate(descriptor(file), 0, static_cast<off_t>(bytes));
     if (error == ENOSPC || error == ENOMEM || error == EFBIG)
         refuse_size(bytes, fmt::format("/dev/shm refused it ({})", std::strerror(error)));
     if (error != 0) fail(error, "reserve", file.get_name());
@@ -309,7 +311,8 @@ SegmentView::SegmentView(const std::string& name) : parts_(std::make_unique<Part
     };
 
     std::error_code failure;
-    const auto type = std::filesystem::symlink_status(std::string(directory) + name, failure).type();
+    const auto type =
+        std::filesystem::symlink_status(std::string(directory) + name, failure).type();
     if (type == std::filesystem::file_type::not_found)
         throw InputError(fmt::format("there is no segment named \"{}\"", name));
     if (type != std::filesystem::file_type::regular) throw refusal("is not a pgcontend segment");
@@ -331,8 +334,8 @@ SegmentView::SegmentView(const std::string& name) : parts_(std::make_unique<Part
                                   header.version, layout_version));
     if (!header.published && is_live()) throw refusal("is still being set up; try again");
     if (file_bytes(file) < header.total_bytes)
-        throw refusal(
-            fmt::format("is truncated: it has {} of {} bytes", file_bytes(file), header.total_bytes));
+        throw refusal(fmt::format("is truncated: it has {} of {} bytes", file_bytes(file),
+                                  header.total_bytes));
     if (header.manifest_bytes > max_manifest_bytes ||
         header.body_offset < sizeof header + header.manifest_bytes ||
         header.body_offset % ipc::mapped_region::get_page_size() != 0 ||

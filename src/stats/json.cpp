@@ -30,7 +30,8 @@ Json json_of(const Table& table) {
 
 Json json_of(const Settings& settings) {
     Json object;
-    for (const auto& [key, value] : describe(settings)) object[key] = json_of(value);
+    for (const auto& [key, value] : describe(settings))
+        object[key] = json_of(value);
     return object;
 }
 
@@ -76,12 +77,9 @@ Json json_of(const Host& host) {
 Json buffers_of(const Result& result) {
     const BufferCounters& buffers = result.totals.kernel.buffers;
     return {
-        {"hit_ratio", result.hit_ratio()},
-        {"hits", buffers.hits},
-        {"reads", buffers.reads},
-        {"writes", buffers.writes},
-        {"evictions", buffers.evictions},
-        {"wasted_evictions", buffers.wasted_evictions},
+        {"hit_ratio", result.hit_ratio()}, {"hits", buffers.hits},
+        {"reads", buffers.reads},          {"writes", buffers.writes},
+        {"evictions", buffers.evictions},  {"wasted_evictions", buffers.wasted_evictions},
         {"peak_pins", buffers.peak_pins},
     };
 }
@@ -182,12 +180,12 @@ Json columns_of(const Result& result) {
     Json columns;
     add_columns(columns, "", figures_of(result));
     // A setting named like a figure (clients, seed, transactions) yields to what really happened.
-    for (const auto& [key, value] : describe(result.settings)) columns.emplace(key, json_of(value));
+    for (const auto& [key, value] : describe(result.settings))
+        columns.emplace(key, json_of(value));
     return columns;
 }
 
 std::string csv_field(const Json& value) {
-    if (value.is_boolean()) return value.get<bool>() ? "on" : "off";
     if (!value.is_string()) return value.dump();
     auto text = value.get<std::string>();
     const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
@@ -218,13 +216,15 @@ std::string render_json(const Snapshot& snapshot) {
 std::string render_csv_header() {
     const Json columns = columns_of(Result{});
     std::vector<std::string> names;
-    for (const auto& column : columns.items()) names.push_back(column.key());
+    for (const auto& column : columns.items())
+        names.push_back(column.key());
     return fmt::format("{}\n", fmt::join(names, ","));
 }
 
 std::string render_csv_row(const Result& result) {
     std::vector<std::string> fields;
-    for (const Json& value : columns_of(result)) fields.push_back(csv_field(value));
+    for (const Json& value : columns_of(result))
+        fields.push_back(csv_field(value));
     return fmt::format("{}\n", fmt::join(fields, ","));
 }
 

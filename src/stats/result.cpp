@@ -6,13 +6,15 @@ namespace pgcontend {
 
 std::uint32_t Result::clients() const {
     std::uint32_t sum = 0;
-    for (const GroupLabel& group : groups) sum += group.clients;
+    for (const GroupLabel& group : groups)
+        sum += group.clients;
     return sum;
 }
 
 TransactionCounters Result::all_groups() const {
     TransactionCounters sum;
-    for (const TransactionCounters& group : totals.groups) sum += group;
+    for (const TransactionCounters& group : totals.groups)
+        sum += group;
     return sum;
 }
 

@@ -18,7 +18,8 @@ std::vector<RelationBuffers> by_relation(const std::vector<BufferStatus>& buffer
     }
     std::vector<RelationBuffers> relations;
     relations.reserve(sums.size());
-    for (const auto& [oid, sum] : sums) relations.push_back(sum);
+    for (const auto& [oid, sum] : sums)
+        relations.push_back(sum);
     std::ranges::stable_sort(relations, std::greater{}, &RelationBuffers::buffers);
     return relations;
 }

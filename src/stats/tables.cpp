@@ -77,7 +77,8 @@ Table backend_table(const Snapshot& snapshot) {
                 {}};
     const std::vector<GroupLabel>& groups = snapshot.so_far.groups;
     for (const BackendStatus& backend : snapshot.backends) {
-        const WaitEventName& wait = wait_event_names.at(static_cast<std::size_t>(backend.wait_event));
+        const WaitEventName& wait =
+            wait_event_names.at(static_cast<std::size_t>(backend.wait_event));
         table.rows.push_back({
             integer(backend.slot),
             integer(backend.pid),
@@ -135,7 +136,8 @@ Table partition_table(const std::vector<PartitionCounters>& partitions) {
 
 std::string render_text(const Table& table) {
     std::vector<std::size_t> widths;
-    for (const std::string_view column : table.columns) widths.push_back(column.size());
+    for (const std::string_view column : table.columns)
+        widths.push_back(column.size());
     for (const auto& row : table.rows)
         for (std::size_t i = 0; i < row.size(); ++i)
             widths[i] = std::max(widths[i], cell_text(row[i]).size());
@@ -149,7 +151,8 @@ std::string render_text(const Table& table) {
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';
     };
-    add_line('|', [&](std::size_t i) { return fmt::format(" {:^{}} ", table.columns[i], widths[i]); });
+    add_line('|',
+             [&](std::size_t i) { return fmt::format(" {:^{}} ", table.columns[i], widths[i]); });
     add_line('+', [&](std::size_t i) { return std::string(widths[i] + 2, '-'); });
     for (const auto& row : table.rows)
         add_line('|', [&](std::size_t i) {

@@ -125,7 +125,8 @@ void add_speed(std::string& text, const Result& result, const TransactionCounter
     if (result.settings.work_per_transaction == Duration::zero())
         line(text, "note: with work_per_transaction = 0 no time goes to parsing, planning or "
                    "execution, so tps is not SQL throughput");
-    for (const std::string& note : result.notes) line(text, "note: {}", note);
+    for (const std::string& note : result.notes)
+        line(text, "note: {}", note);
 }
 
 void add_summary(std::string& text, const Result& result) {
@@ -148,7 +149,8 @@ struct Sums {
         for (const TransactionCounters& group : totals.groups) {
             commits += group.commits;
             failed += failures(group);
-            latency_ms += to_milliseconds(group.latency.mean()) * static_cast<double>(group.commits);
+            latency_ms +=
+                to_milliseconds(group.latency.mean()) * static_cast<double>(group.commits);
         }
     }
 };

@@ -26,7 +26,8 @@ void print_result(const CommandLine& line, const Result& result, bool first) {
         print(render_json(result));
     } else if (line.has("csv")) {
         print((first ? render_csv_header() : "") + render_csv_row(result));
-        for (const std::string& note : result.notes) warn(note);
+        for (const std::string& note : result.notes)
+            warn(note);
     } else {
         print((first ? "" : "\n") + render_text(result));
     }
@@ -53,13 +54,15 @@ ExitStatus run_command(const Arguments& arguments) {
 
     const NativeOptions options = native_options(line);
     std::vector<Settings> runs = settings_of_runs(line);
-    for (const Settings& settings : runs) check_native(settings);
+    for (const Settings& settings : runs)
+        check_native(settings);
 
     if (runs.front().single_client_tps > 0) {
         const auto work = solve_work_per_transaction(
             runs.front(), [](const Settings& trial) { return run_native(trial); });
         if (!work) throw std::runtime_error("interrupted while solving for single_client_tps");
-        for (Settings& settings : runs) settings.work_per_transaction = *work;
+        for (Settings& settings : runs)
+            settings.work_per_transaction = *work;
     }
 
     for (const Settings& settings : runs) {

@@ -30,7 +30,8 @@ struct CommandLine::Parts {
 
     std::string suggestion_for(std::string_view unknown) const {
         std::vector<std::string_view> names;
-        for (const auto& option : options.options()) names.emplace_back(option->long_name());
+        for (const auto& option : options.options())
+            names.emplace_back(option->long_name());
         unknown = unknown.substr(0, unknown.find('='));
         unknown.remove_prefix(std::min(unknown.find_first_not_of('-'), unknown.size()));
         const auto name = nearest(unknown, names);
@@ -75,7 +76,8 @@ bool CommandLine::parse(const Arguments& arguments) {
     add_flag("version,V", "show the version");
     try {
         // An abbreviation in a script would break as soon as another option shared its prefix.
-        const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+        const int style =
+            po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
         parts_->given =
             po::command_line_parser(arguments).options(parts_->options).style(style).run().options;
     } catch (const po::unknown_option& error) {

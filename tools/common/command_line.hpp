@@ -28,7 +28,8 @@ public:
     // --set KEY=VALUE. The operand is then a settings file.
     void add_settings();
     // An option that stands for --set `key`=VALUE.
-    void add_setting(const char* name, const char* placeholder, const char* key, const char* meaning);
+    void add_setting(const char* name, const char* placeholder, const char* key,
+                     const char* meaning);
 
     // False if it has printed --help or --version, and nothing is left to do. Throws InputError.
     bool parse(const Arguments& arguments);

@@ -45,7 +45,8 @@ int run_program(const std::string& name, int argc, char** argv,
 
 void print(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-        throw std::system_error(errno, std::generic_category(), "could not write to standard output");
+        throw std::system_error(errno, std::generic_category(),
+                                "could not write to standard output");
 }
 
 void warn(std::string_view message) {

@@ -60,7 +60,8 @@ private:
 // An onlooker's side: read-only, and unnoticed by the run.
 class SegmentView {
 public:
-    // Waits up to 10 s for the segment to be published. Throws InputError if it is missing, foreign, truncated, damaged or stale.
+    // Waits up to 10 s for the segment to be published. Throws InputError if it is missing,
+    // foreign, truncated, damaged or stale.
     explicit SegmentView(const std::string& name);
     ~SegmentView();
 

@@ -63,8 +63,8 @@ std::optional<Children::Crash> Children::poll() {
                          fmt::format("{} was terminated by signal {}: {}", label(child),
                                      WTERMSIG(status), strsignal(WTERMSIG(status)))};
         if (WIFEXITED(status) && WEXITSTATUS(status) != EXIT_SUCCESS)
-            return Crash{0,
-                         fmt::format("{} exited with status {}", label(child), WEXITSTATUS(status))};
+            return Crash{
+                0, fmt::format("{} exited with status {}", label(child), WEXITSTATUS(status))};
     }
     return std::nullopt;
 }

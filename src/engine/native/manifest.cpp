@@ -45,7 +45,8 @@ std::string Manifest::to_text() const {
         {"regions", layout_of(*this)},
     };
     for (const Assignment& given : assignments_of(settings))
-        object["settings"][given.key] = given.value;
+        if (given.key != "time" && given.key != "work_per_transaction")
+            object["settings"][given.key] = given.value;
     for (const GroupLabel& group : groups)
         object["groups"].push_back({{"name", group.name}, {"clients", group.clients}});
     return object.dump(-1, ' ', false, Json::error_handler_t::replace);

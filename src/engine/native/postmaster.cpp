@@ -80,7 +80,8 @@ private:
     bool interrupted() { return signals_.interruption() != 0; }
 
     void fork_backends() {
-        for (std::uint32_t slot = 0; slot < manifest_.population.backends && !interrupted(); ++slot) {
+        for (std::uint32_t slot = 0; slot < manifest_.population.backends && !interrupted();
+             ++slot) {
             const pid_t pid = children_.spawn([&] {
                 segment_.disown();
                 Signals::become_backend();
