@@ -1,5 +1,7 @@
 #include "pgcontend/engine/single_client.hpp"
 
+#include "pgcontend/workload/workload.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,13 +18,19 @@ constexpr Duration trial_time = 300ms;
 constexpr double max_trial_transactions = 1e6;
 
 Settings one_client_flat_out(const Settings& settings) {
+    const auto works = [](const ClientGroup& group) { return !group.mix.empty(); };
+    if (std::ranges::count_if(load_workload(settings).groups, works) != 1)
+        settings.refuse("single_client_tps",
+                        "one client can stand for only one group of working clients; set "
+                        "work_per_transaction instead");
+
     Settings trial = settings;
     for (const char* replaced : {"time", "transactions", "work_per_transaction"})
         trial.origins.erase(replaced);
-    trial.origins["clients"] = "single_client_tps";
+    // Given, so that they override a workload file's.
+    trial.origins["clients"] = trial.origins["rate"] = "single_client_tps";
     trial.clients = 1;
     trial.rate = 0;
-    trial.pool_size = 0;
     trial.warmup = std::min<Duration>(settings.warmup, 50ms);
     return trial;
 }

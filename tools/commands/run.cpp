@@ -6,6 +6,7 @@
 #include "run_options.hpp"
 
 #include <cstdio>
+#include <span>
 
 namespace pgcontend {
 namespace {
@@ -54,7 +55,8 @@ ExitStatus run_command(const Arguments& arguments) {
 
     const NativeOptions options = native_options(line);
     std::vector<Settings> runs = settings_of_runs(line);
-    for (const Settings& settings : runs)
+    // The first run checks itself; a later one must not be refused after minutes of the others.
+    for (const Settings& settings : std::span(runs).subspan(1))
         check_native(settings);
 
     if (runs.front().single_client_tps > 0) {
