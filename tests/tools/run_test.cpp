@@ -11,8 +11,9 @@ const std::string quick = "run --set warmup=0 ";
 }
 
 TEST_CASE("JSON has every field that scripts rely on") {
-    const Json run = json_of(run_pgcontend(quick + "-c 2 -t 20 --seed 7 --json --set workload=join "
-                                                   "--set partitions=100 --set design=pg17"));
+    const Json run =
+        json_of(run_pgcontend(quick + "-c 2 -t 20 --seed 7 --json --set workload=join "
+                                      "--set partitions=100 --set design=pg17 -M prepared"));
     CHECK(run.at("format") == 1);
     CHECK(run.at("engine") == "native");
     CHECK(run.at("clients") == 2);
@@ -69,7 +70,7 @@ TEST_CASE("1,000 clients run, and so do 10,000 partitions") {
 
     const Json wide =
         json_of(run_pgcontend(quick + "-t 2 --json --set workload=join --set partitions=10000 "
-                                      "--set max_locks_per_transaction=256"));
+                                      "--set max_locks_per_transaction=256 -M prepared"));
     CHECK(wide.at("per_transaction").at("relation_locks") == 20003);
 }
 
