@@ -11,16 +11,15 @@ const std::string quick = "run --set warmup=0 ";
 }
 
 TEST_CASE("JSON has every field that scripts rely on") {
-    const Json run =
-        json_of(run_pgcontend(quick + "-c 2 -t 20 --seed 7 --json --set workload=join "
-                                      "--set partitions=100 --set design=pg17 -M prepared"));
+    const Json run = json_of(run_pgcontend(quick + "-c 2 -t 20 --seed 7 --json --set workload=join "
+                                                   "--set partitions=100 --set design=pg17"));
     CHECK(run.at("format") == 1);
     CHECK(run.at("engine") == "native");
     CHECK(run.at("clients") == 2);
     CHECK(run.at("seed") == 7);
     CHECK(run.at("settings").at("partitions") == 100);
     CHECK(run.at("transactions") == 40);
-    CHECK(run.at("per_transaction").at("relation_locks") == 203);
+    CHECK(run.at("per_transaction").at("relation_locks") == 305);
     CHECK(run.at("per_transaction").at("fastpath_locks") == 16);
     CHECK(run.at("partitions").at("lock").size() == 16);
     for (const std::string& path :
@@ -40,11 +39,11 @@ TEST_CASE("JSON has every field that scripts rely on") {
 }
 
 TEST_CASE("A timed run prints its progress apart from its results") {
-    const Outcome run = run_pgcontend(quick + "-T 0.5 -P 0.05");
+    const Outcome run = run_pgcontend(quick + "-T 0.2 -P 0.2");
     CHECK(run.status == 0);
-    CHECK_THAT(run.out, ContainsSubstring("duration: 0.500 s\n") && ContainsSubstring("\ntps = "));
+    CHECK_THAT(run.out, ContainsSubstring("duration: 0.200 s\n") && ContainsSubstring("\ntps = "));
     CHECK_THAT(run.out, !ContainsSubstring("progress"));
-    CHECK_THAT(run.err, ContainsSubstring("progress: "));
+    CHECK_THAT(run.err, ContainsSubstring("progress: 0.2 s"));
 }
 
 TEST_CASE("CSV has one header, and a row for each client count") {
@@ -70,8 +69,8 @@ TEST_CASE("1,000 clients run, and so do 10,000 partitions") {
 
     const Json wide =
         json_of(run_pgcontend(quick + "-t 2 --json --set workload=join --set partitions=10000 "
-                                      "--set max_locks_per_transaction=256 -M prepared"));
-    CHECK(wide.at("per_transaction").at("relation_locks") == 20003);
+                                      "--set max_locks_per_transaction=256"));
+    CHECK(wide.at("per_transaction").at("relation_locks") == 30005);
 }
 
 TEST_CASE("The output says what huge_pages and numa really obtained") {

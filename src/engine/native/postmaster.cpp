@@ -66,6 +66,7 @@ public:
         fork_backends();
         await_ready();
         if (!interrupted()) {
+            next_report_ = Clock::now() + manifest_.settings.warmup + options_.progress_interval;
             cluster_.start(workload_);
             segment_.publish();
             supervise();
@@ -123,8 +124,9 @@ private:
         Duration suspended{};
         while (children_.alive() > 0 && !interrupted()) {
             const std::optional<Duration> left = cluster_.time_left();
+            const Duration until_report = report_progress();
             if (left && *left <= Duration::zero()) return;
-            const Duration slept = doze(std::min({left.value_or(tick), report_progress(), tick}));
+            const Duration slept = doze(std::min({left.value_or(tick), until_report, tick}));
 
             // Without a time limit, nothing else would end the wait for a suspended backend.
             suspended = children_.any_suspended() ? suspended + slept : Duration::zero();
@@ -137,14 +139,13 @@ private:
     Duration report_progress() {
         const Duration interval = options_.progress_interval;
         if (interval <= Duration::zero()) return tick;
-        if (!next_report_) next_report_ = Clock::now() + manifest_.settings.warmup + interval;
-        if (const auto overdue = Clock::now() - *next_report_; overdue >= Duration::zero()) {
+        if (const auto overdue = Clock::now() - next_report_; overdue >= Duration::zero()) {
             Totals totals = cluster_.totals();
             options_.on_progress(reported_, totals);
             reported_ = std::move(totals);
-            *next_report_ += interval * (overdue / interval + 1);
+            next_report_ += interval * (overdue / interval + 1);
         }
-        return *next_report_ - Clock::now();
+        return next_report_ - Clock::now();
     }
 
     // Sleeps until something happens, and deals with crashes. The time returned leaves out any that
@@ -191,7 +192,7 @@ private:
     Cluster cluster_;
     Children children_;
 
-    std::optional<Clock::time_point> next_report_;
+    Clock::time_point next_report_;
     Totals reported_;
     std::vector<std::string> notes_;
 };
