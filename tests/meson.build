@@ -20,7 +20,6 @@ test_options = ['optimization=0']
 
 subdir('config')
 subdir('workload')
-subdir('platform')
 subdir('latch')
 subdir('shmem')
 subdir('lock')

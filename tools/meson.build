@@ -10,6 +10,7 @@ tool = declare_dependency(
 pgcontend = executable(
   'pgcontend',
   files(
+    'commands/bench.cpp',
     'commands/main.cpp',
     'commands/run.cpp',
     'commands/run_options.cpp',

@@ -3,9 +3,8 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot)
-    : cluster_(cluster), workload_(workload), own_(cluster.slot(slot)),
-      waiter_(cluster.wait_slots(), slot, own_.kernel.waits, cluster.settings().seed),
-      interpreter_(cluster, workload, waiter_, own_.kernel) {}
+    : cluster_(cluster), workload_(workload), own_(cluster.slot(slot)), session_(cluster, slot),
+      interpreter_(cluster, workload, session_) {}
 
 void Backend::run() {
     if (const std::optional<Timetable> times = cluster_.await_start(waiter_)) {

@@ -4,11 +4,9 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Waiter& waiter,
-                         KernelCounters& counters)
-    : cluster_(cluster), workload_(workload), waiter_(waiter),
-      locks_(cluster.locks(), waiter, cluster.settings(), counters.locks),
-      buffers_(cluster.buffers(), waiter, cluster.settings(), counters.buffers) {
+Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& session)
+    : cluster_(cluster), workload_(workload), waiter_(session.waiter), locks_(session.locks),
+      buffers_(session.buffers) {
     const Duration work = cluster.settings().work_per_transaction;
     if (work == Duration::zero()) return;
     if (const double weight = workload.mean_weight(); weight > 0)

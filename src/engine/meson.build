@@ -8,6 +8,7 @@ engine = declare_dependency(
   link_with: static_library(
     'engine',
     files(
+      'native/bench.cpp',
       'native/children.cpp',
       'native/inspector.cpp',
       'native/manifest.cpp',

@@ -16,22 +16,29 @@ bool is_valid(LockTagType type) {
 
 }
 
-std::size_t LockTable::capacity_bytes() const {
-    return locks_.pool().preallocated_bytes() + proclocks_.pool().preallocated_bytes() +
-           spare_.bytes();
-}
-
+// Either table can run out while the other has unused entries, so this is the fuller one's share.
+// They are taken to divide the remaining spare memory as they divide what is in use.
 LockTableFill LockTable::fill() const {
-    LockTableFill fill{locks_.pool().in_use(), proclocks_.pool().in_use()};
-    const std::size_t bytes = fill.locks * locks_.pool().element_bytes() +
-                              fill.proclocks * proclocks_.pool().element_bytes();
-    fill.share = static_cast<double>(bytes) / static_cast<double>(capacity_bytes());
+    const ElementPool& locks = locks_.pool();
+    const ElementPool& proclocks = proclocks_.pool();
+    LockTableFill fill{locks.in_use(), proclocks.in_use()};
+    const std::size_t bytes =
+        fill.locks * locks.element_bytes() + fill.proclocks * proclocks.element_bytes();
+    if (bytes == 0) return fill;
+
+    const double growth = static_cast<double>(spare_.bytes_left()) / static_cast<double>(bytes);
+    const auto share = [growth](std::uint64_t in_use, const ElementPool& pool) {
+        const auto used = static_cast<double>(in_use);
+        return std::min(1.0, used / (static_cast<double>(pool.size()) + used * growth));
+    };
+    fill.share = std::max(share(fill.locks, locks), share(fill.proclocks, proclocks));
     return fill;
 }
 
 void LockTable::list(std::vector<LockStatus>& rows) const {
     // A list that changes under us, or is damaged, may lead in a circle.
-    std::size_t steps_left = capacity_bytes() / proclocks_.pool().element_bytes();
+    std::size_t steps_left = (proclocks_.pool().preallocated_bytes() + spare_.bytes()) /
+                             proclocks_.pool().element_bytes();
 
     for (Slot slot = 0; slot < backends(); ++slot) {
         const ProcLock* const awaited = waits_[slot].proclock.peek(segment_);

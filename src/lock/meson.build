@@ -8,6 +8,7 @@ kernel_sources += files(
   'lock_manager.cpp',
   'lock_table.cpp',
   'lock_table_budget.cpp',
+  'lock_table_check.cpp',
   'lock_table_status.cpp',
   'main_path.cpp',
   'shared_locks.cpp',

@@ -14,6 +14,7 @@ ElementPool::ElementPool(Layout& layout, std::string_view name, std::size_t elem
                          std::size_t preallocated, Arena& spare)
     : element_bytes_(element_bytes), share_((preallocated + lists - 1) / lists),
       freelists_(layout.take<Freelist>(name, lists)),
+      grown_(layout.take_one<Atomic<std::uint64_t>>(name)),
       preallocated_(layout.take<std::byte>(name, share_ * lists * element_bytes)), spare_(spare) {}
 
 Element* ElementPool::take(Waiter& waiter, std::uint32_t hash) {
@@ -61,6 +62,7 @@ bool ElementPool::grow(Waiter& waiter, Freelist& list) {
     const std::size_t count = std::bit_ceil(32 * element_bytes_) / element_bytes_;
     std::byte* const batch = spare_.allocate(waiter, count * element_bytes_);
     if (batch == nullptr) return false;
+    grown_->fetch_add(count, relaxed);
     for (std::size_t index = 1; index < count; ++index)
         element_at(batch, index, element_bytes_)
             ->next.set(element_at(batch, index - 1, element_bytes_));

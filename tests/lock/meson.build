@@ -1,0 +1,10 @@
+test(
+  'lock',
+  executable(
+    'lock_test',
+    files('queue_test.cpp'),
+    dependencies: [testing, simulated_kernel],
+    override_options: test_options,
+  ),
+  timeout: 300,
+)

@@ -17,6 +17,7 @@ struct Command {
 
 constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
+    {"bench", bench_command, "time the operations of a design, without contention"},
     {"settings", settings_command, "list the settings, with their defaults"},
 });
 

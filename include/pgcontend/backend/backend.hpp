@@ -25,7 +25,8 @@ private:
     Cluster& cluster_;
     const Workload& workload_;
     BackendSlot& own_;
-    Waiter waiter_;
+    Session session_;
+    Waiter& waiter_ = session_.waiter;
     Interpreter interpreter_;
     Timetable times_;
     Instant time_;         // When the clock was last read.

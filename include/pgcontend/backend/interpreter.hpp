@@ -1,8 +1,6 @@
 #pragma once
 
-#include "pgcontend/backend/cluster.hpp"
-#include "pgcontend/buffer/buffer_manager.hpp"
-#include "pgcontend/lock/lock_manager.hpp"
+#include "pgcontend/backend/session.hpp"
 
 namespace pgcontend {
 
@@ -21,8 +19,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // Carries out transactions, step by step, on one backend's lock and buffer managers.
 class Interpreter {
 public:
-    Interpreter(Cluster& cluster, const Workload& workload, Waiter& waiter,
-                KernelCounters& counters);
+    Interpreter(Cluster& cluster, const Workload& workload, Session& session);
 
     // Commits or aborts before it returns. Keys come from `random`.
     Outcome execute(const Transaction& transaction, Random& random);
@@ -58,8 +55,8 @@ private:
     Cluster& cluster_;
     const Workload& workload_;
     Waiter& waiter_;
-    LockManager locks_;
-    BufferManager buffers_;
+    LockManager& locks_;
+    BufferManager& buffers_;
     double work_ns_per_weight_ = 0;
     Duration unweighted_work_{}; // For a workload with no weights to share the work by.
 

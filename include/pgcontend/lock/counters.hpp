@@ -8,7 +8,7 @@ namespace pgcontend {
 struct LockTableFill {
     std::uint64_t locks = 0;
     std::uint64_t proclocks = 0;
-    double share = 0; // Of the memory that the two tables can take.
+    double share = 0; // At 1, the next lock is "out of shared memory".
 };
 
 struct LockCounters {

@@ -58,6 +58,9 @@ public:
     std::span<ProcLockList> proclocks_of(Slot slot) const { return backend_lists_[slot]; }
     std::uint32_t backends() const { return static_cast<std::uint32_t>(waits_.size()); }
 
+    // For checks, while no partition is latched: the invariants of src/lock/README.md.
+    bool is_consistent() const;
+
     // For onlookers.
     LockTableFill fill() const;
     void list(std::vector<LockStatus>& rows) const;
@@ -69,7 +72,6 @@ private:
     std::uint32_t proclock_hash(std::uint32_t lock_hash, Slot slot) const;
     void clean_up(Waiter& waiter, ProcLock& proclock, bool may_unblock);
     void erase(Waiter& waiter, Lock& lock);
-    std::size_t capacity_bytes() const;
 
     std::span<const std::byte> segment_;
     PartitionLatches latches_;

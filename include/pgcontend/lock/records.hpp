@@ -51,6 +51,7 @@ struct Tally {
         --by_mode[number(mode) - 1];
         --total;
     }
+    bool operator==(const Tally&) const = default;
 };
 
 // Something that is locked or awaited (LOCK).

@@ -22,6 +22,8 @@ public:
     }
 
     std::size_t bytes() const { return memory_.size(); }
+    // For onlookers.
+    std::size_t bytes_left() const { return bytes() - std::min(state_->used.peek(), bytes()); }
 
 private:
     struct State {

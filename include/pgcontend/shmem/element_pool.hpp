@@ -30,6 +30,7 @@ public:
     std::size_t preallocated_bytes() const { return preallocated_.size(); }
     // For onlookers.
     std::uint64_t in_use() const;
+    std::uint64_t size() const { return share_ * lists + grown_->peek(); }
 
 private:
     struct Freelist {
@@ -49,6 +50,7 @@ private:
     std::size_t element_bytes_;
     std::size_t share_; // Preallocated elements for each list.
     std::span<Freelist> freelists_;
+    Atomic<std::uint64_t>* grown_; // Elements made from spare memory.
     std::span<std::byte> preallocated_;
     Arena& spare_;
 };

@@ -1,0 +1,36 @@
+// A whole run under the round-robin scheduler.
+#pragma once
+
+#include "pgcontend/backend/backend.hpp"
+#include "pgcontend/platform/round_robin.hpp"
+#include "support/catch.hpp"
+#include "support/rig.hpp"
+
+namespace pgcontend::inline simulated {
+
+inline Totals run_in_virtual_time(const Settings& settings, const Workload& workload) {
+    RoundRobin scheduler;
+    const Population population = population_of(settings, workload);
+    AnonymousCluster cluster(settings, population);
+    cluster.prewarm(workload);
+    std::deque<Backend> backends;
+    for (Slot slot = 0; slot < population.backends; ++slot)
+        scheduler.spawn(
+            [&backend = backends.emplace_back(cluster, workload, slot)] { backend.run(); });
+
+    cluster.start(workload);
+    if (const std::optional<Duration> left = cluster.time_left()) {
+        scheduler.run(now() + *left);
+        cluster.stop();
+    }
+    REQUIRE(scheduler.run());
+    REQUIRE(cluster.is_idle());
+    return cluster.totals();
+}
+
+inline Totals run_in_virtual_time(const Options& options) {
+    const Settings settings = settings_from(options);
+    return run_in_virtual_time(settings, load_workload(settings));
+}
+
+}

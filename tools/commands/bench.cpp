@@ -1,0 +1,30 @@
+#include "pgcontend/engine/native/bench.hpp"
+#include "commands.hpp"
+#include "common/command_line.hpp"
+#include "pgcontend/config/load.hpp"
+
+#include <fmt/format.h>
+
+namespace pgcontend {
+
+ExitStatus bench_command(const Arguments& arguments) {
+    CommandLine line({
+        .command = "pgcontend bench",
+        .operand = "CONF",
+        .purpose =
+            "Measures what a design's operations cost on this machine with no contention,\n"
+            "in nanoseconds each: a lock taken and released among `count` in a transaction,\n"
+            "a buffer hit, and a lightweight lock.",
+        .examples = "  pgcontend bench --set design=pg17\n",
+    });
+    line.add_settings();
+    if (!line.parse(arguments)) return exit_done;
+
+    const std::vector<Timing> timings = bench(resolve(line.assignments()));
+    print("operation,count,ns\n");
+    for (const Timing& timing : timings)
+        print(fmt::format("{},{},{:.1f}\n", timing.operation, timing.count, timing.ns));
+    return exit_done;
+}
+
+}
