@@ -22,20 +22,32 @@ LocalLock& LocalLockTable::find_or_add(const LockTag& tag, LockMode mode) {
     if (LocalLock* const found = find(tag, mode, hash)) return *found;
 
     if (++size_ > buckets_.size()) double_buckets();
-    LocalLock& entry =
-        unused_ != nullptr ? *std::exchange(unused_, unused_->next) : entries_.emplace_back();
+    LocalLock& entry = allocate();
     charge(Work::hash);
     entry = {.tag = HashedTag(tag), .mode = mode, .own_hash = hash};
     link(entry);
     return entry;
 }
 
+// By its key, as RemoveLocalLock does.
 void LocalLockTable::erase(LocalLock& entry) {
     charge(Work::probe);
-    LocalLock** link = &buckets_[bucket_of(entry.own_hash)];
+    LocalLock** link = &buckets_[bucket_of(hash_of(entry.tag.tag, entry.mode))];
     while (*link != &entry)
         link = &(*link)->next;
-    unlink(link);
+    *link = std::exchange(entry.next, unused_);
+    unused_ = &entry;
+    // The next transaction then uses the entries in the order of their addresses.
+    if (--size_ == 0) {
+        unused_ = nullptr;
+        broached_ = 0;
+    }
+}
+
+LocalLock& LocalLockTable::allocate() {
+    if (unused_ != nullptr) return *std::exchange(unused_, unused_->next);
+    if (broached_ == entries_.size()) entries_.emplace_back();
+    return entries_[broached_++];
 }
 
 void LocalLockTable::link(LocalLock& entry) {

@@ -56,7 +56,10 @@ bool LockManager::release(const LockTag& tag, LockMode mode, LockScope scope) {
     if (local == nullptr) return false;
     if (scope == LockScope::session ? local->session_holds == 0 : !journal_.remove(*local))
         return false;
-    --(scope == LockScope::session ? local->session_holds : local->transaction_holds);
+    if (scope == LockScope::session)
+        --local->session_holds;
+    else
+        --local->transaction_holds;
     release_if_unheld(*local);
     return true;
 }

@@ -49,12 +49,13 @@ std::uint32_t LockTable::proclock_hash(std::uint32_t lock_hash, Slot slot) const
 
 ProcLock* LockTable::request(Waiter& waiter, const HashedTag& tag, Slot owner, LockMode mode) {
     charge(Work::routine);
+    const std::uint32_t own_hash = proclock_hash(tag.hash, owner);
+    proclocks_.prefetch_bucket(own_hash);
     const auto [lock, lock_is_new] = locks_.find_or_insert(waiter, tag.hash, has_tag(tag.tag));
     if (lock == nullptr) return nullptr;
     if (lock_is_new) {
         // The lists were empty when the record was freed.
         lock->tag.set(tag.tag);
-        lock->hash.set(tag.hash);
         lock->granted_modes.set({});
         lock->awaited_modes.set({});
         lock->requested.set({});
@@ -62,9 +63,9 @@ ProcLock* LockTable::request(Waiter& waiter, const HashedTag& tag, Slot owner, L
     }
 
     const auto [proclock, is_new] =
-        proclocks_.find_or_insert(waiter, proclock_hash(tag.hash, owner), joins(*lock, owner));
+        proclocks_.find_or_insert(waiter, own_hash, joins(*lock, owner));
     if (proclock == nullptr) {
-        if (lock_is_new) erase(waiter, *lock);
+        if (lock_is_new) locks_.erase(waiter, tag.hash, has_tag(tag.tag));
         return nullptr;
     }
     if (is_new) {
@@ -168,23 +169,22 @@ void LockTable::withdraw(Waiter& waiter) {
     clean_up(waiter, proclock, true);
 }
 
+// CleanUpLock. The hash is not kept, so it is computed again under the latch.
 void LockTable::clean_up(Waiter& waiter, ProcLock& proclock, bool may_unblock) {
     Lock& lock = *proclock.lock.get();
+    charge(Work::hash);
+    const HashedTag tag(lock.tag.get());
+    locks_.prefetch_bucket(tag.hash);
     if (proclock.held.get().empty()) {
         const Slot owner = proclock.slot.get();
-        const std::uint32_t hash = lock.hash.get();
         lock.proclocks.erase(proclock);
-        backend_lists_[owner][latches_.partition_of(hash)].erase(proclock);
-        proclocks_.erase(waiter, proclock_hash(hash, owner), joins(lock, owner));
+        backend_lists_[owner][latches_.partition_of(tag.hash)].erase(proclock);
+        proclocks_.erase(waiter, proclock_hash(tag.hash, owner), joins(lock, owner));
     }
     if (lock.requested.get().total == 0)
-        erase(waiter, lock);
+        locks_.erase(waiter, tag.hash, has_tag(tag.tag));
     else if (may_unblock)
         grant_waiters(waiter, lock);
-}
-
-void LockTable::erase(Waiter& waiter, Lock& lock) {
-    locks_.erase(waiter, lock.hash.get(), has_tag(lock.tag.get()));
 }
 
 }

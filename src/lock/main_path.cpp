@@ -150,7 +150,12 @@ void MainPath::release_marked() {
         // Others only add to the list, and what they add is not marked.
         if (lists[partition].racy_empty()) continue;
         const LatchGuard latch = table_.latches().hold(waiter_, partition, LatchMode::exclusive);
-        for (ProcLock& proclock : lists[partition]) {
+        for (auto at = lists[partition].begin(); at != std::default_sentinel; ++at) {
+            if (const ProcLock* const next = at.upcoming()) {
+                next->lock.prefetch_target();
+                next->in_backend.next.prefetch_target();
+            }
+            ProcLock& proclock = *at;
             const ModeSet modes = std::exchange(proclock.releasing.edit(), {});
             if (!modes.empty()) table_.release(waiter_, proclock, modes);
         }

@@ -49,7 +49,9 @@ std::uint64_t ElementPool::in_use() const {
 Element* ElementPool::pop(std::uint32_t list) {
     Freelist& freelist = freelists_[list];
     if (Element* const element = freelist.first.get()) {
-        freelist.first.set(element->next.get());
+        Element* const next = element->next.get();
+        freelist.first.set(next);
+        if (next != nullptr) prefetch(next, element_bytes_);
         return element;
     }
     if (freelist.broached.get() == share_) return nullptr;

@@ -9,17 +9,17 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // A backend's private record of one lock in one mode (LOCALLOCK).
-struct LocalLock {
+struct alignas(cache_line_bytes) LocalLock {
     HashedTag tag;
     LockMode mode = LockMode::access_share;
-    bool closes_fast_path = false; // It has raised a strong counter.
-    ProcLock* proclock = nullptr;  // Null if it was granted on the fast path.
-    std::uint64_t session_holds = 0;
-    std::uint64_t transaction_holds = 0;
+    bool closes_fast_path = false;   // It has raised a strong counter.
+    std::uint64_t session_holds = 0; // A workload may take one for ever and never give it back.
+    std::uint32_t transaction_holds = 0;
     std::uint32_t last_in_journal = 0; // See SavepointJournal.
 
-    std::uint32_t own_hash = 0; // Of tag and mode.
-    LocalLock* next = nullptr;  // In its bucket, or among the unused.
+    ProcLock* proclock = nullptr; // Null if it was granted on the fast path.
+    std::uint32_t own_hash = 0;   // Of tag and mode.
+    LocalLock* next = nullptr;    // In its bucket, or among the unused.
 
     bool is_held() const { return (session_holds | transaction_holds) != 0; }
 };
@@ -38,14 +38,17 @@ public:
     // Visits every entry, in hash order, and erases those for which `visit` returns true.
     template <class Visit>
     void erase_if(Visit visit) {
+        constexpr std::size_t lookahead = 32;
         charge(Work::scan, buckets_.size());
-        for (LocalLock*& bucket : buckets_) {
-            for (LocalLock** link = &bucket; *link != nullptr;) {
-                charge(Work::probe);
-                if (visit(**link))
-                    unlink(link);
-                else
-                    link = &(*link)->next;
+        for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket) {
+            prefetch(buckets_[bucket_of(bucket + lookahead)]);
+            if (const LocalLock* const soon = buckets_[bucket_of(bucket + lookahead / 2)]) {
+                prefetch(soon->next);
+                prefetch(soon->proclock);
+            }
+            for (LocalLock* next = buckets_[bucket]; next != nullptr;) {
+                LocalLock& entry = *std::exchange(next, next->next);
+                if (visit(entry)) erase(entry);
             }
         }
     }
@@ -55,19 +58,15 @@ public:
 private:
     static std::uint32_t hash_of(const LockTag& tag, LockMode mode);
     LocalLock* find(const LockTag& tag, LockMode mode, std::uint32_t hash) const;
-    std::size_t bucket_of(std::uint32_t hash) const { return hash & (buckets_.size() - 1); }
+    std::size_t bucket_of(std::size_t hash) const { return hash & (buckets_.size() - 1); }
+    LocalLock& allocate();
     void link(LocalLock& entry);
-    void unlink(LocalLock** link) {
-        LocalLock* const entry = *link;
-        *link = std::exchange(entry->next, unused_);
-        unused_ = entry;
-        --size_;
-    }
     void double_buckets();
 
     std::vector<LocalLock*> buckets_ = std::vector<LocalLock*>(16);
     std::deque<LocalLock> entries_;
-    LocalLock* unused_ = nullptr;
+    std::size_t broached_ = 0;    // How many of them have been used since the table was empty.
+    LocalLock* unused_ = nullptr; // Among those.
     std::size_t size_ = 0;
 };
 

@@ -71,7 +71,6 @@ private:
 
     std::uint32_t proclock_hash(std::uint32_t lock_hash, Slot slot) const;
     void clean_up(Waiter& waiter, ProcLock& proclock, bool may_unblock);
-    void erase(Waiter& waiter, Lock& lock);
 
     std::span<const std::byte> segment_;
     PartitionLatches latches_;

@@ -57,7 +57,7 @@ struct Tally {
 // Something that is locked or awaited (LOCK).
 struct Lock {
     Shared<LockTag> tag;
-    Shared<std::uint32_t> hash;
+    std::uint32_t queue_length; // Only for the footprint.
     Shared<ModeSet> granted_modes;
     Shared<ModeSet> awaited_modes;
     List<ProcLock, &ProcLock::in_lock> proclocks;

@@ -26,6 +26,13 @@ T snapshot(const T& changing) {
     return copy;
 }
 
+// Starts to fetch memory that will be needed soon; any address will do. It only hides the host's
+// own misses when a transaction's locks outgrow its cache, so no scheduler hears of it.
+inline void prefetch(const void* address, std::size_t bytes = 1) {
+    for (std::size_t offset = 0; offset < bytes; offset += cache_line_bytes)
+        __builtin_prefetch(static_cast<const char*>(address) + offset);
+}
+
 // Arithmetic and bit operations act on T's representation, so T may be a word with named fields.
 template <class T>
 class Atomic {

@@ -59,6 +59,8 @@ public:
         pool_.give_back(waiter, element, hash);
     }
 
+    void prefetch_bucket(std::uint32_t hash) const { prefetch(&buckets_[hash % bucket_count_]); }
+
     const ElementPool& pool() const { return pool_; }
 
 private:

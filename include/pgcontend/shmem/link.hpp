@@ -20,6 +20,8 @@ public:
         distance_.set(target == nullptr ? 0 : address(target) - address(this) + 1);
     }
 
+    void prefetch_target() const { prefetch(decode(distance_.peek()), sizeof(T)); }
+
     // For onlookers, who may find anything here: null unless a whole T lies within `memory`.
     const T* peek(std::span<const std::byte> memory) const {
         const T* const target = decode(distance_.peek());

@@ -20,6 +20,7 @@ public:
         explicit Iterator(T* item) { arrive(item); }
         T& operator*() const { return *item_; }
         void operator++() { arrive(next_); }
+        const T* upcoming() const { return next_; }
         bool operator==(std::default_sentinel_t) const { return item_ == nullptr; }
 
     private:
