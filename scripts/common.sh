@@ -78,7 +78,8 @@ configure() {
     fi
 }
 
+# compile DIRECTORY [TARGET]...
 # A compiler takes most of a gigabyte on Boost or Catch2, so ninja's default of cores + 2 only swaps.
 compile() {
-    ninja -C "$root/$1" -j "$(nproc)" >&2
+    ninja -C "$root/$1" -j "$(nproc)" "${@:2}" >&2
 }

@@ -6,8 +6,11 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 install_packages "${build_packages[@]}"
-configure build -Dtests=false -Doptimization=2 -Db_sanitize=none
-compile build
+# A new build does without tests, which need more packages. An existing one keeps its choice.
+options=(-Doptimization=2 -Db_sanitize=none)
+[[ -f $root/build/build.ninja ]] || options+=(-Dtests=false)
+configure build "${options[@]}"
+compile build tools/pgcontend tools/pgcontend-stat
 
 (($# > 0)) || set -- -T 3
 say "running build/tools/pgcontend run conf/join.conf $*"

@@ -35,6 +35,18 @@ meson_reports() {
     [ "$(<calls)" = "run|$(realpath "$tree")/conf/join.conf|-T|3|" ]
 }
 
+@test "quickstart leaves the tests of an existing build on, and builds only the programs" {
+    stand_in build/tools/pgcontend true
+    stand_in bin/meson 'echo "$*" >>calls'
+    stand_in bin/ninja 'echo "$*" >targets'
+    "$tree/scripts/quickstart.sh"
+    [[ $(tail -n 1 calls) == setup*-Dtests=false* ]]
+    touch "$tree/build/build.ninja"
+    "$tree/scripts/quickstart.sh"
+    [[ $(tail -n 1 calls) == configure* && $(tail -n 1 calls) != *-Dtests* ]]
+    [[ $(<targets) == *' tools/pgcontend tools/pgcontend-stat' ]]
+}
+
 @test "only missing packages are installed, by the name that this release has" {
     meson_reports OK
     stand_in bin/dpkg-query '[[ $4 == *catch2* || $4 == miller ]] || echo installed'
