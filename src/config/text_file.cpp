@@ -5,11 +5,13 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <system_error>
 
@@ -38,6 +40,19 @@ std::string read_bytes(const std::string& path) {
         if (std::ferror(file.get())) refuse_unreadable(path, errno);
         bytes.append(block.data(), count);
     }
+    return bytes;
+}
+
+// A pipe or a terminal gives its bytes only once, yet each run of a command reads its files again.
+std::string read_repeatably(const std::string& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return read_bytes(path);
+
+    static std::map<std::pair<dev_t, ino_t>, std::string> streams;
+    const std::pair identity(status.st_dev, status.st_ino);
+    if (const auto known = streams.find(identity); known != streams.end()) return known->second;
+    std::string bytes = read_bytes(path);
+    if (bytes.size() <= max_text_bytes) streams.emplace(identity, bytes);
     return bytes;
 }
 
@@ -102,7 +117,7 @@ std::vector<Line> split_lines(std::string_view text, std::string_view name) {
 }
 
 std::vector<Line> read_lines(const std::string& path) {
-    return split_lines(read_bytes(path), path);
+    return split_lines(read_repeatably(path), path);
 }
 
 }

@@ -125,6 +125,18 @@ TEST_CASE("A segment that does not fit names the line to change") {
     CHECK_FALSE(segment.exists());
 }
 
+TEST_CASE("A piped workload serves every run") {
+    const Outcome run =
+        Process("/bin/sh",
+                {"-c", R"(printf "$0" | "$@")",
+                 R"(format 1\ntable t\ntransaction x\nlock t\ngroup g\nrun x\n)", pgcontend_path,
+                 "run", "--workload", "/dev/stdin", "-c", "1,2", "-t", "1", "--set", "warmup=0"})
+            .finish();
+    INFO(run.err);
+    CHECK(run.status == 0);
+    CHECK_THAT(run.out, ContainsSubstring("processed: 1\n") && ContainsSubstring("processed: 2\n"));
+}
+
 TEST_CASE("Results that cannot be written are a failure") {
     const Outcome run = Process(pgcontend_path, split(quick + "-t 1"), "/dev/full").finish();
     CHECK(run.status == 1);
