@@ -156,13 +156,15 @@ void add_host(Table<Settings>& table) {
             {"try", HugePages::attempt},
         }),
         "Whether shared memory asks for huge pages. With `try`, the run goes on without them.");
-    table.add("numa", &Settings::numa,
-              one_of<Numa>({
-                  {"off", Numa::off},
-                  {"interleave", Numa::interleave},
-                  {"spread", Numa::spread},
-              }),
-              "How shared memory and backends are placed on NUMA nodes.");
+    table.add(
+        "numa", &Settings::numa,
+        one_of<Numa>({
+            {"off", Numa::off},
+            {"interleave", Numa::interleave},
+            {"spread", Numa::spread},
+        }),
+        "Placement on NUMA nodes. `off` leaves it to Linux, `interleave` deals the pages of shared "
+        "memory out over all nodes, and `spread` also binds backends to the nodes in turn.");
 }
 
 }
