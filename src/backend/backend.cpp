@@ -49,7 +49,7 @@ bool Backend::serve(Client& client) {
     own_.state = BackendState::active;
     own_.group = client.group;
     // A transaction that straddles the end of warm-up is counted whole, or not at all.
-    if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, times_.measure_from);
+    if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, counted_from_);
 
     const Outcome outcome = interpreter_.execute(client.choose(workload_), client.random);
     if (outcome.interrupted) {
@@ -63,7 +63,7 @@ bool Backend::serve(Client& client) {
     } else {
         ++client.counted;
         ++own_.kernel.transactions;
-        if (time_ <= times_.measure_until) record(client, outcome, begin, time_);
+        if (time_ <= times_.measure_until) record(client, outcome, time_);
         publish_counters(time_, false);
     }
 
@@ -74,8 +74,8 @@ bool Backend::serve(Client& client) {
     return true;
 }
 
-void Backend::record(const Client& client, const Outcome& outcome, Instant begin, Instant end) {
-    if (own_.counted_from == Instant{}) own_.counted_from = begin;
+void Backend::record(const Client& client, const Outcome& outcome, Instant end) {
+    own_.counted_from = counted_from_;
     own_.counted_until = end;
 
     TransactionCounters& counters = cluster_.counters(waiter_.slot(), client.group);
@@ -94,7 +94,7 @@ void Backend::restart_counters() {
     own_.kernel = {};
     cluster_.locks().table.latches().reset_counters(waiter_.slot());
     cluster_.buffers().mapping.latches().reset_counters(waiter_.slot());
-    counted_from_ = times_.measure_from;
+    counted_from_ = std::max(time_, times_.measure_from);
     faults_before_ = page_faults();
 }
 

@@ -7,9 +7,13 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 Totals Cluster::totals() const {
     Totals totals;
     totals.measured = measured_time();
+    const bool is_running = control_->stop.peek() == Instant{};
     totals.groups.resize(population_.groups);
     for (Slot slot = 0; slot < population_.backends; ++slot) {
-        totals.kernel += snapshot(slots_[slot].kernel);
+        KernelCounters kernel = snapshot(slots_[slot].kernel);
+        // A backend publishes its time only as a transaction ends, so an idle one never does.
+        if (is_running) kernel.elapsed = std::max(kernel.elapsed, totals.measured);
+        totals.kernel += kernel;
         const std::uint32_t own_group = snapshot(slots_[slot].group);
         for (std::uint32_t group = 0; group < population_.groups; ++group)
             if (population_.pooled || group == own_group)

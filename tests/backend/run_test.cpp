@@ -22,6 +22,11 @@ double tps(const Totals& totals, std::size_t group = 0) {
     return static_cast<double>(totals.groups.at(group).commits) / to_seconds(totals.measured);
 }
 
+double sleep_share(const Totals& totals) {
+    return to_seconds(totals.kernel.waits[static_cast<std::size_t>(WaitEvent::pg_sleep)].time) /
+           to_seconds(totals.kernel.elapsed);
+}
+
 double mean_ms(const Totals& totals) {
     return to_seconds(totals.groups.at(0).latency.mean()) * 1000;
 }
@@ -47,6 +52,32 @@ TEST_CASE("Each client runs exactly the number of transactions asked for") {
     CHECK(totals.groups[0].commits == 28);
     CHECK(totals.groups[1].commits == 0);
     CHECK(tps(totals) == Approx(pool == "pool_size=0" ? 400 : 200).epsilon(0.01));
+}
+
+TEST_CASE("A counted run's time includes the pause before its first transaction") {
+    ClientGroup thinker = napping(1);
+    thinker.think_time = 990ms;
+    const Totals totals =
+        run_in_virtual_time(settings_from({"transactions=1", "warmup=0"}), sleepers({thinker}));
+    const Instant due = Client::numbered(0, sleepers({thinker}), {}, Settings().seed).due;
+    CHECK(to_seconds(totals.measured) ==
+          Approx(to_seconds(due.time_since_epoch() + 10ms)).epsilon(0.01));
+}
+
+TEST_CASE("A counted run's wait shares leave out the transaction that outlasts warm-up") {
+    const Totals totals = run_in_virtual_time(settings_from({"transactions=1", "warmup=1ms"}),
+                                              sleepers({napping(1)}));
+    CHECK(sleep_share(totals) == Approx(1).epsilon(0.01));
+}
+
+TEST_CASE("Idle connections are part of all backends' time, during the run as after it") {
+    ClientGroup idle;
+    idle.clients = 3;
+    Totals live;
+    const Totals totals =
+        run_in_virtual_time(settings_from({"time=2s"}), sleepers({napping(1), idle}), &live);
+    CHECK(sleep_share(totals) == Approx(0.25).epsilon(0.02));
+    CHECK(sleep_share(live) == Approx(0.25).epsilon(0.02));
 }
 
 TEST_CASE("Behind a pooler, latency includes the queue") {

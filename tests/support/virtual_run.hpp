@@ -8,7 +8,9 @@
 
 namespace pgcontend::inline simulated {
 
-inline Totals run_in_virtual_time(const Settings& settings, const Workload& workload) {
+// A timed run can also give what an onlooker saw just before it was stopped.
+inline Totals run_in_virtual_time(const Settings& settings, const Workload& workload,
+                                  Totals* live = nullptr) {
     RoundRobin scheduler;
     const Population population = population_of(settings, workload);
     AnonymousCluster cluster(settings, population);
@@ -21,6 +23,7 @@ inline Totals run_in_virtual_time(const Settings& settings, const Workload& work
     cluster.start(workload);
     if (const std::optional<Duration> left = cluster.time_left()) {
         scheduler.run(now() + *left);
+        if (live != nullptr) *live = cluster.totals();
         cluster.stop();
     }
     REQUIRE(scheduler.run());

@@ -18,7 +18,7 @@ private:
     std::optional<Client> next_client(const std::optional<Client>& served);
     // False when the run is over.
     bool serve(Client& client);
-    void record(const Client& client, const Outcome& outcome, Instant begin, Instant end);
+    void record(const Client& client, const Outcome& outcome, Instant end);
     void restart_counters();
     void publish_counters(Instant time, bool is_last);
 

@@ -14,7 +14,7 @@ struct alignas(cache_line_bytes) BackendSlot {
     std::int32_t pid;
     BackendState state;
     std::uint32_t group;
-    // From the start of its first measured transaction to the end of its last.
+    // From when it was free for its first measured transaction to the end of its last.
     Instant counted_from;
     Instant counted_until;
     KernelCounters kernel;
