@@ -1,5 +1,8 @@
 #include "pgcontend/stats/result.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <numeric>
 
 namespace pgcontend {
@@ -33,6 +36,35 @@ double Result::hit_ratio() const {
 
 std::uint64_t failures(const TransactionCounters& counters) {
     return std::reduce(counters.failures.begin(), counters.failures.end());
+}
+
+std::vector<std::string> length_cautions(const Result& result) {
+    const auto ended = [](const TransactionCounters& group) {
+        return group.commits + failures(group);
+    };
+    const std::uint64_t total = ended(result.all_groups());
+    if (total == 0)
+        return {"no transaction ended in the measured time, so there is no tps or latency; run "
+                "for longer, or use -t"};
+
+    std::uint32_t working_groups = 0;
+    std::uint32_t working_clients = 0;
+    for (std::size_t i = 0; i < result.groups.size(); ++i) {
+        if (ended(result.totals.groups.at(i)) == 0) continue;
+        ++working_groups;
+        working_clients += result.groups[i].clients;
+    }
+    if (result.settings.transactions != 0) {
+        if (working_groups == 1) return {};
+        return {"with -t, each group's tps is over the time that the slowest took; use -T to "
+                "compare them"};
+    }
+    // The clock may cut off one transaction in each backend, which is 5% of this many.
+    constexpr std::uint64_t enough_for_each = 20;
+    if (total >= enough_for_each * std::min(working_clients, result.backends)) return {};
+    return {fmt::format("few transactions ended in the measured time ({}), so tps is rough; run "
+                        "for longer",
+                        total)};
 }
 
 }

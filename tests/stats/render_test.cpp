@@ -69,6 +69,19 @@ TEST_CASE("A run that measured nothing has zeros, not NaN") {
     CHECK_THAT(render_text(Result{}), ContainsSubstring("tps = 0.0"));
 }
 
+TEST_CASE("A run whose length makes its tps misleading says so") {
+    Result result = sample();
+    CHECK(length_cautions(result).empty());
+    result.totals.groups = {committed(30, 1ms, 2), committed(1, 1s, 2)};
+    CHECK_THAT(length_cautions(result).at(0), ContainsSubstring("(31), so tps is rough"));
+    result.settings.transactions = 10;
+    CHECK_THAT(length_cautions(result).at(0), ContainsSubstring("the slowest"));
+    result.totals.groups[1] = {};
+    CHECK(length_cautions(result).empty());
+    result.totals.groups[0] = {};
+    CHECK_THAT(length_cautions(result).at(0), ContainsSubstring("no transaction ended"));
+}
+
 TEST_CASE("Text has pgbench's lines, and says what its figures are") {
     Result result = sample();
     const std::string text = render_text(result);

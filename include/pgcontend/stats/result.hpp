@@ -63,4 +63,7 @@ constexpr double to_milliseconds(Duration time) {
 
 std::uint64_t failures(const TransactionCounters& counters);
 
+// Notes for a finished run whose length makes its tps misleading.
+std::vector<std::string> length_cautions(const Result& result);
+
 }

@@ -177,6 +177,8 @@ private:
             result.notes.push_back(fmt::format(
                 "more clients than cores ({} backends on {}), so waits include time without a CPU",
                 busy, result.host->cores));
+        for (std::string& caution : length_cautions(result))
+            result.notes.push_back(std::move(caution));
         result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
         return result;
     }
