@@ -103,6 +103,8 @@ TEST_CASE("Bad usage exits 2 with the cause, before any run") {
         {"run --name a/b", "invalid segment name"},
         {"run --set partitons=1", "partitions"},
         {"run missing.conf", "missing.conf"},
+        {"run my.workload", "use --workload my.workload"},
+        {"run --workload join", "use --set workload=join"},
         {"run one.conf two.conf", "unexpected argument"},
         {"run --set single_client_tps=1e8", "single_client_tps"},
     }));

@@ -1,11 +1,38 @@
 #include "run_options.hpp"
 
+#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/load.hpp"
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <fmt/core.h>
+
+#include <unistd.h>
 
 namespace pgcontend {
+namespace {
+
+bool is_built_in_workload(const std::string& name) {
+    try {
+        resolve({{"workload", name, "--workload"}});
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+// A workload can be named in three ways, which are easy to mix up.
+void refuse_misplaced_workload(const CommandLine& line) {
+    if (const auto conf = line.operand(); conf && conf->ends_with(".workload"))
+        throw InputError(
+            fmt::format("{0}: a workload file is not a settings file; use --workload {0}", *conf));
+    if (const auto file = line.value("workload");
+        file && access(file->c_str(), F_OK) != 0 && is_built_in_workload(*file))
+        throw InputError(fmt::format(
+            "--workload takes a file; for the built-in workload, use --set workload={}", *file));
+}
+
+}
 
 void add_run_options(CommandLine& line) {
     line.add_value("clients,c", "N[,N]...", "numbers of clients; one run for each");
@@ -21,6 +48,7 @@ void add_run_options(CommandLine& line) {
 }
 
 std::vector<Settings> settings_of_runs(const CommandLine& line) {
+    refuse_misplaced_workload(line);
     std::vector<Assignment> assignments = line.assignments();
     const auto list = line.value("clients");
     if (!list) return {resolve(assignments)};
