@@ -82,7 +82,10 @@ pass_through() {
     -t | --transactions) fixed[transactions]=$1 && trial_options+=("$1" 1) && return ;;
     -M | --protocol) fixed[protocol]=$1 ;;
     -R | --rate) fixed[rate]=$1 ;;
-    --workload) fixed[workload]=$1 fixed[workload_file]=$1 ;;
+    --workload)
+        [[ ! -p $2 ]] || refuse "every run reads --workload again, so save the pipe to a file"
+        fixed[workload]=$1 fixed[workload_file]=$1
+        ;;
     --set) if [[ ${2,,} =~ ^\ *transactions\ *= ]]; then trial_length=(-t 1); fi ;;
     esac
     trial_options+=("$1" "$2")
@@ -139,13 +142,22 @@ find_program() {
     refuse "cannot find ${PGCONTEND:-pgcontend}: run scripts/quickstart.sh, or set PGCONTEND"
 }
 
+# The path of the workload file that CONF names, if it names one.
+workload_of_conf() {
+    local path
+    ((${#conf[@]} > 0)) || return 0
+    path=$(LC_ALL=C sed -nE 's/^(\xef\xbb\xbf)?\s*workload[-_]file\s*=?\s*//Ip' -- "${conf[0]}" |
+        sed -E -e "s/^(['\"])(.*)\\1\\s*(#.*)?\$/\\2/" -e t -e 's/\s*(#.*)?$//' | tail -n 1)
+    if [[ $path == /* ]]; then echo "$path"; else echo "$(dirname -- "${conf[0]}")/$path"; fi
+}
+
 # Everything that decides what a row means. The number of repeats does not, so it may grow.
 fingerprint() {
     local word
     {
         printf '%s\0' "${client_counts[*]}" "$first_seed" "${variants[@]}" "${run_options[@]}"
         cat -- "$pgcontend" "${conf[@]}"
-        printf '%s\n' "${variants[@]}" "${run_options[@]}" | sort -u | while read -r word; do
+        printf '%s\n' "${variants[@]}" "${run_options[@]}" "=$(workload_of_conf)" | sort -u | while read -r word; do
             if [[ -f ${word#*=} && ! ${word#*=} -ef $output ]]; then cat -- "${word#*=}"; fi
         done
     } | sha256sum | cut -c 1-12

@@ -152,6 +152,25 @@ start_and_hang() {
     printf 'name,age\nx,1' >sweep.csv && refused
 }
 
+@test "a change to the workload file that CONF names is a different sweep" {
+    mkdir conf
+    for line in 'workload_file = my steps # mine' $'Workload_File \'my steps\'\r'; do
+        rm -f sweep.csv
+        echo "$line" >conf/a.conf
+        echo one >'conf/my steps'
+        "$sweep" conf/a.conf -r 1
+        "$sweep" conf/a.conf -r 2
+        echo two >'conf/my steps'
+        run "$sweep" conf/a.conf -r 3
+        [[ $status == 2 && $output == *'a different sweep'* ]]
+    done
+}
+
+@test "a piped workload is refused, since it could serve only one run" {
+    run "$sweep" --workload <(echo one)
+    [[ $status == 2 && $output == *'save the pipe'* ]]
+}
+
 @test "bad input exits 2, measures nothing and leaves no file" {
     while read -ra arguments; do
         run "$sweep" "${arguments[@]}"
