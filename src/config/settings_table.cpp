@@ -52,6 +52,8 @@ void add_workload(Table<Settings>& table) {
                   {"count", WorkloadKind::count},
                   {"dump", WorkloadKind::dump},
                   {"drop", WorkloadKind::drop},
+                  {"cursors", WorkloadKind::cursors},
+                  {"nested", WorkloadKind::nested},
               }),
               "The built-in workload.");
     table.add("workload_file", &Settings::workload_file, path(),
@@ -68,6 +70,18 @@ void add_workload(Table<Settings>& table) {
               "Multiplies the number of rows, as pgbench's scale factor does.");
     table.add("keys", &Settings::keys, integer(1, 1'000'000),
               "Keys that each query of `select` looks up.");
+    table.add("cursors", &Settings::cursors, integer(0, 100'000),
+              "Cursors that stay open in `cursors`, each with a pin on a page of its own.");
+    table.add("nesting", &Settings::nesting, integer(1, 100),
+              "Queries in `nested` that run one inside another, below the outer one.");
+    table.add("loops", &Settings::loops, integer(1, 10'000),
+              "Outer rows in `nested`, each of which runs the inner queries again.");
+    table.add("tenants", &Settings::tenants, integer(1, 1'000'000),
+              "Copies of the schema. Clients are dealt out over them, and so lock different OIDs "
+              "and read different pages.");
+    table.add("index_filtering", &Settings::index_filtering, boolean(),
+              "Planning opens only the indexes on columns that the query names, as David Geier "
+              "proposed.");
     table.add("first_oid", &Settings::first_oid, integer(16'384, 4'000'000'000),
               "The OID at which the schema starts. A relation's OID picks its fast-path group and "
               "its lock partition.");

@@ -10,7 +10,7 @@
 
 namespace pgcontend {
 
-enum class WorkloadKind { select, join, star, index, count, dump, drop };
+enum class WorkloadKind { select, join, star, index, count, dump, drop, cursors, nested };
 enum class Protocol { simple, prepared };
 enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
 enum class Design { pg17, pg18 };
@@ -41,6 +41,11 @@ struct Settings {
     std::uint32_t tables = 1000;
     std::uint32_t scale = 1;
     std::uint32_t keys = 1;
+    std::uint32_t cursors = 10;
+    std::uint32_t nesting = 3;
+    std::uint32_t loops = 100;
+    std::uint32_t tenants = 1;
+    bool index_filtering = false;
     std::uint32_t first_oid = 16384;
     Protocol protocol = Protocol::simple;
     PlanCacheMode plan_cache_mode = PlanCacheMode::automatic;
