@@ -51,7 +51,8 @@ bool Backend::serve(Client& client) {
     // A transaction that straddles the end of warm-up is counted whole, or not at all.
     if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, counted_from_);
 
-    const Outcome outcome = interpreter_.execute(client.choose(workload_), client.random);
+    const Outcome outcome =
+        interpreter_.execute(client.choose(workload_), client.random, client.tenant);
     if (outcome.interrupted) {
         own_.kernel.transactions += interpreter_.progress();
         return false;

@@ -19,6 +19,7 @@ Client Client::numbered(std::uint32_t number, const Workload& workload, const Ti
     constexpr std::uint64_t first_client_stream = std::uint64_t{1} << 32;
     Client client;
     client.random = Random(seed, first_client_stream + number);
+    client.tenant = workload.tenants.of_client(number);
     for (; number >= workload.groups[client.group].clients; ++client.group)
         number -= workload.groups[client.group].clients;
 

@@ -15,19 +15,31 @@ Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& se
         unweighted_work_ = work;
 }
 
-Outcome Interpreter::execute(const Transaction& transaction, Random& random) {
-    outcome_ = {};
-    random_ = &random;
-    key_ = random.fraction();
+Outcome Interpreter::execute(const Transaction& transaction, Random& random, std::uint32_t tenant) {
     steps_done_ = 0;
     steps_ = static_cast<double>(transaction.steps.size() + 1); // The commit is one.
 
-    bool goes_on = begin() && work(unweighted_work_);
+    bool goes_on = start(random.fraction(), random, tenant) && work(unweighted_work_);
     for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_)
-        goes_on =
-            check_for_interrupt() && std::visit([this](const auto& step) { return perform(step); },
-                                                transaction.steps[steps_done_]);
-    end(goes_on ? Ending::commit : Ending::abort);
+        goes_on = advance(transaction.steps[steps_done_]);
+    return finish(goes_on ? Ending::commit : Ending::abort);
+}
+
+bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
+    outcome_ = {};
+    random_ = &random;
+    key_ = key;
+    tenant_ = tenant;
+    return begin();
+}
+
+bool Interpreter::advance(const Step& step) {
+    return check_for_interrupt() &&
+           std::visit([this](const auto& held) { return perform(held); }, step);
+}
+
+Outcome Interpreter::finish(Ending ending) {
+    end(ending);
     if (!outcome_.interrupted) steps_done_ = 0;
     return outcome_;
 }
@@ -70,7 +82,7 @@ bool Interpreter::perform(const step::AwaitTransactions&) {
 bool Interpreter::perform(const step::Read& step) {
     const std::optional<PageRun> run = choose_pages(step, key_, *random_);
     if (!run) return true;
-    const Oid relation = workload_.relations[run->relation].oid;
+    const Oid relation = workload_.tenants.oid(workload_.relations[run->relation], tenant_);
     for (std::uint32_t offset = 0; offset < run->blocks; ++offset) {
         const PageTag tag = PageTag::of(relation, run->first_block + offset);
         const PinResult pin = buffers_.pin(tag);
@@ -145,15 +157,18 @@ LockRequest Interpreter::resolve(const LockTarget& target) {
     if (target.type == LockTagType::relation || target.type == LockTagType::page) {
         const Share share(key_, target.relation.count);
         const Relation& relation = workload_.relations[target.relation.first + share.index];
+        const Oid oid = workload_.tenants.oid(relation, tenant_);
         if (target.type == LockTagType::relation)
-            return {.tag = LockTag::relation(relation.oid, relation.shared ? 0 : database_oid),
-                    .parent = relation.parent};
+            return {.tag = LockTag::relation(oid, relation.shared ? 0 : database_oid),
+                    .parent =
+                        workload_.tenants.oid(relation.parent, relation.shared ? 0 : tenant_)};
         const std::uint64_t block = target.id + Share(share.within, target.id_count).index;
-        return {LockTag::page(relation.oid, static_cast<std::uint32_t>(block))};
+        return {LockTag::page(oid, static_cast<std::uint32_t>(block))};
     }
     const std::uint64_t id = target.id + Share(key_, target.id_count).index;
     if (target.type == LockTagType::object)
-        return {LockTag::object(target.catalog, static_cast<Oid>(id))};
+        return {
+            LockTag::object(target.catalog, workload_.tenants.oid(static_cast<Oid>(id), tenant_))};
     if (target.type == LockTagType::advisory) return {LockTag::advisory(id)};
     if (transaction_id_ == 0) transaction_id_ = cluster_.next_transaction_id();
     return {LockTag::transaction(transaction_id_)};

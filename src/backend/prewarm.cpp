@@ -6,6 +6,7 @@
 #include "pgcontend/buffer/buffer_manager.hpp"
 
 #include <map>
+#include <set>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -45,6 +46,15 @@ std::vector<std::pair<Extent, double>> extents_by_heat(const Workload& workload)
     return extents;
 }
 
+std::set<std::uint32_t> working_tenants(const Workload& workload) {
+    std::set<std::uint32_t> tenants;
+    std::uint32_t number = 0;
+    for (const ClientGroup& group : workload.groups)
+        for (const std::uint32_t end = number + group.clients; number < end; ++number)
+            if (!group.mix.empty()) tenants.insert(workload.tenants.of_client(number));
+    return tenants;
+}
+
 class Warmer {
 public:
     Warmer(Cluster& cluster, const Workload& workload)
@@ -55,11 +65,13 @@ public:
 
     // False if the pool fills up first.
     bool load_hottest() {
+        const std::set<std::uint32_t> tenants = working_tenants(workload_);
         for (const auto& [extent, heat] : extents_by_heat(workload_))
-            for (std::uint32_t relation = 0; relation < extent.relations; ++relation)
-                if (!load({extent.first_relation + relation, extent.first_block, extent.blocks},
-                          buffers_))
-                    return false;
+            for (const std::uint32_t tenant : tenants)
+                for (std::uint32_t relation = 0; relation < extent.relations; ++relation)
+                    if (!load({extent.first_relation + relation, extent.first_block, extent.blocks},
+                              tenant, buffers_))
+                        return false;
         return true;
     }
 
@@ -83,14 +95,14 @@ public:
                 if (std::holds_alternative<step::DrawKey>(step)) key = client.random.fraction();
                 const auto* const read = std::get_if<step::Read>(&step);
                 const auto run = read ? choose_pages(*read, key, client.random) : std::nullopt;
-                if (run && !load(*run, enough_reads)) return;
+                if (run && !load(*run, client.tenant, enough_reads)) return;
             }
         }
     }
 
 private:
-    bool load(const PageRun& run, std::uint64_t read_limit) {
-        const Oid oid = workload_.relations[run.relation].oid;
+    bool load(const PageRun& run, std::uint32_t tenant, std::uint64_t read_limit) {
+        const Oid oid = workload_.tenants.oid(workload_.relations[run.relation], tenant);
         for (std::uint32_t offset = 0; offset < run.blocks; ++offset) {
             if (counters_.reads >= read_limit) return false;
             const PinResult pin = manager_.pin(PageTag::of(oid, run.first_block + offset));

@@ -1,5 +1,6 @@
 #include "builtin/builtin.hpp"
 #include "pgcontend/workload/workload_file.hpp"
+#include "tenants.hpp"
 
 #include <fmt/core.h>
 
@@ -47,10 +48,11 @@ void share_rate(const Groups& groups, double rate) {
     }
 }
 
-}
-
-Workload load_workload(const Settings& settings) {
-    if (settings.workload_file.empty()) return builtin::generate(settings);
+Workload load_file(const Settings& settings) {
+    if (settings.index_filtering)
+        settings.refuse("index_filtering",
+                        "it applies only to built-in workloads; leave the "
+                        "unused indexes' locks out of the workload file instead");
     if (settings.ddl_share > 0)
         settings.refuse("ddl_share", "it applies only to built-in workloads; add a transaction "
                                      "with a strong lock to the workload file instead");
@@ -60,6 +62,15 @@ Workload load_workload(const Settings& settings) {
     const auto groups = working_groups(workload);
     if (settings.is_given("clients")) share_clients(groups, settings);
     if (settings.is_given("rate")) share_rate(groups, settings.rate);
+    return workload;
+}
+
+}
+
+Workload load_workload(const Settings& settings) {
+    auto workload =
+        settings.workload_file.empty() ? builtin::generate(settings) : load_file(settings);
+    add_tenants(workload, settings);
     return workload;
 }
 

@@ -26,6 +26,7 @@ struct Client {
     Instant due = never; // Never: it has nothing more to ask.
     Random random;
     std::uint32_t group = 0;
+    std::uint32_t tenant = 0;
     std::uint64_t counted = 0; // Transactions since warm-up.
 };
 

@@ -22,8 +22,14 @@ public:
     Interpreter(Cluster& cluster, const Workload& workload, Session& session);
 
     // Commits or aborts before it returns. Keys come from `random`.
-    Outcome execute(const Transaction& transaction, Random& random);
+    Outcome execute(const Transaction& transaction, Random& random, std::uint32_t tenant = 0);
     void disconnect() { locks_.release_all(Ending::disconnect); }
+
+    // The parts of execute(), for a caller that picks the steps or looks on between them. Once one
+    // returns false, only finish() may follow.
+    bool start(double key, Random& random, std::uint32_t tenant);
+    bool advance(const Step& step);
+    Outcome finish(Ending ending);
 
     // The share of the current transaction's steps that is done, or of the last one's if it was
     // cut short.
@@ -64,6 +70,7 @@ private:
     Outcome outcome_;
     Random* random_ = nullptr;
     double key_ = 0;
+    std::uint32_t tenant_ = 0;
     std::uint32_t transaction_id_ = 0; // Zero until it needs one.
     std::vector<BufferId> held_pins_;
     std::size_t steps_done_ = 0;

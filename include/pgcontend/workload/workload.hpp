@@ -54,6 +54,26 @@ struct ClientGroup {
     bool operator==(const ClientGroup&) const = default;
 };
 
+// Copies of the schema. Only the first is spelled out; each other lies `oid_stride` OIDs further
+// on.
+struct Tenants {
+    // System catalogs lie below it. They are not copied, and nor are shared relations.
+    static constexpr Oid first_user_oid = 16384;
+
+    std::uint32_t count = 1;
+    Oid oid_stride = 0;
+
+    std::uint32_t of_client(std::uint32_t number) const { return number % count; }
+    Oid oid(Oid original, std::uint32_t tenant) const {
+        return original < first_user_oid ? original : original + tenant * oid_stride;
+    }
+    Oid oid(const Relation& original, std::uint32_t tenant) const {
+        return original.shared ? original.oid : oid(original.oid, tenant);
+    }
+
+    bool operator==(const Tenants&) const = default;
+};
+
 struct Workload {
     static constexpr std::size_t max_groups = 64;
 
@@ -61,6 +81,7 @@ struct Workload {
     std::vector<Relation> relations;
     std::vector<Transaction> transactions;
     std::vector<ClientGroup> groups;
+    Tenants tenants;
 
     // Over all groups, idle ones included.
     std::uint32_t clients() const;
@@ -71,8 +92,8 @@ struct Workload {
     bool operator==(const Workload&) const = default;
 };
 
-// The workload that the settings name, built in or from `workload_file`, with `clients` and
-// `rate` applied. Throws InputError.
+// The workload that the settings name, built in or from `workload_file`, with `clients`,
+// `rate` and `tenants` applied. Throws InputError.
 Workload load_workload(const Settings& settings);
 
 }

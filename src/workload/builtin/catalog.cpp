@@ -12,6 +12,12 @@ Table Table::any_partition() const {
     return any;
 }
 
+void Table::mark_unusable(std::size_t index) {
+    indexes[index].usable = false;
+    for (auto& partition : partitions)
+        partition.mark_unusable(index);
+}
+
 Catalog::Catalog(const Settings& settings) : settings_(settings), next_oid_(settings.first_oid) {}
 
 Table Catalog::create_table(const std::string& name, const TableShape& shape) {

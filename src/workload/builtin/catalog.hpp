@@ -16,6 +16,7 @@ struct TableShape {
 struct Index {
     RelationChoice relation;
     BTree tree;
+    bool usable = true; // A condition of the query names its column.
 };
 
 // One table or, as the result of `any_partition`, whichever of several equal ones a key picks.
@@ -28,6 +29,8 @@ struct Table {
 
     // Needs partitions of one size, created one after another.
     Table any_partition() const;
+    // The index at this position, here and in the partitions.
+    void mark_unusable(std::size_t index);
 };
 
 class Catalog {
@@ -50,6 +53,7 @@ public:
     Oid array_type(const Table& table) const { return relation(table).oid + 1; }
     Oid row_type(const Table& table) const { return relation(table).oid + 2; }
 
+    Oid oids_taken() const { return static_cast<Oid>(next_oid_ - settings_.first_oid); }
     std::vector<Relation> take_relations() { return std::move(relations_); }
 
 private:

@@ -31,6 +31,7 @@ void Statement::plan_table(const Table& table) {
     consider_relation();
     if (!table.partitions.empty() && settings_.release < 16) return;
     for (const auto& index : table.indexes) {
+        if (settings_.index_filtering && !index.usable) continue;
         lock(index.relation);
         consider_relation();
     }
@@ -91,6 +92,22 @@ void Statement::seq_scan(const Table& table) {
               .block_count = table.pages,
               .pick = step::Read::Pick::all});
     process_table();
+}
+
+void Statement::stand_on_page(const Table& table, std::uint32_t block) {
+    read({.relation = table.relation, .first_block = block, .hold = true});
+    process_table();
+}
+
+void Statement::stand_on_row(const Table& table, const Index& index) {
+    descend(index, {}, false);
+    read({.relation = table.relation, .block_count = table.pages, .hold = true});
+    process_table();
+}
+
+void Statement::unpin(std::uint32_t count) {
+    steps_.emplace_back(step::Unpin{count});
+    pins_held_ -= count;
 }
 
 void Statement::process_table() {

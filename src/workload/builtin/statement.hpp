@@ -20,7 +20,8 @@ public:
     // Parse analysis or, for a prepared statement, AcquirePlannerLocks: each table in the query.
     void name_table(const Table& table);
 
-    // get_relation_info, for a table that the query names: all its indexes, useful or not.
+    // get_relation_info, for a table that the query names: all its indexes, useful or not,
+    // unless index_filtering is on.
     void plan_table(const Table& table);
     // expand_partitioned_rtentry, for a partition that survives pruning.
     void plan_partition(const Table& partition);
@@ -39,6 +40,11 @@ public:
     // The inner side of a unique join, which is left standing on its row, and so keeps its pins.
     void index_only_lookup(const Table& table, const Index& index);
     void seq_scan(const Table& table);
+
+    // Scans that pause on a row, and so keep its page pinned until unpin() or finish().
+    void stand_on_page(const Table& table, std::uint32_t block);
+    void stand_on_row(const Table& table, const Index& index);
+    void unpin(std::uint32_t count);
 
     // What a utility statement does to one table, beside locking it.
     void process_table();

@@ -1,0 +1,50 @@
+// The built-in workloads: each is a schema, and the plan that PostgreSQL picks for one statement.
+// docs/workloads.md has their SQL.
+#pragma once
+
+#include "statement.hpp"
+
+namespace pgcontend::builtin {
+
+inline constexpr std::uint32_t int_bytes = 4;
+
+struct Builtin {
+    std::string name;
+    std::string details;
+    std::vector<Step> steps;
+    Table ddl_target;
+};
+
+// queries.cpp
+Builtin select(const Settings& settings, Catalog& catalog);
+Builtin join(const Settings& settings, Catalog& catalog);
+Builtin star(const Settings& settings, Catalog& catalog);
+Builtin index(const Settings& settings, Catalog& catalog);
+Builtin count(const Settings& settings, Catalog& catalog);
+
+// pins.cpp
+Builtin cursors(const Settings& settings, Catalog& catalog);
+Builtin nested(const Settings& settings, Catalog& catalog);
+
+// utility.cpp
+Builtin dump(const Settings& settings, Catalog& catalog);
+Builtin drop(const Settings& settings, Catalog& catalog);
+Transaction ddl(const Settings& settings, const Table& table);
+
+// What several of them share.
+
+struct Bank {
+    Table accounts;
+    Table branches;
+};
+
+Bank create_bank(const Settings& settings, Catalog& catalog);
+
+// choose_custom_plan in the steady state, for a statement with parameters.
+bool reuses_plan(const Settings& settings, bool generic_plan_is_cheaper = true);
+
+std::string counted(std::uint32_t count, std::string_view one, std::string_view many);
+// `size`, and then the settings that all queries have.
+std::string query_details(const Settings& settings, std::string size);
+
+}
