@@ -35,3 +35,4 @@ simulated_kernel = declare_dependency(
 
 subdir('stats')
 subdir('engine')
+subdir('study')

@@ -16,7 +16,7 @@ pgcontend = executable(
     'commands/run_options.cpp',
     'commands/settings.cpp',
   ),
-  dependencies: [tool, engine, boost],
+  dependencies: [tool, engine, study, boost],
   install: true,
 )
 

@@ -70,6 +70,13 @@ void add_kernel(std::string& text, const Result& result, const TransactionCounte
              quotient(all.buffer_accesses, all.commits), 100 * result.hit_ratio());
     }
     const LockCounters& locks = result.totals.kernel.locks;
+    if (locks.fastpath_overflows > 0 || locks.fastpath_transfers > 0) {
+        const std::uint64_t eligible =
+            locks.fastpath_hits + locks.fastpath_overflows + locks.fastpath_diverted;
+        line(text, "fast path: hit ratio {:.2f}%, {} overflows, {} transfers",
+             100 * quotient(locks.fastpath_hits, eligible), locks.fastpath_overflows,
+             locks.fastpath_transfers);
+    }
     line(text, "peak locks: {} in one backend, lock table {:.1f}% full", locks.peak_held,
          100 * locks.peak_fill.share);
 }

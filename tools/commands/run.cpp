@@ -3,6 +3,7 @@
 #include "pgcontend/engine/native/postmaster.hpp"
 #include "pgcontend/engine/single_client.hpp"
 #include "pgcontend/stats/render.hpp"
+#include "pgcontend/study/fastpath_sizes.hpp"
 #include "run_options.hpp"
 
 #include <cstdio>
@@ -22,15 +23,16 @@ NativeOptions native_options(const CommandLine& line) {
     };
 }
 
-void print_result(const CommandLine& line, const Result& result, bool first) {
+void print_result(const CommandLine& line, const Result& result,
+                  const std::optional<FastPathSizing>& sizing, bool first) {
     if (line.has("json")) {
-        print(render_json(result));
+        print(sizing ? render_json(result, *sizing) : render_json(result));
     } else if (line.has("csv")) {
         print((first ? render_csv_header() : "") + render_csv_row(result));
         for (const std::string& note : result.notes)
             warn(note);
     } else {
-        print((first ? "" : "\n") + render_text(result));
+        print((first ? "" : "\n") + render_text(result) + (sizing ? render_text(*sizing) : ""));
     }
 }
 
@@ -48,10 +50,14 @@ ExitStatus run_command(const Arguments& arguments) {
     add_run_options(line);
     line.add_value("progress,P", "SECONDS", "print a progress line this often");
     line.add_value("name", "NAME", "the segment's name, for pgcontend-stat");
+    line.add_flag("fastpath-sizes",
+                  "add the fast path's hit ratio at each max_locks_per_transaction");
     line.add_flag("json", "print a JSON object for each run");
     line.add_flag("csv", "print a header, and a CSV row for each run");
     if (!line.parse(arguments)) return exit_done;
     if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
+    if (line.has("fastpath-sizes") && line.has("csv"))
+        throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
 
     const NativeOptions options = native_options(line);
     std::vector<Settings> runs = settings_of_runs(line);
@@ -69,7 +75,10 @@ ExitStatus run_command(const Arguments& arguments) {
 
     for (const Settings& settings : runs) {
         const Result result = run_native(settings, options);
-        print_result(line, result, &settings == &runs.front());
+        std::optional<FastPathSizing> sizing;
+        if (line.has("fastpath-sizes") && !result.interrupted)
+            sizing = size_fast_path(settings, load_workload(settings));
+        print_result(line, result, sizing, &settings == &runs.front());
         if (result.interrupted) break;
     }
     return exit_done;
