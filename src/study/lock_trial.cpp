@@ -4,7 +4,6 @@
 #include "pgcontend/backend/interpreter.hpp"
 
 #include <numbers>
-#include <set>
 #include <stdexcept>
 
 namespace pgcontend {
@@ -18,6 +17,11 @@ constexpr std::uint64_t most_looks = 1000;
 bool could_take_fast_path(const LockStatus& row) {
     return row.tag.type == LockTagType::relation && row.tag.database() == database_oid &&
            is_weak(row.mode);
+}
+
+void keep_distinct(std::vector<Oid>& oids) {
+    std::ranges::sort(oids);
+    oids.erase(std::unique(oids.begin(), oids.end()), oids.end());
 }
 
 // The question is about the fast path, so the main table must never be what runs out.
@@ -133,13 +137,15 @@ private:
         for (std::size_t line = 0; line <= worst_.last_overflow; ++line)
             require(interpreter_.advance(*worst_.script->lines[line].step));
 
-        std::set<Oid> locked;
-        std::set<Oid> in_slots;
+        std::vector<Oid> in_slots;
         for (const LockStatus& row : cluster_.lock_status()) {
-            if (could_take_fast_path(row)) locked.insert(row.tag.relation_oid());
-            if (could_take_fast_path(row) && row.fastpath) in_slots.insert(row.tag.relation_oid());
+            if (!could_take_fast_path(row)) continue;
+            trial_.worst_relations.push_back(row.tag.relation_oid());
+            if (row.fastpath) in_slots.push_back(row.tag.relation_oid());
         }
-        trial_.worst_relations.assign(locked.begin(), locked.end());
+        // A relation has a row for each mode.
+        keep_distinct(trial_.worst_relations);
+        keep_distinct(in_slots);
         trial_.worst_slots_used = in_slots.size();
         interpreter_.finish(Ending::disconnect);
     }

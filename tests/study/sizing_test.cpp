@@ -154,7 +154,7 @@ TEST_CASE("Each cursor holds a pin of its own, while nested queries pin the same
 
     OneBackend nested({"workload=nested", "loops=300", "nesting=4"});
     CHECK(nested.execute().buffer_accesses == 2 + 300 * 5 * 3);
-    CHECK(nested.buffers.peak_pins == 3); // An order, an account, and one page of the index.
+    CHECK(nested.buffers.peak_pins == 1 + 5); // An order, and its account at each level.
     CHECK(nested.rig.cluster.is_idle());
 }
 

@@ -227,4 +227,9 @@ TEST_CASE("Every built-in passes the workload file's checks, and reads back equa
             CHECK((parse_workload(write_workload(workload), "written") == workload));
         }
     }
+    for (const std::string name : {"cursors", "cursors cursors=0", "nested", "nested loops=500"}) {
+        INFO(name);
+        const auto workload = load("workload=" + name);
+        CHECK((parse_workload(write_workload(workload), "written") == workload));
+    }
 }
