@@ -12,8 +12,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // Indexed by Obstacle.
-constexpr std::array obstacle_names{"none", "no_fast_path", "fixed_size", "too_many_locks",
-                                    "crowded"};
+constexpr std::array obstacle_names{"none",       "no_fast_path",   "not_sized",
+                                    "fixed_size", "too_many_locks", "crowded"};
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -42,6 +42,7 @@ std::string render_text(const FastPathSizing& sizing) {
                             size.sampled_ratio ? percent(*size.sampled_ratio) : "no rows");
         if (size.overflows == 0) break; // The rest are the same.
     }
+    if (sizing.sizes.empty()) return "no fast-path sizes: " + sizing.explanation + '\n';
     text += fmt::format("smallest max_locks_per_transaction with no overflow{}: ",
                         sizing.exhaustive ? "" : " in the sample");
     return text +

@@ -79,6 +79,12 @@ FastPathSizing size_fast_path(const Settings& settings, const Workload& workload
         sizing.explanation = "there is no fast path with fastpath = none";
         return sizing;
     }
+    if (settings.fastpath != FastPathKind::linear && settings.fastpath != FastPathKind::grouped) {
+        sizing.obstacle = Obstacle::not_sized;
+        sizing.explanation = "only a linear or grouped fast path can be sized from one backend; "
+                             "compare runs instead";
+        return sizing;
+    }
 
     const LockCases cases = lock_cases(settings, workload);
     sizing.exhaustive = cases.exhaustive;

@@ -22,8 +22,15 @@ struct FastPathSize {
 };
 
 struct FastPathSizing {
-    // Why no value is enough.
-    enum class Obstacle : std::uint8_t { none, no_fast_path, fixed_size, too_many_locks, crowded };
+    // Why there is no smallest value.
+    enum class Obstacle : std::uint8_t {
+        none,
+        no_fast_path,
+        not_sized,
+        fixed_size,
+        too_many_locks,
+        crowded
+    };
 
     std::vector<FastPathSize> sizes; // Each power of two from 16 to 16,384.
     // The least max_locks_per_transaction that leaves no overflow.
