@@ -21,6 +21,7 @@ Totals Cluster::totals() const {
     }
     totals.lock_partitions = locks_.table.latches().totals();
     totals.buffer_partitions = buffers_.mapping.latches().totals();
+    totals.mapping_freelists = buffers_.mapping.freelists();
     return totals;
 }
 

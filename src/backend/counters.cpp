@@ -26,6 +26,9 @@ void add(BufferCounters& sum, const BufferCounters& other) {
     sum.evictions += other.evictions;
     sum.wasted_evictions += other.wasted_evictions;
     sum.peak_pins = std::max(sum.peak_pins, other.peak_pins);
+    sum.pin_overflows += other.pin_overflows;
+    sum.pin_bytes = std::max(sum.pin_bytes, other.pin_bytes);
+    sum.leak_check_time = wrapping_sum(sum.leak_check_time, other.leak_check_time);
 }
 
 }

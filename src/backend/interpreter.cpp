@@ -4,6 +4,17 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
+namespace {
+
+Failure failure_of(PinResult::Status status) {
+    if (status == PinResult::Status::read_failed) return Failure::read_failed;
+    if (status == PinResult::Status::write_failed) return Failure::write_failed;
+    if (status == PinResult::Status::too_many_pins) return Failure::too_many_pins;
+    return Failure::no_unpinned_buffers;
+}
+
+}
+
 Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& session)
     : cluster_(cluster), workload_(workload), waiter_(session.waiter), locks_(session.locks),
       buffers_(session.buffers) {
@@ -86,10 +97,7 @@ bool Interpreter::perform(const step::Read& step) {
     for (std::uint32_t offset = 0; offset < run->blocks; ++offset) {
         const PageTag tag = PageTag::of(relation, run->first_block + offset);
         const PinResult pin = buffers_.pin(tag);
-        if (pin.status != PinResult::Status::pinned)
-            return fail(pin.status == PinResult::Status::read_failed
-                            ? Failure::read_failed
-                            : Failure::no_unpinned_buffers);
+        if (pin.status != PinResult::Status::pinned) return fail(failure_of(pin.status));
         ++outcome_.buffer_accesses;
         if (step.write)
             buffers_.change(pin.buffer, tag);

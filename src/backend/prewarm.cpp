@@ -55,13 +55,22 @@ std::set<std::uint32_t> working_tenants(const Workload& workload) {
     return tenants;
 }
 
+// Prewarming is no part of the run: its I/O takes no time and never fails. Nor does it free a dense
+// array of pin counts, which would change how the heap that backends inherit behaves.
+Settings for_warming(Settings settings) {
+    settings.page_read_time = settings.page_write_time = {};
+    settings.read_failure_rate = settings.write_failure_rate = 0;
+    settings.pin_tracking = PinTracking::none;
+    return settings;
+}
+
 class Warmer {
 public:
     Warmer(Cluster& cluster, const Workload& workload)
         : workload_(workload), seed_(cluster.settings().seed),
           buffers_(cluster.settings().shared_buffers),
           waiter_(cluster.wait_slots(), 0, waits_, seed_),
-          manager_(cluster.buffers(), waiter_, cluster.settings(), counters_) {}
+          manager_(cluster.buffers(), waiter_, for_warming(cluster.settings()), counters_) {}
 
     // False if the pool fills up first.
     bool load_hottest() {

@@ -11,17 +11,38 @@ PinResult BufferManager::pin(const PageTag& tag) {
     charge(Work::routine);
     charge(Work::hash);
     const HashedPage page(tag);
-    std::optional<BufferAccess::Pinned> pinned = access_.look_up(page);
-    if (!pinned) pinned = replacement_->allocate(page);
-    if (!pinned) return {PinResult::Status::no_unpinned_buffers};
+    const Claim claim = access_.look_up(page);
+    if (claim.status != Claim::valid) [[unlikely]]
+        return pin_slowly(page, claim);
+    ++access_.counters.hits;
+    return {PinResult::Status::pinned, claim.buffer};
+}
 
-    if (pinned->is_valid) {
-        ++access_.counters.hits;
-    } else if (!access_.io.read(pinned->buffer)) {
-        unpin(pinned->buffer);
-        return {PinResult::Status::read_failed};
+PinResult BufferManager::pin_slowly(const HashedPage& page, Claim claim) {
+    for (;;) {
+        switch (claim.status) {
+        case Claim::absent:
+            claim = replacement_->allocate(page);
+            break;
+        case Claim::reserved:
+            replacement_->await_placeholder(page);
+            claim = access_.look_up(page);
+            break;
+        case Claim::valid:
+            ++access_.counters.hits;
+            return {PinResult::Status::pinned, claim.buffer};
+        case Claim::unread:
+            if (access_.io.read(claim.buffer)) return {PinResult::Status::pinned, claim.buffer};
+            unpin(claim.buffer);
+            return {PinResult::Status::read_failed};
+        case Claim::no_unpinned_buffers:
+            return {PinResult::Status::no_unpinned_buffers};
+        case Claim::write_failed:
+            return {PinResult::Status::write_failed};
+        case Claim::too_many_pins:
+            return {PinResult::Status::too_many_pins};
+        }
     }
-    return {PinResult::Status::pinned, pinned->buffer};
 }
 
 void BufferManager::read(BufferId buffer, const PageTag& tag) {
@@ -46,8 +67,15 @@ void BufferManager::verify(BufferId buffer, const PageTag& tag) const {
 }
 
 void BufferManager::check_for_leaks() const {
-    ensure(access_.pins.held() == 0 && !(searches_for_leaks_ && access_.pins.tracker().has_any()),
-           "a buffer is still pinned at the end of a transaction");
+    constexpr std::string_view leak = "a buffer is still pinned at the end of a transaction";
+    const PinTracker& tracker = access_.pins.tracker();
+    ensure(access_.pins.held() == 0, leak);
+    access_.counters.pin_bytes = tracker.bytes();
+    if (!searches_for_leaks_) return;
+
+    const Instant start = now();
+    ensure(!tracker.has_any(), leak);
+    access_.counters.leak_check_time += now() - start;
 }
 
 }

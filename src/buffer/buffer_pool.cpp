@@ -8,7 +8,13 @@ BufferPool::BufferPool(Layout& layout, const Settings& settings, std::uint32_t b
     : descriptors(layout.take<BufferDescriptor>("buffer_descriptors", settings.shared_buffers)),
       io_done(layout.take<ConditionVariable>("buffer_descriptors", settings.shared_buffers)),
       pages(layout.take<Shared<Page>>("buffer_pages", settings.shared_buffers)),
-      mapping(layout, settings, backends), clock(layout, descriptors) {}
+      mapping(layout, settings, backends), clock(layout, descriptors) {
+    const bool has_placeholders = settings.buffer_replacement == BufferReplacement::placeholder;
+    if (has_placeholders && settings.placeholder_wait == PlaceholderWait::condition_variable)
+        placeholder_gone = layout.take<ConditionVariable>("buffer_mapping", settings.evict_locks);
+    else if (has_placeholders || settings.buffer_replacement == BufferReplacement::evict_lock)
+        evict_locks = layout.take<PaddedLWLock>("buffer_mapping", settings.evict_locks);
+}
 
 std::vector<BufferStatus> BufferPool::status() const {
     std::vector<BufferStatus> rows;
@@ -35,7 +41,8 @@ bool BufferPool::is_idle() const {
         if (mapping.find(HashedPage(descriptor.tag.peek())) != buffer) return false;
         ++tagged;
     }
-    return tagged == mapping.size() && mapping.latches().are_idle();
+    return tagged == mapping.size() && mapping.latches().are_idle() &&
+           std::ranges::all_of(evict_locks, &LWLock::is_idle);
 }
 
 }

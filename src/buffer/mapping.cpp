@@ -7,30 +7,64 @@ namespace {
 // The slack that PostgreSQL adds to its segment, which an empty freelist draws on first.
 constexpr std::size_t spare_bytes = 100'000;
 
+// An entry for each buffer, and one for each partition, where a new page may enter before the old
+// one has left. A placeholder outlasts its partition's latch, so each backend may have one more.
+std::size_t entries_needed(const Settings& settings, std::uint32_t backends) {
+    return std::size_t{settings.shared_buffers} + settings.buffer_partitions +
+           (settings.buffer_replacement == BufferReplacement::placeholder ? backends : 0);
 }
 
-// An entry for each buffer, and one for each partition, where a new page may enter before the old
-// one has left.
+}
+
 BufferMapping::BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends)
     : latches_(layout, "buffer_mapping", settings.buffer_partitions, backends,
                WaitEvent::buffer_mapping),
       spare_(layout, "buffer_mapping", spare_bytes),
-      table_(
-          layout, "buffer_mapping",
-          {std::size_t{settings.shared_buffers} + latches_.size(), latches_.size(), sizeof(Entry)},
-          spare_) {}
+      table_(layout, "buffer_mapping",
+             {entries_needed(settings, backends), latches_.size(), sizeof(Entry)}, spare_),
+      probes_(settings.freelist_probes), return_to_(settings.freelist_return) {}
 
 std::optional<BufferId> BufferMapping::insert(Waiter& waiter, const HashedPage& page,
-                                              BufferId buffer) {
-    // There are entries enough, but one lap of the freelists can miss them all as they move.
-    for (;; pause()) {
-        const auto [entry, is_new] = table_.find_or_insert(waiter, page.hash, HasTag{page.tag});
-        if (entry == nullptr) continue;
-        if (!is_new) return entry->buffer.get();
-        entry->tag.set(page.tag);
-        entry->buffer.set(buffer);
-        return std::nullopt;
+                                              BufferId buffer, Element* detached) {
+    const auto [entry, is_new] = table_.find_or_attach(page.hash, HasTag{page.tag}, [&] {
+        // There are entries enough, but one lap of the freelists can miss them all as they move.
+        Element* element = detached;
+        while (element == nullptr && !(element = table_.pool().take(waiter, page.hash, probes_)))
+            pause();
+        return element;
+    });
+    if (!is_new) {
+        if (detached != nullptr) free(waiter, *detached, page);
+        return entry->buffer.get();
     }
+    entry->tag.set(page.tag);
+    entry->buffer.set(buffer);
+    return std::nullopt;
+}
+
+void BufferMapping::fill_placeholder(const HashedPage& page, BufferId buffer) {
+    Entry* const entry = table_.find(page.hash, HasTag{page.tag});
+    ensure(entry != nullptr && entry->buffer.get() == placeholder, "a placeholder is missing");
+    entry->buffer.set(buffer);
+}
+
+void BufferMapping::free(Waiter& waiter, Element& detached, const HashedPage& successor) {
+    const std::uint32_t list = return_to_ == FreelistReturn::old_tag ? detached.hash.get()
+                               : return_to_ == FreelistReturn::new_tag
+                                   ? successor.hash
+                                   : waiter.random().below(ElementPool::lists);
+    table_.pool().give_back(waiter, detached, list);
+}
+
+MappingFreelists BufferMapping::freelists() const {
+    MappingFreelists status{.emptiest = UINT64_MAX, .grown = table_.pool().grown()};
+    for (std::uint32_t list = 0; list < ElementPool::lists; ++list) {
+        const std::uint64_t unused = table_.pool().unused_on(list);
+        status.emptiest = std::min(status.emptiest, unused);
+        status.fullest = std::max(status.fullest, unused);
+        status.mean += static_cast<double>(unused) / ElementPool::lists;
+    }
+    return status;
 }
 
 void BufferMapping::erase(Waiter& waiter, const HashedPage& page) {

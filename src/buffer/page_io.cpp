@@ -2,6 +2,24 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
+PageIo::PageIo(BufferPool& pool, Waiter& waiter, const Settings& settings, BufferCounters& counters)
+    : pool_(pool), waiter_(waiter),
+      counters_(counters), read_{WaitEvent::data_file_read, settings.page_read_time,
+                                 Fault::page_read, settings.read_failure_rate},
+      write_{WaitEvent::data_file_write, settings.page_write_time, Fault::page_write,
+             settings.write_failure_rate} {}
+
+// A copy to or from the operating system's cache keeps the processor busy, though PostgreSQL shows
+// it as a wait.
+bool PageIo::perform(const SystemCall& call) {
+    if (call.time > Duration::zero()) {
+        const TimedWait wait(waiter_, call.event);
+        compute(call.time);
+    }
+    if (call.failure_rate > 0 && waiter_.random().chance(call.failure_rate)) return false;
+    return !is_injected(call.fault);
+}
+
 // StartBufferIO: waits out any I/O in progress, then claims the next if one is still needed.
 template <class IsNeeded>
 bool PageIo::start(BufferId buffer, IsNeeded is_needed) {
@@ -36,24 +54,27 @@ bool PageIo::read(BufferId buffer) {
         return true;
     }
     ++counters_.reads;
-    const bool failed = is_injected(Fault::page_read);
+    const bool failed = !perform(read_);
     if (!failed) pool_.pages[buffer].set(Page(pool_.descriptors[buffer].tag.get()));
     finish(buffer,
            [failed](BufferState state) { return failed ? state : state.with(BufferState::valid); });
     return !failed;
 }
 
-bool PageIo::try_write(BufferId buffer) {
+PageIo::Write PageIo::try_write(BufferId buffer) {
     charge(Work::routine);
     BufferDescriptor& descriptor = pool_.descriptors[buffer];
-    if (!descriptor.content.try_acquire(LatchMode::shared)) return false;
+    if (!descriptor.content.try_acquire(LatchMode::shared)) return Write::busy;
     const LatchGuard content = LatchGuard::adopt(descriptor.content, waiter_, LatchMode::shared);
-    if (start(buffer, [](BufferState state) { return state.has(BufferState::dirty); })) {
-        ++counters_.writes;
-        ensure(pool_.pages[buffer].get().is(descriptor.tag.get()), "a wrong page was written out");
-        finish(buffer, [](BufferState state) { return state.without(BufferState::dirty); });
-    }
-    return true;
+    if (!start(buffer, [](BufferState state) { return state.has(BufferState::dirty); }))
+        return Write::clean;
+    ++counters_.writes;
+    ensure(pool_.pages[buffer].get().is(descriptor.tag.get()), "a wrong page was written out");
+    const bool failed = !perform(write_);
+    finish(buffer, [failed](BufferState state) {
+        return failed ? state : state.without(BufferState::dirty);
+    });
+    return failed ? Write::failed : Write::clean;
 }
 
 }

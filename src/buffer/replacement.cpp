@@ -2,40 +2,69 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-std::optional<BufferAccess::Victim> BufferAccess::pin_victim() {
+BufferAccess::Victim BufferAccess::pin_victim() {
     while (const std::optional<ClockSweep::Candidate> candidate = pool.clock.choose(waiter)) {
         const auto [buffer, state] = *candidate;
         pins.pin_candidate(*candidate);
-        if (state.has(BufferState::dirty) && !io.try_write(buffer)) {
+        const PageIo::Write write =
+            state.has(BufferState::dirty) ? io.try_write(buffer) : PageIo::Write::clean;
+        if (write != PageIo::Write::clean) {
             pins.unpin(buffer);
+            if (write == PageIo::Write::failed) return {.failure = Claim{Claim::write_failed}};
             continue;
         }
-        if (!state.has(BufferState::tagged)) return Victim{buffer, std::nullopt};
+        if (!state.has(BufferState::tagged)) return {buffer};
         charge(Work::hash);
-        return Victim{buffer, HashedPage(pool.descriptors[buffer].tag.get())};
+        return {buffer, HashedPage(pool.descriptors[buffer].tag.get())};
     }
-    return std::nullopt;
+    return {.failure = Claim{Claim::no_unpinned_buffers}};
+}
+
+// GetVictimBuffer.
+BufferAccess::Victim BufferAccess::evict_for(const HashedPage& successor) {
+    for (;;) {
+        const Victim victim = pin_victim();
+        if (!victim.page) return victim;
+        {
+            const LatchGuard partition =
+                pool.mapping.hold(waiter, *victim.page, LatchMode::exclusive);
+            if (Element* const entry = try_evict(victim)) {
+                pool.mapping.free(waiter, *entry, successor);
+                return victim;
+            }
+        }
+        pins.unpin(victim.buffer);
+    }
 }
 
 // InvalidateVictimBuffer.
-bool BufferAccess::try_evict(const HashedPage& page, BufferId victim) {
-    BufferDescriptor& descriptor = pool.descriptors[victim];
+Element* BufferAccess::try_evict(const Victim& victim) {
+    BufferDescriptor& descriptor = pool.descriptors[victim.buffer];
     const BufferState state = descriptor.lock_header(waiter);
-    if (state.pins() != 1 || state.has(BufferState::dirty)) {
+    if (!is_still_a_victim(state)) {
         descriptor.unlock_header(state);
-        return false;
+        return nullptr;
     }
     descriptor.unlock_header(state.emptied());
-    pool.mapping.erase(waiter, page);
     ++counters.evictions;
-    return true;
+    return &pool.mapping.detach(*victim.page);
 }
 
-void BufferAccess::assign(BufferId victim, const PageTag& tag) {
+Claim BufferAccess::install(const Victim& victim, const HashedPage& page, Element* detached) {
+    const auto existing = pool.mapping.insert(waiter, page, victim.buffer, detached);
+    if (!existing) return assign(victim.buffer, page.tag);
+    counters.wasted_evictions += victim.page ? 1 : 0;
+    pins.unpin(victim.buffer);
+    pool.clock.free(waiter, victim.buffer);
+    return pins.pin(*existing);
+}
+
+Claim BufferAccess::assign(BufferId victim, const PageTag& tag) {
     BufferDescriptor& descriptor = pool.descriptors[victim];
     const BufferState state = descriptor.lock_header(waiter);
     descriptor.tag.set(tag);
     descriptor.unlock_header(state.with(BufferState::tagged).used());
+    return {Claim::unread, victim};
 }
 
 }

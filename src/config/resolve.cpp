@@ -76,6 +76,37 @@ void size_fast_path(Settings& settings) {
                                         : ", the default of " + text_of(settings, "design") + ","));
 }
 
+// For a key that has no meaning under the design that `design_key` names.
+void refuse_if_changed(const Settings& settings, std::string_view key, std::string_view design_key,
+                       std::string_view reason) {
+    if (text_of(settings, key) == text_of({}, key)) return;
+    settings.refuse(key, fmt::format("{} = {} {}, or remove this", design_key,
+                                     text_of(settings, design_key), reason));
+}
+
+void settle_buffer_manager(Settings& settings) {
+    const BufferReplacement replacement = settings.buffer_replacement;
+    if (replacement == BufferReplacement::evict_lock) {
+        if (!settings.is_given("freelist_probes")) settings.freelist_probes = 8;
+        if (!settings.is_given("freelist_return"))
+            settings.freelist_return = FreelistReturn::random;
+    }
+    if (replacement != BufferReplacement::placeholder)
+        refuse_if_changed(settings, "placeholder_wait", "buffer_replacement",
+                          "has no placeholders; choose placeholder");
+    if (replacement == BufferReplacement::two_locks || replacement == BufferReplacement::one_lock)
+        refuse_if_changed(settings, "evict_locks", "buffer_replacement",
+                          "has no evict locks; choose evict_lock or placeholder");
+
+    const PinTracking pins = settings.pin_tracking;
+    if (pins == PinTracking::dense || pins == PinTracking::hash_only || pins == PinTracking::none)
+        refuse_if_changed(settings, "pin_array_size", "pin_tracking",
+                          "has no small array; choose array_hash, lru or spill_all");
+    if (pins == PinTracking::none)
+        refuse_if_changed(settings, "leak_check", "pin_tracking",
+                          "keeps no counts to search; choose another");
+}
+
 void check_backend_limit(const Settings& settings) {
     if (settings.max_backends() <= backend_limit) return;
     const std::uint32_t background = settings.max_backends() - settings.max_connections;
@@ -98,6 +129,7 @@ Settings resolve(const std::vector<Assignment>& assignments) {
     keep_one_of(settings, "work_per_transaction", "single_client_tps", "each transaction's work");
     let_option_replace(settings, "workload", "workload_file");
     size_fast_path(settings);
+    settle_buffer_manager(settings);
     check_backend_limit(settings);
     return settings;
 }

@@ -144,18 +144,56 @@ void add_buffer_manager(Table<Settings>& table) {
               "The size of the buffer pool, as in PostgreSQL.");
     table.add("buffer_partitions", &Settings::buffer_partitions, integer(1, 65'536),
               "Partitions of the buffer mapping table: PostgreSQL's NUM_BUFFER_PARTITIONS.");
-    table.add(
-        "buffer_replacement", &Settings::buffer_replacement,
-        one_of<BufferReplacement>({
-            {"one_lock", BufferReplacement::one_lock},
-        }),
-        "How a buffer changes pages. `one_lock` holds one mapping partition's lock at a time.");
+    table.add("buffer_replacement", &Settings::buffer_replacement,
+              one_of<BufferReplacement>({
+                  {"two_locks", BufferReplacement::two_locks},
+                  {"one_lock", BufferReplacement::one_lock},
+                  {"evict_lock", BufferReplacement::evict_lock},
+                  {"placeholder", BufferReplacement::placeholder},
+              }),
+              "How a buffer changes pages: under both pages' mapping partitions, under one at a "
+              "time, behind a BufferEvict lock, or after reserving the new page's entry.");
+    table.add("placeholder_wait", &Settings::placeholder_wait,
+              one_of<PlaceholderWait>({
+                  {"evict_lock", PlaceholderWait::evict_lock},
+                  {"condition_variable", PlaceholderWait::condition_variable},
+              }),
+              "What a backend sleeps on when it finds another's `placeholder`.");
+    table.add("evict_locks", &Settings::evict_locks, integer(1, 65'536),
+              "BufferEvict locks, or condition variables, of `evict_lock` and `placeholder`.");
+    table.add("freelist_probes", &Settings::freelist_probes, integer(1, 32),
+              "Freelists of the mapping table that are tried before more memory is taken. Unless "
+              "given, 8 under `evict_lock`.");
+    table.add("freelist_return", &Settings::freelist_return,
+              one_of<FreelistReturn>({
+                  {"old_tag", FreelistReturn::old_tag},
+                  {"new_tag", FreelistReturn::new_tag},
+                  {"random", FreelistReturn::random},
+              }),
+              "The freelist that an evicted page's mapping entry joins. Unless given, `random` "
+              "under `evict_lock`.");
+    table.add("page_read_time", &Settings::page_read_time, duration("us", 0s, 1s),
+              "CPU time to read a page from the operating system's cache.");
+    table.add("page_write_time", &Settings::page_write_time, duration("us", 0s, 1s),
+              "CPU time to write a dirty victim to that cache.");
+    table.add("read_failure_rate", &Settings::read_failure_rate, real(0, 1),
+              "The fraction of page reads that fail, and abort their transaction.");
+    table.add("write_failure_rate", &Settings::write_failure_rate, real(0, 1),
+              "The same for writes of dirty victims.");
     table.add("pin_tracking", &Settings::pin_tracking,
               one_of<PinTracking>({
+                  {"dense", PinTracking::dense},
                   {"array_hash", PinTracking::array_hash},
+                  {"lru", PinTracking::lru},
+                  {"spill_all", PinTracking::spill_all},
+                  {"hash_only", PinTracking::hash_only},
+                  {"none", PinTracking::none},
               }),
-              "How a backend counts its own pins. `array_hash` is a small array that overflows "
-              "into a hash table.");
+              "How a backend counts its own pins: a count for every buffer, a small array that "
+              "overflows into a hash table in one of three ways, the table alone, or not at all.");
+    table.add("pin_array_size", &Settings::pin_array_size, integer(1, 1024),
+              "Entries in the array of `array_hash`, `lru` and `spill_all`: PostgreSQL's "
+              "REFCOUNT_ARRAY_ENTRIES.");
     table.add("leak_check", &Settings::leak_check, boolean(),
               "Look for leaked pins at each commit, as PostgreSQL's assertion builds do.");
 }

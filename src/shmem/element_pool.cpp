@@ -17,32 +17,42 @@ ElementPool::ElementPool(Layout& layout, std::string_view name, std::size_t elem
       grown_(layout.take_one<Atomic<std::uint64_t>>(name)),
       preallocated_(layout.take<std::byte>(name, share_ * lists * element_bytes)), spare_(spare) {}
 
-Element* ElementPool::take(Waiter& waiter, std::uint32_t hash) {
+// Probes are quadratic: steps of 1, 2, 3 and so on, which reach each of 32 lists once.
+Element* ElementPool::take(Waiter& waiter, std::uint32_t hash, std::uint32_t probes) {
     const std::uint32_t own = hash % lists;
-    Freelist& list = freelists_[own];
     do {
-        const SpinGuard guard(list.lock, waiter);
-        if (Element* const element = pop(own)) {
-            ++list.in_use.edit();
-            return element;
-        }
-    } while (grow(waiter, list));
+        for (std::uint32_t step = 0, list = own; step < probes; list = (list + ++step) % lists)
+            if (Element* const element = take_from(waiter, list)) return element;
+    } while (grow(waiter, freelists_[own]));
     return borrow(waiter, own);
+}
+
+inline Element* ElementPool::take_from(Waiter& waiter, std::uint32_t list) {
+    const SpinGuard guard(freelists_[list].lock, waiter);
+    Element* const element = pop(list);
+    if (element != nullptr) ++freelists_[list].in_use.edit();
+    return element;
 }
 
 void ElementPool::give_back(Waiter& waiter, Element& element, std::uint32_t hash) {
     Freelist& list = freelists_[hash % lists];
     const SpinGuard guard(list.lock, waiter);
     --list.in_use.edit();
+    ++list.chained.edit();
     element.next.set(list.first.get());
     list.first.set(&element);
 }
 
 std::uint64_t ElementPool::in_use() const {
-    std::uint64_t total = 0;
+    std::uint32_t total = 0;
     for (const Freelist& list : freelists_)
         total += list.in_use.peek();
     return total;
+}
+
+std::uint64_t ElementPool::unused_on(std::uint32_t list) const {
+    const Freelist& freelist = freelists_[list];
+    return share_ - freelist.broached.peek() + freelist.chained.peek();
 }
 
 // Expects the list's spinlock held.
@@ -51,6 +61,7 @@ Element* ElementPool::pop(std::uint32_t list) {
     if (Element* const element = freelist.first.get()) {
         Element* const next = element->next.get();
         freelist.first.set(next);
+        --freelist.chained.edit();
         if (next != nullptr) prefetch(next, element_bytes_);
         return element;
     }
@@ -72,6 +83,7 @@ bool ElementPool::grow(Waiter& waiter, Freelist& list) {
     const SpinGuard guard(list.lock, waiter);
     element_at(batch, 0, element_bytes_)->next.set(list.first.get());
     list.first.set(element_at(batch, count - 1, element_bytes_));
+    list.chained.edit() += static_cast<std::uint32_t>(count);
     return true;
 }
 

@@ -76,11 +76,22 @@ Json json_of(const Host& host) {
 
 Json buffers_of(const Result& result) {
     const BufferCounters& buffers = result.totals.kernel.buffers;
+    const MappingFreelists& freelists = result.totals.mapping_freelists;
     return {
-        {"hit_ratio", result.hit_ratio()}, {"hits", buffers.hits},
-        {"reads", buffers.reads},          {"writes", buffers.writes},
-        {"evictions", buffers.evictions},  {"wasted_evictions", buffers.wasted_evictions},
+        {"hit_ratio", result.hit_ratio()},
+        {"hits", buffers.hits},
+        {"reads", buffers.reads},
+        {"writes", buffers.writes},
+        {"evictions", buffers.evictions},
+        {"wasted_evictions", buffers.wasted_evictions},
         {"peak_pins", buffers.peak_pins},
+        {"pin_overflows", buffers.pin_overflows},
+        {"pin_bytes", buffers.pin_bytes},
+        {"leak_check_share", result.share({.time = buffers.leak_check_time})},
+        {"freelist_emptiest", freelists.emptiest},
+        {"freelist_fullest", freelists.fullest},
+        {"freelist_imbalance", quotient(freelists.fullest, freelists.mean)},
+        {"freelist_grown", freelists.grown},
     };
 }
 

@@ -93,7 +93,7 @@ TEST_CASE("Backends that miss the same page read it once, into one buffer") {
 TEST_CASE("A buffer stays pinned for exactly as long as the backend has a pin on it") {
     const Options design = GENERATE(from_range(pin_designs()));
     CAPTURE(design);
-    Scenario s(design + Options{"shared_buffers=64", "leak_check=on"});
+    Scenario s(design + Options{"shared_buffers=64"});
     BufferManager& manager = s.session(0).buffers;
     std::vector<BufferId> held;
     Random random(1);

@@ -18,6 +18,8 @@ enum class Failure : std::uint8_t {
     lock_not_available,
     no_unpinned_buffers,
     read_failed,
+    write_failed,
+    too_many_pins,
 };
 
 struct FailureText {
@@ -34,6 +36,9 @@ inline constexpr auto failure_texts = std::to_array<FailureText>({
     {"lock_not_available", "could not obtain lock", ""},
     {"no_unpinned_buffers", "no unpinned buffers available", ""},
     {"read_failed", "could not read block", ""},
+    {"write_failed", "could not write block", ""},
+    {"too_many_pins", "too many pins on one buffer",
+     "With pin_tracking = none, all backends together can hold 262143."},
 });
 
 // The transactions of one client group that ended within the measured time.
@@ -70,6 +75,7 @@ struct Totals {
     KernelCounters kernel;
     std::vector<PartitionCounters> lock_partitions;
     std::vector<PartitionCounters> buffer_partitions;
+    MappingFreelists mapping_freelists;
 };
 
 }

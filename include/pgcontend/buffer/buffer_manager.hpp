@@ -5,7 +5,13 @@
 namespace pgcontend {
 
 struct PinResult {
-    enum class Status : std::uint8_t { pinned, no_unpinned_buffers, read_failed };
+    enum class Status : std::uint8_t {
+        pinned,
+        no_unpinned_buffers,
+        read_failed,
+        write_failed,
+        too_many_pins
+    };
 
     Status status;
     BufferId buffer = 0;
@@ -35,6 +41,7 @@ public:
     void check_for_leaks() const;
 
 private:
+    PinResult pin_slowly(const HashedPage& page, Claim claim);
     void verify(BufferId buffer, const PageTag& tag) const;
 
     BufferAccess access_;

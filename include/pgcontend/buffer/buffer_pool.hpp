@@ -24,6 +24,10 @@ struct BufferPool {
 
     BufferMapping mapping;
     ClockSweep clock;
+
+    // By the hash of the page that is wanted. Empty unless the replacement design uses them.
+    std::span<PaddedLWLock> evict_locks;
+    std::span<ConditionVariable> placeholder_gone;
 };
 
 }

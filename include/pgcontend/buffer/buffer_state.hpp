@@ -15,6 +15,7 @@ public:
         io_in_progress = 1U << 26,
     };
     static constexpr unsigned max_usage = 5;
+    static constexpr unsigned max_pins = (1U << 18) - 1;
 
     BufferState() = default;
     explicit constexpr BufferState(Flag flag) : bits_(flag) {}
@@ -23,7 +24,8 @@ public:
     constexpr BufferState with(Flag flag) const { return of(bits_ | flag); }
     constexpr BufferState without(Flag flag) const { return of(bits_ & ~flag); }
 
-    // Backends, not pins: each counts its own further pins privately.
+    // Backends, not pins: each counts its own further pins privately, unless
+    // pin_tracking is `none`.
     constexpr unsigned pins() const { return bits_ & (usage_unit - 1); }
     constexpr BufferState pinned() const { return of(bits_ + 1); }
     constexpr BufferState unpinned() const { return of(bits_ - 1); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgcontend/buffer/counters.hpp"
 #include "pgcontend/buffer/page.hpp"
 #include "pgcontend/config/settings.hpp"
 #include "pgcontend/shmem/hash_table.hpp"
@@ -22,6 +23,9 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // exclusively to change.
 class BufferMapping {
 public:
+    // In place of a buffer, while a backend looks for one.
+    static constexpr BufferId placeholder = UINT32_MAX;
+
     BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends);
 
     const PartitionLatches& latches() const { return latches_; }
@@ -33,12 +37,21 @@ public:
         const Entry* const entry = table_.find(page.hash, HasTag{page.tag});
         return entry != nullptr ? std::optional(entry->buffer.get()) : std::nullopt;
     }
-    // If the page has a buffer already, returns that and changes nothing.
-    std::optional<BufferId> insert(Waiter& waiter, const HashedPage& page, BufferId buffer);
+    // If the page has a buffer already, returns that and changes nothing. An entry that was
+    // detached is used for the page, or else freed.
+    std::optional<BufferId> insert(Waiter& waiter, const HashedPage& page, BufferId buffer,
+                                   Element* detached = nullptr);
+    void fill_placeholder(const HashedPage& page, BufferId buffer);
+    // Undoes an insertion.
     void erase(Waiter& waiter, const HashedPage& page);
+
+    // Removes an evicted page. Its entry must go to insert() or to free().
+    Element& detach(const HashedPage& page) { return table_.detach(page.hash, HasTag{page.tag}); }
+    void free(Waiter& waiter, Element& detached, const HashedPage& successor);
 
     // For onlookers.
     std::uint64_t size() const { return table_.pool().in_use(); }
+    MappingFreelists freelists() const;
 
 private:
     struct Entry {
@@ -53,6 +66,8 @@ private:
     PartitionLatches latches_;
     Arena spare_;
     HashTable<Entry> table_;
+    std::uint32_t probes_;
+    FreelistReturn return_to_;
 };
 
 }

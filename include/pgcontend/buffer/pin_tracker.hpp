@@ -22,6 +22,9 @@ public:
 
     // The leak check of an assertion build: a search of the whole structure.
     virtual bool has_any() const = 0;
+
+    // The private memory allocated for counts.
+    virtual std::size_t bytes() const = 0;
 };
 
 // The design that the settings name.

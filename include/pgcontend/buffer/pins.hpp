@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgcontend/buffer/buffer_pool.hpp"
+#include "pgcontend/buffer/claim.hpp"
 #include "pgcontend/buffer/pin_tracker.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -12,14 +13,22 @@ public:
         : descriptors_(pool.descriptors), waiter_(waiter), counters_(counters),
           tracker_(make_pin_tracker(settings, counters)) {}
 
-    // Expects the page's mapping partition held, or the buffer could be reused first. True if the
-    // page has been read.
-    bool pin(BufferId buffer) {
-        count_pin();
+    // Expects the page's mapping partition held, or the buffer could be reused first.
+    Claim pin(BufferId buffer) {
         BufferDescriptor& descriptor = descriptors_[buffer];
-        if (!tracker_->add(buffer)) return descriptor.state.load(acquiring).has(BufferState::valid);
-        return descriptor.update(waiter_, [](BufferState state) { return state.pinned().used(); })
-            .has(BufferState::valid);
+        if (!tracker_->add(buffer)) return claim(buffer, descriptor.state.load(acquiring));
+
+        // Backends are too few to fill the count, but their pins are not, if each is counted.
+        const auto is_full = [](BufferState state) {
+            return state.pins() == BufferState::max_pins;
+        };
+        const BufferState before = descriptor.update(waiter_, [&](BufferState state) {
+            return is_full(state) ? state : state.pinned().used();
+        });
+        if (!is_full(before)) [[likely]]
+            return claim(buffer, before);
+        tracker_->remove(buffer);
+        return {Claim::too_many_pins};
     }
 
     // Pins what the clock sweep chose, without counting a use, and unlocks its header.
@@ -41,6 +50,10 @@ public:
 
 private:
     void count_pin() { counters_.peak_pins = std::max(counters_.peak_pins, ++held_); }
+    Claim claim(BufferId buffer, BufferState state) {
+        count_pin();
+        return {state.has(BufferState::valid) ? Claim::valid : Claim::unread, buffer};
+    }
 
     std::span<BufferDescriptor> descriptors_;
     Waiter& waiter_;

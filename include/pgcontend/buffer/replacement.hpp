@@ -10,34 +10,44 @@ struct BufferAccess {
     BufferAccess(BufferPool& shared, Waiter& own_waiter, const Settings& settings,
                  BufferCounters& own_counters)
         : pool(shared), waiter(own_waiter), counters(own_counters),
-          pins(pool, waiter, settings, counters), io(pool, waiter, counters) {}
-
-    struct Pinned {
-        BufferId buffer;
-        bool is_valid; // If not, it is for PageIo to read.
-    };
+          pins(pool, waiter, settings, counters), io(pool, waiter, settings, counters) {}
 
     // The hit. It pins before it lets go of the partition.
-    std::optional<Pinned> look_up(const HashedPage& page) {
+    Claim look_up(const HashedPage& page) {
         const LatchGuard partition = pool.mapping.hold(waiter, page, LatchMode::shared);
         const std::optional<BufferId> buffer = pool.mapping.find(page);
-        if (!buffer) return std::nullopt;
-        return Pinned{*buffer, pins.pin(*buffer)};
+        return buffer ? pin_mapped(*buffer) : Claim{Claim::absent};
+    }
+
+    // Pins what the mapping table gave, under that page's partition.
+    Claim pin_mapped(BufferId buffer) {
+        return buffer != BufferMapping::placeholder ? pins.pin(buffer) : Claim{Claim::reserved};
     }
 
     struct Victim {
-        BufferId buffer;
-        std::optional<HashedPage> page; // What it holds.
+        BufferId buffer = 0;
+        std::optional<HashedPage> page{}; // What it held when it was chosen.
+        std::optional<Claim> failure{};   // If so, there is no victim.
     };
-    // A pinned buffer that was clean a moment ago. Nothing if every buffer is pinned.
-    std::optional<Victim> pin_victim();
+    // A pinned buffer that was clean a moment ago.
+    Victim pin_victim();
+    // The same, but emptied under its page's partition, to make room for `successor`.
+    Victim evict_for(const HashedPage& successor);
 
-    // Takes the victim's page out of the pool, under that page's partition. False if another
-    // backend has pinned or changed it since it was chosen.
-    bool try_evict(const HashedPage& page, BufferId victim);
+    // False if another backend has pinned or changed a victim since it was chosen. The one pin is
+    // the chooser's under any pin tracking: the buffer had none, and is not pinned twice.
+    static bool is_still_a_victim(BufferState state) {
+        return state.pins() == 1 && !state.has(BufferState::dirty);
+    }
+    // Takes the victim's page out of the pool, under that page's partition, and returns its entry
+    // in the mapping table. Null if it is no longer a victim.
+    Element* try_evict(const Victim& victim);
 
-    // Gives an empty victim its page, under that page's partition.
-    void assign(BufferId victim, const PageTag& tag);
+    // These two expect the new page's partition held.
+    // Maps the page to an empty victim, unless another backend has mapped it first.
+    Claim install(const Victim& victim, const HashedPage& page, Element* detached = nullptr);
+    // Gives an empty victim its page.
+    Claim assign(BufferId victim, const PageTag& tag);
 
     BufferPool& pool;
     Waiter& waiter;
@@ -51,8 +61,12 @@ class Replacement {
 public:
     virtual ~Replacement() = default;
 
-    // A buffer that is mapped to the page, whoever mapped it. Nothing if every buffer is pinned.
-    virtual std::optional<BufferAccess::Pinned> allocate(const HashedPage& page) = 0;
+    // A buffer that is mapped to the page, whoever mapped it. May find the page absent or reserved
+    // again, after waiting for another backend.
+    virtual Claim allocate(const HashedPage& page) = 0;
+
+    // For a page that was found reserved. It may be absent or reserved again afterwards.
+    virtual void await_placeholder(const HashedPage&) {}
 };
 
 // The design that the settings name.

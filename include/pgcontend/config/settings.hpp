@@ -15,8 +15,10 @@ enum class Protocol { simple, prepared };
 enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
 enum class Design { pg17, pg18 };
 enum class FastPathKind { none, linear, grouped };
-enum class BufferReplacement { one_lock };
-enum class PinTracking { array_hash };
+enum class BufferReplacement { two_locks, one_lock, evict_lock, placeholder };
+enum class PlaceholderWait { evict_lock, condition_variable };
+enum class FreelistReturn { old_tag, new_tag, random };
+enum class PinTracking { dense, array_hash, lru, spill_all, hash_only, none };
 enum class HugePages { off, on, attempt };
 enum class Numa { off, interleave, spread };
 
@@ -70,7 +72,16 @@ struct Settings {
     std::uint32_t shared_buffers = 16384; // In pages.
     std::uint32_t buffer_partitions = 128;
     BufferReplacement buffer_replacement = BufferReplacement::one_lock;
+    PlaceholderWait placeholder_wait = PlaceholderWait::evict_lock;
+    std::uint32_t evict_locks = 1024;
+    std::uint32_t freelist_probes = 1; // Unless given, these two follow buffer_replacement.
+    FreelistReturn freelist_return = FreelistReturn::old_tag;
+    Duration page_read_time = std::chrono::microseconds(3);
+    Duration page_write_time = std::chrono::microseconds(3);
+    double read_failure_rate = 0;
+    double write_failure_rate = 0;
     PinTracking pin_tracking = PinTracking::array_hash;
+    std::uint32_t pin_array_size = 8;
     bool leak_check = false;
 
     // The host.

@@ -12,7 +12,9 @@ enum class WaitEvent : std::uint8_t {
     lock_fast_path,
     buffer_mapping,
     buffer_content,
+    buffer_evict,
     buffer_io,
+    buffer_placeholder,
     data_file_read,
     data_file_write,
     spin_delay,
@@ -38,7 +40,9 @@ inline constexpr auto wait_event_names = std::to_array<WaitEventName>({
     {"LWLock", "LockFastPath"},
     {"LWLock", "BufferMapping"},
     {"LWLock", "BufferContent"},
+    {"LWLock", "BufferEvict"}, // Only in designs that PostgreSQL has not adopted.
     {"IPC", "BufferIo"},
+    {"IPC", "BufferPlaceholder"}, // Likewise.
     {"IO", "DataFileRead"},
     {"IO", "DataFileWrite"},
     {"Timeout", "SpinDelay"},

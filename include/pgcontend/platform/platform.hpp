@@ -45,6 +45,10 @@ inline void fence(std::memory_order order) {
 inline void charge(Work work, std::size_t count = 1) {
     Scheduler::current().charge(work, count);
 }
+// Cache lines used at random within private memory that may be too large for the cache.
+inline void touch_private(std::size_t working_set_bytes, std::size_t lines) {
+    Scheduler::current().touch_private(working_set_bytes, lines);
+}
 inline bool is_injected(Fault fault) {
     return Scheduler::current().injects(fault);
 }
@@ -54,6 +58,7 @@ inline void fence(std::memory_order order) {
     std::atomic_thread_fence(order);
 }
 inline void charge(Work, std::size_t = 1) {}
+inline void touch_private(std::size_t, std::size_t) {}
 inline bool is_injected(Fault) {
     return false;
 }

@@ -36,7 +36,7 @@ enum class Work : std::uint8_t {
 };
 
 // What a scheduler may make go wrong.
-enum class Fault : std::uint8_t { page_read };
+enum class Fault : std::uint8_t { page_read, page_write };
 
 // Where one backend sleeps: a counting semaphore, so a wake-up that comes first is remembered.
 struct alignas(padded_line_bytes) Channel {
@@ -61,6 +61,7 @@ public:
     virtual Instant now() const = 0;
     virtual void compute(Duration) = 0;
     virtual void charge(Work, std::size_t count) = 0;
+    virtual void touch_private(std::size_t /*working_set_bytes*/, std::size_t /*lines*/) {}
     virtual std::uint64_t page_faults() const { return 0; }
     virtual bool injects(Fault) { return false; }
     // A chance to leave the fiber for good. If this returns, the process aborts.

@@ -21,15 +21,17 @@ public:
     ElementPool(Layout& layout, std::string_view name, std::size_t element_bytes,
                 std::size_t preallocated, Arena& spare);
 
-    // From the hash's own list, or else from spare memory, or else from one lap of the other
-    // lists. Null if all that fails.
-    Element* take(Waiter& waiter, std::uint32_t hash);
+    // From the first of `probes` lists, starting with the hash's own, or else from spare memory,
+    // or else from one lap of the other lists. Null if all that fails.
+    Element* take(Waiter& waiter, std::uint32_t hash, std::uint32_t probes = 1);
     void give_back(Waiter& waiter, Element& element, std::uint32_t hash);
 
     std::size_t element_bytes() const { return element_bytes_; }
     std::size_t preallocated_bytes() const { return preallocated_.size(); }
     // For onlookers.
     std::uint64_t in_use() const;
+    std::uint64_t unused_on(std::uint32_t list) const;
+    std::uint64_t grown() const { return grown_->peek(); }
     std::uint64_t size() const { return share_ * lists + grown_->peek(); }
 
 private:
@@ -38,12 +40,16 @@ private:
         // How much of its preallocated share the list has handed out. The rest is not chained, so
         // that a large table costs nothing until it is used.
         Shared<std::uint32_t> broached;
-        Shared<std::uint64_t> in_use;
+        // Elements taken through this list less those given to it. Only the sum over all lists
+        // means anything, so it may wrap around.
+        Shared<std::uint32_t> in_use;
+        Shared<std::uint32_t> chained; // The length of the chain from `first`.
         Link<Element> first;
     };
     static_assert(sizeof(Freelist) == 24);
 
     Element* pop(std::uint32_t list);
+    Element* take_from(Waiter& waiter, std::uint32_t list);
     bool grow(Waiter& waiter, Freelist& list);
     Element* borrow(Waiter& waiter, std::uint32_t own);
 

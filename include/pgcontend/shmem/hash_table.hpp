@@ -40,9 +40,15 @@ public:
 
     template <class Matches>
     Insertion find_or_insert(Waiter& waiter, std::uint32_t hash, Matches matches) {
+        return find_or_attach(hash, matches, [&] { return pool_.take(waiter, hash); });
+    }
+
+    // As above, but a new entry's element comes from `supply`.
+    template <class Matches, class Supply>
+    Insertion find_or_attach(std::uint32_t hash, Matches matches, Supply supply) {
         const Position position = search(hash, matches);
         if (position.entry != nullptr) return {position.entry, false};
-        Element* const element = pool_.take(waiter, hash);
+        Element* const element = supply();
         if (element == nullptr) return {nullptr, false};
         element->next.set(nullptr);
         element->hash.set(hash);
@@ -52,15 +58,22 @@ public:
 
     template <class Matches>
     void erase(Waiter& waiter, std::uint32_t hash, Matches matches) {
+        pool_.give_back(waiter, detach(hash, matches), hash);
+    }
+
+    // Removes an entry, and leaves its element to the caller.
+    template <class Matches>
+    Element& detach(std::uint32_t hash, Matches matches) {
         const Position position = search(hash, matches);
         ensure(position.entry != nullptr, "an entry is missing from its hash table");
         Element& element = *position.link->get();
         position.link->set(element.next.get());
-        pool_.give_back(waiter, element, hash);
+        return element;
     }
 
     void prefetch_bucket(std::uint32_t hash) const { prefetch(&buckets_[hash % bucket_count_]); }
 
+    ElementPool& pool() { return pool_; }
     const ElementPool& pool() const { return pool_; }
 
 private:

@@ -6,5 +6,10 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 std::unique_ptr<PinTracker> make_array_hash_pins(const Settings&, BufferCounters&);
+std::unique_ptr<PinTracker> make_dense_pins(const Settings&, BufferCounters&);
+std::unique_ptr<PinTracker> make_lru_pins(const Settings&, BufferCounters&);
+std::unique_ptr<PinTracker> make_spill_all_pins(const Settings&, BufferCounters&);
+std::unique_ptr<PinTracker> make_hash_only_pins(const Settings&, BufferCounters&);
+std::unique_ptr<PinTracker> make_none_pins(const Settings&, BufferCounters&);
 
 }

@@ -6,5 +6,8 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 std::unique_ptr<Replacement> make_one_lock(const Settings&, BufferAccess&);
+std::unique_ptr<Replacement> make_two_locks(const Settings&, BufferAccess&);
+std::unique_ptr<Replacement> make_evict_lock(const Settings&, BufferAccess&);
+std::unique_ptr<Replacement> make_placeholder(const Settings&, BufferAccess&);
 
 }

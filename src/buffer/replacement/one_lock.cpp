@@ -12,37 +12,15 @@ class OneLock final : public Replacement {
 public:
     explicit OneLock(BufferAccess& access) : access_(access) {}
 
-    std::optional<BufferAccess::Pinned> allocate(const HashedPage& page) override {
-        const std::optional<BufferAccess::Victim> victim = empty_a_buffer();
-        if (!victim) return std::nullopt;
-
-        BufferPool& pool = access_.pool;
-        const LatchGuard partition = pool.mapping.hold(access_.waiter, page, LatchMode::exclusive);
-        if (const auto existing = pool.mapping.insert(access_.waiter, page, victim->buffer)) {
-            access_.counters.wasted_evictions += victim->page ? 1 : 0;
-            access_.pins.unpin(victim->buffer);
-            pool.clock.free(access_.waiter, victim->buffer);
-            return BufferAccess::Pinned{*existing, access_.pins.pin(*existing)};
-        }
-        access_.assign(victim->buffer, page.tag);
-        return BufferAccess::Pinned{victim->buffer, false};
+    Claim allocate(const HashedPage& page) override {
+        const BufferAccess::Victim victim = access_.evict_for(page);
+        if (victim.failure) return *victim.failure;
+        const LatchGuard partition =
+            access_.pool.mapping.hold(access_.waiter, page, LatchMode::exclusive);
+        return access_.install(victim, page);
     }
 
 private:
-    std::optional<BufferAccess::Victim> empty_a_buffer() {
-        for (;;) {
-            const std::optional<BufferAccess::Victim> victim = access_.pin_victim();
-            if (!victim || !victim->page || try_evict(*victim->page, victim->buffer)) return victim;
-            access_.pins.unpin(victim->buffer);
-        }
-    }
-
-    bool try_evict(const HashedPage& page, BufferId victim) {
-        const LatchGuard partition =
-            access_.pool.mapping.hold(access_.waiter, page, LatchMode::exclusive);
-        return access_.try_evict(page, victim);
-    }
-
     BufferAccess& access_;
 };
 

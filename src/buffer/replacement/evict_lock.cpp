@@ -1,0 +1,58 @@
+// Yura Sokolov's patch v11: one mapping partition at a time, behind a BufferEvict lock that the
+// wanted page chooses. Of the backends that miss a page together, one evicts; the rest sleep until
+// it has finished, and look again. Hits never touch these locks. The victim's mapping entry is
+// kept for the new page, so a replacement seldom touches a freelist.
+
+#include "designs.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+class EvictLock final : public Replacement {
+public:
+    explicit EvictLock(BufferAccess& access) : access_(access) {}
+
+    Claim allocate(const HashedPage& page) override {
+        LWLock& lock = access_.pool.evict_locks[page.hash % access_.pool.evict_locks.size()];
+        if (!lock.acquire_or_wait(waiter_, LatchMode::exclusive, WaitEvent::buffer_evict))
+            return access_.look_up(page);
+        const LatchGuard evicting = LatchGuard::adopt(lock, waiter_, LatchMode::exclusive);
+
+        for (;;) {
+            const BufferAccess::Victim victim = access_.pin_victim();
+            if (victim.failure) return *victim.failure;
+            if (const std::optional<Claim> claim = try_replace(victim, page)) return *claim;
+            access_.pins.unpin(victim.buffer);
+        }
+    }
+
+private:
+    // Nothing if the victim has come into use. The page may have arrived between our miss and our
+    // taking the evict lock, so an eviction can still be wasted.
+    std::optional<Claim> try_replace(const BufferAccess::Victim& victim, const HashedPage& page) {
+        const std::uint32_t to = latches_.partition_of(page.hash);
+        Element* entry = nullptr;
+        if (victim.page) {
+            const std::uint32_t from = latches_.partition_of(victim.page->hash);
+            const LatchGuard partition = latches_.hold(waiter_, from, LatchMode::exclusive);
+            entry = access_.try_evict(victim);
+            if (entry == nullptr) return std::nullopt;
+            if (from == to) return access_.install(victim, page, entry);
+        }
+        const LatchGuard partition = latches_.hold(waiter_, to, LatchMode::exclusive);
+        return access_.install(victim, page, entry);
+    }
+
+    BufferAccess& access_;
+    Waiter& waiter_ = access_.waiter;
+    const PartitionLatches& latches_ = access_.pool.mapping.latches();
+};
+
+}
+
+std::unique_ptr<Replacement> make_evict_lock(const Settings&, BufferAccess& access) {
+    return std::make_unique<EvictLock>(access);
+}
+
+}

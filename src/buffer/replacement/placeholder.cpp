@@ -1,0 +1,94 @@
+// Yura Sokolov's other variant: map the page to no buffer first, then find a victim and fill the
+// entry in. Only the backend that left the placeholder evicts, so no eviction is wasted. The others
+// sleep on a BufferEvict lock or, as Kyotaro Horiguchi suggested, on a condition variable.
+
+#include "designs.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+// Whatever happens, the placeholder has gone when this returns. The page is read only after that,
+// so a failed read leaves what it does in every design: a mapped buffer for the next to read into.
+// `announce` is called, with no partition held, if there was a placeholder of ours to wait for.
+template <class Announce>
+Claim reserve_and_fill(BufferAccess& access, const HashedPage& page, Announce announce) {
+    BufferMapping& mapping = access.pool.mapping;
+    {
+        const LatchGuard partition = mapping.hold(access.waiter, page, LatchMode::exclusive);
+        if (const auto existing = mapping.insert(access.waiter, page, BufferMapping::placeholder))
+            return access.pin_mapped(*existing);
+    }
+    const BufferAccess::Victim victim = access.evict_for(page);
+    const Claim claim = [&] {
+        const LatchGuard partition = mapping.hold(access.waiter, page, LatchMode::exclusive);
+        if (victim.failure) {
+            mapping.erase(access.waiter, page);
+            return *victim.failure;
+        }
+        mapping.fill_placeholder(page, victim.buffer);
+        return access.assign(victim.buffer, page.tag);
+    }();
+    announce();
+    return claim;
+}
+
+class UnderEvictLock final : public Replacement {
+public:
+    explicit UnderEvictLock(BufferAccess& access) : access_(access) {}
+
+    // The lock comes first, so that whoever sees the placeholder has something to sleep on.
+    Claim allocate(const HashedPage& page) override {
+        LWLock& lock = lock_of(page);
+        if (!lock.acquire_or_wait(access_.waiter, LatchMode::exclusive, WaitEvent::buffer_evict))
+            return access_.look_up(page);
+        const LatchGuard evicting = LatchGuard::adopt(lock, access_.waiter, LatchMode::exclusive);
+        return reserve_and_fill(access_, page, [] {});
+    }
+
+    void await_placeholder(const HashedPage& page) override {
+        const LatchGuard passing(lock_of(page), access_.waiter, LatchMode::shared,
+                                 WaitEvent::buffer_evict);
+    }
+
+private:
+    LWLock& lock_of(const HashedPage& page) const {
+        return access_.pool.evict_locks[page.hash % access_.pool.evict_locks.size()];
+    }
+
+    BufferAccess& access_;
+};
+
+class WithConditionVariable final : public Replacement {
+public:
+    explicit WithConditionVariable(BufferAccess& access) : access_(access) {}
+
+    Claim allocate(const HashedPage& page) override {
+        return reserve_and_fill(access_, page, [&] { gone(page).broadcast(access_.waiter); });
+    }
+
+    void await_placeholder(const HashedPage& page) override {
+        const BufferMapping& mapping = access_.pool.mapping;
+        gone(page).await(access_.waiter, WaitEvent::buffer_placeholder, [&] {
+            const LatchGuard partition = mapping.hold(access_.waiter, page, LatchMode::shared);
+            return mapping.find(page) != BufferMapping::placeholder;
+        });
+    }
+
+private:
+    ConditionVariable& gone(const HashedPage& page) const {
+        return access_.pool.placeholder_gone[page.hash % access_.pool.placeholder_gone.size()];
+    }
+
+    BufferAccess& access_;
+};
+
+}
+
+std::unique_ptr<Replacement> make_placeholder(const Settings& settings, BufferAccess& access) {
+    if (settings.placeholder_wait == PlaceholderWait::condition_variable)
+        return std::make_unique<WithConditionVariable>(access);
+    return std::make_unique<UnderEvictLock>(access);
+}
+
+}
