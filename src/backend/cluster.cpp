@@ -10,6 +10,10 @@ std::size_t Cluster::bytes(const Settings& settings, const Population& populatio
     return Cluster(settings, population, {}).layout_.bytes();
 }
 
+std::size_t Cluster::tail_bytes(const Settings& settings, const Population& population) {
+    return Cluster(settings, population, {}).layout_.tail_bytes();
+}
+
 Cluster::Cluster(const Settings& settings, const Population& population,
                  std::span<std::byte> memory)
     : settings_(settings), population_(population), layout_(memory),

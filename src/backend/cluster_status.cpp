@@ -19,10 +19,33 @@ Totals Cluster::totals() const {
             if (population_.pooled || group == own_group)
                 totals.groups[group] += snapshot(counters(slot, group));
     }
+    totals.lock_memory = lock_memory();
     totals.lock_partitions = locks_.table.latches().totals();
     totals.buffer_partitions = buffers_.mapping.latches().totals();
     totals.mapping_freelists = buffers_.mapping.freelists();
     return totals;
+}
+
+LockMemory Cluster::lock_memory() const {
+    const std::uint32_t backends = settings_.max_backends();
+    const std::vector<Region> when_full = plan(settings_, {backends, backends});
+    const auto bytes_of = [&](std::string_view name) {
+        std::size_t bytes = 0;
+        for (const Region& region : when_full)
+            bytes += region.name == name ? region.bytes : 0;
+        return bytes;
+    };
+    const std::size_t strong_counters = round_up(sizeof(StrongCounters), padded_line_bytes);
+    const LockTableBudget budget(settings_);
+    const std::size_t grown = locks_.table.grown_bytes();
+    return {
+        .lock = budget.lock_bytes,
+        .proclock = budget.proclock_bytes,
+        .backend_slot = bytes_of("backend_slots") / backends,
+        .backend_fastpath = (bytes_of("fast_path") - strong_counters) / backends,
+        .backend_lock_table = (bytes_of("lock_table") + grown) / backends,
+        .grown = grown,
+    };
 }
 
 Duration Cluster::measured_time() const {

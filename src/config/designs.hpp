@@ -19,8 +19,15 @@ struct DesignPreset {
 
 inline const std::vector<DesignPreset>& design_presets() {
     static const std::vector<DesignPreset> presets{
+        {"pg15", Design::pg15, 15, {{"fastpath", "linear"}}},
+        {"pg16", Design::pg16, 16, {{"fastpath", "linear"}}},
         {"pg17", Design::pg17, 17, {{"fastpath", "linear"}}},
+        {"prototype",
+         Design::prototype,
+         17,
+         {{"fastpath_hash", "prototype"}, {"fastpath_groups", "64"}, {"lock_partitions", "64"}}},
         {"pg18", Design::pg18, 18, {}},
+        {"pg19", Design::pg19, 19, {{"max_locks_per_transaction", "128"}, {"lock_table", "fixed"}}},
     };
     return presets;
 }

@@ -21,9 +21,12 @@ bool is_from_a_file(std::string_view origin) {
     return colon != std::string_view::npos && colon + 1 < origin.size() && origin[colon] == ':';
 }
 
+const DesignPreset& preset_of(const Settings& settings) {
+    return *std::ranges::find(design_presets(), settings.design, &DesignPreset::design);
+}
+
 void apply_design(Settings& settings) {
-    const auto& preset =
-        *std::ranges::find(design_presets(), settings.design, &DesignPreset::design);
+    const DesignPreset& preset = preset_of(settings);
     settings.release = preset.release;
     for (const auto& [key, value] : preset.defaults)
         if (!settings.is_given(key))
@@ -61,11 +64,26 @@ std::uint32_t groups_for(std::uint32_t max_locks_per_transaction) {
                       fastpath_group_limit);
 }
 
+std::uint32_t default_groups(const Settings& settings) {
+    for (const auto& [key, value] : preset_of(settings).defaults)
+        if (key == "fastpath_groups")
+            return static_cast<std::uint32_t>(std::stoul(std::string(value)));
+    return groups_for(settings.max_locks_per_transaction);
+}
+
+bool has_shared_array(const Settings& settings) {
+    return settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim;
+}
+
 void size_fast_path(Settings& settings) {
     const bool has_groups =
-        settings.fastpath != FastPathKind::none && settings.fastpath != FastPathKind::linear;
+        settings.fastpath == FastPathKind::grouped || has_shared_array(settings);
     if (!settings.is_given("fastpath_groups"))
-        settings.fastpath_groups = has_groups ? groups_for(settings.max_locks_per_transaction) : 1;
+        settings.fastpath_groups = has_groups ? default_groups(settings) : 1;
+    else if (has_shared_array(settings) && settings.fastpath_shared_groups != 0 &&
+             settings.fastpath_groups != default_groups(settings))
+        settings.refuse("fastpath_groups",
+                        "fastpath_shared_groups also sizes the shared array; remove one");
     else if (!has_groups && settings.fastpath_groups != 1)
         settings.refuse("fastpath_groups",
                         fmt::format("fastpath = {}{} has no groups; set fastpath = grouped, or "
@@ -74,6 +92,26 @@ void size_fast_path(Settings& settings) {
                                     settings.is_given("fastpath")
                                         ? ""
                                         : ", the default of " + text_of(settings, "design") + ","));
+}
+
+// A key that tunes one design keeps its initial value under the others.
+void check_lock_tuning(Settings& settings) {
+    const auto only_under = [&](std::string_view key, bool applies, std::string_view chooser,
+                                std::string_view choices) {
+        const std::string initial = text_of({}, key);
+        if (applies || text_of(settings, key) == initial) return;
+        if (settings.is_given(key))
+            settings.refuse(key, fmt::format("{0} = {1} makes no use of it; set {0} = {2}, or "
+                                             "remove this",
+                                             chooser, text_of(settings, chooser), choices));
+        settings_table().apply(settings, {std::string(key), initial, "design"});
+    };
+    only_under("fastpath_hash", settings.fastpath == FastPathKind::grouped, "fastpath", "grouped");
+    only_under("fastpath_slots", settings.fastpath == FastPathKind::hashed, "fastpath", "hashed");
+    only_under("fastpath_shared_groups", has_shared_array(settings), "fastpath",
+               "shared or victim");
+    only_under("lock_table_growth_limit", settings.lock_table == LockTableKind::growing,
+               "lock_table", "growing");
 }
 
 // For a key that has no meaning under the design that `design_key` names.
@@ -129,6 +167,7 @@ Settings resolve(const std::vector<Assignment>& assignments) {
     keep_one_of(settings, "work_per_transaction", "single_client_tps", "each transaction's work");
     let_option_replace(settings, "workload", "workload_file");
     size_fast_path(settings);
+    check_lock_tuning(settings);
     settle_buffer_manager(settings);
     check_backend_limit(settings);
     return settings;

@@ -124,12 +124,46 @@ void add_lock_manager(Table<Settings>& table) {
                   {"none", FastPathKind::none},
                   {"linear", FastPathKind::linear},
                   {"grouped", FastPathKind::grouped},
+                  {"hashed", FastPathKind::hashed},
+                  {"shared", FastPathKind::shared},
+                  {"victim", FastPathKind::victim},
               }),
-              "A backend's own slots for weak relation locks: none, one array of 16 (the default "
-              "of `pg17`), or groups of 16 chosen by OID.");
+              "The slots for weak relation locks: none, 16 for each backend (up to `pg17`), groups "
+              "of 16 chosen by OID, an array probed from the OID, groups that all backends share, "
+              "or 16 private slots backed by shared groups.");
     table.add("fastpath_groups", &Settings::fastpath_groups, integer(1, fastpath_group_limit),
-              "Groups of a `grouped` fast path. Unless given, `max_locks_per_transaction` rounded "
-              "up to a power of two and divided by 16, kept within this range.");
+              "Groups for each backend, under `grouped`, `shared` and `victim`. Unless given, "
+              "`max_locks_per_transaction` rounded up to a power of two and divided by 16, kept "
+              "within this range.");
+    table.add("fastpath_hash", &Settings::fastpath_hash,
+              one_of<FastPathHash>({
+                  {"pg18", FastPathHash::pg18},
+                  {"prototype", FastPathHash::prototype},
+              }),
+              "How `grouped` finds an OID's group: OID * 49157, or OID * 7883 + 4481.");
+    table.add("fastpath_slots", &Settings::fastpath_slots, integer(1, 16 * fastpath_group_limit),
+              "Slots for each backend under `hashed`.");
+    table.add(
+        "fastpath_shared_groups", &Settings::fastpath_shared_groups, integer(0, 1 << 24),
+        "Groups in the shared array of `shared` and `victim`. With 0, there are as many slots "
+        "in all as `grouped` would have.");
+    table.add("lock_records", &Settings::lock_records,
+              one_of<LockRecords>({
+                  {"postgres", LockRecords::postgres},
+                  {"compact", LockRecords::compact},
+              }),
+              "The sizes of LOCK and PROCLOCK: 152 and 64 bytes, or 128 and 56.");
+    table.add("lock_table", &Settings::lock_table,
+              one_of<LockTableKind>({
+                  {"budgeted", LockTableKind::budgeted},
+                  {"fixed", LockTableKind::fixed},
+                  {"growing", LockTableKind::growing},
+              }),
+              "Where the lock table ends: when spare shared memory does, at its nominal size (as "
+              "in `pg19`), or at `lock_table_growth_limit`.");
+    table.add("lock_table_growth_limit", &Settings::lock_table_growth_limit,
+              size(1 << 20, 1, 65'536),
+              "The most that a `growing` lock table may take beyond its budget.");
     table.add("lock_partitions", &Settings::lock_partitions, integer(1, 1024),
               "Partitions of the shared lock table: PostgreSQL's NUM_LOCK_PARTITIONS.");
     table.add("deadlock_timeout", &Settings::deadlock_timeout, duration("ms", 1ms, longest_timeout),

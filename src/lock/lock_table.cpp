@@ -31,10 +31,14 @@ LockTable::LockTable(Layout& layout, const Settings& settings, std::uint32_t bac
       latches_(layout, "lock_table", settings.lock_partitions, backends, WaitEvent::lock_manager),
       waits_(layout.take<LockWait>("backend_slots", backends)),
       backend_lists_(layout.take_rows<ProcLockList>("backend_slots", backends, latches_.size())),
-      spare_(layout, "lock_table", budget.spare_bytes),
-      locks_(layout, "lock_table", {budget.locks / 2, latches_.size(), budget.lock_bytes}, spare_),
-      proclocks_(layout, "lock_table", {budget.locks, latches_.size(), budget.proclock_bytes},
-                 spare_) {}
+      spare_(layout, "lock_table", budget.spare_bytes, budget.growth_bytes),
+      locks_(layout, "lock_table",
+             {budget.preallocated_locks, latches_.size(), budget.lock_bytes, spare_.grows()},
+             spare_),
+      proclocks_(
+          layout, "lock_table",
+          {2 * budget.preallocated_locks, latches_.size(), budget.proclock_bytes, spare_.grows()},
+          spare_) {}
 
 // The lock's hash, with the address of the backend's PGPROC mixed in above the partition number.
 std::uint32_t LockTable::proclock_hash(std::uint32_t lock_hash, Slot slot) const {

@@ -11,6 +11,11 @@ constexpr std::size_t postgres_proclock_bytes = 64;
 // What PostgreSQL's other modules ask for and never use.
 constexpr std::size_t left_over_bytes = 250'000;
 
+// Matthias van de Meent's layout, which Lock and ProcLock have before they are padded.
+bool is_compact(const Settings& settings) {
+    return settings.lock_records == LockRecords::compact;
+}
+
 std::size_t table_bytes(std::size_t entries, std::size_t entry_bytes) {
     constexpr std::size_t header_and_directory_bytes = 2900;
     return header_and_directory_bytes + std::bit_ceil(entries) * sizeof(void*) +
@@ -20,12 +25,19 @@ std::size_t table_bytes(std::size_t entries, std::size_t entry_bytes) {
 }
 
 LockTableBudget::LockTableBudget(const Settings& settings)
-    : locks(std::size_t{settings.max_locks_per_transaction} * settings.max_backends()),
-      lock_bytes(postgres_lock_bytes), proclock_bytes(postgres_proclock_bytes) {
+    : preallocated_locks(std::size_t{settings.max_locks_per_transaction} * settings.max_backends()),
+      lock_bytes(is_compact(settings) ? sizeof(Lock) : postgres_lock_bytes),
+      proclock_bytes(is_compact(settings) ? sizeof(ProcLock) : postgres_proclock_bytes) {
+    if (settings.lock_table == LockTableKind::fixed) return;
+
     const auto both_tables = [&](std::size_t count) {
         return table_bytes(count, lock_bytes) + table_bytes(2 * count, proclock_bytes);
     };
-    spare_bytes = both_tables(locks) * 11 / 10 + left_over_bytes - both_tables(locks / 2);
+    const std::size_t budget = both_tables(preallocated_locks) * 11 / 10 + left_over_bytes;
+    preallocated_locks /= 2;
+    spare_bytes = budget - both_tables(preallocated_locks);
+    if (settings.lock_table == LockTableKind::growing)
+        growth_bytes = std::size_t{settings.lock_table_growth_limit} << 20;
 }
 
 }

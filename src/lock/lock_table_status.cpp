@@ -37,7 +37,7 @@ LockTableFill LockTable::fill() const {
 
 void LockTable::list(std::vector<LockStatus>& rows) const {
     // A list that changes under us, or is damaged, may lead in a circle.
-    std::size_t steps_left = (proclocks_.pool().preallocated_bytes() + spare_.bytes()) /
+    std::size_t steps_left = (proclocks_.pool().preallocated_bytes() + spare_.bytes_taken()) /
                              proclocks_.pool().element_bytes();
 
     for (Slot slot = 0; slot < backends(); ++slot) {

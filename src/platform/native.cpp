@@ -3,9 +3,12 @@
 #include <boost/date_time/posix_time/posix_time_types.hpp>
 #include <boost/interprocess/sync/interprocess_semaphore.hpp>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <new>
 #include <thread>
@@ -93,6 +96,15 @@ void calibrate_compute() {
     }
     std::ranges::sort(trials);
     turns_per_ns = turns / static_cast<double>(trials[trials.size() / 2].count());
+}
+
+// MADV_POPULATE_WRITE (Linux 5.14) returns an error where a write would raise SIGBUS.
+bool commit_memory(std::byte* first, std::size_t bytes) {
+    const std::size_t into_page =
+        reinterpret_cast<std::uintptr_t>(first) % static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    while (madvise(first - into_page, bytes + into_page, MADV_POPULATE_WRITE) != 0)
+        if (errno != EINTR) return false;
+    return true;
 }
 
 std::uint64_t page_faults() {

@@ -34,6 +34,12 @@ void compute(Duration time) {
 
 void calibrate_compute() {}
 
+bool commit_memory(std::byte*, std::size_t bytes) {
+    constexpr std::size_t host_page_bytes = 4096;
+    charge(Work::routine, bytes / host_page_bytes);
+    return true;
+}
+
 std::uint64_t page_faults() {
     return Scheduler::current().page_faults();
 }

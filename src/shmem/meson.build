@@ -1,1 +1,1 @@
-kernel_sources += files('element_pool.cpp', 'partition_latches.cpp')
+kernel_sources += files('arena.cpp', 'element_pool.cpp', 'growing_buckets.cpp', 'partition_latches.cpp')

@@ -234,6 +234,7 @@ struct Segment::Parts {
     // is made from a second one.
     std::optional<File> owner;
     ipc::mapped_region region;
+    std::size_t reserved_bytes = 0;
 
     ~Parts() {
         if (owner) unlink_if_linked(*owner, name);
@@ -241,7 +242,7 @@ struct Segment::Parts {
 };
 
 Segment::Segment(std::string name, std::string_view manifest, std::size_t body_bytes,
-                 const Placement& place)
+                 const Placement& place, std::size_t tail_bytes)
     : parts_(std::make_unique<Parts>()) {
     // Containers that share /dev/shm can have the same pid.
     if (name.empty()) name = fmt::format("pgcontend.{}.{:08x}", getpid(), std::random_device{}());
@@ -256,17 +257,20 @@ Segment::Segment(std::string name, std::string_view manifest, std::size_t body_b
         round_up(sizeof header + manifest.size(), ipc::mapped_region::get_page_size());
     header.body_bytes = body_bytes;
     header.total_bytes = round_up(header.body_offset + body_bytes, alignment);
+    parts_->reserved_bytes = round_up(header.body_offset + body_bytes - tail_bytes, alignment);
 
     const File& owner = parts_->owner.emplace(create_file(name));
     if (!try_become(owner, Role::postmaster)) fail(errno, "lock", name);
-    check_room(owner, header.total_bytes);
+    check_room(owner, parts_->reserved_bytes);
     if (pwrite(descriptor(owner), &header, sizeof header, 0) != sizeof header)
         fail(errno, "write", name);
 
     parts_->region =
         map_aligned(File(ipc::open_only, name.c_str(), ipc::read_write), header.total_bytes);
     if (place) place(mapping());
-    reserve(owner, header.total_bytes);
+    reserve(owner, parts_->reserved_bytes);
+    if (ftruncate(descriptor(owner), static_cast<off_t>(header.total_bytes)) != 0)
+        fail(errno, "extend", name);
     std::ranges::copy(std::as_bytes(std::span(manifest)), mapping().data() + sizeof header);
 }
 
@@ -277,11 +281,11 @@ const std::string& Segment::name() const {
 }
 
 std::span<std::byte> Segment::mapping() const {
-    return {static_cast<std::byte*>(parts_->region.get_address()), parts_->region.get_size()};
+    return {static_cast<std::byte*>(parts_->region.get_address()), parts_->reserved_bytes};
 }
 
 std::span<std::byte> Segment::body() const {
-    return mapping().subspan(parts_->header.body_offset, parts_->header.body_bytes);
+    return {mapping().data() + parts_->header.body_offset, parts_->header.body_bytes};
 }
 
 bool Segment::is_whole() const {

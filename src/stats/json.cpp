@@ -64,6 +64,21 @@ Json json_of(const LockCounters& locks) {
     };
 }
 
+Json json_of(const LockMemory& memory) {
+    return {
+        {"lock_bytes", memory.lock},
+        {"proclock_bytes", memory.proclock},
+        {"backend_bytes",
+         {
+             {"slot", memory.backend_slot},
+             {"fastpath", memory.backend_fastpath},
+             {"lock_table", memory.backend_lock_table},
+             {"total", memory.backend_slot + memory.backend_fastpath + memory.backend_lock_table},
+         }},
+        {"grown_bytes", memory.grown},
+    };
+}
+
 Json json_of(const Host& host) {
     return {
         {"cores", host.cores},
@@ -151,6 +166,7 @@ Json figures_of(const Result& result) {
     object["per_transaction"]["page_faults"] = quotient(kernel.page_faults, kernel.transactions);
     object["per_transaction"]["file_opens"] = 0; // No step opens a file.
     object["locks"] = json_of(kernel.locks);
+    object["lock_memory"] = json_of(result.totals.lock_memory);
     object["buffers"] = buffers_of(result);
     object["waits"] = waits_of(result);
     object["shared_memory_bytes"] = result.shared_memory_bytes;

@@ -11,6 +11,11 @@ inline std::vector<Options> lock_designs() {
         {"design=pg17"},
         {"design=pg18"},
         {"fastpath_groups=3", "lock_partitions=5"},
+        {"design=prototype"},
+        {"design=pg19"},
+        {"fastpath=hashed", "fastpath_slots=13", "lock_records=compact"},
+        {"fastpath=shared", "fastpath_shared_groups=2"},
+        {"fastpath=victim", "fastpath_shared_groups=1", "lock_table=growing"},
     };
 }
 

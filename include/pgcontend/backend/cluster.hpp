@@ -25,6 +25,8 @@ class Cluster {
 public:
     static std::vector<Region> plan(const Settings& settings, const Population& population);
     static std::size_t bytes(const Settings& settings, const Population& population);
+    // The last of those bytes, which need no memory until the lock table grows into them.
+    static std::size_t tail_bytes(const Settings& settings, const Population& population);
 
     // Touches nothing, so `memory` may be read-only. It is page-aligned, and all zero at first.
     Cluster(const Settings& settings, const Population& population, std::span<std::byte> memory);
@@ -79,6 +81,7 @@ private:
 
     Timetable timetable(Instant start) const;
     Duration measured_time() const;
+    LockMemory lock_memory() const;
 
     Settings settings_;
     Population population_;

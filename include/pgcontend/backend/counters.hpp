@@ -73,6 +73,7 @@ struct Totals {
     Duration measured{}; // The denominator of tps. So far, if the run is not over.
     std::vector<TransactionCounters> groups;
     KernelCounters kernel;
+    LockMemory lock_memory;
     std::vector<PartitionCounters> lock_partitions;
     std::vector<PartitionCounters> buffer_partitions;
     MappingFreelists mapping_freelists;

@@ -13,8 +13,11 @@ namespace pgcontend {
 enum class WorkloadKind { select, join, star, index, count, dump, drop, cursors, nested };
 enum class Protocol { simple, prepared };
 enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
-enum class Design { pg17, pg18 };
-enum class FastPathKind { none, linear, grouped };
+enum class Design { pg15, pg16, pg17, prototype, pg18, pg19 };
+enum class FastPathKind { none, linear, grouped, hashed, shared, victim };
+enum class FastPathHash { pg18, prototype };
+enum class LockRecords { postgres, compact };
+enum class LockTableKind { budgeted, fixed, growing };
 enum class BufferReplacement { two_locks, one_lock, evict_lock, placeholder };
 enum class PlaceholderWait { evict_lock, condition_variable };
 enum class FreelistReturn { old_tag, new_tag, random };
@@ -64,6 +67,12 @@ struct Settings {
     std::uint32_t max_locks_per_transaction = 64;
     FastPathKind fastpath = FastPathKind::grouped;
     std::uint32_t fastpath_groups = 4; // Unless given, follows max_locks_per_transaction.
+    FastPathHash fastpath_hash = FastPathHash::pg18;
+    std::uint32_t fastpath_slots = 64;
+    std::uint32_t fastpath_shared_groups = 0; // Zero: follows fastpath_groups.
+    LockRecords lock_records = LockRecords::postgres;
+    LockTableKind lock_table = LockTableKind::budgeted;
+    std::uint32_t lock_table_growth_limit = 1024; // In MB.
     std::uint32_t lock_partitions = 16;
     Duration deadlock_timeout = std::chrono::seconds(1);
     Duration lock_timeout{}; // Zero: wait for ever.

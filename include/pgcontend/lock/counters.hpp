@@ -11,6 +11,17 @@ struct LockTableFill {
     double share = 0; // At 1, the next lock is "out of shared memory".
 };
 
+// What the lock manager costs in shared memory, in bytes.
+struct LockMemory {
+    std::uint64_t lock = 0;
+    std::uint64_t proclock = 0;
+    // For each of MaxBackends, when all are connected.
+    std::uint64_t backend_slot = 0;
+    std::uint64_t backend_fastpath = 0;
+    std::uint64_t backend_lock_table = 0;
+    std::uint64_t grown = 0; // Taken so far by a growing table, beyond its budget.
+};
+
 struct LockCounters {
     std::uint64_t requests = 0;
     std::uint64_t local_hits = 0; // Already held in that mode, so nothing shared was touched.

@@ -12,13 +12,15 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // How PostgreSQL sizes the table (LockManagerShmemSize). It budgets for N locks and 2N proclocks
 // and preallocates half. The rest is spare memory, which either table may grow into.
+// Release 19 preallocates all and has none to spare.
 struct LockTableBudget {
     explicit LockTableBudget(const Settings& settings);
 
-    std::size_t locks;
+    std::size_t preallocated_locks; // And twice as many proclocks.
     std::size_t lock_bytes;
     std::size_t proclock_bytes;
     std::size_t spare_bytes = 0;
+    std::size_t growth_bytes = 0; // Beyond the budget, and taken only when needed.
 };
 
 // The main lock table: LOCKs, PROCLOCKs and wait queues. Whatever is not marked otherwise expects
@@ -63,6 +65,7 @@ public:
 
     // For onlookers.
     LockTableFill fill() const;
+    std::size_t grown_bytes() const { return spare_.grown_bytes(); }
     void list(std::vector<LockStatus>& rows) const;
 
 private:

@@ -29,6 +29,10 @@ void compute(Duration time);
 // Measures the processor for compute(). Call before forking, so that all backends agree.
 void calibrate_compute();
 
+// Puts memory behind part of the segment's tail, and leaves its contents alone. False if there is
+// none to be had, in which case touching it might raise SIGBUS.
+bool commit_memory(std::byte* first, std::size_t bytes);
+
 // Taken by this backend so far.
 std::uint64_t page_faults();
 

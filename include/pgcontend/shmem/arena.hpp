@@ -9,30 +9,31 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // table has taken is lost to the others.
 class Arena {
 public:
-    Arena(Layout& layout, std::string_view name, std::size_t bytes)
-        : state_(layout.take_one<State>(name)), memory_(layout.take<std::byte>(name, bytes)) {}
+    // Once `bytes` are used up, as much as `growth_bytes` more is asked of the system, chunk by
+    // chunk.
+    Arena(Layout& layout, std::string_view name, std::size_t bytes, std::size_t growth_bytes = 0);
 
-    // Null when there is not that much left.
-    std::byte* allocate(Waiter& waiter, std::size_t bytes) {
-        const SpinGuard guard(state_->lock, waiter);
-        const std::size_t used = state_->used.get();
-        if (used + bytes > memory_.size()) return nullptr;
-        state_->used.set(used + round_up(bytes, padded_line_bytes));
-        return &memory_[used];
-    }
+    // Zeroed. Null when there is not that much left.
+    std::byte* allocate(Waiter& waiter, std::size_t bytes);
+    bool grows() const { return grows_; }
 
-    std::size_t bytes() const { return memory_.size(); }
     // For onlookers.
-    std::size_t bytes_left() const { return bytes() - std::min(state_->used.peek(), bytes()); }
+    std::size_t grown_bytes() const { return std::min(state_->committed.peek(), tail_.size()); }
+    std::size_t bytes_taken() const { return memory_.size() + grown_bytes(); }
+    std::size_t bytes_left() const;
 
 private:
     struct State {
         SpinLock lock;
         Shared<std::size_t> used;
+        Shared<std::size_t> tail_used;
+        Shared<std::size_t> committed; // Of the tail.
     };
 
     State* state_;
     std::span<std::byte> memory_;
+    bool grows_;
+    std::span<std::byte> tail_;
 };
 
 }

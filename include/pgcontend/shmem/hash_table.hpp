@@ -1,14 +1,18 @@
 #pragma once
 
 #include "pgcontend/shmem/element_pool.hpp"
+#include "pgcontend/shmem/growing_buckets.hpp"
 #include "pgcontend/shmem/hash.hpp"
+
+#include <memory>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 struct HashTableShape {
-    std::size_t preallocated = 0; // Entries. The number of buckets follows from it, for good.
+    std::size_t preallocated = 0; // Entries. The number of buckets follows from it.
     std::uint32_t partitions = 1;
     std::size_t entry_bytes = 0; // May exceed the entry's size, to take as much room as another.
+    bool adds_buckets = false;   // If not, the chains lengthen as the table grows.
 };
 
 // A chained hash table in the segment, after PostgreSQL's partitioned dynahash. Each chain lies in
@@ -20,6 +24,9 @@ public:
     HashTable(Layout& layout, std::string_view name, HashTableShape shape, Arena& spare)
         : bucket_count_(bucket_count(shape)),
           buckets_(layout.take<Link<Element>>(name, bucket_count_.divisor())),
+          growing_(shape.adds_buckets ? std::make_unique<GrowingBuckets>(layout, name, buckets_,
+                                                                         shape.partitions, spare)
+                                      : nullptr),
           entry_offset_(sizeof(Element) + shape.entry_bytes - sizeof(Entry)),
           pool_(layout, name, sizeof(Element) + shape.entry_bytes, shape.preallocated, spare) {}
 
@@ -53,6 +60,8 @@ public:
         element->next.set(nullptr);
         element->hash.set(hash);
         position.link->set(element);
+        if (growing_) [[unlikely]]
+            growing_->count_insertion(waiter, hash);
         return {entry_of(element), true};
     }
 
@@ -68,10 +77,12 @@ public:
         ensure(position.entry != nullptr, "an entry is missing from its hash table");
         Element& element = *position.link->get();
         position.link->set(element.next.get());
+        if (growing_) [[unlikely]]
+            growing_->count_removal(hash);
         return element;
     }
 
-    void prefetch_bucket(std::uint32_t hash) const { prefetch(&buckets_[hash % bucket_count_]); }
+    void prefetch_bucket(std::uint32_t hash) const { prefetch(&bucket(hash)); }
 
     ElementPool& pool() { return pool_; }
     const ElementPool& pool() const { return pool_; }
@@ -82,10 +93,16 @@ private:
         Entry* entry;
     };
 
+    Link<Element>& bucket(std::uint32_t hash) const {
+        if (growing_) [[unlikely]]
+            return growing_->bucket(hash);
+        return buckets_[hash % bucket_count_];
+    }
+
     template <class Matches>
     Position search(std::uint32_t hash, Matches matches) const {
         charge(Work::probe);
-        Link<Element>* link = &buckets_[hash % bucket_count_];
+        Link<Element>* link = &bucket(hash);
         while (Element* const element = link->get()) {
             if (element->hash.get() == hash && matches(*entry_of(element)))
                 return {link, entry_of(element)};
@@ -101,6 +118,7 @@ private:
 
     Modulus bucket_count_;
     std::span<Link<Element>> buckets_;
+    std::unique_ptr<GrowingBuckets> growing_;
     std::size_t entry_offset_;
     ElementPool pool_;
 };

@@ -52,8 +52,16 @@ public:
         return {take_bytes(name, rows * Rows<T>::row_bytes(columns)), columns};
     }
 
+    // The end of the segment: addresses with no memory behind them until commit_memory() is called.
+    // There is one tail, and it is in no region.
+    std::span<std::byte> take_tail(std::size_t bytes) {
+        tail_ = bytes;
+        return bytes <= memory_.size() ? memory_.last(bytes) : std::span<std::byte>{};
+    }
+
     const std::vector<Region>& regions() const { return regions_; }
-    std::size_t bytes() const { return used_; }
+    std::size_t bytes() const { return used_ + tail_; }
+    std::size_t tail_bytes() const { return tail_; }
     std::span<std::byte> memory() const { return memory_; }
 
 private:
@@ -66,6 +74,7 @@ private:
 
     std::span<std::byte> memory_;
     std::size_t used_ = 0;
+    std::size_t tail_ = 0;
     std::vector<Region> regions_;
 };
 

@@ -29,16 +29,18 @@ public:
     // The mapping's address and size are multiples of this, so that huge pages can back all of it.
     static constexpr std::size_t alignment = std::size_t{2} << 20;
 
-    // Sees the whole mapping before its pages are allocated, to say where they should come from.
+    // Sees mapping() before its pages are allocated, to say where they should come from.
     using Placement = std::function<void(std::span<std::byte>)>;
 
-    // Reserves every page, so that no later access can fail. An empty name picks a unique one.
+    // Reserves every page, so that no later access can fail, except for the body's last
+    // `tail_bytes`, which their user must commit first. An empty name picks a unique one.
     // Throws NoRoom, or InputError if the name is invalid or taken.
     Segment(std::string name, std::string_view manifest, std::size_t body_bytes,
-            const Placement& place = {});
+            const Placement& place = {}, std::size_t tail_bytes = 0);
     ~Segment();
 
     const std::string& name() const;
+    // The reserved part.
     std::span<std::byte> mapping() const;
     // Page-aligned, and zeroed at first.
     std::span<std::byte> body() const;

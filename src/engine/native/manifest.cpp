@@ -96,7 +96,9 @@ Result Manifest::result(Totals totals) const {
     result.groups = groups;
     result.backends = population.backends;
     result.regions = Cluster::plan(settings, population);
-    result.shared_memory_bytes = Cluster::bytes(settings, population);
+    result.regions.push_back({"lock_table", 0, totals.lock_memory.grown});
+    for (const Region& region : result.regions)
+        result.shared_memory_bytes += region.bytes;
     result.totals = std::move(totals);
     return result;
 }

@@ -36,7 +36,8 @@ Segment create_segment(const Manifest& manifest, const std::string& name, Placem
         spdlog::info("removed the stale segment {}", stale);
     try {
         return {name, manifest.to_text(), Cluster::bytes(manifest.settings, manifest.population),
-                [&](std::span<std::byte> mapping) { placement.request(mapping); }};
+                [&](std::span<std::byte> mapping) { placement.request(mapping); },
+                Cluster::tail_bytes(manifest.settings, manifest.population)};
     } catch (const NoRoom& error) {
         refuse_segment_size(manifest, error.what());
     }

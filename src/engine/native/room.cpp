@@ -8,6 +8,10 @@
 namespace pgcontend {
 namespace {
 
+std::size_t reserved_bytes(const Settings& settings, const Population& population) {
+    return Cluster::bytes(settings, population) - Cluster::tail_bytes(settings, population);
+}
+
 // The segment's size if `key` had been left at its default.
 std::size_t bytes_without(const Manifest& manifest, std::string_view key) {
     std::vector<Assignment> assignments = assignments_of(manifest.settings);
@@ -15,7 +19,7 @@ std::size_t bytes_without(const Manifest& manifest, std::string_view key) {
     Settings settings = resolve(assignments);
     const Population population = population_of(settings, load_workload(settings));
     fit_connections(settings, population.backends);
-    return Cluster::bytes(settings, population);
+    return reserved_bytes(settings, population);
 }
 
 }
@@ -23,7 +27,7 @@ std::size_t bytes_without(const Manifest& manifest, std::string_view key) {
 void refuse_segment_size(const Manifest& manifest, std::string_view problem) {
     // When nothing that was given is to blame, this is the default that is easiest to lower.
     std::string culprit = "shared_buffers";
-    std::size_t smallest = Cluster::bytes(manifest.settings, manifest.population);
+    std::size_t smallest = reserved_bytes(manifest.settings, manifest.population);
     for (const auto& [key, origin] : manifest.settings.origins) {
         try {
             if (const std::size_t bytes = bytes_without(manifest, key); bytes < smallest) {

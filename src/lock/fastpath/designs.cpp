@@ -10,6 +10,12 @@ std::unique_ptr<FastPathSlots> make_fastpath_slots(Layout& layout, const Setting
         return make_linear_slots(layout, settings);
     case FastPathKind::grouped:
         return make_grouped_slots(layout, settings);
+    case FastPathKind::hashed:
+        return make_hashed_slots(layout, settings);
+    case FastPathKind::shared:
+        return make_shared_slots(layout, settings);
+    case FastPathKind::victim:
+        return make_victim_slots(layout, settings);
     }
     return nullptr;
 }

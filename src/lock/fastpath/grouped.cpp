@@ -1,5 +1,5 @@
 // PostgreSQL 18 (Tomas Vondra): the slots form a 16-way associative cache, and the OID chooses the
-// group. A full group overflows even while others are empty.
+// group. A full group overflows even while others are empty. His prototype differs in its hash.
 
 #include "designs.hpp"
 #include "slot_group.hpp"
@@ -10,6 +10,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
+template <std::uint64_t multiplier, std::uint64_t increment>
 class GroupedSlots final : public FastPathSlots {
 public:
     GroupedSlots(Layout& layout, const Settings& settings)
@@ -48,7 +49,9 @@ public:
     }
 
 private:
-    std::uint32_t index_of(Oid relation) const { return std::uint64_t{relation} * 49157 % groups_; }
+    std::uint32_t index_of(Oid relation) const {
+        return (relation * multiplier + increment) % groups_;
+    }
 
     // A backend has all its mode words, then all its OIDs, and the next backend follows unpadded.
     SlotGroup group(Slot owner, std::uint32_t index) const {
@@ -67,7 +70,9 @@ private:
 }
 
 std::unique_ptr<FastPathSlots> make_grouped_slots(Layout& layout, const Settings& settings) {
-    return std::make_unique<GroupedSlots>(layout, settings);
+    if (settings.fastpath_hash == FastPathHash::prototype)
+        return std::make_unique<GroupedSlots<7883, 4481>>(layout, settings);
+    return std::make_unique<GroupedSlots<49157, 0>>(layout, settings);
 }
 
 }
