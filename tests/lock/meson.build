@@ -2,7 +2,7 @@ test(
   'lock',
   executable(
     'lock_test',
-    files('queue_test.cpp'),
+    files('designs_test.cpp', 'queue_test.cpp'),
     dependencies: [testing, simulated_kernel],
     override_options: test_options,
   ),

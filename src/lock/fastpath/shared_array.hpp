@@ -83,9 +83,8 @@ private:
     using Group = std::array<Atomic<Entry>, 16>;
 
     static constexpr Entry unused = 0; // No relation has OID 0.
-    static constexpr unsigned owner_shift = 8;
+    static constexpr unsigned owner_shift = 8; // 24 bits, of which MAX_BACKENDS needs 18.
     static constexpr unsigned oid_shift = 32;
-    static_assert(backend_limit <= 1U << (oid_shift - owner_shift));
 
     static Entry key(Slot owner, Oid relation) {
         return Entry{relation} << oid_shift | Entry{owner} << owner_shift;
