@@ -52,7 +52,7 @@ std::uint32_t capacity(const Options& design) {
 }
 
 LockMemory memory_of(const Options& design) {
-    return Rig(design).cluster.totals().lock_memory;
+    return Scenario(design).cluster().totals().lock_memory;
 }
 
 }
