@@ -19,7 +19,7 @@ struct DesignPreset {
 
 inline const std::vector<DesignPreset>& design_presets() {
     static const std::vector<DesignPreset> presets{
-        {"pg15", Design::pg15, 15, {{"fastpath", "linear"}}},
+        {"pg15", Design::pg15, 15, {{"fastpath", "linear"}, {"buffer_replacement", "two_locks"}}},
         {"pg16", Design::pg16, 16, {{"fastpath", "linear"}}},
         {"pg17", Design::pg17, 17, {{"fastpath", "linear"}}},
         {"prototype",

@@ -2,6 +2,7 @@
 #include "pgcontend/engine/native/inspector.hpp"
 #include "pgcontend/engine/native/postmaster.hpp"
 #include "pgcontend/engine/single_client.hpp"
+#include "pgcontend/platform/platform.hpp"
 #include "pgcontend/shmem/segment.hpp"
 #include "support/catch.hpp"
 #include "support/segment_name.hpp"
@@ -189,4 +190,26 @@ TEST_CASE("single_client_tps finds the work that the kernel's own time leaves ov
         result.interrupted = true;
         return result;
     }));
+}
+
+TEST_CASE("A segment's tail takes memory only when committed, and a refusal is no signal") {
+    constexpr std::size_t tail_bytes = 64 << 20;
+    constexpr std::size_t wanted = 1 << 20;
+    const SegmentName name;
+    const Segment segment(name.name, "", 4096 + tail_bytes, {}, tail_bytes);
+    const auto bytes_taken = [&] {
+        struct stat file {};
+        REQUIRE(stat(name.path.c_str(), &file) == 0);
+        return static_cast<std::size_t>(file.st_blocks) * 512;
+    };
+    CHECK(bytes_taken() == Segment::alignment);
+
+    std::byte* const last = segment.body().last(wanted).data();
+    REQUIRE(commit_memory(last, wanted));
+    CHECK(bytes_taken() >= Segment::alignment + wanted);
+    CHECK(bytes_taken() <= 3 * Segment::alignment); // /dev/shm may give huge pages.
+
+    // A write would now raise SIGBUS, as it does when /dev/shm is full.
+    REQUIRE(truncate(name.path.c_str(), Segment::alignment) == 0);
+    CHECK_FALSE(commit_memory(last, wanted));
 }
