@@ -13,9 +13,9 @@ Link<Element>& GrowingBuckets::bucket(std::uint32_t hash) const {
     return buckets[hash / partition_count_.divisor() % static_cast<std::uint32_t>(buckets.size())];
 }
 
-void GrowingBuckets::count_insertion(Waiter& waiter, std::uint32_t hash) {
+void GrowingBuckets::make_room(Waiter& waiter, std::uint32_t hash) {
     const std::uint32_t partition = hash % partition_count_;
-    if (++partitions_[partition].entries.edit() > buckets_of(partition).size())
+    if (partitions_[partition].entries.get() > buckets_of(partition).size())
         double_buckets(waiter, partition);
 }
 

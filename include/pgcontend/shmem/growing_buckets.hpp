@@ -15,7 +15,11 @@ public:
                    std::uint32_t partitions, Arena& spare);
 
     Link<Element>& bucket(std::uint32_t hash) const;
-    void count_insertion(Waiter& waiter, std::uint32_t hash);
+    // Doubles the partition's buckets if its entries outnumber them.
+    void make_room(Waiter& waiter, std::uint32_t hash);
+    void count_insertion(std::uint32_t hash) {
+        ++partitions_[hash % partition_count_].entries.edit();
+    }
     void count_removal(std::uint32_t hash) {
         --partitions_[hash % partition_count_].entries.edit();
     }

@@ -47,6 +47,8 @@ public:
 
     template <class Matches>
     Insertion find_or_insert(Waiter& waiter, std::uint32_t hash, Matches matches) {
+        if (growing_) [[unlikely]]
+            growing_->make_room(waiter, hash);
         return find_or_attach(hash, matches, [&] { return pool_.take(waiter, hash); });
     }
 
@@ -61,7 +63,7 @@ public:
         element->hash.set(hash);
         position.link->set(element);
         if (growing_) [[unlikely]]
-            growing_->count_insertion(waiter, hash);
+            growing_->count_insertion(hash);
         return {entry_of(element), true};
     }
 
