@@ -9,11 +9,12 @@ subdir('latch')
 subdir('shmem')
 subdir('lock')
 subdir('buffer')
+subdir('process')
 subdir('backend')
 
 # The same sources, once on each side of the seam.
 simulated_args = ['-DPGCONTEND_SIMULATED']
-kernel_dependencies = [backend_common, boost, fmt, threads]
+kernel_dependencies = [backend_common, process_common, boost, fmt, threads]
 native_kernel = declare_dependency(
   link_with: static_library(
     'native_kernel',

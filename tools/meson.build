@@ -12,6 +12,7 @@ pgcontend = executable(
   files(
     'commands/bench.cpp',
     'commands/main.cpp',
+    'commands/preload.cpp',
     'commands/run.cpp',
     'commands/run_options.cpp',
     'commands/settings.cpp',

@@ -2,9 +2,9 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot)
+Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot, Inheritance inheritance)
     : cluster_(cluster), workload_(workload), own_(cluster.slot(slot)), session_(cluster, slot),
-      interpreter_(cluster, workload, session_) {}
+      interpreter_(cluster, workload, session_, inheritance) {}
 
 void Backend::run() {
     if (const std::optional<Timetable> times = cluster_.await_start(waiter_)) {
@@ -96,16 +96,18 @@ void Backend::restart_counters() {
     cluster_.locks().table.latches().reset_counters(waiter_.slot());
     cluster_.buffers().mapping.latches().reset_counters(waiter_.slot());
     counted_from_ = std::max(time_, times_.measure_from);
-    faults_before_ = page_faults();
+    memory_before_ = interpreter_.memory().usage();
 }
 
 void Backend::publish_counters(Instant time, bool is_last) {
     own_.kernel.elapsed = std::max(time - counted_from_, Duration::zero());
     // It takes a system call, which would show in a short transaction.
     constexpr Duration between_readings = std::chrono::milliseconds(100);
-    if (is_last || time - faults_read_at_ > between_readings) {
-        own_.kernel.page_faults = page_faults() - faults_before_;
-        faults_read_at_ = time;
+    if (is_last || time - memory_read_at_ > between_readings) {
+        const MemoryUsage usage = interpreter_.memory().usage();
+        own_.kernel.page_faults = usage.page_faults - memory_before_.page_faults;
+        own_.kernel.heap = usage.heap.since(memory_before_.heap);
+        memory_read_at_ = time;
     }
 }
 

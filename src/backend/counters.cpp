@@ -19,6 +19,18 @@ void add(LockCounters& sum, const LockCounters& other) {
     if (other.peak_fill.share > sum.peak_fill.share) sum.peak_fill = other.peak_fill;
 }
 
+void add(HeapCounters& sum, const HeapCounters& other) {
+    sum.blocks += other.blocks;
+    sum.pool_hits += other.pool_hits;
+    sum.resizes += other.resizes;
+    sum.kept_bytes = std::max(sum.kept_bytes, other.kept_bytes);
+}
+
+void add(FileCounters& sum, const FileCounters& other) {
+    sum.seeks += other.seeks;
+    sum.opens += other.opens;
+}
+
 void add(BufferCounters& sum, const BufferCounters& other) {
     sum.hits += other.hits;
     sum.reads += other.reads;
@@ -52,6 +64,8 @@ KernelCounters& KernelCounters::operator+=(const KernelCounters& other) {
         waits[event] += other.waits[event];
     add(locks, other.locks);
     add(buffers, other.buffers);
+    add(heap, other.heap);
+    add(files, other.files);
     return *this;
 }
 

@@ -15,9 +15,12 @@ Failure failure_of(PinResult::Status status) {
 
 }
 
-Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& session)
+Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& session,
+                         Inheritance inheritance)
     : cluster_(cluster), workload_(workload), waiter_(session.waiter), locks_(session.locks),
-      buffers_(session.buffers) {
+      buffers_(session.buffers),
+      files_(cluster.settings(), workload, inheritance.directory, session.counters.files),
+      memory_(cluster.settings(), workload, inheritance.trace) {
     const Duration work = cluster.settings().work_per_transaction;
     if (work == Duration::zero()) return;
     if (const double weight = workload.mean_weight(); weight > 0)
@@ -30,6 +33,7 @@ Outcome Interpreter::execute(const Transaction& transaction, Random& random, std
     steps_done_ = 0;
     steps_ = static_cast<double>(transaction.steps.size() + 1); // The commit is one.
 
+    memory_.begin(transaction);
     bool goes_on = start(random.fraction(), random, tenant) && work(unweighted_work_);
     for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_)
         goes_on = advance(transaction.steps[steps_done_]);
@@ -51,6 +55,7 @@ bool Interpreter::advance(const Step& step) {
 
 Outcome Interpreter::finish(Ending ending) {
     end(ending);
+    memory_.end(ending == Ending::commit);
     if (!outcome_.interrupted) steps_done_ = 0;
     return outcome_;
 }
@@ -117,6 +122,22 @@ bool Interpreter::perform(const step::Unpin& step) {
         buffers_.unpin(held_pins_.back());
         held_pins_.pop_back();
     }
+    return true;
+}
+
+bool Interpreter::perform(const step::Allocate& step) {
+    memory_.allocate(step, steps_done_);
+    return true;
+}
+
+bool Interpreter::perform(const step::DeleteContext& step) {
+    memory_.delete_context(step, steps_done_);
+    return true;
+}
+
+bool Interpreter::perform(const step::Seek& step) {
+    const Share share(key_, step.relation.count);
+    files_.seek(step.relation.first + static_cast<std::uint32_t>(share.index));
     return true;
 }
 

@@ -145,6 +145,17 @@ void settle_buffer_manager(Settings& settings) {
                           "keeps no counts to search; choose another");
 }
 
+void check_allocator(const Settings& settings) {
+    if (settings.allocator != AllocatorKind::glibc_tuned)
+        for (const char* key : {"malloc_top_pad", "malloc_mmap_threshold", "malloc_trim_threshold"})
+            refuse_if_changed(settings, key, "allocator", "is not tuned; choose glibc_tuned");
+    if (settings.allocator != AllocatorKind::pool)
+        refuse_if_changed(settings, "memory_pool_limit", "allocator", "has no pool; choose pool");
+    if (settings.allocator != AllocatorKind::jemalloc)
+        refuse_if_changed(settings, "jemalloc_library", "allocator",
+                          "preloads nothing; choose jemalloc");
+}
+
 void check_backend_limit(const Settings& settings) {
     if (settings.max_backends() <= backend_limit) return;
     const std::uint32_t background = settings.max_backends() - settings.max_connections;
@@ -169,6 +180,7 @@ Settings resolve(const std::vector<Assignment>& assignments) {
     size_fast_path(settings);
     check_lock_tuning(settings);
     settle_buffer_manager(settings);
+    check_allocator(settings);
     check_backend_limit(settings);
     return settings;
 }

@@ -232,6 +232,37 @@ void add_buffer_manager(Table<Settings>& table) {
               "Look for leaked pins at each commit, as PostgreSQL's assertion builds do.");
 }
 
+void add_process(Table<Settings>& table) {
+    constexpr std::int64_t megabyte = 1024; // In kB.
+    table.section("Memory and files");
+    table.add("allocator", &Settings::allocator,
+              one_of<AllocatorKind>({
+                  {"glibc", AllocatorKind::glibc},
+                  {"glibc_tuned", AllocatorKind::glibc_tuned},
+                  {"pool", AllocatorKind::pool},
+                  {"jemalloc", AllocatorKind::jemalloc},
+              }),
+              "Where memory contexts get their blocks.");
+    table.add("malloc_top_pad", &Settings::malloc_top_pad, size(1024, 0, 1024 * megabyte),
+              "M_TOP_PAD of `glibc_tuned`: extra memory taken when the heap grows, and kept when "
+              "it shrinks.");
+    table.add("malloc_mmap_threshold", &Settings::malloc_mmap_threshold,
+              size(1024, 0, 32 * megabyte),
+              "M_MMAP_THRESHOLD of `glibc_tuned`: a request this large that the heap cannot "
+              "satisfy gets its own mapping.");
+    table.add("malloc_trim_threshold", &Settings::malloc_trim_threshold,
+              size(1024, 0, 1024 * megabyte),
+              "M_TRIM_THRESHOLD of `glibc_tuned`: the heap shrinks when this much is free at its "
+              "top.");
+    table.add("memory_pool_limit", &Settings::memory_pool_limit,
+              size(1024, 0, 1024 * 1024 * megabyte),
+              "The most free memory that each backend's `pool` keeps.");
+    table.add("jemalloc_library", &Settings::jemalloc_library, path(),
+              "The library that `jemalloc` preloads: a soname or a path.");
+    table.add("max_files_per_process", &Settings::max_files_per_process, integer(64, INT32_MAX),
+              "As in PostgreSQL: the files that a backend may keep open, if `ulimit -n` allows.");
+}
+
 void add_host(Table<Settings>& table) {
     table.section("The host");
     table.add(
@@ -262,6 +293,7 @@ const Table<Settings>& settings_table() {
         add_workload(keys);
         add_lock_manager(keys);
         add_buffer_manager(keys);
+        add_process(keys);
         add_host(keys);
         return keys;
     }();

@@ -4,7 +4,6 @@
 #include <boost/interprocess/sync/interprocess_semaphore.hpp>
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -105,12 +104,6 @@ bool commit_memory(std::byte* first, std::size_t bytes) {
     while (madvise(first - into_page, bytes + into_page, MADV_POPULATE_WRITE) != 0)
         if (errno != EINTR) return false;
     return true;
-}
-
-std::uint64_t page_faults() {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
 }
 
 void broken_invariant(std::string_view what) {

@@ -40,10 +40,6 @@ bool commit_memory(std::byte*, std::size_t bytes) {
     return true;
 }
 
-std::uint64_t page_faults() {
-    return Scheduler::current().page_faults();
-}
-
 void broken_invariant(std::string_view what) {
     Scheduler::current().on_broken_invariant(what);
     fmt::print(stderr, "pgcontend: broken invariant: {}\n", what);

@@ -79,6 +79,22 @@ Json json_of(const LockMemory& memory) {
     };
 }
 
+Json json_of(const HeapCounters& heap) {
+    return {
+        {"blocks", heap.blocks},
+        {"pool_hit_ratio", quotient(heap.pool_hits, heap.blocks)},
+        {"kept_bytes", heap.kept_bytes},
+    };
+}
+
+Json json_of(const FileCounters& files) {
+    return {
+        {"seeks", files.seeks},
+        {"opens", files.opens},
+        {"hit_ratio", 1 - quotient(files.opens, files.seeks)},
+    };
+}
+
 Json json_of(const Host& host) {
     return {
         {"cores", host.cores},
@@ -164,10 +180,14 @@ Json figures_of(const Result& result) {
     };
     add_transactions(object, result, result.all_groups());
     object["per_transaction"]["page_faults"] = quotient(kernel.page_faults, kernel.transactions);
-    object["per_transaction"]["file_opens"] = 0; // No step opens a file.
+    object["per_transaction"]["file_opens"] = quotient(kernel.files.opens, kernel.transactions);
+    object["per_transaction"]["file_seeks"] = quotient(kernel.files.seeks, kernel.transactions);
+    object["per_transaction"]["heap_resizes"] = quotient(kernel.heap.resizes, kernel.transactions);
     object["locks"] = json_of(kernel.locks);
     object["lock_memory"] = json_of(result.totals.lock_memory);
     object["buffers"] = buffers_of(result);
+    object["heap"] = json_of(kernel.heap);
+    object["files"] = json_of(kernel.files);
     object["waits"] = waits_of(result);
     object["shared_memory_bytes"] = result.shared_memory_bytes;
     return object;

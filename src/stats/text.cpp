@@ -95,6 +95,23 @@ void add_waits(std::string& text, const Result& result) {
              wait_event_names[event].type, wait_event_names[event].event, waits[event].count);
 }
 
+void add_process(std::string& text, const Result& result) {
+    const KernelCounters& kernel = result.totals.kernel;
+    if (kernel.heap.blocks > 0)
+        line(text,
+             "page faults per transaction: {:.1f} ({:.1f} MB kept by a backend's allocator{})",
+             quotient(kernel.page_faults, kernel.transactions),
+             quotient(kernel.heap.kept_bytes, 1 << 20),
+             result.settings.allocator == AllocatorKind::pool
+                 ? fmt::format(", pool hit ratio {:.2f}%",
+                               100 * quotient(kernel.heap.pool_hits, kernel.heap.blocks))
+                 : "");
+    if (kernel.files.seeks > 0)
+        line(text, "file opens per transaction: {:.1f} (descriptor hit ratio {:.2f}%)",
+             quotient(kernel.files.opens, kernel.transactions),
+             100 * (1 - quotient(kernel.files.opens, kernel.files.seeks)));
+}
+
 void add_memory(std::string& text, const Result& result) {
     text += fmt::format("shared memory: {:.1f} MB", quotient(result.shared_memory_bytes, 1 << 20));
     if (const auto& host = result.host) {
@@ -141,6 +158,7 @@ void add_summary(std::string& text, const Result& result) {
     add_setup(text, result);
     add_transactions(text, all);
     add_kernel(text, result, all);
+    add_process(text, result);
     add_waits(text, result);
     add_memory(text, result);
     add_groups(text, result);

@@ -10,7 +10,7 @@ namespace pgcontend::inline simulated {
 
 // A timed run can also give what an onlooker saw just before it was stopped.
 inline Totals run_in_virtual_time(const Settings& settings, const Workload& workload,
-                                  Totals* live = nullptr) {
+                                  Totals* live = nullptr, const MemoryTrace* trace = nullptr) {
     RoundRobin scheduler;
     const Population population = population_of(settings, workload);
     AnonymousCluster cluster(settings, population);
@@ -18,7 +18,8 @@ inline Totals run_in_virtual_time(const Settings& settings, const Workload& work
     std::deque<Backend> backends;
     for (Slot slot = 0; slot < population.backends; ++slot)
         scheduler.spawn(
-            [&backend = backends.emplace_back(cluster, workload, slot)] { backend.run(); });
+            [&backend = backends.emplace_back(cluster, workload, slot,
+                                              Inheritance{.trace = trace})] { backend.run(); });
 
     cluster.start(workload);
     if (const std::optional<Duration> left = cluster.time_left()) {

@@ -66,7 +66,7 @@ std::string Process::out_so_far() const {
     return contents(out_);
 }
 
-Outcome Process::finish() {
+ProcessOutcome Process::finish() {
     int status = 0;
     finished_ = eventually([&] { return waitpid(pid_, &status, WNOHANG) == pid_; });
     if (!finished_) throw std::runtime_error("the program hangs, having said: " + contents(err_));

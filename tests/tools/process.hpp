@@ -10,7 +10,7 @@ namespace pgcontend {
 
 using Words = std::vector<std::string>;
 
-struct Outcome {
+struct ProcessOutcome {
     int status = 0; // As a shell reports it: 128 plus the signal, if one ended the process.
     std::string out;
     std::string err;
@@ -28,7 +28,7 @@ public:
     pid_t pid() const { return pid_; }
     std::string out_so_far() const;
     // Throws if the program hangs.
-    Outcome finish();
+    ProcessOutcome finish();
 
 private:
     int out_;

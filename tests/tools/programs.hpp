@@ -12,6 +12,7 @@
 namespace pgcontend {
 
 using Json = nlohmann::json;
+using Outcome = ProcessOutcome;
 
 inline const std::string pgcontend_path = PGCONTEND_TOOLS_DIR "/pgcontend";
 inline const std::string stat_path = PGCONTEND_TOOLS_DIR "/pgcontend-stat";

@@ -206,7 +206,7 @@ TEST_CASE("The DDL mix holds its lock on the table and every partition") {
 TEST_CASE("Steps grow in proportion to the relations") {
     const auto workload = load("workload=join partitions=10000");
     CHECK(Trace(workload).locks.size() == 30005);
-    CHECK(workload.transactions.at(0).steps.size() < 5 * workload.relations.size());
+    CHECK(workload.transactions.at(0).steps.size() < 7 * workload.relations.size());
 }
 
 TEST_CASE("A schema that PostgreSQL could not hold is refused") {

@@ -4,6 +4,7 @@
 #include "pgcontend/engine/single_client.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "pgcontend/study/fastpath_sizes.hpp"
+#include "preload.hpp"
 #include "run_options.hpp"
 
 #include <cstdio>
@@ -60,7 +61,7 @@ ExitStatus run_command(const Arguments& arguments) {
         throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
 
     const NativeOptions options = native_options(line);
-    std::vector<Settings> runs = settings_of_runs(line);
+    std::vector<Settings> runs = settings_of_native_runs(line);
     // The first run checks itself; a later one must not be refused after minutes of the others.
     for (const Settings& settings : std::span(runs).subspan(1))
         check_native(settings);

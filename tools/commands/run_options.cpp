@@ -47,9 +47,17 @@ void add_run_options(CommandLine& line) {
     line.add_settings();
 }
 
-std::vector<Settings> settings_of_runs(const CommandLine& line) {
+std::vector<Assignment> assignments_of_runs(const CommandLine& line) {
     refuse_misplaced_workload(line);
-    std::vector<Assignment> assignments = line.assignments();
+    return line.assignments();
+}
+
+std::vector<Settings> settings_of_runs(const CommandLine& line) {
+    return settings_of_runs(line, assignments_of_runs(line));
+}
+
+std::vector<Settings> settings_of_runs(const CommandLine& line,
+                                       std::vector<Assignment> assignments) {
     const auto list = line.value("clients");
     if (!list) return {resolve(assignments)};
 

@@ -11,4 +11,9 @@ void add_run_options(CommandLine& line);
 // One for each count in --clients. Throws InputError.
 std::vector<Settings> settings_of_runs(const CommandLine& line);
 
+// The same in two steps, of which only the first reads a file.
+std::vector<Assignment> assignments_of_runs(const CommandLine& line);
+std::vector<Settings> settings_of_runs(const CommandLine& line,
+                                       std::vector<Assignment> assignments);
+
 }

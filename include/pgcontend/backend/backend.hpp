@@ -7,7 +7,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // One server process: it serves clients' transactions, and counts those that are measured.
 class Backend {
 public:
-    Backend(Cluster& cluster, const Workload& workload, Slot slot);
+    Backend(Cluster& cluster, const Workload& workload, Slot slot, Inheritance inheritance = {});
     Backend(const Backend&) = delete;
     Backend& operator=(const Backend&) = delete;
 
@@ -31,8 +31,8 @@ private:
     Timetable times_;
     Instant time_;         // When the clock was last read.
     Instant counted_from_; // The start of what the kernel's counters cover.
-    std::uint64_t faults_before_ = 0;
-    Instant faults_read_at_;
+    MemoryUsage memory_before_;
+    Instant memory_read_at_;
 };
 
 }

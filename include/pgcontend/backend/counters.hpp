@@ -5,6 +5,7 @@
 #include "pgcontend/buffer/counters.hpp"
 #include "pgcontend/latch/counters.hpp"
 #include "pgcontend/lock/counters.hpp"
+#include "pgcontend/process/counters.hpp"
 
 #include <vector>
 
@@ -63,6 +64,8 @@ struct KernelCounters {
     WaitCounters waits{};
     LockCounters locks;
     BufferCounters buffers;
+    HeapCounters heap;
+    FileCounters files;
 
     // Adds sums, and keeps the larger of peaks.
     KernelCounters& operator+=(const KernelCounters& other);

@@ -1,8 +1,16 @@
 #pragma once
 
 #include "pgcontend/backend/session.hpp"
+#include "pgcontend/process/backend_memory.hpp"
+#include "pgcontend/process/descriptor_cache.hpp"
 
 namespace pgcontend {
+
+// What an engine prepares for its backends. Both outlive them.
+struct Inheritance {
+    const MemoryTrace* trace = nullptr;       // Simulated. Without it, allocation costs nothing.
+    const DataDirectory* directory = nullptr; // Native. Without it, seeks are only counted.
+};
 
 // How a transaction went.
 struct Outcome {
@@ -19,7 +27,8 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // Carries out transactions, step by step, on one backend's lock and buffer managers.
 class Interpreter {
 public:
-    Interpreter(Cluster& cluster, const Workload& workload, Session& session);
+    Interpreter(Cluster& cluster, const Workload& workload, Session& session,
+                Inheritance inheritance = {});
 
     // Commits or aborts before it returns. Keys come from `random`.
     Outcome execute(const Transaction& transaction, Random& random, std::uint32_t tenant = 0);
@@ -34,6 +43,7 @@ public:
     // The share of the current transaction's steps that is done, or of the last one's if it was
     // cut short.
     double progress() const { return static_cast<double>(steps_done_) / steps_; }
+    const BackendMemory& memory() const { return memory_; }
 
 private:
     // Each returns false to abort the transaction, having noted why in outcome_.
@@ -43,6 +53,9 @@ private:
     bool perform(const step::AwaitTransactions&);
     bool perform(const step::Read&);
     bool perform(const step::Unpin&);
+    bool perform(const step::Allocate&);
+    bool perform(const step::DeleteContext&);
+    bool perform(const step::Seek&);
     bool perform(const step::Compute&);
     bool perform(const step::Sleep&);
     bool perform(const step::Savepoint&);
@@ -63,6 +76,8 @@ private:
     Waiter& waiter_;
     LockManager& locks_;
     BufferManager& buffers_;
+    DescriptorCache files_;
+    BackendMemory memory_;
     double work_ns_per_weight_ = 0;
     Duration unweighted_work_{}; // For a workload with no weights to share the work by.
 

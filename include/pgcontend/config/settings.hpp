@@ -22,6 +22,7 @@ enum class BufferReplacement { two_locks, one_lock, evict_lock, placeholder };
 enum class PlaceholderWait { evict_lock, condition_variable };
 enum class FreelistReturn { old_tag, new_tag, random };
 enum class PinTracking { dense, array_hash, lru, spill_all, hash_only, none };
+enum class AllocatorKind { glibc, glibc_tuned, pool, jemalloc };
 enum class HugePages { off, on, attempt };
 enum class Numa { off, interleave, spread };
 
@@ -92,6 +93,15 @@ struct Settings {
     PinTracking pin_tracking = PinTracking::array_hash;
     std::uint32_t pin_array_size = 8;
     bool leak_check = false;
+
+    // Memory and files.
+    AllocatorKind allocator = AllocatorKind::glibc;
+    std::uint32_t malloc_top_pad = 64 * 1024; // This and the next three are in kB.
+    std::uint32_t malloc_mmap_threshold = 1024;
+    std::uint32_t malloc_trim_threshold = 1024;
+    std::uint32_t memory_pool_limit = 128 * 1024;
+    std::string jemalloc_library = "libjemalloc.so.2";
+    std::uint32_t max_files_per_process = 1000;
 
     // The host.
     HugePages huge_pages = HugePages::attempt;

@@ -33,9 +33,6 @@ void calibrate_compute();
 // none to be had, in which case touching it might raise SIGBUS.
 bool commit_memory(std::byte* first, std::size_t bytes);
 
-// Taken by this backend so far.
-std::uint64_t page_faults();
-
 [[noreturn]] void broken_invariant(std::string_view what);
 
 #ifdef PGCONTEND_SIMULATED
@@ -52,6 +49,9 @@ inline void charge(Work work, std::size_t count = 1) {
 // Cache lines used at random within private memory that may be too large for the cache.
 inline void touch_private(std::size_t working_set_bytes, std::size_t lines) {
     Scheduler::current().touch_private(working_set_bytes, lines);
+}
+inline void system_call(SystemCall call, std::uint64_t count = 1) {
+    if (count > 0) Scheduler::current().system_call(call, count);
 }
 inline bool is_injected(Fault fault) {
     return Scheduler::current().injects(fault);

@@ -33,6 +33,18 @@ enum class Work : std::uint8_t {
     hash,    // One key hashed.
     probe,   // One search of a hash table, with any insertion or removal.
     scan,    // One element of an array examined.
+    chunk,   // One allocation from a memory context.
+    fill,    // One cache line of newly allocated memory written.
+};
+
+// What a backend asks of Linux, beside sleeping and waking.
+enum class SystemCall : std::uint8_t {
+    open,
+    close,
+    seek,
+    resize_heap,  // brk, mmap, munmap or madvise.
+    page_fault,   // The first write to a page.
+    page_release, // A page given back by a resize_heap.
 };
 
 // What a scheduler may make go wrong.
@@ -62,7 +74,7 @@ public:
     virtual void compute(Duration) = 0;
     virtual void charge(Work, std::size_t count) = 0;
     virtual void touch_private(std::size_t /*working_set_bytes*/, std::size_t /*lines*/) {}
-    virtual std::uint64_t page_faults() const { return 0; }
+    virtual void system_call(SystemCall, std::uint64_t /*count*/) {}
     virtual bool injects(Fault) { return false; }
     // A chance to leave the fiber for good. If this returns, the process aborts.
     virtual void on_broken_invariant(std::string_view) {}

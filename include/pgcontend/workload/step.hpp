@@ -89,6 +89,36 @@ struct Unpin {
     bool operator==(const Unpin&) const = default;
 };
 
+// Takes `count` chunks from a memory context. They last until it is deleted, which the end of the
+// transaction's steps implies.
+struct Allocate {
+    // `prepare` is the planning of a prepared statement: a backend allocates and frees it once,
+    // before its first transaction. It matters because malloc adapts to what it has seen.
+    enum class Context : std::uint8_t { planner, executor, prepare };
+    // `sparse` is a chunk's start and its middle, as a B-tree lookup uses its scan state.
+    enum class Written : std::uint8_t { all, sparse };
+
+    Context context = Context::executor;
+    Written written = Written::all;
+    std::uint32_t bytes = 1;
+    std::uint32_t count = 1;
+
+    bool operator==(const Allocate&) const = default;
+};
+
+struct DeleteContext {
+    Allocate::Context context = Allocate::Context::executor; // Not `prepare`.
+
+    bool operator==(const DeleteContext&) const = default;
+};
+
+// Finds a relation's size with lseek, which needs its file open.
+struct Seek {
+    RelationChoice relation;
+
+    bool operator==(const Seek&) const = default;
+};
+
 // CPU time outside the kernel: `time`, plus `weight` shares of work_per_transaction.
 struct Compute {
     enum class Kind : std::uint8_t { statement, planning, execution };
@@ -127,6 +157,7 @@ struct Commit {
 
 using Step = std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTransactions,
                           step::Read, step::Unpin, step::Compute, step::Sleep, step::Savepoint,
-                          step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit>;
+                          step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit,
+                          step::Allocate, step::DeleteContext, step::Seek>;
 
 }

@@ -7,6 +7,8 @@
 #include "pgcontend/backend/backend.hpp"
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/platform/platform.hpp"
+#include "pgcontend/process/data_directory.hpp"
+#include "pgcontend/process/jemalloc.hpp"
 #include "pgcontend/shmem/segment.hpp"
 #include "placement.hpp"
 #include "room.hpp"
@@ -57,7 +59,7 @@ public:
           placement_(manifest.settings),
           segment_(create_segment(manifest, options.segment_name, placement_)),
           cluster_(manifest.settings, manifest.population, segment_.body()),
-          children_(manifest.population.backends) {}
+          directory_(manifest.settings, workload), children_(manifest.population.backends) {}
 
     Result run() {
         placement_.settle(segment_.mapping());
@@ -87,7 +89,7 @@ private:
             const pid_t pid = children_.spawn([&] {
                 segment_.disown();
                 Signals::become_backend();
-                Backend(cluster_, workload_, slot).run();
+                Backend(cluster_, workload_, slot, {.directory = &directory_}).run();
             });
             cluster_.set_pid(slot, pid);
             placement_.bind(pid, slot);
@@ -180,6 +182,10 @@ private:
                 busy, result.host->cores));
         for (std::string& caution : length_cautions(result))
             result.notes.push_back(std::move(caution));
+        if (directory_.is_short_of_descriptors() && result.totals.kernel.files.opens > 0)
+            result.notes.push_back(fmt::format(
+                "ulimit -n, not max_files_per_process, held each backend to {} open files",
+                directory_.max_open_files()));
         result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
         return result;
     }
@@ -193,6 +199,7 @@ private:
     Placement placement_;
     Segment segment_;
     Cluster cluster_;
+    DataDirectory directory_;
     Children children_;
 
     Clock::time_point next_report_;
@@ -209,6 +216,7 @@ void check_native(const Settings& settings) {
 Result run_native(Settings settings, const NativeOptions& options) {
     if (settings.time == Duration::zero() && settings.transactions == 0)
         settings.time = default_native_time;
+    if (lacks_jemalloc(settings)) refuse_missing_jemalloc(settings);
     const Workload workload = load_workload(settings);
     const Manifest manifest = Manifest::of(settings, workload);
     return Postmaster(manifest, workload, options).run();

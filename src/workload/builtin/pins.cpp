@@ -76,7 +76,7 @@ Builtin nested(const Settings& settings, Catalog& catalog) {
         // PL/pgSQL keeps the plan, so the locks are only requested again.
         for (std::uint32_t depth = 0; depth < settings.nesting; ++depth) {
             statement.lock(accounts.relation);
-            statement.open_index_scan(primary_key);
+            statement.reopen_index_scan(primary_key);
             statement.stand_on_row(accounts, primary_key);
         }
         statement.unpin(settings.nesting + 1);

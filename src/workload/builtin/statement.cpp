@@ -1,11 +1,14 @@
 #include "statement.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace pgcontend::builtin {
 namespace {
 
 using Kind = step::Compute::Kind;
+using Context = step::Allocate::Context;
+using Written = step::Allocate::Written;
 
 // Microseconds on the machine of tests/data/transaction-costs.csv; only their ratios matter.
 // docs/workloads.md derives them.
@@ -15,6 +18,29 @@ constexpr double execution_weight = 2; // For each table or index scanned.
 
 // The part of planning that falls between one lock and the next. An estimate.
 constexpr double opening_share = 0.5;
+
+constexpr std::uint32_t scan_state_bytes = 27'352;           // BTScanOpaqueData.
+constexpr std::uint32_t index_tuples_bytes = 2 * page_bytes; // An index-only scan's workspace.
+
+// Small allocations, in chunks of one size. The numbers are fitted to the page faults in
+// tests/data/transaction-costs.csv.
+constexpr std::uint32_t chunk_bytes = 256;
+constexpr std::uint32_t chunks_to_plan_table = 10;
+constexpr std::uint32_t chunks_to_plan_index = 3;
+constexpr std::uint32_t chunks_to_plan_join = 12; // For each set of tables.
+constexpr std::uint32_t chunks_to_start_scan = 14;
+
+std::size_t chunks_to_plan(const Table& table) {
+    return chunks_to_plan_table + chunks_to_plan_index * table.indexes.size();
+}
+
+// The planner considers every set of up to join_collapse_limit tables at a time.
+std::size_t chunks_to_order_joins(std::size_t tables) {
+    constexpr std::size_t join_collapse_limit = 8;
+    if (tables < 2) return 0;
+    const std::size_t at_once = std::min(tables, join_collapse_limit);
+    return (std::size_t{chunks_to_plan_join} << at_once) * tables / at_once;
+}
 
 }
 
@@ -28,11 +54,14 @@ void Statement::name_table(const Table& table) {
 }
 
 void Statement::plan_table(const Table& table) {
+    allocate_chunks(Context::planner, chunks_to_plan(table));
+    find_size(table, table.relation);
     consider_relation();
     if (!table.partitions.empty() && settings_.release < 16) return;
     for (const auto& index : table.indexes) {
         if (settings_.index_filtering && !index.usable) continue;
         lock(index.relation);
+        find_size(table, index.relation);
         consider_relation();
     }
 }
@@ -53,10 +82,20 @@ void Statement::probe_extremes(const Table& table, const Index& index) {
 
 void Statement::choose_plan() {
     const auto relations = std::exchange(relations_awaiting_paths_, 0);
-    if (relations > 0) compute(Kind::planning, relations * planning_weight * (1 - opening_share));
+    if (relations == 0) return;
+    allocate_chunks(Context::planner, chunks_to_order_joins(named_.size()));
+    compute(Kind::planning, relations * planning_weight * (1 - opening_share));
 }
 
 void Statement::reuse_plan() {
+    std::size_t chunks = chunks_to_order_joins(named_.size());
+    for (const auto* table : named_) {
+        chunks += chunks_to_plan(*table);
+        for (const auto& partition : table->partitions)
+            chunks += chunks_to_plan(partition);
+    }
+    allocate_chunks(Context::prepare, chunks);
+
     for (const auto* table : named_)
         lock(table->relation);
     for (const auto* table : named_)
@@ -66,10 +105,18 @@ void Statement::reuse_plan() {
 
 void Statement::open_index_scan(const Index& index) {
     lock(index.relation);
+    allocate_chunks(Context::executor, chunks_to_start_scan);
+    ++scans_awaiting_fetch_;
+    compute(Kind::execution, execution_weight);
+}
+
+void Statement::reopen_index_scan(const Index& index) {
+    lock(index.relation);
     compute(Kind::execution, execution_weight);
 }
 
 void Statement::index_lookup(const Table& table, const Index& index, KeyRange keys) {
+    begin_fetch(false);
     descend(index, keys, false);
     const bool can_match = keys.low < 1;
     if (can_match)
@@ -81,12 +128,15 @@ void Statement::index_lookup(const Table& table, const Index& index, KeyRange ke
 }
 
 void Statement::index_only_lookup(const Table& table, const Index& index) {
+    begin_fetch(true);
     descend(index, {}, true);
     read_visibility_map(table, true);
     process_table();
 }
 
 void Statement::seq_scan(const Table& table) {
+    allocate_chunks(Context::executor, chunks_to_start_scan);
+    find_size(table, table.relation);
     if (table.pages > 0)
         read({.relation = table.relation,
               .block_count = table.pages,
@@ -100,6 +150,7 @@ void Statement::stand_on_page(const Table& table, std::uint32_t block) {
 }
 
 void Statement::stand_on_row(const Table& table, const Index& index) {
+    begin_fetch(false);
     descend(index, {}, false);
     read({.relation = table.relation, .block_count = table.pages, .hold = true});
     process_table();
@@ -128,12 +179,35 @@ void Statement::assign_transaction_id() {
 
 std::vector<Step> Statement::finish() {
     if (pins_held_ > 0) steps_.emplace_back(step::Unpin{std::exchange(pins_held_, 0)});
+    // The planner's memory lasts until after the commit.
+    if (has_executor_) steps_.emplace_back(step::DeleteContext{Context::executor});
     return std::move(steps_);
 }
 
 void Statement::consider_relation() {
     compute(Kind::planning, planning_weight * opening_share);
     ++relations_awaiting_paths_;
+}
+
+// A partitioned table and its indexes have no files.
+void Statement::find_size(const Table& table, RelationChoice relation) {
+    if (table.partitions.empty()) steps_.emplace_back(step::Seek{relation});
+}
+
+// btbeginscan, which the executor puts off until a scan's first fetch.
+void Statement::begin_fetch(bool index_only) {
+    if (scans_awaiting_fetch_ == 0) return;
+    --scans_awaiting_fetch_;
+    steps_.emplace_back(step::Allocate{Context::executor, Written::sparse, scan_state_bytes});
+    if (index_only)
+        steps_.emplace_back(step::Allocate{Context::executor, Written::sparse, index_tuples_bytes});
+}
+
+void Statement::allocate_chunks(Context context, std::size_t chunks) {
+    if (chunks == 0) return;
+    has_executor_ |= context == Context::executor;
+    steps_.emplace_back(
+        step::Allocate{context, Written::all, chunk_bytes, static_cast<std::uint32_t>(chunks)});
 }
 
 void Statement::descend(const Index& index, KeyRange keys, bool hold_leaf) {

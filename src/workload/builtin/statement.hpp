@@ -1,5 +1,6 @@
-// What PostgreSQL's parser, planner and executor do to locks and buffers, as steps. A built-in
-// workload calls these in the order in which PostgreSQL runs the functions that they name.
+// What PostgreSQL's parser, planner and executor do to locks, buffers, memory and files, as steps.
+// A built-in workload calls these in the order in which PostgreSQL runs the functions that they
+// name.
 #pragma once
 
 #include "catalog.hpp"
@@ -36,6 +37,8 @@ public:
 
     // ExecInitIndexScan. After planning, its request finds the lock in the local table.
     void open_index_scan(const Index& index);
+    // The same in an inner query, which reuses the memory that the last one freed.
+    void reopen_index_scan(const Index& index);
     void index_lookup(const Table& table, const Index& index, KeyRange keys = {});
     // The inner side of a unique join, which is left standing on its row, and so keeps its pins.
     void index_only_lookup(const Table& table, const Index& index);
@@ -60,6 +63,9 @@ public:
 
 private:
     void consider_relation();
+    void find_size(const Table& table, RelationChoice relation);
+    void begin_fetch(bool index_only);
+    void allocate_chunks(step::Allocate::Context context, std::size_t chunks);
     void descend(const Index& index, KeyRange keys, bool hold_leaf);
     void read_visibility_map(const Table& table, bool hold);
     void read(const step::Read& read);
@@ -69,7 +75,9 @@ private:
     std::vector<Step> steps_;
     std::vector<const Table*> named_;
     std::uint32_t relations_awaiting_paths_ = 0;
+    std::uint32_t scans_awaiting_fetch_ = 0;
     std::uint32_t pins_held_ = 0;
+    bool has_executor_ = false;
 };
 
 }

@@ -19,6 +19,8 @@ inline constexpr Keywords<5> relation_kinds{"table", "index", "partitioned_table
 inline constexpr Keywords<2> lock_scopes{"transaction", "session"};
 inline constexpr Keywords<3> picks{"by_key", "random", "all"};
 inline constexpr Keywords<2> outside_actions{"skip", "clamp"};
+inline constexpr Keywords<3> contexts{"planner", "executor", "prepare"};
+inline constexpr Keywords<2> written_parts{"all", "sparse"};
 inline constexpr Keywords<3> compute_kinds{"statement", "planning", "execution"};
 
 template <std::size_t size, class Enum>

@@ -66,6 +66,7 @@ private:
 
     void read_transaction(Directive& directive) {
         enter(Section::transaction);
+        steps_.forget_contexts();
         workload_.transactions.push_back({transaction_names_.declare(directive), {}});
     }
 

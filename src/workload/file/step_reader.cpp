@@ -11,6 +11,9 @@ namespace pgcontend::workload_file {
 namespace {
 
 constexpr std::size_t max_savepoint_depth = 1000;
+constexpr std::uint64_t max_chunk_bytes = 1 << 30;
+constexpr std::uint32_t max_chunks = 10'000'000;
+constexpr std::uint64_t max_context_bytes = std::uint64_t{64} << 30;
 constexpr std::uint64_t max_ids = std::uint64_t{1} << 32;
 
 constexpr Keywords<5> target_keywords{"relation", "page", "object", "advisory", "transaction"};
@@ -45,6 +48,15 @@ Ids parse_blocks(std::string_view text, const Relation& relation) {
     return blocks;
 }
 
+step::Allocate::Context read_context(Directive& directive,
+                                     std::span<const std::string_view> names) {
+    const auto context = directive.next_among(names);
+    if (!context)
+        throw InputError(fmt::format("{} needs a context first: {}", directive.keyword(),
+                                     alternatives({names.begin(), names.end()})));
+    return static_cast<step::Allocate::Context>(*context);
+}
+
 step::Compute read_compute(Directive& directive) {
     const auto kind = directive.next_among(compute_kinds).value_or(0);
     const auto weight = directive.amount("weight", 0, 1e12);
@@ -63,6 +75,12 @@ std::span<const StepReader::Verb> StepReader::verbs() {
         {"read", [](Reader& r, Directive& d) -> Step { return r.read_page(d); }},
         {"unpin", [](Reader& r, Directive& d) -> Step { return r.read_unpin(d); }},
         {"compute", [](Reader&, Directive& d) -> Step { return read_compute(d); }},
+        {"allocate", [](Reader& r, Directive& d) -> Step { return r.read_allocate(d); }},
+        {"delete_context", [](Reader& r, Directive& d) -> Step { return r.read_deletion(d); }},
+        {"seek",
+         [](Reader& r, Directive& d) -> Step {
+             return step::Seek{r.relations_.choose(d).relations};
+         }},
         {"draw_key", [](Reader&, Directive&) -> Step { return step::DrawKey{}; }},
         {"await_transactions",
          [](Reader&, Directive&) -> Step { return step::AwaitTransactions{}; }},
@@ -190,6 +208,27 @@ step::Unpin StepReader::read_unpin(Directive& directive) {
                                      count, pins_held_));
     pins_held_ -= count;
     return {count};
+}
+
+step::Allocate StepReader::read_allocate(Directive& directive) {
+    const auto context = read_context(directive, contexts);
+    const auto bytes = parse_bytes(directive.next("a size, such as 256B or 27kB"));
+    if (bytes == 0 || bytes > max_chunk_bytes)
+        throw InputError(fmt::format("a chunk has from 1B to {}; change the size, or use count=N",
+                                     format_bytes(max_chunk_bytes)));
+    const auto count = directive.count("count", 1, max_chunks).value_or(1);
+    const auto written = directive.choice("written", written_parts).value_or(0);
+    if ((context_bytes_.at(static_cast<std::size_t>(context)) += bytes * count) > max_context_bytes)
+        throw InputError(fmt::format("the context would hold over {}; allocate less",
+                                     format_bytes(max_context_bytes)));
+    return {context, static_cast<step::Allocate::Written>(written),
+            static_cast<std::uint32_t>(bytes), count};
+}
+
+step::DeleteContext StepReader::read_deletion(Directive& directive) {
+    const auto context = read_context(directive, std::span(contexts).first(2));
+    context_bytes_.at(static_cast<std::size_t>(context)) = 0;
+    return {context};
 }
 
 void StepReader::open_savepoint(const Directive& directive) {

@@ -2,6 +2,8 @@
 
 #include "declarations.hpp"
 
+#include <array>
+
 namespace pgcontend::workload_file {
 
 // Reads the steps of one transaction, and checks that they balance.
@@ -16,6 +18,8 @@ public:
 
     // For each commit, the implied one included.
     void end_transaction();
+    // For each list of steps, since memory contexts outlast a commit within one.
+    void forget_contexts() { context_bytes_ = {}; }
 
 private:
     struct Verb {
@@ -28,6 +32,8 @@ private:
     step::Unlock read_unlock(Directive& directive);
     step::Read read_page(Directive& directive);
     step::Unpin read_unpin(Directive& directive);
+    step::Allocate read_allocate(Directive& directive);
+    step::DeleteContext read_deletion(Directive& directive);
     LockTarget read_target(Directive& directive);
     void open_savepoint(const Directive& directive);
     void close_savepoint(const Directive& directive);
@@ -35,6 +41,7 @@ private:
     std::string_view file_;
     Relations& relations_;
     std::vector<std::size_t> savepoint_lines_;
+    std::array<std::uint64_t, 3> context_bytes_{};
     std::uint64_t pins_held_ = 0; // At most, since a read may skip.
 };
 

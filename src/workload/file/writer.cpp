@@ -66,6 +66,21 @@ public:
         return line;
     }
 
+    std::string operator()(const step::Allocate& allocate) const {
+        auto line = fmt::format("allocate {} {}", spelling(contexts, allocate.context),
+                                format_bytes(allocate.bytes));
+        if (allocate.count != 1) line += fmt::format(" count={}", allocate.count);
+        if (allocate.written != step::Allocate{}.written)
+            line += fmt::format(" written={}", spelling(written_parts, allocate.written));
+        return line;
+    }
+
+    std::string operator()(step::DeleteContext deletion) const {
+        return fmt::format("delete_context {}", spelling(contexts, deletion.context));
+    }
+
+    std::string operator()(step::Seek seek) const { return "seek " + choice(seek.relation); }
+
 private:
     std::string choice(RelationChoice relation) const {
         const auto name = literal(relations_.at(relation.first).name);

@@ -1,0 +1,75 @@
+#include "pgcontend/process/heap.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include <sys/resource.h>
+
+namespace pgcontend {
+namespace {
+
+using Context = step::Allocate::Context;
+using Written = step::Allocate::Written;
+
+// At each of the two places that a sparse chunk is written.
+std::uint32_t patch_bytes(const step::Allocate& step) {
+    return std::min(step.bytes / 2, 64U);
+}
+
+void take_chunks(MemoryContext& context, const step::Allocate& step) {
+    for (std::uint32_t i = 0; i < step.count; ++i) {
+        std::byte* chunk = context.allocate(step.bytes);
+        if (step.written == Written::all) {
+            std::memset(chunk, 0, step.bytes);
+        } else {
+            std::memset(chunk, 0, patch_bytes(step));
+            std::memset(chunk + step.bytes / 2, 0, patch_bytes(step));
+        }
+    }
+}
+
+}
+
+Heap::Heap(const AllocatorSettings& settings, const Workload& workload)
+    : workload_(workload), allocator_(make_allocator(settings)), planner_(*allocator_),
+      executor_(*allocator_) {
+    isolate();
+}
+
+void Heap::allocate(const step::Allocate& step) {
+    if (step.context != Context::prepare) take_chunks(context(step.context), step);
+}
+
+void Heap::end_transaction() {
+    executor_.reset();
+    planner_.reset();
+    // The backend's own tables share the heap. They grow mostly in its first transactions.
+    constexpr std::uint64_t longest_interval = 1024;
+    ++transactions_;
+    if (std::has_single_bit(transactions_) || transactions_ % longest_interval == 0) isolate();
+}
+
+void Heap::isolate() {
+    if (!allocator_->isolate()) return;
+    for (const Transaction& transaction : workload_.transactions) {
+        for (const Step& step : transaction.steps)
+            if (const auto* allocation = std::get_if<step::Allocate>(&step);
+                allocation != nullptr && allocation->context == Context::prepare)
+                take_chunks(planner_, *allocation);
+        planner_.reset();
+    }
+}
+
+std::uint64_t bytes_written(const step::Allocate& step) {
+    return std::uint64_t{step.count} *
+           (step.written == Written::all ? step.bytes : 2 * patch_bytes(step));
+}
+
+std::uint64_t page_faults() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
+}
+
+}

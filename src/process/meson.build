@@ -1,0 +1,25 @@
+kernel_sources += files('descriptor_cache.cpp')
+native_platform_sources += files('native_memory.cpp')
+simulated_platform_sources += files('replayed_memory.cpp')
+
+# What never touches the seam is compiled once.
+process_common = declare_dependency(
+  link_with: static_library(
+    'process_common',
+    files(
+      'allocators/designs.cpp',
+      'allocators/glibc.cpp',
+      'allocators/glibc_heap.cpp',
+      'allocators/glibc_tuned.cpp',
+      'allocators/jemalloc.cpp',
+      'allocators/pool.cpp',
+      'data_directory.cpp',
+      'heap.cpp',
+      'memory_context.cpp',
+      'memory_trace.cpp',
+      'recorder.cpp',
+    ),
+    dependencies: [workload, fmt],
+  ),
+  dependencies: [workload, dependency('dl')],
+)
