@@ -23,7 +23,7 @@ constexpr int transactions = 400;
 // Who believes that they hold what. A backend signs after a grant and signs off before a release.
 struct Ledger {
     std::array<std::array<std::atomic<unsigned>, backends>, relations> modes;
-    std::atomic<int> conflicts, deadlocks;
+    std::atomic<int> conflicts, deadlocks, failed_reads, failed_writes;
 
     void sign(std::uint32_t relation, Slot slot, LockMode mode) {
         constexpr std::array table{".......X", "......XX", "....XXXX", "...XXXXX",
@@ -41,11 +41,13 @@ struct Ledger {
     }
 };
 
-void use_pages(Session& session, Random& random) {
+void use_pages(Session& session, Random& random, Ledger& ledger) {
     std::vector<BufferId> held;
     for (std::uint32_t left = random.below(4); left > 0; --left) {
         const PageTag tag = PageTag::of(1, random.below(random.chance(0.5) ? 8 : 500));
         const PinResult pin = session.buffers.pin(tag);
+        if (pin.status == PinResult::Status::read_failed) ++ledger.failed_reads;
+        if (pin.status == PinResult::Status::write_failed) ++ledger.failed_writes;
         if (pin.status != PinResult::Status::pinned) continue;
         if (random.chance(0.3)) session.buffers.change(pin.buffer, tag);
         session.buffers.read(pin.buffer, tag);
@@ -72,7 +74,7 @@ void fight(Cluster& cluster, Slot slot, Ledger& ledger) {
                                             .mode = mode,
                                             .nowait = random.chance(0.05)});
             if (result == LockResult::granted) ledger.sign(relation, slot, mode);
-            use_pages(session, random);
+            use_pages(session, random, ledger);
             if (random.chance(0.05)) sched_yield();
         }
         ledger.deadlocks += result == LockResult::deadlock ? 1 : 0;
@@ -83,13 +85,15 @@ void fight(Cluster& cluster, Slot slot, Ledger& ledger) {
     session.locks.release_all(Ending::disconnect);
 }
 
-// Every pair of a lock design and a replacement design, with the pin designs in turn.
+// Every pair of a replacement design and a pin design, since those two meet in the victim's check.
+// The lock designs, which share only the latches with them, take turns.
 std::vector<Options> combinations() {
-    const std::vector<Options> pins = pin_designs();
+    const std::vector<Options> locks = lock_designs();
     std::vector<Options> all;
-    for (const Options& locks : lock_designs())
-        for (const Options& replacement : replacement_designs())
-            all.push_back(locks + replacement + pins[all.size() % pins.size()]);
+    for (const Options& replacement : replacement_designs())
+        for (const Options& pins : pin_designs())
+            all.push_back(replacement + pins + locks[all.size() % locks.size()]);
+    REQUIRE(all.size() >= locks.size());
     return all;
 }
 
@@ -112,8 +116,10 @@ bool all_succeed(std::set<pid_t> children) {
 TEST_CASE("Under stress no locks conflict, no page is wrong and nothing is left behind") {
     const Options design = GENERATE(from_range(combinations()));
     CAPTURE(design);
-    const Settings settings = settings_from(
-        design + Options{"shared_buffers=24", "deadlock_timeout=1ms", "max_connections=6"});
+    const Settings settings =
+        settings_from(design + Options{"shared_buffers=24", "deadlock_timeout=1ms",
+                                       "max_connections=6", "page_read_time=0", "page_write_time=0",
+                                       "read_failure_rate=0.02", "write_failure_rate=0.02"});
     AnonymousCluster cluster(settings, {backends, backends}, Sharing::with_children);
     const AnonymousMemory ledger_memory(sizeof(Ledger), Sharing::with_children);
     Ledger& ledger = *new (ledger_memory.memory().data()) Ledger();
@@ -141,6 +147,8 @@ TEST_CASE("Under stress no locks conflict, no page is wrong and nothing is left 
     // The run met what it is meant to test.
     const KernelCounters counters = cluster.totals().kernel;
     CHECK(ledger.deadlocks > 0);
+    CHECK(ledger.failed_reads > 0);
+    CHECK(ledger.failed_writes > 0);
     CHECK(counters.buffers.writes > 0);
     CHECK((counters.locks.fastpath_transfers > 0) == (counters.locks.fastpath_hits > 0));
 }

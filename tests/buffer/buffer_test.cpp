@@ -1,3 +1,4 @@
+#include "pgcontend/config/input_error.hpp"
 #include "support/catch.hpp"
 #include "support/designs.hpp"
 #include "support/scenario.hpp"
@@ -21,6 +22,36 @@ void visit(Session& session, std::uint32_t block) {
     REQUIRE(pin.status == PinResult::Status::pinned);
     session.buffers.read(pin.buffer, page(block));
     session.buffers.unpin(pin.buffer);
+}
+
+void fill_pool(Session& session) {
+    for (std::uint32_t block = 0; block < buffers; ++block)
+        visit(session, block);
+}
+
+void fill_pool_with_dirty_pages(BufferManager& manager) {
+    for (std::uint32_t block = 0; block < buffers; ++block) {
+        const BufferId buffer = manager.pin(page(block)).buffer;
+        manager.change(buffer, page(block));
+        manager.unpin(buffer);
+    }
+}
+
+// Four backends want one page at once.
+std::vector<PinResult::Status> stampede(Scenario& s, std::uint32_t block) {
+    std::vector<PinResult::Status> results;
+    for (Slot slot = 0; slot < 4; ++slot)
+        s.scheduler.spawn([&, slot] {
+            const PinResult pin = s.session(slot).buffers.pin(page(block));
+            if (pin.status == PinResult::Status::pinned) s.session(slot).buffers.unpin(pin.buffer);
+            results.push_back(pin.status);
+        });
+    REQUIRE(s.scheduler.run());
+    return results;
+}
+
+WaitCount waits_for(Scenario& s, WaitEvent event) {
+    return s.cluster().totals().kernel.waits.at(static_cast<std::size_t>(event));
 }
 
 auto copies_of(const Cluster& cluster, std::uint32_t block) {
@@ -116,4 +147,177 @@ TEST_CASE("A buffer stays pinned for exactly as long as the backend has a pin on
         manager.unpin(buffer);
     manager.check_for_leaks();
     CHECK(s.ends_clean());
+}
+
+TEST_CASE("A herd wastes evictions under one_lock, and not under the other designs") {
+    const Options design = GENERATE(from_range(replacement_designs()));
+    CAPTURE(design);
+    Scenario s(small_pool(design));
+    fill_pool(s.session(0));
+    stampede(s, 99);
+    const bool wastes = s.cluster().settings().buffer_replacement == BufferReplacement::one_lock;
+    CHECK(s.cluster().totals().kernel.buffers.wasted_evictions == (wastes ? 3 : 0));
+}
+
+TEST_CASE("Only two_locks keeps readers out of one partition while it waits for another") {
+    const std::string design = GENERATE("two_locks", "one_lock", "evict_lock", "placeholder");
+    CAPTURE(design);
+    Scenario s(small_pool({"buffer_replacement=" + design, "buffer_partitions=2"}));
+    const PartitionLatches& latches = s.cluster().buffers().mapping.latches();
+    std::array<std::vector<std::uint32_t>, 2> blocks; // By partition.
+    for (std::uint32_t block = 0; block < 100; ++block)
+        blocks.at(latches.partition_of(page(block).hash())).push_back(block);
+    for (std::uint32_t index = 0; index < buffers; ++index)
+        visit(s.session(0), blocks[0].at(index));
+
+    bool has_read = false;
+    {
+        const LatchGuard slow_reader = latches.hold(s.session(0).waiter, 1, LatchMode::shared);
+        s.scheduler.spawn([&] { visit(s.session(1), blocks[1].front()); });
+        s.pass(1ms);
+        s.scheduler.spawn([&] {
+            visit(s.session(2), blocks[0].at(buffers - 1));
+            has_read = true;
+        });
+        s.pass(1ms);
+        CHECK(has_read == (design != "two_locks"));
+    }
+    CHECK(s.ends_clean());
+    CHECK(has_read);
+}
+
+TEST_CASE("A failed read or write fails each backend that tries it, and leaves nothing behind") {
+    const Options design = GENERATE(from_range(replacement_designs()));
+    CAPTURE(design);
+    SECTION("read") {
+        Scenario s(small_pool(design + Options{"read_failure_rate=1"}));
+        CHECK(stampede(s, 99) == std::vector(4, PinResult::Status::read_failed));
+        CHECK(s.ends_clean());
+    }
+    SECTION("write") {
+        Scenario s(small_pool(design + Options{"write_failure_rate=1"}));
+        fill_pool_with_dirty_pages(s.session(0).buffers);
+        CHECK(stampede(s, 99) == std::vector(4, PinResult::Status::write_failed));
+        CHECK(std::ranges::all_of(s.cluster().buffer_status(), &BufferStatus::dirty));
+        CHECK(s.ends_clean());
+    }
+}
+
+TEST_CASE("Backends that find a placeholder sleep on what the settings name") {
+    const bool on_lock = GENERATE(true, false);
+    Scenario s(small_pool(
+        {"buffer_replacement=placeholder", "page_write_time=10ms",
+         on_lock ? "placeholder_wait=evict_lock" : "placeholder_wait=condition_variable"}));
+    fill_pool_with_dirty_pages(s.session(0).buffers);
+    for (Slot slot = 0; slot < 2; ++slot) {
+        s.scheduler.spawn([&, slot] { visit(s.session(slot), 99); });
+        s.pass(1ms);
+    }
+    CHECK(s.ends_clean());
+    CHECK(waits_for(s, WaitEvent::buffer_evict).count == (on_lock ? 1 : 0));
+    CHECK(waits_for(s, WaitEvent::buffer_placeholder).count == (on_lock ? 0 : 1));
+}
+
+TEST_CASE("A read takes page_read_time, under DataFileRead, and prewarming takes none") {
+    Scenario s({"page_read_time=5ms"});
+    const Instant start = now();
+    s.cluster().prewarm(load_workload(s.cluster().settings()));
+    CHECK(now() - start < 5ms);
+    stampede(s, 1'000'000);
+    CHECK(waits_for(s, WaitEvent::data_file_read).count == 1);
+    CHECK(std::chrono::round<std::chrono::milliseconds>(
+              waits_for(s, WaitEvent::data_file_read).time) == 5ms);
+}
+
+TEST_CASE("Probing more freelists, or reusing the entry, saves the mapping table from growing") {
+    const auto grown = [](const Options& options) {
+        Scenario s(options + Options{"shared_buffers=1024"});
+        for (std::uint32_t block = 0; block < 5000; ++block)
+            visit(s.session(0), block);
+        const MappingFreelists lists = s.cluster().totals().mapping_freelists;
+        CHECK(lists.mean * ElementPool::lists == static_cast<double>(128 + lists.grown));
+        return lists.grown;
+    };
+    CHECK(grown({}) > 0);
+    CHECK(grown({"freelist_probes=32"}) == 0);
+    CHECK(grown({"buffer_replacement=evict_lock"}) == 0);
+}
+
+TEST_CASE("A buffer that one backend pinned twice is no victim until both pins have gone") {
+    const Options design = GENERATE(from_range(replacement_designs()));
+    const Options pins = GENERATE(from_range(pin_designs()));
+    CAPTURE(design, pins);
+    Scenario s(small_pool(design + pins));
+    Session& session = s.session(0);
+    const BufferId buffer = session.buffers.pin(page(99)).buffer;
+    session.buffers.pin(page(99));
+    for (int held = 2; held >= 0; --held) {
+        for (std::uint32_t block = 100; block < 300; ++block)
+            visit(session, block);
+        CHECK(copies_of(s.cluster(), 99) == (held > 0 ? 1 : 0));
+        if (held > 0) session.buffers.unpin(buffer);
+    }
+    CHECK(s.ends_clean());
+}
+
+TEST_CASE("Without private counts, a pin that would overflow the descriptor is refused") {
+    Scenario s(small_pool({"pin_tracking=none"}));
+    BufferManager& manager = s.session(0).buffers;
+    const BufferId buffer = manager.pin(page(0)).buffer;
+    unsigned held = 1;
+    while (held <= BufferState::max_pins &&
+           manager.pin(page(0)).status == PinResult::Status::pinned)
+        ++held;
+    CHECK(held == BufferState::max_pins);
+    for (; held > 0; --held)
+        manager.unpin(buffer);
+    manager.check_for_leaks();
+    CHECK(s.ends_clean());
+}
+
+TEST_CASE("Each design's leak check finds one pin, wherever its count has got to") {
+    const Options design = GENERATE(from_range(pin_designs()));
+    CAPTURE(design);
+    const RoundRobin scheduler;
+    const Settings settings = settings_from(design + Options{"shared_buffers=1000"});
+    if (!settings.leak_check) return;
+    BufferCounters counters;
+    const auto tracker = make_pin_tracker(settings, counters);
+    for (BufferId buffer = 1000; buffer-- > 0;)
+        REQUIRE(tracker->add(buffer));
+    for (BufferId buffer = 0; buffer < 999; ++buffer)
+        REQUIRE(tracker->remove(buffer));
+    CHECK(tracker->has_any());
+    CHECK(tracker->remove(999));
+    CHECK_FALSE(tracker->has_any());
+}
+
+TEST_CASE("A full array spills the next entry, the oldest or all of them") {
+    const auto overflows = [](const std::string& design) {
+        const RoundRobin scheduler;
+        BufferCounters counters;
+        const auto tracker = make_pin_tracker(
+            settings_from({"pin_tracking=" + design, "pin_array_size=3"}), counters);
+        for (const BufferId buffer : {1U, 2U, 3U, 1U, 4U, 1U})
+            tracker->add(buffer);
+        return counters.pin_overflows;
+    };
+    CHECK(overflows("lru") == 1);
+    CHECK(overflows("array_hash") == 2);
+    CHECK(overflows("spill_all") == 3);
+}
+
+TEST_CASE("With 6 GB of buffers, dense counts take 3 MB in each backend") {
+    BufferCounters counters;
+    const Settings settings = settings_from({"pin_tracking=dense", "shared_buffers=6GB"});
+    CHECK(make_pin_tracker(settings, counters)->bytes() == 3 << 20);
+}
+
+TEST_CASE("A setting that the chosen design has no use for is refused") {
+    const Options options =
+        GENERATE(Options{"placeholder_wait=condition_variable"}, Options{"evict_locks=8"},
+                 Options{"pin_tracking=dense", "pin_array_size=4"},
+                 Options{"pin_tracking=none", "leak_check=on"});
+    CAPTURE(options);
+    CHECK_THROWS_AS(settings_from(options), InputError);
 }

@@ -14,7 +14,9 @@ ExitStatus bench_command(const Arguments& arguments) {
         .purpose =
             "Measures what a design's operations cost on this machine with no contention,\n"
             "in nanoseconds each: a lock taken and released among `count` in a transaction,\n"
-            "a buffer hit, and a lightweight lock.",
+            "a buffer hit, a lightweight lock, a hit on a pinned page, one of `count` pins held\n"
+            "together, a miss with eviction (without page_read_time), a strong lock among\n"
+            "max_connections backends, and the check for leaked pins.",
         .examples = "  pgcontend bench --set design=pg17\n",
     });
     line.add_settings();
