@@ -17,13 +17,20 @@ ElementPool::ElementPool(Layout& layout, std::string_view name, std::size_t elem
       grown_(layout.take_one<Atomic<std::uint64_t>>(name)),
       preallocated_(layout.take<std::byte>(name, share_ * lists * element_bytes)), spare_(spare) {}
 
-// Probes are quadratic: steps of 1, 2, 3 and so on, which reach each of 32 lists once.
 Element* ElementPool::take(Waiter& waiter, std::uint32_t hash, std::uint32_t probes) {
-    const std::uint32_t own = hash % lists;
-    do {
-        for (std::uint32_t step = 0, list = own; step < probes; list = (list + ++step) % lists)
-            if (Element* const element = take_from(waiter, list)) return element;
-    } while (grow(waiter, freelists_[own]));
+    Element* const element = take_from(waiter, hash % lists);
+    return element != nullptr ? element : take_elsewhere(waiter, hash % lists, probes);
+}
+
+// Probes are quadratic: steps of 1, 2, 3 and so on, which reach each of 32 lists once.
+[[gnu::noinline]] Element* ElementPool::take_elsewhere(Waiter& waiter, std::uint32_t own,
+                                                       std::uint32_t probes) {
+    for (std::uint32_t step = 1, list = own; step < probes; ++step) {
+        list = (list + step) % lists;
+        if (Element* const element = take_from(waiter, list)) return element;
+    }
+    while (grow(waiter, freelists_[own]))
+        if (Element* const element = take_from(waiter, own)) return element;
     return borrow(waiter, own);
 }
 

@@ -50,6 +50,7 @@ private:
 
     Element* pop(std::uint32_t list);
     Element* take_from(Waiter& waiter, std::uint32_t list);
+    Element* take_elsewhere(Waiter& waiter, std::uint32_t own, std::uint32_t probes);
     bool grow(Waiter& waiter, Freelist& list);
     Element* borrow(Waiter& waiter, std::uint32_t own);
 
