@@ -7,7 +7,7 @@
 # shellcheck disable=SC2016,SC1010 # The $fields and the `then`s are Miller's.
 set -euo pipefail
 
-readonly format=1 max_repeats=1000 max_variants=1000 max_runs=100000
+readonly format=1 max_repeats=1000 max_variants=1000 max_runs=100000 max_hosts=1000
 
 usage() {
     cat <<USAGE
@@ -18,6 +18,10 @@ usage: ${0##*/} [CONF] [OPTION]...
       --vary KEY=V,V,...   values of a setting; repeat it to run every combination
   -r, --repeats N          runs of each variant at each client count (default 5)
       --seed N             the seed of the first repeat; later ones count up (default 1)
+
+Modelled runs (--machine, or --vary machine=...) go to GNU parallel:
+  -j, --jobs N             runs at a time on each host (default: one for each CPU)
+      --hosts LOGIN,...    spread them over these ssh logins: [N/][USER@]HOST, or : for this host
 
 Other options, such as --set, -T, -M and --machine, go to every \`pgcontend run\`.
 Give the same command again to resume. For example:
@@ -34,6 +38,7 @@ run_options=()   # For every run.
 trial_options=() # The same, with the run cut short.
 trial_length=(-T 0.01)
 variants=('')    # Each holds its KEY=VALUE settings, one to a line.
+jobs='' hosts=() modelled=''
 declare -A varied=() fixed=()
 
 # split_list NAME TEXT: fills `items` from a list with commas.
@@ -42,11 +47,25 @@ split_list() {
     local -A seen=()
     IFS=, read -ra items <<<"$2,"
     for item in "${!items[@]}"; do read -r "items[$item]" <<<"${items[item]}"; done
+    if [[ $1 == '--vary machine' ]]; then rejoin_machine_changes; fi
     for item in "${items[@]}"; do
         [[ -n $item ]] || refuse "$1 has an empty value in \"$2\""
         [[ -z ${seen[$item]:-} ]] || refuse "$1 has \"$item\" twice"
         seen[$item]=1
     done
+}
+
+# In "amd:vcpus=64,sockets=2,arm", the first comma is part of a machine.
+rejoin_machine_changes() {
+    local item machines=()
+    for item in "${items[@]}"; do
+        if [[ $item =~ ^[^:/]*= && ${machines[*]: -1} == *:*=* ]]; then
+            machines[-1]+=,$item
+        else
+            machines+=("$item")
+        fi
+    done
+    items=("${machines[@]}")
 }
 
 vary() {
@@ -74,6 +93,18 @@ set_clients() {
     client_counts=("${items[@]}")
 }
 
+# Only plain logins: to GNU parallel, words such as ".." and "-" stand for further lists of hosts.
+set_hosts() {
+    local items login name='[A-Za-z0-9_][A-Za-z0-9_.-]*'
+    split_list --hosts "$1"
+    ((${#items[@]} <= max_hosts)) || refuse "more than $max_hosts hosts"
+    for login in "${items[@]}"; do
+        [[ $login =~ ^([1-9][0-9]{0,3}/)?(:|($name@)?$name)$ ]] ||
+            refuse "--hosts takes [N/][USER@]HOST or :, not \"$login\"; put ports and keys in ~/.ssh/config"
+    done
+    hosts=("${items[@]}")
+}
+
 # Notes the setting that an option fixes, since it would silently win over --vary.
 pass_through() {
     run_options+=("$1" "$2")
@@ -82,6 +113,10 @@ pass_through() {
     -t | --transactions) fixed[transactions]=$1 && trial_options+=("$1" 1) && return ;;
     -M | --protocol) fixed[protocol]=$1 ;;
     -R | --rate) fixed[rate]=$1 ;;
+    --machine)
+        [[ ! -p $2 ]] || refuse "every run reads --machine again, so save the pipe to a file"
+        fixed[machine]=$1
+        ;;
     --workload)
         [[ ! -p $2 ]] || refuse "every run reads --workload again, so save the pipe to a file"
         fixed[workload]=$1 fixed[workload_file]=$1
@@ -114,6 +149,11 @@ parse_arguments() {
         --vary) vary "$2" ;;
         -r | --repeats) repeats=$2 ;;
         --seed) first_seed=$2 ;;
+        -j | --jobs)
+            [[ $2 =~ ^[1-9][0-9]{0,3}$ ]] || refuse "--jobs takes a number from 1 to 9999, not \"$2\""
+            jobs=$2
+            ;;
+        --hosts | --sshlogin) set_hosts "$2" ;;
         *) pass_through "$1" "$2" ;;
         esac
         shift 2
@@ -127,6 +167,9 @@ parse_arguments() {
     for key in "${!varied[@]}"; do
         [[ -z ${fixed[$key]:-} ]] || refuse "${fixed[$key]} would override --vary $key: drop one"
     done
+    modelled=${fixed[machine]:-}${varied[machine]:-}
+    [[ -n $modelled || -z $jobs${hosts[*]} ]] ||
+        refuse "--jobs and --hosts need --machine: native runs would disturb each other"
     total_runs=$((repeats * ${#client_counts[@]} * ${#variants[@]}))
     ((total_runs <= max_runs)) || refuse "$total_runs runs are more than the limit of $max_runs"
 }
@@ -148,18 +191,30 @@ workload_of_conf() {
     ((${#conf[@]} > 0)) || return 0
     path=$(LC_ALL=C sed -nE 's/^(\xef\xbb\xbf)?\s*workload[-_]file\s*=?\s*//Ip' -- "${conf[0]}" |
         sed -E -e "s/^(['\"])(.*)\\1\\s*(#.*)?\$/\\2/" -e t -e 's/\s*(#.*)?$//' | tail -n 1)
-    if [[ $path == /* ]]; then echo "$path"; else echo "$(dirname -- "${conf[0]}")/$path"; fi
+    [[ -z $path || $path == /* ]] || path=$(folder_of "${conf[0]}")$path
+    echo "$path"
+}
+
+# With its last slash, or nothing.
+folder_of() { echo "${1%"${1##*/}"}"; }
+
+# The files that the runs read, once each. A machine's may be followed by :KEY=VALUE.
+input_files() {
+    local word file
+    printf '%s\n' "${variants[@]}" "${run_options[@]}" "$(workload_of_conf)" | sort -u | while read -r word; do
+        for file in "$word" "${word#*=}" "${word%:*}" "$(word=${word#*=} && echo "${word%:*}")"; do
+            if [[ -f $file && ! $file -ef $output ]]; then echo "$file"; fi
+        done
+    done | LC_ALL=C sort -u
 }
 
 # Everything that decides what a row means. The number of repeats does not, so it may grow.
 fingerprint() {
-    local word
+    local file
     {
         printf '%s\0' "${client_counts[*]}" "$first_seed" "${variants[@]}" "${run_options[@]}"
         cat -- "$pgcontend" "${conf[@]}"
-        printf '%s\n' "${variants[@]}" "${run_options[@]}" "=$(workload_of_conf)" | sort -u | while read -r word; do
-            if [[ -f ${word#*=} && ! ${word#*=} -ef $output ]]; then cat -- "${word#*=}"; fi
-        done
+        input_files | while read -r file; do cat -- "$file"; done
     } | sha256sum | cut -c 1-12
 }
 
@@ -168,15 +223,24 @@ label() {
     echo "${variant//$'\n'/ }"
 }
 
-# run_cell VARIANT CLIENTS SEED OPTION...: becomes one run, which prints a header and a row.
-# The run ends with the sweep, even after kill -9, or it would disturb the resumed one.
-run_cell() {
-    local setting arguments=("${conf[@]}" "${@:4}")
+# describe_cell VARIANT CLIENTS SEED OPTION...: fills `arguments` for a run that prints a header and
+# a row.
+describe_cell() {
+    local setting
+    arguments=(run "${conf[@]}" "${@:4}")
     while read -r setting; do
-        if [[ -n $setting ]]; then arguments+=(--set "$setting"); fi
+        case $setting in
+        machine=*) arguments+=(--machine "${setting#*=}") ;;
+        ?*) arguments+=(--set "$setting") ;;
+        esac
     done <<<"$1"
-    exec setpriv --pdeathsig TERM \
-        "$pgcontend" run "${arguments[@]}" ${2:+-c "$2"} --seed "$3" --csv </dev/null 9>&-
+    arguments+=(${2:+-c "$2"} --seed "$3" --csv)
+}
+
+# Becomes that run. It ends with the sweep, even after kill -9, or it would disturb the resumed one.
+run_cell() {
+    describe_cell "$@"
+    exec setpriv --pdeathsig TERM "$pgcontend" "${arguments[@]}" </dev/null 9>&-
 }
 
 # Leaves a cell's output in `result`. Unlike $(...), `read` gives way to a trap at once.
@@ -190,13 +254,14 @@ measure() {
     return "$status"
 }
 
-# Only pgcontend knows which settings are good, so each variant gets a moment's run first.
+# Only pgcontend knows which settings are good, so each variant gets a moment's run first. In the
+# model even a moment of many clients is slow, so there it has the fewest.
 try_variants() {
-    local variant largest status
-    largest=$(printf '%s\n' "${client_counts[@]}" | sort -n | tail -n 1)
+    local variant clients status
+    clients=$(printf '%s\n' "${client_counts[@]}" | sort -n ${modelled:+-r} | tail -n 1)
     if [[ -z ${fixed[time]:-}${fixed[transactions]:-} ]]; then trial_options+=("${trial_length[@]}"); fi
     for variant in "${variants[@]}"; do
-        measure "$variant" "$largest" "$first_seed" "${trial_options[@]}" && continue
+        measure "$variant" "$clients" "$first_seed" "${trial_options[@]}" && continue
         status=$?
         say "$(label "$variant") does not run; nothing was measured"
         exit $((status == 2 ? 2 : 1))
@@ -232,14 +297,23 @@ open_output() {
 }
 
 close_output() {
-    rm -f "$output.sweep-part"
+    local login
+    for login in "${supplied[@]}"; do
+        # shellcheck disable=SC2029 # The name is this side's.
+        ssh "$login" rm -rf "$bundle" </dev/null 9>&- || say "could not remove $bundle from $login"
+    done
+    rm -rf "$output.sweep-part" "$output.sweep-files"
     [[ -s $output ]] || rm -f "$output"
 }
 
 # record RUN REPEAT VARIANT: adds `result` to the output.
 record() {
     local table
-    table=$(SWEEP=$sweep RUN=$1 REPEAT=$2 LABEL=$(label "$3") SETTINGS=$3 mlr -S --csv put '
+    table=$(SWEEP=$sweep RUN=$1 REPEAT=$2 LABEL=$(label "$3") SETTINGS=$3 MOVES=$moves mlr -S --csv put '
+        moves = splitax(ENV["MOVES"], "\n");
+        for (key, value in $*) {
+            for (i = 1; i < length(moves); i += 2) { $[key] = ssub($[key], moves[i], moves[i + 1]) }
+        }
         cell = {"sweep": ENV["SWEEP"], "run": ENV["RUN"], "repeat": ENV["REPEAT"], "variant": ENV["LABEL"]};
         for (setting in splitax(ENV["SETTINGS"], "\n")) {
             cell[sub(setting, "=.*", "")] = sub(setting, "^[^=]*=", "");
@@ -252,38 +326,156 @@ record() {
         printf '%s\n' "${table#*$'\n'}" >&9
         return
     fi
-    # The first row, or one with other columns: replace the file in one step, and keep it locked.
-    mlr -S --csv skip-trivial-records then unsparsify "$output" <(echo "$table") >"$output.sweep-part"
+    # The first row, or one with other columns.
+    rewrite_output unsparsify "$output" <(echo "$table")
+}
+
+# rewrite_output VERB... FILE...: replaces the output in one step, and keeps it locked.
+rewrite_output() {
+    mlr -S --csv skip-trivial-records then "$@" >"$output.sweep-part"
     exec 8>>"$output.sweep-part"
     flock 8
     mv "$output.sweep-part" "$output"
     exec 9>&8 8>&-
 }
 
-# Repeats are the outer loop and the variants take turns to go first, so that a machine whose
-# speed drifts favours none of them.
-run_plan() {
-    local repeat clients turn variant run=0 ran=0 start=$SECONDS left=$total_runs estimate=
-    for run in "${!finished[@]}"; do left=$((left - (run <= total_runs))); done
-    if ((left < total_runs)); then say "resuming $output: $left of $total_runs runs are left"; fi
-    if ((left > 0)); then try_variants; fi
+# locate RUN: sets `repeat`, `clients`, `variant` and `seed`. Repeats are the outer loop and the
+# variants take turns to go first, so that a machine whose speed drifts favours none of them.
+locate() {
+    local turn=$((($1 - 1) % ${#variants[@]})) round=$((($1 - 1) / ${#variants[@]}))
+    repeat=$((round / ${#client_counts[@]} + 1))
+    clients=${client_counts[round % ${#client_counts[@]}]}
+    variant=${variants[(turn + repeat - 1) % ${#variants[@]}]}
+    seed=$((first_seed + repeat - 1))
+}
 
-    run=0 start=$SECONDS
-    for ((repeat = 1; repeat <= repeats; repeat++)); do
-        for clients in "${client_counts[@]}"; do
-            for turn in "${!variants[@]}"; do
-                run=$((run + 1)) variant=${variants[(turn + repeat - 1) % ${#variants[@]}]}
-                [[ -z ${finished[run]:-} ]] || continue
-                if ((ran > 0)); then estimate=" ($(((SECONDS - start) * (left - ran) / ran)) s left)"; fi
-                echo "[$run/$total_runs] repeat $repeat${clients:+, clients $clients}," \
-                    "$(label "$variant")$estimate" >&2
-                measure "$variant" "$clients" $((first_seed + repeat - 1)) "${run_options[@]}" ||
-                    { say "that run failed; the same command resumes from it" && exit 1; }
-                record "$run" "$repeat" "$variant"
-                ran=$((ran + 1))
-            done
-        done
+# announce PLACE: a line of progress about the run last located.
+announce() {
+    local estimate=
+    if ((ran > 0)); then estimate=" ($(((SECONDS - start) * (${#pending[@]} - ran) / ran)) s left)"; fi
+    echo "[$1/$total_runs] repeat $repeat${clients:+, clients $clients}, $(label "$variant")$estimate" >&2
+}
+
+run_in_turn() {
+    local run
+    for run in "${pending[@]}"; do
+        locate "$run"
+        announce "$run"
+        measure "$variant" "$clients" "$seed" "${run_options[@]}" ||
+            { say "that run failed; the same command resumes from it" && exit 1; }
+        record "$run" "$repeat" "$variant"
+        ran=$((ran + 1))
     done
+}
+
+# Copies the program and its input files into a folder, and sends that to each of the hosts. All
+# then run the very program that the fingerprint covers. `moves` lists each new folder and the old,
+# so that record() can give the rows the user's own paths.
+supply_hosts() {
+    local file folder login parent=$output.sweep-files
+    bundle=.pgcontend-sweep-$(echo "$HOSTNAME $(readlink -f "$output")" | sha256sum | cut -c 1-12)
+    rm -rf "$parent"
+    mkdir -p "$parent/$bundle/.program"
+    cp -- "$pgcontend" "$parent/$bundle/.program/pgcontend"
+    while read -r file; do
+        [[ -n $file ]] || continue
+        folder= # A bare name stays as it is, since it may be that of something built in.
+        if [[ $file == */* ]]; then
+            folder=.input-${#copies[@]}/
+            moves+=$folder$'\n'$(folder_of "$file")$'\n'
+        fi
+        copies[$file]=$folder${file##*/}
+        mkdir -p "$parent/$bundle/$folder"
+        cp -- "$file" "$parent/$bundle/${copies[$file]}"
+    done < <({ input_files && printf '%s\n' "${conf[@]}"; } | LC_ALL=C sort -u)
+
+    for login in "${hosts[@]#*/}"; do
+        [[ $login != : ]] || continue
+        tar -c -C "$parent" "$bundle" | ssh "$login" tar -x -o -f - 9>&- ||
+            { say "could not copy the sweep's files to $login" && exit 1; }
+        supplied+=("$login")
+        ssh "$login" "$bundle/.program/pgcontend" --version </dev/null >/dev/null 9>&- ||
+            { say "this pgcontend does not run on $login, which needs the same libraries" && exit 1; }
+    done
+}
+
+# Rewrites `arguments` to name the copies.
+use_copies() {
+    local index word key
+    for index in "${!arguments[@]}"; do
+        word=${arguments[index]} key=
+        if [[ ${arguments[index - 1]} == --set ]]; then key=${word%%=*}= word=${word#*=}; fi
+        if [[ -n ${copies[${word:-/}]:-} ]]; then
+            arguments[index]=$key${copies[$word]}
+        elif [[ $word == ?*:* && -n ${copies[${word%:*}]:-} ]]; then
+            arguments[index]=$key${copies[${word%:*}]}:${word##*:}
+        fi
+    done
+}
+
+# A shell command for each pending run. Its output is framed, since a failed run's may be cut short.
+list_commands() {
+    local run workload='' options=("${run_options[@]}")
+    if [[ -n $bundle && -z ${fixed[workload]:-} ]]; then workload=$(workload_of_conf); fi
+    if [[ -n $workload ]]; then options=(--set "workload_file=$workload" "${options[@]}"); fi
+    for run in "${pending[@]}"; do
+        locate "$run"
+        describe_cell "$variant" "$clients" "$seed" "${options[@]}"
+        if [[ -n $bundle ]]; then
+            use_copies
+            echo "echo begin && cd $bundle && .program/pgcontend ${arguments[*]@Q} && echo end $run"
+        else
+            echo "echo begin && ${pgcontend@Q} ${arguments[*]@Q} && echo end $run"
+        fi
+    done
+}
+
+# --plain keeps out the user's own defaults for GNU parallel, which may name other hosts.
+become_parallel() {
+    local login logins=()
+    for login in "${hosts[@]}"; do logins+=(--sshlogin "$login"); done
+    exec < <(exec 9>&- && list_commands)
+    if [[ -n $bundle ]]; then cd "$output.sweep-files"; fi
+    PARALLEL_SHELL=$BASH exec setpriv --pdeathsig TERM parallel --plain --halt soon,fail=1 \
+        --jobs "${jobs:-100%}" "${logins[@]}" 9>&-
+}
+
+run_in_parallel() {
+    local line status=0
+    if ((${#hosts[@]} > 0)); then supply_hosts; fi
+    exec 7< <(become_parallel)
+    child=$!
+    while IFS= read -r -u 7 line; do
+        case $line in
+        begin) result= ;;
+        'end '*)
+            locate "${line#end }"
+            record "${line#end }" "$repeat" "$variant"
+            ran=$((ran + 1))
+            announce $((total_runs - ${#pending[@]} + ran))
+            ;;
+        *) result+=$line$'\n' ;;
+        esac
+    done
+    wait "$child" || status=$?
+    child=
+    ((status == 0 && ran == ${#pending[@]})) || { say "a run failed; the same command resumes" && exit 1; }
+}
+
+run_plan() {
+    local run repeat clients variant seed pending=() ran=0 start
+    for ((run = 1; run <= total_runs; run++)); do
+        [[ -n ${finished[run]:-} ]] || pending+=("$run")
+    done
+    if ((${#pending[@]} < total_runs)); then
+        say "resuming $output: ${#pending[@]} of $total_runs runs are left"
+    fi
+    if ((${#pending[@]} > 0)); then
+        try_variants
+        start=$SECONDS
+        if [[ -n $modelled ]]; then run_in_parallel; else run_in_turn; fi
+    fi
+    if [[ -n $modelled ]]; then rewrite_output sort -t run "$output"; fi
 }
 
 summarise() {
@@ -362,8 +554,11 @@ stop() {
 
 parse_arguments "$@"
 command -v mlr >/dev/null || refuse "Miller (mlr) is missing: install the package miller"
+[[ -z $modelled ]] || command -v parallel >/dev/null ||
+    refuse "GNU parallel is missing: install the package parallel"
 find_program
-sweep=v$format-$(fingerprint) child='' finished=()
+sweep=v$format-$(fingerprint) child='' finished=() bundle='' supplied=() moves=''
+declare -A copies=()
 trap 'stop 129' HUP
 trap 'stop 130' INT
 trap 'stop 143' TERM

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # A test may change `grid` for itself.
 
 setup() {
     sweep=$BATS_TEST_DIRNAME/../../scripts/sweep.sh
@@ -222,4 +223,79 @@ CASES
     "$sweep" -r 1 -o b.csv --set transactions=50
     "$sweep" -r 1 -o c.csv --vary transactions=50
     [ "$(grep -c -e ' -t 1 ' calls)" = 3 ]
+}
+
+@test "modelled runs overlap, and the CSV does not depend on which ends first" {
+    "$sweep" "${grid[@]}" --machine amd -j 1 -o in-turn.csv
+    rm calls
+    echo 1 >overtaken_at
+    run "$sweep" "${grid[@]}" --machine amd -j 2
+    [[ $(grep '^.4/4' <<<"$output") == *'repeat 1'* && $output == *modelled_tps* ]]
+    grid_is_complete
+    cmp in-turn.csv sweep.csv
+}
+
+@test "a modelled sweep resumes after a failure or a signal, and repeats no finished run" {
+    grid+=(--machine amd -j 1)
+    echo 2 >fail_at
+    run "$sweep" "${grid[@]}"
+    [[ $status == 1 && $(column run) == 1 ]]
+    start_and_hang
+    kill -KILL "$pid"
+    read -r -t 60 -u 6
+    "$sweep" "${grid[@]}" -j 2
+    grid_is_complete
+    [ "$(wc -l <calls)" = 6 ]
+}
+
+@test "machines can be varied, with their changes, and their files are part of the sweep" {
+    echo 'sockets = 1' >my.conf
+    machines=(-r 1 --vary 'machine=my.conf:vcpus=8,sockets=2,arm')
+    "$sweep" "${machines[@]}"
+    [ "$(column engine,machine)" = 'model:my.conf:vcpus=8,sockets=2 model:arm' ]
+    echo 'sockets = 4' >my.conf
+    run "$sweep" "${machines[@]}"
+    [[ $status == 2 && $output == *'a different sweep'* ]]
+}
+
+# Each host is a folder, and `logins` lists those that were asked for.
+mock_ssh() {
+    mkdir -p bin hosts/{one,two}
+    cat >bin/ssh <<'SSH'
+#!/usr/bin/env bash
+host=$1
+shift
+if [[ $1 == -- ]]; then shift; fi
+echo "$host" >>"$MOCK_FOLDER/logins"
+cd "$MOCK_FOLDER/hosts/$host" || exit 255
+exec sh -c "$*"
+SSH
+    chmod +x bin/ssh
+    export MOCK_FOLDER=$PWD PATH=$PWD/bin:$PATH
+}
+
+@test "the named hosts and no others get the files, give the same CSV and are left clean" {
+    mock_ssh
+    mkdir "it's"
+    echo 'workload_file = steps.txt' >"it's/a.conf"
+    touch "it's/steps.txt" "it's/my machine"
+    grid=("it's/a.conf" "${grid[@]:1}" --machine "$PWD/it's/my machine:vcpus=2,sockets=2")
+    "$sweep" "${grid[@]}" -o here.csv
+    PARALLEL='-S three' "$sweep" "${grid[@]}" --hosts 1/one,1/two,1/:
+    cmp here.csv sweep.csv
+    # On each, at least one run beside the copy, its check and its removal.
+    [ "$(sort logins | uniq -c | awk '{ print $2, ($1 > 3) }' | paste -s -d ' ')" = 'one 1 two 1' ]
+    [ -z "$(find hosts -mindepth 2)$(find . -name '*.sweep-*')" ]
+}
+
+@test "hosts that are not plain logins, or cannot be reached, run nothing" {
+    mock_ssh
+    for hosts in .. - @group '-oProxyCommand=x' 'ssh one' one,one 0/one; do
+        run "$sweep" --machine amd --hosts "$hosts"
+        [ "$status" = 2 ]
+    done
+    run "$sweep" --hosts one
+    [[ $status == 2 && ! -e logins ]]
+    run "$sweep" --machine amd --hosts one,absent
+    [[ $status == 1 && ! -e calls && ! -e sweep.csv && -z $(ls -A hosts/one) ]]
 }
