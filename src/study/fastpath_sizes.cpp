@@ -79,9 +79,9 @@ FastPathSizing size_fast_path(const Settings& settings, const Workload& workload
         sizing.explanation = "there is no fast path with fastpath = none";
         return sizing;
     }
-    if (settings.fastpath != FastPathKind::linear && settings.fastpath != FastPathKind::grouped) {
+    if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim) {
         sizing.obstacle = Obstacle::not_sized;
-        sizing.explanation = "only a linear or grouped fast path can be sized from one backend; "
+        sizing.explanation = "slots that backends share cannot be sized from one backend; "
                              "compare runs instead";
         return sizing;
     }

@@ -8,7 +8,7 @@ using namespace std::chrono_literals;
 namespace {
 
 Workload sleepers(std::vector<ClientGroup> groups) {
-    return {"sleepers", {}, {{"nap", {step::Sleep{10ms}}}}, std::move(groups)};
+    return {"sleepers", {}, {{"nap", {step::Sleep{10ms}}}}, std::move(groups), {}};
 }
 
 ClientGroup napping(std::uint32_t clients) {
