@@ -11,13 +11,14 @@ pgcontend = executable(
   'pgcontend',
   files(
     'commands/bench.cpp',
+    'commands/machines.cpp',
     'commands/main.cpp',
     'commands/preload.cpp',
     'commands/run.cpp',
     'commands/run_options.cpp',
     'commands/settings.cpp',
   ),
-  dependencies: [tool, engine, study, boost],
+  dependencies: [tool, engine, model, study, boost],
   install: true,
 )
 

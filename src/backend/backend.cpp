@@ -7,9 +7,9 @@ Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot, Inherita
       interpreter_(cluster, workload, session_, inheritance) {}
 
 void Backend::run() {
-    if (const std::optional<Timetable> times = cluster_.await_start(waiter_)) {
-        times_ = *times;
-        time_ = now();
+    if (cluster_.await_start(waiter_)) {
+        times_ = cluster_.timetable();
+        times_.start = time_ = now();
         restart_counters();
 
         std::optional<Client> client;
@@ -24,6 +24,7 @@ void Backend::run() {
         interpreter_.disconnect();
         own_.state = BackendState::idle;
         cluster_.await_end(waiter_);
+        read_timetable();
         publish_counters(now(), true);
     }
     own_.state = BackendState::stopped;
@@ -58,7 +59,11 @@ bool Backend::serve(Client& client) {
         return false;
     }
 
+    ++ended_;
+    charge(Work::transaction);
+    await_client();
     time_ = now();
+    read_timetable();
     if ((quota != 0 ? begin : time_) < times_.measure_from) {
         restart_counters();
     } else {
@@ -89,6 +94,13 @@ void Backend::record(const Client& client, const Outcome& outcome, Instant end) 
     counters.fastpath_locks += outcome.locks.fastpath_locks;
     counters.buffer_accesses += outcome.buffer_accesses;
     counters.latency.record(end - client.due);
+}
+
+// An engine may end warm-up when it sees fit.
+void Backend::read_timetable() {
+    if (times_.measure_from != never) return;
+    times_ = cluster_.timetable();
+    counted_from_ = std::min(counted_from_, times_.measure_from);
 }
 
 void Backend::restart_counters() {

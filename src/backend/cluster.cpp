@@ -34,8 +34,10 @@ void Cluster::initialize() {
         slot.open();
 }
 
-void Cluster::start(const Workload& workload) {
-    const Timetable times = timetable(now());
+void Cluster::start(const Workload& workload, Duration warmup) {
+    Timetable times{now(), never};
+    if (warmup != until_told) times.measure_from = times.start + warmup;
+    control_->measure_from.store(times.measure_from, relaxed);
     if (population_.pooled)
         for (std::uint32_t number = 0; number < population_.clients; ++number)
             pooler_.admit(Client::numbered(number, workload, times, settings_.seed));
@@ -45,7 +47,7 @@ void Cluster::start(const Workload& workload) {
 }
 
 std::optional<Duration> Cluster::time_left() const {
-    const Instant until = timetable(control_->start.peek()).measure_until;
+    const Instant until = timetable().measure_until;
     if (until == never) return std::nullopt;
     return std::max(until - now(), Duration::zero());
 }
@@ -61,12 +63,11 @@ std::uint32_t Cluster::next_transaction_id() {
     return control_->transaction_ids.fetch_add(1, relaxed) + first_normal_id;
 }
 
-std::optional<Timetable> Cluster::await_start(Waiter& waiter) {
+bool Cluster::await_start(Waiter& waiter) {
     control_->ready.fetch_add(1, releasing);
     for (; !waiter.is_interrupted(); waiter.wait())
-        if (const Instant start = control_->start.load(acquiring); start != Instant{})
-            return timetable(start);
-    return std::nullopt;
+        if (control_->start.load(acquiring) != Instant{}) return true;
+    return false;
 }
 
 // A run that is given a time lasts that long, even if all its connections are idle.
@@ -77,13 +78,18 @@ void Cluster::await_end(Waiter& waiter) {
     waiter.wait_until(never);
 }
 
-Timetable Cluster::timetable(Instant start) const {
-    // An onlooker may have read `start` from a damaged segment.
-    const auto after = [](Instant time, Duration length) {
-        return Instant(wrapping_sum(time.time_since_epoch(), length));
-    };
-    const Instant from = after(start, settings_.warmup);
-    return {start, from, settings_.time == Duration::zero() ? never : after(from, settings_.time)};
+Timetable Cluster::timetable() const {
+    Timetable times{control_->start.peek(), control_->measure_from.peek()};
+    // An onlooker may be reading a damaged segment.
+    if (settings_.time != Duration::zero() && times.measure_from != never)
+        times.measure_until =
+            Instant(wrapping_sum(times.measure_from.time_since_epoch(), settings_.time));
+    return times;
+}
+
+Instant Cluster::stopped_at() const {
+    const Instant stop = control_->stop.peek();
+    return stop == Instant{} ? never : stop;
 }
 
 }

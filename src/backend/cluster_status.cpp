@@ -7,7 +7,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 Totals Cluster::totals() const {
     Totals totals;
     totals.measured = measured_time();
-    const bool is_running = control_->stop.peek() == Instant{};
+    const bool is_running = stopped_at() == never;
     totals.groups.resize(population_.groups);
     for (Slot slot = 0; slot < population_.backends; ++slot) {
         KernelCounters kernel = snapshot(slots_[slot].kernel);
@@ -48,14 +48,21 @@ LockMemory Cluster::lock_memory() const {
     };
 }
 
-Duration Cluster::measured_time() const {
-    const Instant start = control_->start.peek();
-    const Instant stop = control_->stop.peek();
-    if (start <= Instant{}) return {};
+std::uint64_t Cluster::transactions_ended(std::uint32_t group) const {
+    std::uint64_t ended = 0;
+    for (Slot slot = 0; slot < population_.backends; ++slot) {
+        if (!population_.pooled && snapshot(slots_[slot].group) != group) continue;
+        ended += snapshot(counters(slot, group).commits);
+        for (const std::uint64_t failed : snapshot(counters(slot, group).failures))
+            ended += failed;
+    }
+    return ended;
+}
 
-    const Timetable times = timetable(start);
+Duration Cluster::measured_time() const {
+    const Timetable times = timetable();
     Instant from = times.measure_from;
-    Instant until = std::min(times.measure_until, stop == Instant{} ? now() : stop);
+    Instant until = std::min(times.measure_until, stopped_at() == never ? now() : stopped_at());
     if (settings_.transactions != 0) {
         // Whole transactions are counted, so the time is theirs: none that straddles the end of
         // warm-up is in either.

@@ -40,6 +40,14 @@ Outcome Interpreter::execute(const Transaction& transaction, Random& random, std
     return finish(goes_on ? Ending::commit : Ending::abort);
 }
 
+void Interpreter::open_files() {
+    for (const Transaction& transaction : workload_.transactions)
+        for (const Step& step : transaction.steps)
+            if (const auto* const seek = std::get_if<step::Seek>(&step))
+                for (std::uint32_t index = 0; index < seek->relation.count; ++index)
+                    files_.seek(seek->relation.first + index);
+}
+
 bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
     outcome_ = {};
     random_ = &random;
@@ -49,6 +57,7 @@ bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
 }
 
 bool Interpreter::advance(const Step& step) {
+    charge(Work::step);
     return check_for_interrupt() &&
            std::visit([this](const auto& held) { return perform(held); }, step);
 }

@@ -85,6 +85,11 @@ void add_workload(Table<Settings>& table) {
     table.add("first_oid", &Settings::first_oid, integer(16'384, 4'000'000'000),
               "The OID at which the schema starts. A relation's OID picks its fast-path group and "
               "its lock partition.");
+    table.add(
+        "placements", &Settings::placements, integer(1, 99),
+        "Placements of the OIDs that the model tries, from lucky to unlucky; it reports their "
+        "median and range. Unless given, there is one if `first_oid` or a workload file "
+        "fixes the OIDs.");
     table.add("protocol", &Settings::protocol,
               one_of<Protocol>({{"simple", Protocol::simple}, {"prepared", Protocol::prepared}}),
               "Plan every time, or use the plan that a prepared statement settles on.");

@@ -22,3 +22,5 @@ engine = declare_dependency(
   ),
   dependencies: [stats, segment],
 )
+
+subdir('model')

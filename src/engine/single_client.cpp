@@ -17,6 +17,8 @@ constexpr double tolerance = 0.01;
 constexpr Duration trial_time = 300ms;
 constexpr double max_trial_transactions = 1e6;
 
+}
+
 Settings one_client_flat_out(const Settings& settings) {
     const auto works = [](const ClientGroup& group) { return !group.mix.empty(); };
     if (std::ranges::count_if(load_workload(settings).groups, works) != 1)
@@ -32,17 +34,23 @@ Settings one_client_flat_out(const Settings& settings) {
     trial.clients = 1;
     trial.rate = 0;
     trial.warmup = std::min<Duration>(settings.warmup, 50ms);
+    trial.work_per_transaction = {};
+    trial.time = {};
+    trial.transactions = 0;
     return trial;
 }
 
+void refuse_single_client_tps(const Settings& settings, double reachable) {
+    settings.refuse("single_client_tps",
+                    fmt::format("one client reaches only {:.0f} tps even with no work outside the "
+                                "lock and buffer managers; ask for less",
+                                reachable));
 }
 
 std::optional<Duration> solve_work_per_transaction(const Settings& settings, const Runner& run) {
     const double target = settings.single_client_tps;
     Settings trial = one_client_flat_out(settings);
-    trial.work_per_transaction = {};
     trial.time = trial_time;
-    trial.transactions = 0;
 
     for (int corrections = 0; corrections < max_corrections; ++corrections) {
         const Result result = run(trial);
@@ -53,10 +61,7 @@ std::optional<Duration> solve_work_per_transaction(const Settings& settings, con
             settings.refuse("single_client_tps", "one client committed nothing in a trial run; "
                                                  "set work_per_transaction instead");
         if (tps < target && trial.work_per_transaction == Duration::zero())
-            settings.refuse("single_client_tps",
-                            fmt::format("one client reaches only {:.0f} tps even with no work "
-                                        "outside the lock and buffer managers; ask for less",
-                                        tps));
+            refuse_single_client_tps(settings, tps);
         const Duration missing = from_seconds(1 / target - 1 / tps);
         trial.work_per_transaction = std::max(trial.work_per_transaction + missing, Duration{});
 

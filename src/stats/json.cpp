@@ -105,6 +105,26 @@ Json json_of(const Host& host) {
     };
 }
 
+Json json_of(const Prediction& prediction) {
+    Json object = {
+        {"cores", prediction.cores},
+        {"threads", prediction.threads},
+        {"validated", prediction.validated},
+        {"placements", prediction.placements},
+        {"accesses", prediction.accesses},
+        {"peak", {{"clients", prediction.peak_clients}, {"tps", prediction.peak_tps}}},
+        {"hottest_relations", Json::array()},
+    };
+    for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
+        object["time"][activity_names[activity].key] = prediction.time_shares[activity];
+    for (const HotRelation& relation : prediction.hottest_relations)
+        object["hottest_relations"].push_back({{"name", relation.name},
+                                               {"oid", relation.oid},
+                                               {"lock_partition", relation.lock_partition},
+                                               {"wait_share", relation.wait_share}});
+    return object;
+}
+
 Json buffers_of(const Result& result) {
     const BufferCounters& buffers = result.totals.kernel.buffers;
     const MappingFreelists& freelists = result.totals.mapping_freelists;
@@ -179,6 +199,7 @@ Json figures_of(const Result& result) {
         {"duration_s", to_seconds(result.totals.measured)},
     };
     add_transactions(object, result, result.all_groups());
+    object["tps"] = result.tps();
     object["per_transaction"]["page_faults"] = quotient(kernel.page_faults, kernel.transactions);
     object["per_transaction"]["file_opens"] = quotient(kernel.files.opens, kernel.transactions);
     object["per_transaction"]["file_seeks"] = quotient(kernel.files.seeks, kernel.transactions);
@@ -200,6 +221,11 @@ Json document_of(const Result& result, bool with_partitions) {
     object["groups"] = groups_of(result);
     object["memory"] = memory_of(result.regions);
     if (result.host) object["host"] = json_of(*result.host);
+    if (const auto& prediction = result.prediction) {
+        object["machine"] = prediction->machine;
+        object["tps_range"] = prediction->tps_range;
+        object["model"] = json_of(*prediction);
+    }
     object["notes"] = result.notes;
     object["settings"] = json_of(result.settings);
     if (with_partitions) {
@@ -226,6 +252,10 @@ void add_columns(Json& columns, const std::string& name, const Json& value) {
 Json columns_of(const Result& result) {
     Json columns;
     add_columns(columns, "", figures_of(result));
+    const auto& prediction = result.prediction;
+    columns["machine"] = prediction ? prediction->machine : "";
+    columns["tps_low"] = prediction ? prediction->tps_range[0] : result.tps();
+    columns["tps_high"] = prediction ? prediction->tps_range[1] : result.tps();
     // A setting named like a figure (clients, seed, transactions) yields to what really happened.
     for (const auto& [key, value] : describe(result.settings))
         columns.emplace(key, json_of(value));

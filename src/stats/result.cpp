@@ -22,6 +22,7 @@ TransactionCounters Result::all_groups() const {
 }
 
 double Result::tps(const TransactionCounters& counters) const {
+    if (prediction) return prediction->tps * quotient(counters.commits, all_groups().commits);
     return quotient(counters.commits, to_seconds(totals.measured));
 }
 

@@ -1,4 +1,5 @@
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/words.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
 
@@ -112,6 +113,27 @@ void add_process(std::string& text, const Result& result) {
              100 * (1 - quotient(kernel.files.opens, kernel.files.seeks)));
 }
 
+void add_model(std::string& text, const Result& result, const Prediction& prediction) {
+    constexpr double worth_showing = 0.005;
+    const auto& partitions = result.totals.lock_partitions;
+    const auto hottest = std::ranges::max_element(
+        partitions, {}, [](const PartitionCounters& partition) { return partition.waits.time; });
+    if (result.share(hottest->waits) >= worth_showing) {
+        text += fmt::format("hottest lock partition: {} ({:.1f}% of backend time)",
+                            hottest - partitions.begin(), 100 * result.share(hottest->waits));
+        if (!prediction.hottest_relations.empty())
+            text += fmt::format(", hottest relation: {} ({:.1f}%)",
+                                in_quotes(prediction.hottest_relations.front().name),
+                                100 * prediction.hottest_relations.front().wait_share);
+        text += '\n';
+    }
+    line(text, "time awake:");
+    for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
+        if (prediction.time_shares[activity] >= worth_showing)
+            line(text, "  {:5.1f}% {}", 100 * prediction.time_shares[activity],
+                 activity_names[activity].meaning);
+}
+
 void add_memory(std::string& text, const Result& result) {
     text += fmt::format("shared memory: {:.1f} MB", quotient(result.shared_memory_bytes, 1 << 20));
     if (const auto& host = result.host) {
@@ -145,7 +167,10 @@ void add_speed(std::string& text, const Result& result, const TransactionCounter
     line(text, "latency average = {}", latency(all.latency.mean()));
     line(text, "latency p50 = {}, p99 = {}, max = {}", latency(all.latency.percentile(0.5)),
          latency(all.latency.percentile(0.99)), latency(all.latency.max()));
-    line(text, "tps = {:.1f} ({})", result.tps(all), provenance(result));
+    line(text, "tps = {:.1f} ({})", result.tps(), provenance(result));
+    if (const auto& prediction = result.prediction; prediction && prediction->placements > 1)
+        line(text, "tps range = {:.1f} to {:.1f} over {} placements of the OIDs",
+             prediction->tps_range[0], prediction->tps_range[1], prediction->placements);
     if (result.settings.work_per_transaction == Duration::zero())
         line(text, "note: with work_per_transaction = 0 no time goes to parsing, planning or "
                    "execution, so tps is not SQL throughput");
@@ -160,6 +185,7 @@ void add_summary(std::string& text, const Result& result) {
     add_kernel(text, result, all);
     add_process(text, result);
     add_waits(text, result);
+    if (result.prediction) add_model(text, result, *result.prediction);
     add_memory(text, result);
     add_groups(text, result);
     add_speed(text, result, all);
@@ -185,9 +211,17 @@ struct Sums {
 std::string render_text(const Result& result) {
     std::string text;
     line(text, "pgcontend {} ({})", PGCONTEND_VERSION,
-         result.engine == Engine::native ? "measured on this machine" : "modelled");
+         result.prediction
+             ? fmt::format("modelled on {}: {} cores, {} threads", result.prediction->machine,
+                           result.prediction->cores, result.prediction->threads)
+             : "measured on this machine");
     add_summary(text, result);
     return text;
+}
+
+std::string render_peak(const Prediction& prediction) {
+    return fmt::format("peak: {:.1f} tps at {} clients (modelled)\n", prediction.peak_tps,
+                       prediction.peak_clients);
 }
 
 std::string render_progress(const Totals& before, const Totals& now) {

@@ -18,6 +18,7 @@ struct Command {
 constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
     {"bench", bench_command, "time the operations of a design, without contention"},
+    {"machines", machines_command, "list the modelled machines, or show one"},
     {"settings", settings_command, "list the settings, with their defaults"},
 });
 

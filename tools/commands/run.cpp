@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/engine/native/postmaster.hpp"
 #include "pgcontend/engine/single_client.hpp"
 #include "pgcontend/stats/render.hpp"
@@ -7,25 +8,31 @@
 #include "preload.hpp"
 #include "run_options.hpp"
 
+#include <fmt/core.h>
+
 #include <cstdio>
 #include <span>
 
 namespace pgcontend {
 namespace {
 
+void print_progress(const Totals& before, const Totals& now) {
+    std::fputs(render_progress(before, now).c_str(), stderr);
+}
+
 NativeOptions native_options(const CommandLine& line) {
     return {
         .segment_name = line.value("name").value_or(""),
         .progress_interval = line.interval("progress").value_or(Duration::zero()),
-        .on_progress =
-            [](const Totals& before, const Totals& now) {
-                std::fputs(render_progress(before, now).c_str(), stderr);
-            },
+        .on_progress = print_progress,
     };
 }
 
-void print_result(const CommandLine& line, const Result& result,
-                  const std::optional<FastPathSizing>& sizing, bool first) {
+void print_result(const CommandLine& line, const Result& result, const Settings& settings,
+                  bool first) {
+    std::optional<FastPathSizing> sizing;
+    if (line.has("fastpath-sizes") && !result.interrupted)
+        sizing = size_fast_path(settings, load_workload(settings));
     if (line.has("json")) {
         print(sizing ? render_json(result, *sizing) : render_json(result));
     } else if (line.has("csv")) {
@@ -37,29 +44,7 @@ void print_result(const CommandLine& line, const Result& result,
     }
 }
 
-}
-
-ExitStatus run_command(const Arguments& arguments) {
-    CommandLine line({
-        .command = "pgcontend run",
-        .operand = "CONF",
-        .purpose = "Runs a workload on forked backends, and reports what it measured.\n"
-                   "CONF is a file of settings, in postgresql.conf's syntax.",
-        .examples = "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n"
-                    "  pgcontend run my.conf --set design=pg17 -M prepared --json\n",
-    });
-    add_run_options(line);
-    line.add_value("progress,P", "SECONDS", "print a progress line this often");
-    line.add_value("name", "NAME", "the segment's name, for pgcontend-stat");
-    line.add_flag("fastpath-sizes",
-                  "add the fast path's hit ratio at each max_locks_per_transaction");
-    line.add_flag("json", "print a JSON object for each run");
-    line.add_flag("csv", "print a header, and a CSV row for each run");
-    if (!line.parse(arguments)) return exit_done;
-    if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
-    if (line.has("fastpath-sizes") && line.has("csv"))
-        throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
-
+void run_natively(const CommandLine& line) {
     const NativeOptions options = native_options(line);
     std::vector<Settings> runs = settings_of_native_runs(line);
     // The first run checks itself; a later one must not be refused after minutes of the others.
@@ -76,12 +61,60 @@ ExitStatus run_command(const Arguments& arguments) {
 
     for (const Settings& settings : runs) {
         const Result result = run_native(settings, options);
-        std::optional<FastPathSizing> sizing;
-        if (line.has("fastpath-sizes") && !result.interrupted)
-            sizing = size_fast_path(settings, load_workload(settings));
-        print_result(line, result, sizing, &settings == &runs.front());
+        print_result(line, result, settings, &settings == &runs.front());
         if (result.interrupted) break;
     }
+}
+
+void run_modelled(const CommandLine& line, const Curve& curve) {
+    if (line.has("name"))
+        throw InputError("--name is for native runs; a modelled one has no segment");
+    const auto start = std::chrono::steady_clock::now();
+    const std::vector<Result> results =
+        predict({curve}, {.progress_interval = line.interval("progress").value_or(Duration::zero()),
+                          .on_progress = print_progress})
+            .front();
+    const double seconds = to_seconds(std::chrono::steady_clock::now() - start);
+
+    double million_accesses = 0;
+    for (std::size_t point = 0; point < results.size(); ++point) {
+        print_result(line, results[point], curve.points[point], point == 0);
+        million_accesses += static_cast<double>(results[point].prediction->accesses) / 1e6;
+    }
+    if (results.size() > 1 && !line.has("json") && !line.has("csv"))
+        print("\n" + render_peak(*results.front().prediction));
+    inform(fmt::format("simulated {:.0f} million accesses in {:.1f} s, {:.0f} million a second",
+                       million_accesses, seconds, million_accesses / seconds));
+}
+
+}
+
+ExitStatus run_command(const Arguments& arguments) {
+    CommandLine line({
+        .command = "pgcontend run",
+        .operand = "CONF",
+        .purpose = "Runs a workload on forked backends, or with --machine on a modelled server.\n"
+                   "CONF is a file of settings, in postgresql.conf's syntax.",
+        .examples = "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n"
+                    "  pgcontend run my.conf --set design=pg17 -M prepared --json\n"
+                    "  pgcontend run conf/star.conf --machine epyc-96c -c 1,8,32,96,224\n",
+    });
+    add_run_options(line);
+    line.add_value("progress,P", "SECONDS", "print a progress line this often");
+    line.add_value("name", "NAME", "the segment's name, for pgcontend-stat");
+    line.add_flag("fastpath-sizes",
+                  "add the fast path's hit ratio at each max_locks_per_transaction");
+    line.add_flag("json", "print a JSON object for each run");
+    line.add_flag("csv", "print a header, and a CSV row for each run");
+    if (!line.parse(arguments)) return exit_done;
+    if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
+    if (line.has("fastpath-sizes") && line.has("csv"))
+        throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
+
+    if (const auto machine = line.value("machine"))
+        run_modelled(line, {load_machine(*machine), settings_of_runs(line)});
+    else
+        run_natively(line);
     return exit_done;
 }
 

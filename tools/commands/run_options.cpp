@@ -43,6 +43,9 @@ void add_run_options(CommandLine& line) {
     line.add_setting("rate,R", "TPS", "rate", "open loop at this total rate");
     line.add_setting("workload", "FILE", "workload_file",
                      "a workload file, in place of a built-in workload");
+    line.add_value("machine", "NAME|FILE",
+                   "model this machine; \"pgcontend machines\" lists them, and NAME:KEY=VALUE,... "
+                   "changes one");
     line.add_setting("seed", "N", "seed", "the random seed");
     line.add_settings();
 }

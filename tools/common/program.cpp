@@ -49,6 +49,10 @@ void print(std::string_view text) {
                                 "could not write to standard output");
 }
 
+void inform(std::string_view message) {
+    spdlog::info("{}", message);
+}
+
 void warn(std::string_view message) {
     spdlog::warn("{}", message);
 }

@@ -21,6 +21,7 @@ int run_program(const std::string& name, int argc, char** argv,
 // Writes to standard output at once. Throws if that fails.
 void print(std::string_view text);
 
+void inform(std::string_view message);
 void warn(std::string_view message);
 
 }

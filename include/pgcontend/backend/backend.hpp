@@ -14,11 +14,17 @@ public:
     // Waits for the cluster to start, and returns when it has stopped.
     void run();
 
+    // Before run(): opens the files that a backend that has long been running would have open.
+    void prewarm() { interpreter_.open_files(); }
+    // Transactions since the start, with the part that is done of the current one.
+    double progress() const { return static_cast<double>(ended_) + interpreter_.progress(); }
+
 private:
     std::optional<Client> next_client(const std::optional<Client>& served);
     // False when the run is over.
     bool serve(Client& client);
     void record(const Client& client, const Outcome& outcome, Instant end);
+    void read_timetable();
     void restart_counters();
     void publish_counters(Instant time, bool is_last);
 
@@ -29,6 +35,7 @@ private:
     Waiter& waiter_ = session_.waiter;
     Interpreter interpreter_;
     Timetable times_;
+    std::uint64_t ended_ = 0;
     Instant time_;         // When the clock was last read.
     Instant counted_from_; // The start of what the kernel's counters cover.
     MemoryUsage memory_before_;

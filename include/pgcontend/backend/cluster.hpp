@@ -38,7 +38,11 @@ public:
     void prewarm(const Workload& workload);
     void set_pid(Slot slot, std::int32_t pid) { slots_[slot].pid = pid; }
     std::uint32_t backends_ready() const { return control_->ready.peek(); }
-    void start(const Workload& workload);
+    void start(const Workload& workload) { start(workload, settings_.warmup); }
+    // With `until_told`, warm-up lasts until end_warmup(), and no group may have a start time.
+    static constexpr Duration until_told = Duration::max();
+    void start(const Workload& workload, Duration warmup);
+    void end_warmup() { control_->measure_from.store(now(), relaxed); }
     // Until stop() is due. Nothing if the settings give no time.
     std::optional<Duration> time_left() const;
     // Backends abort what they are doing and return. Takes no latch: a dead one may hold any.
@@ -46,6 +50,9 @@ public:
 
     // For onlookers.
     Totals totals() const;
+    std::uint64_t transactions_ended(std::uint32_t group) const;
+    Timetable timetable() const;
+    Instant stopped_at() const; // Never, while it runs.
     std::vector<BackendStatus> backend_status() const;
     std::vector<LockStatus> lock_status() const { return locks_.status(); }
     std::vector<BufferStatus> buffer_status() const { return buffers_.status(); }
@@ -65,8 +72,8 @@ public:
     BufferPool& buffers() { return buffers_; }
     Pooler& pooler() { return pooler_; }
     std::uint32_t next_transaction_id();
-    // Reports the backend ready, and waits for start(). Nothing if stop() comes first.
-    std::optional<Timetable> await_start(Waiter& waiter);
+    // Reports the backend ready, and waits for start(). False if stop() comes first.
+    bool await_start(Waiter& waiter);
     // Reports that the backend has no more to do. It stays connected until the run is over.
     void await_end(Waiter& waiter);
 
@@ -75,11 +82,11 @@ private:
         Atomic<std::uint32_t> ready;
         Atomic<std::uint32_t> finished;
         Atomic<Instant> start; // Instants are zero until they happen.
+        Atomic<Instant> measure_from;
         Atomic<Instant> stop;
         alignas(padded_line_bytes) Atomic<std::uint32_t> transaction_ids;
     };
 
-    Timetable timetable(Instant start) const;
     Duration measured_time() const;
     LockMemory lock_memory() const;
 

@@ -53,6 +53,7 @@ struct Settings {
     std::uint32_t tenants = 1;
     bool index_filtering = false;
     std::uint32_t first_oid = 16384;
+    std::uint32_t placements = 3;
     Protocol protocol = Protocol::simple;
     PlanCacheMode plan_cache_mode = PlanCacheMode::automatic;
     Duration work_per_transaction{};

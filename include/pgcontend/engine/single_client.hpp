@@ -6,6 +6,11 @@
 
 namespace pgcontend {
 
+// The settings for one client with no work, no pauses and no length. Throws InputError if one
+// client cannot stand for the workload.
+Settings one_client_flat_out(const Settings& settings);
+[[noreturn]] void refuse_single_client_tps(const Settings& settings, double reachable);
+
 // One run under some engine.
 using Runner = std::function<Result(const Settings&)>;
 

@@ -53,6 +53,9 @@ inline void touch_private(std::size_t working_set_bytes, std::size_t lines) {
 inline void system_call(SystemCall call, std::uint64_t count = 1) {
     if (count > 0) Scheduler::current().system_call(call, count);
 }
+inline void await_client() {
+    Scheduler::current().await_client();
+}
 inline bool is_injected(Fault fault) {
     return Scheduler::current().injects(fault);
 }
@@ -63,6 +66,8 @@ inline void fence(std::memory_order order) {
 }
 inline void charge(Work, std::size_t = 1) {}
 inline void touch_private(std::size_t, std::size_t) {}
+// Marks the round trip between transactions, in which a real backend gives up its CPU.
+inline void await_client() {}
 inline bool is_injected(Fault) {
     return false;
 }

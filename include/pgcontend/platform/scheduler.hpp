@@ -29,13 +29,16 @@ enum class Access : std::uint8_t {
 
 // Private work inside the kernel.
 enum class Work : std::uint8_t {
-    routine, // The bookkeeping of one kernel routine.
-    hash,    // One key hashed.
-    probe,   // One search of a hash table, with any insertion or removal.
-    scan,    // One element of an array examined.
-    chunk,   // One allocation from a memory context.
-    fill,    // One cache line of newly allocated memory written.
+    routine,     // The bookkeeping of one kernel routine.
+    hash,        // One key hashed.
+    probe,       // One search of a hash table, with any insertion or removal.
+    scan,        // One element of an array examined.
+    chunk,       // One allocation from a memory context.
+    fill,        // One cache line of newly allocated memory written.
+    step,        // One step of a transaction dispatched.
+    transaction, // One transaction chosen, timed and counted.
 };
+inline constexpr std::size_t work_kinds = static_cast<std::size_t>(Work::transaction) + 1;
 
 // What a backend asks of Linux, beside sleeping and waking.
 enum class SystemCall : std::uint8_t {
@@ -75,6 +78,7 @@ public:
     virtual void charge(Work, std::size_t count) = 0;
     virtual void touch_private(std::size_t /*working_set_bytes*/, std::size_t /*lines*/) {}
     virtual void system_call(SystemCall, std::uint64_t /*count*/) {}
+    virtual void await_client() {}
     virtual bool injects(Fault) { return false; }
     // A chance to leave the fiber for good. If this returns, the process aborts.
     virtual void on_broken_invariant(std::string_view) {}

@@ -14,6 +14,9 @@ inline constexpr int output_format = 1;
 std::string render_text(const Result& result);
 std::string render_json(const Result& result);
 
+// Of the curve that the prediction belongs to.
+std::string render_peak(const Prediction& prediction);
+
 // The columns are the same for every result.
 std::string render_csv_header();
 std::string render_csv_row(const Result& result);

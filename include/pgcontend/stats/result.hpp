@@ -3,6 +3,7 @@
 #include "pgcontend/backend/counters.hpp"
 #include "pgcontend/config/settings.hpp"
 #include "pgcontend/shmem/region.hpp"
+#include "pgcontend/stats/prediction.hpp"
 
 #include <optional>
 #include <string>
@@ -39,11 +40,12 @@ struct Result {
     Totals totals; // Its groups match `groups`.
     bool interrupted = false;
     std::optional<Host> host;
+    std::optional<Prediction> prediction;
     std::vector<std::string> notes; // What a reader must know to trust the figures.
 
     std::uint32_t clients() const;
     TransactionCounters all_groups() const;
-    double tps() const { return tps(all_groups()); }
+    double tps() const { return prediction ? prediction->tps : tps(all_groups()); }
     double tps(const TransactionCounters& counters) const;
     // The fraction of all backends' time.
     double share(const WaitCount& wait) const;

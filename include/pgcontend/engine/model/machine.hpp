@@ -1,0 +1,85 @@
+#pragma once
+
+#include "pgcontend/config/named_value.hpp"
+#include "pgcontend/config/units.hpp"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pgcontend {
+
+// A server, as the model sees it. machine_table.cpp has each field's meaning and range, and
+// docs/model.md says where the initial values come from.
+struct Machine {
+    using Nanoseconds = std::chrono::nanoseconds;
+    using Microseconds = std::chrono::microseconds;
+
+    std::string name; // As the user gave it. Not a key.
+    bool validated = false;
+
+    // Topology.
+    std::uint32_t sockets = 1;
+    std::uint32_t cores_per_socket = 8;
+    std::uint32_t threads_per_core = 2;
+    std::uint32_t cores_per_cluster = 0; // Zero: a socket is one cluster.
+    std::uint32_t vcpus = 0;             // Zero: as many as the above make.
+
+    // A core.
+    double cycle_ns = 0.5;
+    double atomic_ns = 5;
+    double pause_ns = 30;
+    double shared_clock_slowdown = 0.05;
+    double all_core_slowdown = 0.5;
+    double all_core_exponent = 1;
+    double smt_gain = 1.35;
+
+    // Caches.
+    double cluster_transfer_ns = 25;
+    double die_transfer_ns = 100;
+    double socket_transfer_ns = 150;
+    double plain_miss_share = 0.6;
+    double line_busy_share = 0.8;
+    std::uint64_t core_cache = 1 << 20;
+    std::uint64_t cluster_cache = 32 << 20;
+    double memory_ns = 15;
+    std::uint64_t relation_footprint = 4096;
+
+    // The operating system.
+    Duration wake_time = Nanoseconds(2000);
+    Duration sleep_time = Nanoseconds(2000);
+    Duration wake_latency = Nanoseconds(3000);
+    Duration deep_wake_latency = Nanoseconds(10'000);
+    Duration deep_idle_after = Microseconds(200);
+    Duration time_slice = Microseconds(3000);
+    double wake_preemption = 0.5;
+    Duration client_time = Nanoseconds(2000);
+    Duration page_fault_time = Nanoseconds(1000);
+    double page_fault_lines = 3;
+    double page_fault_serial_lines = 1.7;
+    Duration heap_resize_time = Nanoseconds(1000);
+    Duration open_time = Nanoseconds(1600);
+    double open_lines = 8;
+    double open_serial_lines = 1;
+    Duration seek_time = Nanoseconds(150);
+
+    std::uint32_t threads() const {
+        return vcpus != 0 ? vcpus : sockets * cores_per_socket * threads_per_core;
+    }
+    std::uint32_t cores() const { return (threads() + threads_per_core - 1) / threads_per_core; }
+};
+
+// NAME or FILE, and then any changes: "epyc-96c:vcpus=64,sockets=2". Throws InputError.
+Machine load_machine(const std::string& specification);
+
+// Those of conf/machines, which are built in.
+std::vector<std::string> machine_names();
+
+// Every key's value, in the manual's order.
+std::vector<NamedValue> describe(const Machine& machine);
+// The text of a machine file that sets them all.
+std::string machine_file(const Machine& machine);
+std::string machine_help();
+std::string machine_markdown();
+
+}

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "pgcontend/config/units.hpp"
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pgcontend {
+
+// What a modelled backend does when it is not asleep.
+enum class Activity : std::uint8_t {
+    work,
+    managers,
+    cache_lines,
+    spinning,
+    switching,
+    memory,
+    files,
+    run_queue,
+};
+
+struct ActivityName {
+    std::string_view key;
+    std::string_view meaning;
+};
+
+inline constexpr auto activity_names = std::to_array<ActivityName>({
+    {"work", "planning, execution and the client"},
+    {"managers", "lock and buffer manager code"},
+    {"cache_lines", "waiting for shared cache lines"},
+    {"spinning", "spinning"},
+    {"switching", "going to sleep and waking others"},
+    {"memory", "allocation and page faults"},
+    {"files", "opening and sizing files"},
+    {"run_queue", "waiting for a CPU"},
+});
+
+// A relation whose locks reach the main table.
+struct HotRelation {
+    std::string name;
+    std::uint32_t oid = 0;
+    std::uint32_t lock_partition = 0;
+    double wait_share = 0; // Of all backends' time: its part of its partition's waits.
+};
+
+// What a modelled run has beyond a native one's figures.
+struct Prediction {
+    std::string machine;
+    bool validated = false;
+    std::uint32_t cores = 0;
+    std::uint32_t threads = 0;
+
+    double tps = 0;                    // It counts parts of transactions, so a few suffice.
+    std::array<double, 2> tps_range{}; // Over OID placements.
+    std::uint32_t placements = 1;
+    std::array<double, activity_names.size()> time_shares{}; // Of all backends' time, by Activity.
+    std::vector<HotRelation> hottest_relations;
+    std::uint64_t accesses = 0; // Simulated, over all placements.
+
+    // Over the client counts of one curve.
+    std::uint32_t peak_clients = 0;
+    double peak_tps = 0;
+};
+
+}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
+
+namespace pgcontend {
+
+inline std::size_t usable_cores() {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+               ? static_cast<std::size_t>(CPU_COUNT(&allowed))
+               : 1;
+}
+
+// Calls `task` with each of 0 to count - 1, begun in that order. After an exception no more are
+// begun, and it is rethrown.
+template <class Task>
+void in_parallel(std::size_t count, std::size_t threads, Task task) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        try {
+            for (std::size_t index = next++; index < count; index = next++)
+                task(index);
+        } catch (...) {
+            next = count;
+            throw;
+        }
+    };
+    std::vector<std::future<void>> workers;
+    while (workers.size() < std::min(count, threads))
+        workers.push_back(std::async(std::launch::async, work));
+    for (std::future<void>& worker : workers)
+        worker.get();
+}
+
+}

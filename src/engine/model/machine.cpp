@@ -1,0 +1,98 @@
+#include "built_in_machines.hpp"
+#include "machine_table.hpp"
+
+#include "pgcontend/config/words.hpp"
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace pgcontend {
+namespace {
+
+constexpr std::uint32_t thread_limit = 4096;
+
+bool exists(const std::string& path) {
+    return access(path.c_str(), F_OK) == 0;
+}
+
+std::vector<Assignment> assignments_in(const std::string& name) {
+    std::vector<std::string_view> names;
+    for (const auto& [known, text] : built_in_machines) {
+        if (known == lower_case(name)) return parse_conf(split_lines(text, name), name);
+        names.push_back(known);
+    }
+    if (exists(name) || name.find_first_of("/.") != std::string::npos)
+        return parse_conf(read_lines(name), name);
+
+    const auto meant = nearest(name, names);
+    throw InputError(fmt::format("unknown machine {}; {}", in_quotes(name),
+                                 meant ? fmt::format("did you mean \"{}\"?", *meant)
+                                       : "give a machine file, or " + alternatives(names)));
+}
+
+void check(const Machine& machine) {
+    if (machine.threads() > thread_limit)
+        throw InputError(fmt::format("{}: {} hardware threads are more than the limit of {}",
+                                     machine.name, machine.threads(), thread_limit));
+    if (machine.cores() < machine.sockets)
+        throw InputError(fmt::format("{}: {} vCPUs are too few for {} sockets; set sockets too",
+                                     machine.name, machine.threads(), machine.sockets));
+}
+
+}
+
+Machine load_machine(const std::string& specification) {
+    const std::size_t colon = exists(specification) ? std::string::npos : specification.rfind(':');
+    const std::string name = specification.substr(0, colon);
+    const std::vector<Assignment> assignments = assignments_in(name);
+    if (assignments.empty())
+        throw InputError(name +
+                         ": the machine file sets nothing; `pgcontend calibrate` writes one");
+
+    Machine machine;
+    machine.name = specification;
+    for (const Assignment& assignment : assignments)
+        machine_table().apply(machine, assignment);
+
+    if (colon != std::string::npos) {
+        std::vector<std::string> changes;
+        boost::split(changes, specification.substr(colon + 1), boost::is_any_of(","));
+        machine.validated = false;
+        for (const std::string& change : changes)
+            machine_table().apply(machine, parse_assignment(change, "--machine"));
+    }
+    check(machine);
+    return machine;
+}
+
+std::vector<std::string> machine_names() {
+    std::vector<std::string> names;
+    for (const auto& machine : built_in_machines)
+        names.emplace_back(machine.name);
+    return names;
+}
+
+std::vector<NamedValue> describe(const Machine& machine) {
+    return machine_table().describe(machine);
+}
+
+std::string machine_file(const Machine& machine) {
+    std::string text = fmt::format("format = {}\n", conf_format);
+    for (const auto& [key, value] : describe(machine))
+        text += fmt::format("{} = {}\n", key, conf_literal(to_text(value)));
+    return text;
+}
+
+std::string machine_help() {
+    return manual_as_text(machine_table().manual());
+}
+
+std::string machine_markdown() {
+    return manual_as_markdown(machine_table().manual());
+}
+
+}

@@ -1,0 +1,131 @@
+#include "machine_table.hpp"
+
+namespace pgcontend {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace types;
+
+constexpr std::int64_t thread_limit = 4096;
+
+ValueType<double> nanoseconds() {
+    return real(0, 100'000);
+}
+
+ValueType<Duration> short_time() {
+    return duration("us", 0s, 1s);
+}
+
+ValueType<std::int64_t> bytes() {
+    return size(1, 0, std::int64_t{1} << 40);
+}
+
+void add_topology(Table<Machine>& table) {
+    table.section("Topology");
+    table.add("validated", &Machine::validated, boolean(),
+              "Whether predictions for it have been compared with measured curves.");
+    table.add("sockets", &Machine::sockets, integer(1, 16), "Processor packages.");
+    table.add("cores_per_socket", &Machine::cores_per_socket, integer(1, thread_limit),
+              "Physical cores in each.");
+    table.add("threads_per_core", &Machine::threads_per_core, integer(1, 8),
+              "Hardware threads in each core.");
+    table.add("cores_per_cluster", &Machine::cores_per_cluster, integer(0, thread_limit),
+              "Cores that share a last-level cache. With 0, the whole socket does.");
+    table.add("vcpus", &Machine::vcpus, integer(0, thread_limit),
+              "Hardware threads over all sockets, in place of `cores_per_socket`. 0 leaves it "
+              "unset.");
+}
+
+void add_core(Table<Machine>& table) {
+    table.section("A core");
+    table.add("cycle_ns", &Machine::cycle_ns, real(0.001, 100),
+              "The unit of private work in the lock and buffer managers.");
+    table.add("atomic_ns", &Machine::atomic_ns, nanoseconds(),
+              "An atomic update of a line that the core already owns.");
+    table.add("pause_ns", &Machine::pause_ns, real(1, 100'000), "One turn of a spin loop.");
+    table.add("shared_clock_slowdown", &Machine::shared_clock_slowdown, real(0, 10),
+              "How much longer work takes once a few cores are busy than on one alone.");
+    table.add("all_core_slowdown", &Machine::all_core_slowdown, real(0, 10),
+              "How much longer again with a backend for every core: a lower clock, and backends "
+              "that land on a busy core's sibling thread.");
+    table.add("all_core_exponent", &Machine::all_core_exponent, real(0.1, 10),
+              "That slowdown grows as the busy share of the cores to this power.");
+    table.add("smt_gain", &Machine::smt_gain, real(1, 8),
+              "Throughput with a backend for every thread, over that with one for every core.");
+}
+
+void add_caches(Table<Machine>& table) {
+    table.section("Caches");
+    table.add("cluster_transfer_ns", &Machine::cluster_transfer_ns, nanoseconds(),
+              "Moving a cache line between cores of one cluster.");
+    table.add("die_transfer_ns", &Machine::die_transfer_ns, nanoseconds(),
+              "The same between clusters of one socket.");
+    table.add("socket_transfer_ns", &Machine::socket_transfer_ns, nanoseconds(),
+              "The same between sockets.");
+    table.add("plain_miss_share", &Machine::plain_miss_share, real(0, 4),
+              "The share of a transfer that a plain access waits for, since such misses overlap.");
+    table.add("line_busy_share", &Machine::line_busy_share, real(0, 4),
+              "The share of a transfer during which the line can serve no other atomic operation.");
+    table.add("core_cache", &Machine::core_cache, bytes(), "One core's own cache.");
+    table.add("cluster_cache", &Machine::cluster_cache, bytes(), "One cluster's last-level cache.");
+    table.add("memory_ns", &Machine::memory_ns, nanoseconds(),
+              "The stall for each line of a backend's private data that has left the caches.");
+    table.add("relation_footprint", &Machine::relation_footprint, bytes(),
+              "Private data that PostgreSQL touches for each relation that a transaction locks: "
+              "its cache entries, plan and open file.");
+}
+
+void add_scheduler(Table<Machine>& table) {
+    table.section("The scheduler");
+    table.add("wake_time", &Machine::wake_time, short_time(), "CPU time to wake a backend.");
+    table.add("sleep_time", &Machine::sleep_time, short_time(),
+              "CPU time to fall asleep and to resume, together.");
+    table.add("wake_latency", &Machine::wake_latency, short_time(),
+              "From the wake-up until the backend runs, after a short sleep.");
+    table.add("deep_wake_latency", &Machine::deep_wake_latency, short_time(),
+              "The same after a long sleep, when its core has gone deeply idle.");
+    table.add("deep_idle_after", &Machine::deep_idle_after, duration("us", 1us, 1s),
+              "The sleep over which the one latency rises to the other.");
+    table.add("time_slice", &Machine::time_slice, duration("ms", 10us, 1s),
+              "How long a backend runs while others wait for a thread.");
+    table.add("wake_preemption", &Machine::wake_preemption, real(0, 1),
+              "With no thread free, the chance that a woken backend takes one from another.");
+    table.add("client_time", &Machine::client_time, short_time(),
+              "What a client on the same host adds to each transaction once all cores are busy. "
+              "0 for clients elsewhere.");
+}
+
+void add_system_calls(Table<Machine>& table) {
+    table.section("System calls");
+    table.add("page_fault_time", &Machine::page_fault_time, short_time(),
+              "Faulting a fresh page in, and giving it back.");
+    table.add("page_fault_lines", &Machine::page_fault_lines, real(0, 1000),
+              "Kernel-wide cache lines that this writes.");
+    table.add("page_fault_serial_lines", &Machine::page_fault_serial_lines, real(0, 1000),
+              "Transfers of the hottest of them, which limit the machine's rate.");
+    table.add("heap_resize_time", &Machine::heap_resize_time, short_time(),
+              "One `brk`, `mmap`, `munmap` or `madvise`.");
+    table.add("open_time", &Machine::open_time, short_time(), "Opening a file, and closing it.");
+    table.add("open_lines", &Machine::open_lines, real(0, 1000),
+              "Kernel-wide cache lines that this writes.");
+    table.add("open_serial_lines", &Machine::open_serial_lines, real(0, 1000),
+              "Transfers of the hottest of them.");
+    table.add("seek_time", &Machine::seek_time, short_time(), "One `lseek`.");
+}
+
+}
+
+const Table<Machine>& machine_table() {
+    static const Table<Machine> table = [] {
+        Table<Machine> keys;
+        add_topology(keys);
+        add_core(keys);
+        add_caches(keys);
+        add_scheduler(keys);
+        add_system_calls(keys);
+        return keys;
+    }();
+    return table;
+}
+
+}

@@ -1,0 +1,314 @@
+#include "modelled_machine.hpp"
+
+namespace pgcontend {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+// The kernel takes a zero Instant for one that has not happened.
+constexpr Instant epoch{1s};
+
+// A line that has not moved for this long is nobody else's concern, so a fiber may use it out of
+// turn, though it may not run further ahead of its last turn than the lead.
+constexpr Ticks quiet_time = to_ticks(Duration(20us));
+constexpr Ticks longest_lead = to_ticks(Duration(2us));
+
+// In units of Machine::cycle_ns, from the native kernel's profile.
+constexpr double cycles_of(Work work) {
+    switch (work) {
+    case Work::routine:
+        return 16;
+    case Work::hash:
+        return 20;
+    case Work::probe:
+        return 24;
+    case Work::scan:
+        return 1;
+    case Work::chunk:
+        return 10;
+    case Work::fill:
+        return 3;
+    case Work::step:
+        return 20;
+    case Work::transaction:
+        return 300;
+    }
+    return 0;
+}
+
+}
+
+ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::byte> segment,
+                                 std::uint32_t backends, std::uint64_t seed)
+    : machine_(machine), backends_(backends), topology_(machine),
+      coherence_(topology_, segment, backends), agenda_(backends + 1),
+      processors_(machine, agenda_, backends + 1, seed),
+      page_faults_(topology_, machine.page_fault_lines, machine.page_fault_serial_lines),
+      opens_(topology_, machine.open_lines, machine.open_serial_lines), asleep_since_(backends + 1),
+      access_cost_(to_ticks(machine.cycle_ns)), atomic_cost_(to_ticks(machine.atomic_ns)) {
+    for (std::size_t work = 0; work < work_costs_.size(); ++work)
+        work_costs_[work] = to_ticks(machine.cycle_ns * cycles_of(static_cast<Work>(work)));
+}
+
+// Any misses of a backend alone are in work_per_transaction already.
+void ModelledMachine::set_footprint(double bytes, Duration work_per_transaction) {
+    if (work_per_transaction == Duration::zero()) return;
+    const double missed_bytes =
+        bytes * (share_uncached(bytes, backends_) - share_uncached(bytes, 1));
+    work_scale_ = 1 + missed_bytes / cache_line_bytes * machine_.memory_ns /
+                          static_cast<double>(work_per_transaction.count());
+}
+
+double ModelledMachine::share_uncached(double bytes, std::uint32_t backends) const {
+    const auto share_of = [backends](std::uint64_t cache, std::uint32_t caches) {
+        return static_cast<double>(cache) / std::max(1.0, static_cast<double>(backends) / caches);
+    };
+    const double room = share_of(machine_.core_cache, machine_.cores()) +
+                        share_of(machine_.cluster_cache, topology_.clusters());
+    return bytes > room ? 1 - room / bytes : 0;
+}
+
+void ModelledMachine::launch(std::function<void()> body) {
+    const Fibers::Id fiber = fibers_.spawn([this, run = std::move(body)] {
+        resume();
+        processors_.arrive(fibers_.current(), time_, false);
+        follow_agenda();
+        run();
+        take_turn();
+        processors_.leave(fibers_.current(), time_);
+        agenda_.schedule(fibers_.current(), Agenda::unscheduled);
+    });
+    places_.push_back(topology_.place_of(fiber - 1));
+    agenda_.schedule(fiber, time_);
+}
+
+bool ModelledMachine::run_for(Duration time) {
+    agenda_.schedule(Fibers::host, Agenda::unscheduled);
+    if (agenda_.first_time() == Agenda::unscheduled) return false;
+    agenda_.schedule(Fibers::host, time_ + to_ticks(time));
+    // A fiber that finishes comes back here, whoever is next.
+    while (agenda_.first() != Fibers::host)
+        fibers_.switch_to(agenda_.first());
+    resume();
+    return true;
+}
+
+Instant ModelledMachine::idle_until(Instant time) {
+    time_ = to_ticks(time - epoch);
+    return time;
+}
+
+void ModelledMachine::finish() {
+    end_ = time_;
+    while (run_for(1ms)) {
+    }
+}
+
+ModelledMachine::Activities ModelledMachine::activities() const {
+    Activities all = activities_;
+    all[static_cast<std::size_t>(Activity::run_queue)] = processors_.time_queued(time_);
+    return all;
+}
+
+void ModelledMachine::access(const void* address, std::size_t bytes, Access access,
+                             std::memory_order) {
+    Coherence::Line* const line = coherence_.line_at(address);
+    if (!is_charged_ || line == nullptr) return;
+    ++accesses_;
+    unsettled_ += access_cost_;
+    if (access >= Access::load) return access_atomically(*line, access);
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) % cache_line_bytes;
+    access_plainly(line, (offset + bytes - 1) / cache_line_bytes + 1, access == Access::write);
+}
+
+void ModelledMachine::access_plainly(Coherence::Line* line, std::size_t lines, bool writes) {
+    for (const Coherence::Line* const end = line + lines; line != end; ++line)
+        if (const Ticks miss =
+                writes ? coherence_.write(*line, place_) : coherence_.read(*line, place_))
+            stall(Activity::cache_lines, scaled(miss, machine_.plain_miss_share));
+}
+
+// Operations take effect in the order in which they ask for the line, which is the order in which
+// they get it. A core that gets it has time for a few more before the next core's request arrives;
+// without that, every load would lose its line before the compare-and-swap that follows.
+void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
+    settle();
+    const bool in_burst = &line == burst_line_ && time_ < burst_until_;
+    if (!in_burst && (time_ < line.free_at + quiet_time || time_ > last_turn_ + longest_lead))
+        take_turn();
+
+    if (const Ticks miss = access == Access::load ? coherence_.read(line, place_)
+                                                  : coherence_.write(line, place_)) {
+        const Ticks start = std::max(time_, line.free_at);
+        line.free_at = start + scaled(miss, machine_.line_busy_share);
+        // A store retires from the store buffer, while the core goes on.
+        const Ticks wait = access == Access::store ? scaled(miss, machine_.plain_miss_share) : miss;
+        stall(Activity::cache_lines, start - time_ + wait);
+        burst_until_ = time_ + miss / 2;
+    } else if (!in_burst) {
+        burst_until_ = time_ + atomic_cost_;
+    }
+    burst_line_ = &line;
+    if (access == Access::update) unsettled_ += atomic_cost_;
+}
+
+void ModelledMachine::fence(std::memory_order order) {
+    if (order == std::memory_order_seq_cst) unsettled_ += atomic_cost_;
+}
+
+void ModelledMachine::pause() {
+    if (fibers_.current() == Fibers::host) return;
+    stall(Activity::spinning, to_ticks(machine_.pause_ns));
+    burst_line_ = nullptr;
+    if (!is_charged_) take_turn();
+}
+
+void ModelledMachine::sleep(Duration time) {
+    if (fibers_.current() == Fibers::host) return;
+    take_turn();
+    block_until(time_ + to_ticks(time));
+}
+
+bool ModelledMachine::park(Channel& channel, Instant deadline) {
+    if (fibers_.current() != Fibers::host) take_turn();
+    if (channel.posts == 0 && fibers_.current() != Fibers::host) {
+        channel.sleeper = fibers_.current();
+        const Duration since_epoch = std::min(deadline - epoch, to_duration(Agenda::unscheduled));
+        block_until(deadline == never ? Agenda::unscheduled
+                                      : std::max(time_, to_ticks(since_epoch)));
+        channel.sleeper = Fibers::host;
+    }
+    if (channel.posts == 0) return false;
+    --channel.posts;
+    return true;
+}
+
+void ModelledMachine::unpark(Channel& channel) {
+    if (is_charged_) take_turn();
+    ++channel.posts;
+    const Fibers::Id sleeper = std::exchange(channel.sleeper, Fibers::host);
+    if (sleeper == Fibers::host || asleep_since_[sleeper] < 0) return;
+
+    const double depth = std::min(1.0, static_cast<double>(time_ - asleep_since_[sleeper]) /
+                                           static_cast<double>(to_ticks(machine_.deep_idle_after)));
+    const Ticks latency = to_ticks(machine_.wake_latency) +
+                          scaled(to_ticks(machine_.deep_wake_latency - machine_.wake_latency),
+                                 processors_.has_idle_thread() ? depth : 0);
+    agenda_.schedule(sleeper, std::min(agenda_.time_of(sleeper), time_ + latency));
+    if (is_charged_) spend(Activity::switching, to_ticks(machine_.wake_time));
+}
+
+Instant ModelledMachine::now() const {
+    const Ticks unsettled = is_charged_ ? scaled(unsettled_, processors_.pace()) : 0;
+    return epoch + to_duration(std::min(time_ + unsettled, end_));
+}
+
+// In pieces, so that a time slice can end within it and its pace can change.
+void ModelledMachine::compute(Duration time) {
+    if (!is_charged_) return;
+    const Ticks piece = to_ticks(machine_.time_slice) / 8;
+    Ticks left = scaled(to_ticks(time), work_scale_);
+    for (; left > piece; left -= piece) {
+        spend(Activity::work, piece);
+        take_turn();
+    }
+    spend(Activity::work, left);
+}
+
+void ModelledMachine::charge(Work work, std::size_t count) {
+    unsettled_ += work_costs_[static_cast<std::size_t>(work)] * static_cast<Ticks>(count);
+}
+
+void ModelledMachine::touch_private(std::size_t working_set_bytes, std::size_t lines) {
+    if (!is_charged_) return;
+    const auto bytes = static_cast<double>(working_set_bytes);
+    const double beyond_core = 1 - std::min(1.0, static_cast<double>(machine_.core_cache) / bytes);
+    const double beyond_cluster = share_uncached(bytes, backends_);
+    // Nothing overlaps a dependent miss, and memory is about as far away as another cluster.
+    const double ns =
+        (beyond_core - std::min(beyond_core, beyond_cluster)) * machine_.cluster_transfer_ns / 2 +
+        beyond_cluster * machine_.die_transfer_ns;
+    stall(Activity::managers, to_ticks(ns * static_cast<double>(lines)));
+}
+
+void ModelledMachine::system_call(SystemCall call, std::uint64_t count) {
+    if (!is_charged_ || count == 0) return;
+    const auto calls = static_cast<Ticks>(count);
+    switch (call) {
+    case SystemCall::open:
+        pass_through(opens_, count, Activity::files);
+        return spend(Activity::files, calls * to_ticks(machine_.open_time));
+    case SystemCall::seek:
+        return spend(Activity::files, calls * to_ticks(machine_.seek_time));
+    case SystemCall::page_fault:
+        pass_through(page_faults_, count, Activity::memory);
+        return spend(Activity::memory, calls * to_ticks(machine_.page_fault_time));
+    case SystemCall::resize_heap:
+        return spend(Activity::memory, calls * to_ticks(machine_.heap_resize_time));
+    case SystemCall::close: // These two are paid for with what they undo.
+    case SystemCall::page_release:
+        return;
+    }
+}
+
+void ModelledMachine::pass_through(KernelPath& path, std::uint64_t calls, Activity activity) {
+    // A few at a time, since the crowd on the path changes.
+    constexpr std::uint64_t batch = 8;
+    for (; calls > 0; calls -= std::min(calls, batch)) {
+        take_turn();
+        stall(activity, path.pass(time_, place_, std::min(calls, batch)));
+    }
+}
+
+// The backend sleeps until its client has answered. On an idle machine that time is part of
+// work_per_transaction; on a full one, the backend must get a thread again.
+void ModelledMachine::await_client() {
+    if (!is_charged_) return;
+    spend(Activity::work, scaled(to_ticks(machine_.client_time), processors_.load()));
+    if (!processors_.is_oversubscribed()) return;
+    take_turn();
+    processors_.yield(fibers_.current(), time_, true);
+    follow_agenda();
+}
+
+// Returns when no other fiber is behind this one, and it has a thread.
+void ModelledMachine::take_turn() {
+    settle();
+    agenda_.schedule(fibers_.current(), time_);
+    follow_agenda();
+    if (processors_.has_used_its_slice(fibers_.current(), time_)) [[unlikely]] {
+        processors_.yield(fibers_.current(), time_, false);
+        follow_agenda();
+    }
+}
+
+// Expects the fiber to have its turn. unpark() may bring the time forward.
+void ModelledMachine::block_until(Ticks time) {
+    const Fibers::Id fiber = fibers_.current();
+    processors_.leave(fiber, time_);
+    asleep_since_[fiber] = time_;
+    agenda_.schedule(fiber, time);
+    follow_agenda();
+
+    asleep_since_[fiber] = -1;
+    processors_.arrive(fiber, time_, true);
+    follow_agenda();
+    spend(Activity::switching, to_ticks(machine_.sleep_time));
+}
+
+void ModelledMachine::follow_agenda() {
+    fibers_.switch_to(agenda_.first());
+    resume();
+}
+
+void ModelledMachine::resume() {
+    const Fibers::Id fiber = fibers_.current();
+    time_ = last_turn_ = agenda_.first_time();
+    unsettled_ = 0;
+    burst_line_ = nullptr;
+    is_charged_ = fiber != Fibers::host && end_ == Agenda::unscheduled;
+    if (is_charged_) place_ = places_[fiber];
+}
+
+}

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "coherence.hpp"
+#include "kernel_path.hpp"
+#include "processors.hpp"
+
+#include "pgcontend/stats/prediction.hpp"
+
+namespace pgcontend {
+
+// The model's scheduler. Each fiber has a clock of its own, and the one that is furthest behind
+// runs. Private work and plain accesses only advance that clock; a fiber waits for its turn before
+// an atomic operation that another could race with, and when it sleeps.
+class ModelledMachine final : public Scheduler {
+public:
+    static constexpr std::uint32_t max_backends = (1U << Agenda::fiber_bits) - 1;
+    using Activities = std::array<Ticks, activity_names.size()>;
+
+    ModelledMachine(const Machine& machine, std::span<const std::byte> segment,
+                    std::uint32_t backends, std::uint64_t seed);
+
+    // These are for the host, whose own use of the kernel is free.
+
+    // Work takes longer when the backends' private data, of this size each, outgrows the caches.
+    void set_footprint(double bytes, Duration work_per_transaction);
+    // Starts the next backend now.
+    void launch(std::function<void()> body);
+    // False if every fiber has finished or sleeps for good, in which case no time need pass.
+    bool run_for(Duration time);
+    // Only when run_for() has returned false.
+    Instant idle_until(Instant time);
+    // Stops the clock, and runs the fibers to their end at no cost.
+    void finish();
+    std::uint64_t accesses() const { return accesses_; }
+    Activities activities() const;
+
+    void access(const void* address, std::size_t bytes, Access, std::memory_order) override;
+    void fence(std::memory_order order) override;
+    void pause() override;
+    void sleep(Duration time) override;
+    bool park(Channel&, Instant deadline) override;
+    void unpark(Channel&) override;
+    Instant now() const override;
+    void compute(Duration time) override;
+    void charge(Work work, std::size_t count) override;
+    void touch_private(std::size_t working_set_bytes, std::size_t lines) override;
+    void system_call(SystemCall call, std::uint64_t count) override;
+    void await_client() override;
+
+private:
+    void access_plainly(Coherence::Line* line, std::size_t lines, bool writes);
+    void access_atomically(Coherence::Line& line, Access access);
+    void pass_through(KernelPath& path, std::uint64_t calls, Activity activity);
+    double share_uncached(double bytes, std::uint32_t backends) const;
+
+    void spend(Activity activity, Ticks cpu_time) {
+        stall(activity, scaled(cpu_time, processors_.pace()));
+    }
+    void stall(Activity activity, Ticks time) {
+        time_ += time;
+        activities_[static_cast<std::size_t>(activity)] += time;
+    }
+    void settle() { spend(Activity::managers, std::exchange(unsettled_, 0)); }
+
+    void take_turn();
+    void block_until(Ticks time);
+    void follow_agenda();
+    void resume();
+
+    Machine machine_;
+    std::uint32_t backends_;
+    Topology topology_;
+    Coherence coherence_;
+    Agenda agenda_;
+    Processors processors_;
+    KernelPath page_faults_;
+    KernelPath opens_;
+    Fibers fibers_;
+    std::vector<Place> places_{{}};   // By fiber.
+    std::vector<Ticks> asleep_since_; // By fiber. Negative while it is awake.
+    std::array<Ticks, work_kinds> work_costs_{};
+    Ticks access_cost_;
+    Ticks atomic_cost_;
+    double work_scale_ = 1;
+    Ticks end_ = Agenda::unscheduled;
+
+    // Of the current fiber.
+    bool is_charged_ = false;
+    Place place_;
+    Ticks time_ = 0;
+    Ticks unsettled_ = 0; // Kernel work that is not yet in time_.
+    Ticks last_turn_ = 0;
+    const Coherence::Line* burst_line_ = nullptr;
+    Ticks burst_until_ = 0;
+
+    std::uint64_t accesses_ = 0;
+    Activities activities_{};
+};
+
+}

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "agenda.hpp"
+
+#include "pgcontend/engine/model/machine.hpp"
+#include "pgcontend/platform/random.hpp"
+
+#include <deque>
+
+namespace pgcontend {
+
+// The operating system's scheduler: which fibers have a hardware thread, and how fast those run.
+// A fiber without one is off the agenda, whatever it holds.
+class Processors {
+public:
+    Processors(const Machine& machine, Agenda& agenda, std::size_t fibers, std::uint64_t seed);
+
+    // How many times longer work takes now than on a machine that is otherwise idle.
+    double pace() const { return pace_; }
+    // The share of the other cores that is busy.
+    double load() const;
+    bool has_idle_thread() const { return running_.size() < threads_; }
+    bool is_oversubscribed() const { return !queue_.empty(); }
+    bool has_used_its_slice(Fibers::Id fiber, Ticks now) const {
+        return is_oversubscribed() && now > tasks_[fiber].since + slice_;
+    }
+
+    // Each is for the current fiber, which must be first on the agenda. The last two leave it on
+    // the agenda at `now` if it has a thread, and off it if it must queue.
+    void leave(Fibers::Id fiber, Ticks now);
+    void arrive(Fibers::Id fiber, Ticks now, bool was_woken);
+    void yield(Fibers::Id fiber, Ticks now, bool was_woken);
+
+    // Over all fibers, until `now`.
+    Ticks time_queued(Ticks now) const;
+
+private:
+    struct Task {
+        Ticks since = 0;       // When it got its thread, or joined the queue.
+        Ticks unfinished = 0;  // Of what it was doing when it was preempted.
+        std::size_t index = 0; // In running_.
+    };
+
+    void run(Fibers::Id fiber, std::size_t index, Ticks now);
+    void enqueue(Fibers::Id fiber, Ticks now, Ticks unfinished);
+
+    Agenda& agenda_;
+    std::size_t threads_;
+    std::size_t cores_;
+    Ticks slice_;
+    double wake_preemption_;
+    std::vector<double> paces_; // By the number running.
+    Random random_;
+
+    std::vector<Task> tasks_;
+    std::vector<Fibers::Id> running_;
+    std::deque<Fibers::Id> queue_;
+    double pace_ = 1;
+    Ticks time_queued_ = 0;
+};
+
+}
