@@ -134,7 +134,8 @@ private:
         for (double rounds = 1; latest_.time - start < longest_run / 10; ++rounds) {
             while (latest_.progress < samples_.front().progress + rounds * round_)
                 if (latest_.time - start >= longest_run / 10 || !advance()) return;
-            rounds = std::floor((latest_.progress - samples_.front().progress) / round_);
+            rounds = std::max(rounds,
+                              std::floor((latest_.progress - samples_.front().progress) / round_));
             if (has_run_enough()) return;
         }
     }
