@@ -76,7 +76,7 @@ private:
     Slot slot_;
     WaitCounters& counters_;
     Random random_;
-    unsigned spins_per_delay_ = 100;
+    unsigned spins_per_delay_ = 1000; // Where a server with several cores soon settles.
     Duration time_waited_{}; // Over all events.
 };
 

@@ -32,13 +32,20 @@ public:
         return offset < segment_.size() ? &lines_[offset / cache_line_bytes] : nullptr;
     }
 
+    static bool can_read(const Line& line, Place place) {
+        return line.core == place.core || line.core == 0 ||
+               (line.is_shared && (line.clusters & place.cluster) != 0);
+    }
+    static bool can_write(const Line& line, Place place) {
+        return line.core == place.core && !line.is_shared;
+    }
+
     // These return the time that the transfer takes, or zero for a hit.
 
     // The first reader of a written line takes it over, as processors do with data that migrates,
     // so a load and the update that follows it are one transfer.
     Ticks read(Line& line, Place place) const {
-        if (line.core == place.core || line.core == 0) return 0;
-        if (line.is_shared && (line.clusters & place.cluster) != 0) return 0;
+        if (can_read(line, place)) return 0;
         const Ticks latency = topology_.nearest(place, line.clusters);
         line.is_shared |= std::exchange(line.was_read, true);
         if (!line.is_shared) {
@@ -51,7 +58,7 @@ public:
 
     Ticks write(Line& line, Place place) const {
         line.was_read = false;
-        if (line.core == place.core && !line.is_shared) return 0;
+        if (can_write(line, place)) return 0;
         if (line.core == 0) [[unlikely]] {
             // In a long run, some backend would have written it before.
             const auto index = static_cast<std::uint64_t>(&line - lines_);

@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 // The kernel takes a zero Instant for one that has not happened.
 constexpr Instant epoch{1s};
 
-// A line that has not moved for this long is nobody else's concern, so a fiber may use it out of
+// A line that has not moved for this long is nobody else's concern, so its owner may use it out of
 // turn, though it may not run further ahead of its last turn than the lead.
 constexpr Ticks quiet_time = to_ticks(Duration(20us));
 constexpr Ticks longest_lead = to_ticks(Duration(2us));
@@ -135,13 +135,17 @@ void ModelledMachine::access_plainly(Coherence::Line* line, std::size_t lines, b
 void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
     settle();
     const bool in_burst = &line == burst_line_ && time_ < burst_until_;
-    if (!in_burst && (time_ < line.free_at + quiet_time || time_ > last_turn_ + longest_lead))
-        take_turn();
+    const bool is_own = access == Access::load ? Coherence::can_read(line, place_)
+                                               : Coherence::can_write(line, place_);
+    const bool is_quiet = is_own && time_ > line.free_at + quiet_time;
+    if (!in_burst && (!is_quiet || time_ > last_turn_ + longest_lead)) take_turn();
 
+    // Once a line is clean, its readers are served side by side.
+    const bool occupies = access != Access::load || !line.was_read;
     if (const Ticks miss = access == Access::load ? coherence_.read(line, place_)
                                                   : coherence_.write(line, place_)) {
         const Ticks start = std::max(time_, line.free_at);
-        line.free_at = start + scaled(miss, machine_.line_busy_share);
+        if (occupies) line.free_at = start + scaled(miss, machine_.line_busy_share);
         // A store retires from the store buffer, while the core goes on.
         const Ticks wait = access == Access::store ? scaled(miss, machine_.plain_miss_share) : miss;
         stall(Activity::cache_lines, start - time_ + wait);

@@ -38,29 +38,29 @@ struct Machine {
     double cluster_transfer_ns = 25;
     double die_transfer_ns = 100;
     double socket_transfer_ns = 150;
-    double plain_miss_share = 0.6;
-    double line_busy_share = 0.8;
+    double plain_miss_share = 0.25;
+    double line_busy_share = 1.15;
     std::uint64_t core_cache = 1 << 20;
     std::uint64_t cluster_cache = 32 << 20;
-    double memory_ns = 15;
-    std::uint64_t relation_footprint = 4096;
+    double memory_ns = 9;
+    std::uint64_t relation_footprint = 2048;
 
     // The operating system.
-    Duration wake_time = Nanoseconds(2000);
-    Duration sleep_time = Nanoseconds(2000);
-    Duration wake_latency = Nanoseconds(3000);
-    Duration deep_wake_latency = Nanoseconds(10'000);
-    Duration deep_idle_after = Microseconds(200);
+    Duration wake_time = Nanoseconds(1000);
+    Duration sleep_time = Nanoseconds(500);
+    Duration wake_latency = Nanoseconds(1000);
+    Duration deep_wake_latency = Nanoseconds(12'000);
+    Duration deep_idle_after = Microseconds(1500);
     Duration time_slice = Microseconds(3000);
-    double wake_preemption = 0.5;
+    double wake_preemption = 0.4;
     Duration client_time = Nanoseconds(2000);
     Duration page_fault_time = Nanoseconds(1000);
     double page_fault_lines = 3;
-    double page_fault_serial_lines = 1.7;
+    double page_fault_serial_lines = 2.2;
     Duration heap_resize_time = Nanoseconds(1000);
     Duration open_time = Nanoseconds(1600);
     double open_lines = 8;
-    double open_serial_lines = 1;
+    double open_serial_lines = 1.2;
     Duration seek_time = Nanoseconds(150);
 
     std::uint32_t threads() const {
