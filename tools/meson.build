@@ -11,6 +11,7 @@ pgcontend = executable(
   'pgcontend',
   files(
     'commands/bench.cpp',
+    'commands/calibrate.cpp',
     'commands/machines.cpp',
     'commands/main.cpp',
     'commands/preload.cpp',
@@ -18,7 +19,7 @@ pgcontend = executable(
     'commands/run_options.cpp',
     'commands/settings.cpp',
   ),
-  dependencies: [tool, engine, model, study, boost],
+  dependencies: [tool, engine, model, calibration, study, boost],
   install: true,
 )
 

@@ -24,3 +24,12 @@ engine = declare_dependency(
 )
 
 subdir('model')
+
+calibration = declare_dependency(
+  link_with: static_library(
+    'calibration',
+    files('native/calibration.cpp', 'native/calibration_probes.cpp', 'native/calibration_topology.cpp'),
+    dependencies: [engine, model, hwloc, threads],
+  ),
+  dependencies: [model],
+)

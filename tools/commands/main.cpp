@@ -19,6 +19,7 @@ constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
     {"bench", bench_command, "time the operations of a design, without contention"},
     {"machines", machines_command, "list the modelled machines, or show one"},
+    {"calibrate", calibrate_command, "measure this host, and print a machine file"},
     {"settings", settings_command, "list the settings, with their defaults"},
 });
 

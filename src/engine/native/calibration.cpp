@@ -1,0 +1,264 @@
+#include "pgcontend/engine/native/calibration.hpp"
+
+#include "calibration_probes.hpp"
+
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/engine/model/model.hpp"
+#include "pgcontend/engine/native/postmaster.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace pgcontend {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view from_hwloc = "read through hwloc";
+constexpr std::string_view one_core = "there is no second core";
+
+// Sets a key's value and its source together.
+class Record {
+public:
+    explicit Record(Calibration& calibration) : calibration_(calibration) {}
+
+    template <class Field>
+    void measured(const char* key, Field Machine::*field, double value, std::string_view how) {
+        if constexpr (std::is_same_v<Field, Duration>)
+            calibration_.machine.*field = Duration(std::llround(value));
+        else
+            calibration_.machine.*field = static_cast<Field>(std::round(value * 1000) / 1000);
+        calibration_.sources[key] = fmt::format("measured: {}", how);
+    }
+
+    void left(std::initializer_list<const char*> keys, std::string_view why) {
+        for (const char* key : keys)
+            calibration_.sources[key] = fmt::format("default: {}", why);
+    }
+
+    void caution(std::string text) { calibration_.cautions.push_back(std::move(text)); }
+    const Machine& machine() const { return calibration_.machine; }
+
+private:
+    Calibration& calibration_;
+};
+
+template <class Number>
+double real(Number number) {
+    return static_cast<double>(number);
+}
+
+void record_topology(Record& record, const HostTopology& host) {
+    const double cores_per_socket = std::ceil(real(host.cores.size()) / host.sockets);
+    record.measured("sockets", &Machine::sockets, host.sockets, from_hwloc);
+    record.measured("cores_per_socket", &Machine::cores_per_socket, cores_per_socket, from_hwloc);
+    record.measured("threads_per_core", &Machine::threads_per_core, host.threads_per_core,
+                    from_hwloc);
+    if (record.machine().threads() == host.threads.size()) {
+        record.left({"vcpus"}, "the three counts above give it");
+    } else {
+        record.measured("vcpus", &Machine::vcpus, real(host.threads.size()), from_hwloc);
+        record.caution("the sockets or cores are not all alike, but the model takes them to be");
+    }
+
+    record.left({"cores_per_cluster", "core_cache", "cluster_cache"}, "hwloc knows no such cache");
+    if (host.core_cache != 0)
+        record.measured("core_cache", &Machine::core_cache, real(host.core_cache), from_hwloc);
+    if (host.cluster_cache == 0) return;
+    record.measured("cluster_cache", &Machine::cluster_cache, real(host.cluster_cache), from_hwloc);
+    record.measured("cores_per_cluster", &Machine::cores_per_cluster, host.cores_per_cluster,
+                    from_hwloc);
+}
+
+void record_transfers(Record& record, const HostTopology& host) {
+    const auto transfer = [&](const char* key, double Machine::*field, std::optional<CpuPair> cpus,
+                              std::string_view lack) {
+        if (!cpus) return record.left({key}, lack);
+        record.measured(key, field, time_line_transfer(*cpus),
+                        fmt::format("ping-pong between CPUs {} and {}", cpus->first, cpus->second));
+    };
+    transfer("cluster_transfer_ns", &Machine::cluster_transfer_ns, host.in_cluster,
+             "no cluster has a second core");
+    transfer("die_transfer_ns", &Machine::die_transfer_ns, host.across_clusters,
+             "no socket has a second cluster");
+    transfer("socket_transfer_ns", &Machine::socket_transfer_ns, host.across_sockets,
+             "there is no second socket");
+}
+
+// Inverts the model's pace for a number of busy threads.
+void record_slowdowns(Record& record, const HostTopology& host) {
+    record.left({"shared_clock_slowdown", "all_core_slowdown"}, one_core);
+    record.left({"smt_gain"}, "no core has a second thread");
+    const std::span<const Cpu> cores = host.cores;
+    const double alone = time_work_on(cores.first(1)).work;
+    const BusyCpus all = time_work_on(cores);
+
+    constexpr double quiet_share = 0.9;
+    if (all.share_given < quiet_share)
+        record.caution(fmt::format("other processes took {:.0f}% of the CPUs' time; calibrate "
+                                   "again when the host is idle",
+                                   100 * (1 - all.share_given)));
+    if (cores.size() > 1) {
+        const double two = cores.size() == 2 ? all.work : time_work_on(cores.first(2)).work;
+        const double shared = std::clamp(2 * (two / alone - 1), 0.0, 10.0);
+        const double clock = 1 + shared * (1 - 1 / real(cores.size()));
+        record.measured("shared_clock_slowdown", &Machine::shared_clock_slowdown, shared,
+                        "fixed work on two cores, against one");
+        record.measured("all_core_slowdown", &Machine::all_core_slowdown,
+                        std::clamp(all.work / alone / clock - 1, 0.0, 10.0),
+                        "fixed work on every core");
+    }
+    if (host.threads.size() > cores.size()) {
+        const double gain = real(host.threads.size()) / time_work_on(host.threads).work /
+                            (real(cores.size()) / all.work);
+        record.measured("smt_gain", &Machine::smt_gain, std::clamp(gain, 1.0, 8.0),
+                        "fixed work on every thread");
+    }
+}
+
+void record_wake_ups(Record& record, const HostTopology& host) {
+    if (host.cores.size() < 2)
+        return record.left({"wake_time", "sleep_time", "wake_latency", "deep_wake_latency"},
+                           one_core);
+    const CpuPair cpus{host.cores[0], host.cores[1]};
+    const WakeUp light = time_wake_up(cpus, 20us);
+    const WakeUp deep = time_wake_up(cpus, 1ms);
+    record.measured("wake_time", &Machine::wake_time, light.waker, "posting a semaphore");
+    record.measured("sleep_time", &Machine::sleep_time, light.sleeper, "waiting on it");
+    // The model spends all of sleep_time after the latency, so the two together are what was seen.
+    const double latency = std::max(0.0, light.latency - light.sleeper);
+    record.measured("wake_latency", &Machine::wake_latency, latency,
+                    "after 20 us asleep, less sleep_time");
+    record.measured("deep_wake_latency", &Machine::deep_wake_latency,
+                    std::max(latency, deep.latency - light.sleeper),
+                    "after 1 ms asleep, less sleep_time");
+}
+
+void record_operations(Record& record) {
+    record.measured("atomic_ns", &Machine::atomic_ns, time_atomic_update(), "compare-and-swap");
+    record.measured("pause_ns", &Machine::pause_ns, std::max(1.0, time_pause()),
+                    "the spin loop's instruction");
+    const MemoryCalls memory = time_memory_calls();
+    record.measured("page_fault_time", &Machine::page_fault_time, memory.page_fault,
+                    "touching fresh pages, and unmapping them");
+    record.measured("heap_resize_time", &Machine::heap_resize_time, memory.resize,
+                    "the mean of mmap and munmap");
+    const FileCalls files = time_file_calls();
+    record.measured("open_time", &Machine::open_time, files.open, "files in TMPDIR");
+    record.measured("seek_time", &Machine::seek_time, files.seek, "a file in TMPDIR");
+}
+
+// Few locks, many locks, and many pages.
+std::vector<Settings> transaction_mix() {
+    const auto settings = [](std::initializer_list<const char*> own) {
+        std::vector<Assignment> assignments;
+        for (const auto& texts : {{"protocol=prepared", "first_oid=16384"}, own})
+            for (const char* text : texts)
+                assignments.push_back(parse_assignment(text, "calibrate"));
+        return resolve(assignments);
+    };
+    return {settings({"workload=select"}), settings({"workload=star", "dimensions=10"}),
+            settings({"workload=count", "partitions=30"})};
+}
+
+double children_cpu_ns() {
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return real(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 +
+           real(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
+}
+
+// CPU time, which other processes distort less. The shortest of runs gives the cost of starting.
+double native_ns_per_transaction(const Settings& settings) {
+    struct Cost {
+        double ns;
+        double transactions;
+    };
+    const auto run = [&](const char* key, const char* length) {
+        const double before = children_cpu_ns();
+        const Result result = run_native(with(with(settings, "warmup", "0"), key, length));
+        if (result.interrupted) throw std::runtime_error("interrupted");
+        return Cost{children_cpu_ns() - before, real(result.all_groups().commits)};
+    };
+    const double start = std::min(run("transactions", "1").ns, run("transactions", "1").ns);
+    double best = HUGE_VAL;
+    for (int trial = 0; trial < 3; ++trial)
+        if (const Cost cost = run("time", "120ms"); cost.ns > start && cost.transactions > 0)
+            best = std::min(best, (cost.ns - start) / cost.transactions);
+    if (best == HUGE_VAL) throw std::runtime_error("the host is too busy to time transactions");
+    return best;
+}
+
+// Comes last, since the model's time depends on the other values. That time is linear in cycle_ns.
+void record_cycle(Record& record) {
+    const std::vector<Settings> mix = transaction_mix();
+    std::vector<double> native_ns(mix.size());
+    std::ranges::transform(mix, native_ns.begin(), native_ns_per_transaction);
+
+    const auto modelled_over_native = [&](double cycle_ns) {
+        Machine machine = record.machine();
+        machine.cycle_ns = cycle_ns;
+        std::vector<Curve> curves;
+        for (const Settings& settings : mix)
+            curves.push_back({machine, {settings}});
+        const std::vector<Duration> times = predict_bare_time(curves);
+        double sum = 0;
+        for (std::size_t index = 0; index < mix.size(); ++index)
+            sum += real(times[index].count()) / native_ns[index];
+        return sum / real(mix.size());
+    };
+    const double at_one = modelled_over_native(1);
+    const double slope = modelled_over_native(2) - at_one;
+    const double cycle_ns = 1 + (1 - at_one) / slope;
+    if (cycle_ns >= 0.001 && cycle_ns <= 100)
+        record.measured("cycle_ns", &Machine::cycle_ns, cycle_ns,
+                        "the model matched to three native transactions");
+    else
+        record.left({"cycle_ns"}, "no value makes the model match the native transactions");
+}
+
+}
+
+Calibration calibrate() {
+    const HostTopology host = discover_topology();
+    Calibration calibration;
+    calibration.processor = host.processor;
+    calibration.machine.name = "this host";
+    calibration.machine.client_time = {};
+    calibration.sources["client_time"] = "set: native runs have no client processes";
+    calibration.sources["validated"] = "set: no curve of this host has been compared";
+
+    Record record(calibration);
+    record.left({"all_core_exponent", "plain_miss_share", "line_busy_share", "memory_ns",
+                 "relation_footprint", "deep_idle_after", "time_slice", "wake_preemption",
+                 "page_fault_lines", "page_fault_serial_lines", "open_lines", "open_serial_lines"},
+                "no short measurement isolates it");
+    record_topology(record, host);
+    record_slowdowns(record, host);
+    record_transfers(record, host);
+    record_wake_ups(record, host);
+    record_operations(record);
+    record_cycle(record);
+    return calibration;
+}
+
+std::string machine_file(const Calibration& calibration) {
+    std::string text =
+        fmt::format("# A machine file from `pgcontend calibrate`, for {}.\n",
+                    calibration.processor.empty() ? "an unnamed processor" : calibration.processor);
+    for (const std::string& caution : calibration.cautions)
+        text += fmt::format("# Caution: {}.\n", caution);
+    text += fmt::format("format = {}\n", conf_format);
+    for (const auto& [key, value] : describe(calibration.machine)) {
+        const auto source = calibration.sources.find(key);
+        text += fmt::format("{:<34} # {}\n", key + " = " + conf_literal(to_text(value)),
+                            source != calibration.sources.end() ? source->second
+                                                                : "default: not measured");
+    }
+    return text;
+}
+
+}

@@ -1,0 +1,42 @@
+// Small measurements of the host, in nanoseconds. Other processes can only add to a time, so each
+// is the lower quartile of many trials that are far shorter than a time slice.
+#pragma once
+
+#include "calibration_topology.hpp"
+
+#include "pgcontend/config/units.hpp"
+
+#include <span>
+
+namespace pgcontend {
+
+double time_atomic_update();
+double time_pause();
+double time_line_transfer(CpuPair cpus);
+
+struct WakeUp {
+    double waker;   // CPU time.
+    double sleeper; // CPU time, to fall asleep and to resume.
+    double latency; // From the start of the waker's call until the sleeper's returns.
+};
+WakeUp time_wake_up(CpuPair cpus, Duration asleep);
+
+struct MemoryCalls {
+    double page_fault; // With the page's release.
+    double resize;
+};
+MemoryCalls time_memory_calls();
+
+struct FileCalls {
+    double open; // With close.
+    double seek;
+};
+FileCalls time_file_calls();
+
+struct BusyCpus {
+    double work;        // The average CPU's time for a fixed piece of it.
+    double share_given; // Of the CPUs' time, which other processes did not take.
+};
+BusyCpus time_work_on(std::span<const Cpu> cpus);
+
+}
