@@ -1,0 +1,90 @@
+// The SQL that a spec may hold.
+#pragma once
+
+#include "pgcontend/config/lock_mode.hpp"
+#include "pgcontend/config/units.hpp"
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace pgcontend::spec {
+
+enum class Strategy : std::uint8_t { none, list, range, hash };
+
+// A constant in a partition's bound. Strings are ordered by their bytes.
+struct Datum {
+    enum class Kind : std::uint8_t { minvalue, number, string, null, maxvalue };
+
+    Kind kind = Kind::number;
+    std::int64_t number = 0;
+    std::string string;
+
+    auto operator<=>(const Datum&) const = default;
+};
+
+struct Bound {
+    Strategy strategy = Strategy::none; // None: DEFAULT.
+    std::vector<Datum> values;          // Of IN, or of FROM.
+    std::vector<Datum> upper;
+    std::int64_t modulus = 1;
+    std::int64_t remainder = 0;
+};
+
+struct CreateTable {
+    std::string name;
+    bool if_not_exists = false;
+    Strategy partition_by = Strategy::none;
+    std::string parent; // Empty unless it is a partition.
+    Bound bound;
+};
+
+struct DropTable {
+    std::vector<std::string> names;
+    bool if_exists = false;
+};
+
+struct LockTables {
+    struct Target {
+        std::string name;
+        bool only = false;
+    };
+
+    std::vector<Target> targets;
+    LockMode mode = LockMode::access_exclusive;
+    bool nowait = false;
+};
+
+// SET and RESET.
+struct SetTimeout {
+    enum class Which : std::uint8_t { deadlock, lock, all };
+
+    Which which = Which::all;
+    std::optional<Duration> value; // Empty: the default.
+    bool local = false;
+};
+
+struct Begin {};
+struct Commit {};
+struct Rollback {};
+struct Savepoint {
+    std::string name;
+};
+struct Release {
+    std::string name;
+};
+struct RollbackTo {
+    std::string name;
+};
+
+using Statement = std::variant<Begin, Commit, Rollback, Savepoint, Release, RollbackTo, CreateTable,
+                               DropTable, LockTables, SetTimeout>;
+// What is sent to a backend in one message.
+using Query = std::vector<Statement>;
+
+// `text` begins on `line` of `file`. Throws InputError.
+Query parse_sql(std::string_view text, std::string_view file, std::size_t line);
+
+}
