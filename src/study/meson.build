@@ -6,3 +6,5 @@ study = declare_dependency(
   ),
   dependencies: [stats],
 )
+
+subdir('spec')
