@@ -7,3 +7,14 @@ test(
     override_options: test_options,
   ),
 )
+
+test(
+  'model',
+  executable(
+    'model_test',
+    files('model_test.cpp'),
+    dependencies: [testing, model],
+    override_options: test_options,
+  ),
+  timeout: 300,
+)

@@ -91,8 +91,4 @@ std::string machine_help() {
     return manual_as_text(machine_table().manual());
 }
 
-std::string machine_markdown() {
-    return manual_as_markdown(machine_table().manual());
-}
-
 }

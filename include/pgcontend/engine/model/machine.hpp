@@ -80,6 +80,5 @@ std::vector<NamedValue> describe(const Machine& machine);
 // The text of a machine file that sets them all.
 std::string machine_file(const Machine& machine);
 std::string machine_help();
-std::string machine_markdown();
 
 }

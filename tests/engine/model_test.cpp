@@ -1,0 +1,126 @@
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/config/text_file.hpp"
+#include "pgcontend/engine/model/model.hpp"
+#include "pgcontend/stats/render.hpp"
+#include "support/catch.hpp"
+
+#include <sstream>
+
+using namespace pgcontend;
+
+namespace {
+
+// `words` are settings, as key=value, between spaces.
+Curve curve(const std::string& machine, const std::string& words,
+            const std::vector<int>& client_counts) {
+    Curve made{load_machine(machine), {}};
+    for (const int clients : client_counts) {
+        std::vector<Assignment> assignments{parse_assignment("placements=1")};
+        std::istringstream stream(words + " clients=" + std::to_string(clients));
+        for (std::string word; stream >> word;)
+            assignments.push_back(parse_assignment(word));
+        made.points.push_back(resolve(assignments));
+    }
+    return made;
+}
+
+Result run(const std::string& machine, const std::string& words, int clients) {
+    return predict({curve(machine, words, {clients})}).at(0).at(0);
+}
+
+// With the work at which one client on epyc-96c reaches `tps` under `words`.
+std::string with_work_for(double tps, const std::string& words) {
+    const Result alone = run("epyc-96c", words + " single_client_tps=" + std::to_string(tps), 1);
+    CHECK(alone.tps() == Approx(tps).epsilon(0.01));
+    return words + " work_per_transaction=" +
+           std::to_string(alone.settings.work_per_transaction.count()) + "ns";
+}
+
+bool has_note(const Result& result, const std::string& text) {
+    return std::ranges::any_of(result.notes, [&](const std::string& note) {
+        return note.find(text) != std::string::npos;
+    });
+}
+
+const std::string star = "workload=star protocol=prepared design=pg17";
+const std::string ideal = "arm:vcpus=4,all_core_slowdown=0";
+
+}
+
+TEST_CASE("The star join collapses on 96 cores, and the prototype lifts it") {
+    const std::string held = with_work_for(21610, star);
+    const auto points = predict({curve("epyc-96c", held, {8, 16, 32, 64, 224})}).at(0);
+    const Prediction& last = *points.back().prediction;
+    CHECK(last.peak_clients >= 32);
+    CHECK(last.peak_clients <= 64);
+    CHECK(last.tps < 0.85 * last.peak_tps);
+    CHECK(last.hottest_relations.at(0).name.ends_with("_pkey"));
+
+    const double gain = run("epyc-96c", held + " design=prototype", 224).tps() / last.tps;
+    CHECK(gain > 5);
+    CHECK(gain < 12);
+}
+
+TEST_CASE("The partitioned join needs both its locks and malloc fixed") {
+    const std::string held = with_work_for(
+        1639, "workload=join partitions=100 scale=10 protocol=prepared design=pg17 "
+              "max_connections=1000 max_locks_per_transaction=256 shared_buffers=1GB");
+    const auto tps = [&](const std::string& fix) { return run("epyc-96c", held + fix, 224).tps(); };
+    const double before = tps("");
+    CHECK(tps(" design=prototype") / before < 1.6);
+    CHECK(tps(" allocator=pool") / before < 3);
+    const double both = tps(" design=prototype allocator=pool") / before;
+    CHECK(both > 20);
+    CHECK(both < 45);
+}
+
+TEST_CASE("The same seed gives the same bytes, and another seed does not") {
+    const auto json = [](const std::string& seed) {
+        return render_json(run("xeon-16c", star + " placements=3 time=2ms seed=" + seed, 40));
+    };
+    CHECK(json("1") == json("1"));
+    CHECK(run("xeon-16c", star + " time=2ms seed=1", 40).tps() !=
+          run("xeon-16c", star + " time=2ms seed=2", 40).tps());
+}
+
+TEST_CASE("Backends beyond the hardware threads queue for them") {
+    const Result result = run(ideal, "work_per_transaction=10ms time=5s", 12);
+    CHECK(result.tps() == Approx(400).epsilon(0.02));
+    CHECK(to_seconds(result.all_groups().latency.mean()) == Approx(0.030).epsilon(0.03));
+    CHECK(result.prediction->time_shares[static_cast<std::size_t>(Activity::run_queue)] ==
+          Approx(2.0 / 3).epsilon(0.02));
+}
+
+TEST_CASE("A rate, a pool and a count of transactions work as they do natively") {
+    const std::string work = "work_per_transaction=1ms ";
+    CHECK(run(ideal, work + "rate=500", 3).tps() == Approx(500).epsilon(0.05));
+    CHECK(run(ideal, work + "pool_size=2", 10).tps() == Approx(2000).epsilon(0.02));
+    CHECK(run(ideal, work + "transactions=5", 3).all_groups().commits == 15);
+}
+
+TEST_CASE("A result says what the model cannot tell") {
+    const Result changed = run("epyc-96c:vcpus=64", "huge_pages=off time=1ms", 1);
+    CHECK(changed.prediction->threads == 64);
+    CHECK(has_note(changed, "not been validated"));
+    CHECK(has_note(changed, "huge_pages"));
+    CHECK_FALSE(has_note(run("epyc-96c", "time=1ms", 1), "not been validated"));
+}
+
+TEST_CASE("A machine is named, changed, or refused with the cause") {
+    for (const std::string& name : machine_names())
+        CHECK(load_machine(name).cores() > 0);
+    CHECK(load_machine("xeon-36c:sockets=1").threads() == 36);
+    CHECK(load_machine("Intel:vcpus=64,sockets=2").cores() == 32);
+    CHECK_THROWS_WITH(load_machine("epyc-96"), ContainsSubstring("did you mean \"epyc-96c\""));
+    CHECK_THROWS_WITH(load_machine("amd:vcpu=8"), ContainsSubstring("vcpus"));
+    CHECK_THROWS_WITH(load_machine("amd:vcpus=2,sockets=2"), ContainsSubstring("too few"));
+    CHECK_THROWS_WITH(load_machine("no/such.conf"), ContainsSubstring("no/such.conf"));
+}
+
+TEST_CASE("The manual gives the source of every machine parameter") {
+    std::string page;
+    for (const Line& line : read_lines(PGCONTEND_SOURCE_DIR "/docs/model.md"))
+        page += line.text;
+    for (const NamedValue& parameter : describe(Machine{}))
+        CHECK_THAT(page, ContainsSubstring('`' + parameter.key + '`'));
+}
