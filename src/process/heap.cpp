@@ -29,6 +29,13 @@ void take_chunks(MemoryContext& context, const step::Allocate& step) {
     }
 }
 
+void for_each_preparation(const Transaction& transaction, const auto& visit) {
+    for (const Step& step : transaction.steps)
+        if (const auto* allocation = std::get_if<step::Allocate>(&step);
+            allocation != nullptr && allocation->context == Context::prepare)
+            visit(*allocation);
+}
+
 }
 
 Heap::Heap(const AllocatorSettings& settings, const Workload& workload)
@@ -51,12 +58,19 @@ void Heap::end_transaction() {
 }
 
 void Heap::isolate() {
-    if (!allocator_->isolate()) return;
+    // A real backend's heap has holes: some from its start, and more among the cache entries that
+    // planning left. One stands for them, fitted to tests/data/transaction-costs.csv.
+    std::size_t hole_bytes = 60 << 10;
+    for (const Transaction& transaction : workload_.transactions)
+        for_each_preparation(transaction, [&](const step::Allocate& step) {
+            hole_bytes += std::size_t{step.bytes} * step.count / 32;
+        });
+    constexpr std::size_t largest_hole_bytes = 16 << 20;
+    if (!allocator_->isolate(std::min(hole_bytes, largest_hole_bytes))) return;
+
     for (const Transaction& transaction : workload_.transactions) {
-        for (const Step& step : transaction.steps)
-            if (const auto* allocation = std::get_if<step::Allocate>(&step);
-                allocation != nullptr && allocation->context == Context::prepare)
-                take_chunks(planner_, *allocation);
+        for_each_preparation(transaction,
+                             [&](const step::Allocate& step) { take_chunks(planner_, step); });
         planner_.reset();
     }
 }

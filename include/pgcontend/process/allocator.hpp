@@ -30,7 +30,8 @@ public:
 
     // Shields later blocks from whatever else the process has allocated and freed. Call while the
     // contexts are empty. True if the allocator has started afresh, forgetting what it had learnt.
-    virtual bool isolate() = 0;
+    // `hole_bytes` is free space to leave below the top of the heap, where that has a meaning.
+    virtual bool isolate(std::size_t hole_bytes) = 0;
 
     // The requests after which it has finished adapting to a steady load.
     virtual std::uint64_t requests_to_adapt() const { return 0; }

@@ -13,9 +13,6 @@ namespace {
 
 // No context asks for less, so smaller holes do not matter.
 constexpr std::size_t smallest_block_bytes = 8 << 10;
-// A real backend's heap has holes too. One of this size, fitted to the page faults in
-// tests/data/transaction-costs.csv, stands for them.
-constexpr std::size_t standard_hole_bytes = 124 << 10;
 
 template <class Function>
 Function* from_glibc(const char* name) {
@@ -68,11 +65,11 @@ void plug_holes() {
     }
 }
 
-void lay_out_fresh_top() {
+void lay_out_fresh_top(std::size_t hole_bytes) {
     const auto page = static_cast<std::size_t>(getpagesize());
     glibc().malloc(smallest_block_bytes); // Creates the heap, if nothing has yet.
     glibc().malloc(smallest_block_bytes + page - top_of_used_heap() % page);
-    void* hole = glibc().malloc(standard_hole_bytes);
+    void* hole = glibc().malloc(hole_bytes);
     glibc().malloc(smallest_block_bytes); // Parts the hole from the top.
     glibc().free(hole);
     glibc().trim(0);
@@ -96,11 +93,11 @@ void GlibcHeap::release(void* block, std::size_t bytes) {
     if (was_mapped) on_unmap(bytes);
 }
 
-bool GlibcHeap::isolate() {
+bool GlibcHeap::isolate(std::size_t hole_bytes) {
     if (isolated_bytes_ == glibc().info().uordblks) return false;
     tune({0, largest_mmap_threshold, 0});
     plug_holes();
-    lay_out_fresh_top();
+    lay_out_fresh_top(hole_bytes);
     tune(initial_);
     isolated_bytes_ = glibc().info().uordblks;
     return true;

@@ -15,7 +15,7 @@ class GlibcHeap : public Allocator {
 public:
     void* allocate(std::size_t bytes) override;
     void release(void* block, std::size_t bytes) override;
-    bool isolate() override;
+    bool isolate(std::size_t hole_bytes) override;
     HeapCounters counters() const override;
 
 protected:

@@ -39,7 +39,7 @@ public:
     void release(void* block, std::size_t) override { std::free(block); }
 
     // A new arena has no past, and later small allocations do not stand in large ones' way.
-    bool isolate() override {
+    bool isolate(std::size_t) override {
         if (std::exchange(is_isolated_, true)) return false;
         const auto arena = get<unsigned>("arenas.create");
         purges_ = fmt::format("stats.arenas.{}.dirty_nmadvise", arena);

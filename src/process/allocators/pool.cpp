@@ -74,7 +74,9 @@ public:
     }
 
     // Only once: afterwards the pool's own blocks are what shapes the heap.
-    bool isolate() override { return !std::exchange(is_isolated_, true) && source_->isolate(); }
+    bool isolate(std::size_t hole_bytes) override {
+        return !std::exchange(is_isolated_, true) && source_->isolate(hole_bytes);
+    }
 
     std::uint64_t requests_to_adapt() const override { return 3 * requests_between_rebalancings; }
 

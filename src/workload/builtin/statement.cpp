@@ -25,10 +25,10 @@ constexpr std::uint32_t index_tuples_bytes = 2 * page_bytes; // An index-only sc
 // Small allocations, in chunks of one size. The numbers are fitted to the page faults in
 // tests/data/transaction-costs.csv.
 constexpr std::uint32_t chunk_bytes = 256;
-constexpr std::uint32_t chunks_to_plan_table = 12;
+constexpr std::uint32_t chunks_to_plan_table = 10;
 constexpr std::uint32_t chunks_to_plan_index = 3;
 constexpr std::uint32_t chunks_to_plan_join = 12; // For each set of tables.
-constexpr std::uint32_t chunks_to_start_scan = 19;
+constexpr std::uint32_t chunks_to_start_scan = 24;
 
 std::size_t chunks_to_plan(const Table& table) {
     return chunks_to_plan_table + chunks_to_plan_index * table.indexes.size();
