@@ -18,8 +18,9 @@ pgcontend = executable(
     'commands/run.cpp',
     'commands/run_options.cpp',
     'commands/settings.cpp',
+    'commands/validate.cpp',
   ),
-  dependencies: [tool, engine, model, calibration, study, boost],
+  dependencies: [tool, engine, model, calibration, study, validate, boost],
   install: true,
 )
 

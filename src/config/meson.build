@@ -3,6 +3,7 @@ config = declare_dependency(
     'config',
     files(
       'conf_file.cpp',
+      'csv.cpp',
       'load.cpp',
       'resolve.cpp',
       'settings_table.cpp',
@@ -13,7 +14,7 @@ config = declare_dependency(
       'words.cpp',
     ),
     include_directories: includes,
-    dependencies: [fmt],
+    dependencies: [csv, fmt],
   ),
   include_directories: includes,
   dependencies: [fmt],

@@ -8,3 +8,19 @@ study = declare_dependency(
 )
 
 subdir('spec')
+
+validate = declare_dependency(
+  link_with: static_library(
+    'validate',
+    files(
+      'validate/json.cpp',
+      'validate/plan.cpp',
+      'validate/rows.cpp',
+      'validate/run.cpp',
+      'validate/score.cpp',
+      'validate/text.cpp',
+    ),
+    dependencies: [model, json],
+  ),
+  dependencies: [model],
+)

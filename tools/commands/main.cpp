@@ -20,6 +20,7 @@ constexpr auto commands = std::to_array<Command>({
     {"bench", bench_command, "time the operations of a design, without contention"},
     {"machines", machines_command, "list the modelled machines, or show one"},
     {"calibrate", calibrate_command, "measure this host, and print a machine file"},
+    {"validate", validate_command, "compare the model with measured curves"},
     {"settings", settings_command, "list the settings, with their defaults"},
 });
 

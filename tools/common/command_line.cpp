@@ -106,6 +106,13 @@ std::optional<std::string> CommandLine::value(std::string_view name) const {
     return last;
 }
 
+std::vector<std::string> CommandLine::values(std::string_view name) const {
+    std::vector<std::string> all;
+    for (const po::option& option : parts_->given)
+        if (option.string_key == name) all.push_back(option.value.at(0));
+    return all;
+}
+
 std::optional<Duration> CommandLine::interval(std::string_view name) const {
     const auto text = value(name);
     if (!text) return std::nullopt;

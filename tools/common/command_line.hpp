@@ -37,6 +37,8 @@ public:
     bool has(std::string_view name) const { return value(name).has_value(); }
     // The last one given.
     std::optional<std::string> value(std::string_view name) const;
+    // All that were given, in order.
+    std::vector<std::string> values(std::string_view name) const;
     // A time between reports, in seconds unless it has a unit.
     std::optional<Duration> interval(std::string_view name) const;
     std::optional<std::string> operand() const;

@@ -1,0 +1,166 @@
+// The report for a terminal, and the CSV.
+#include "pgcontend/config/csv.hpp"
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/stats/render.hpp"
+#include "pgcontend/study/validate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace pgcontend {
+namespace {
+
+constexpr std::ptrdiff_t curves_shown = 8;
+
+std::string percent(double fraction) {
+    return fmt::format("{:.1f}%", 100 * fraction);
+}
+
+std::string rate(double tps) {
+    return fmt::format("{:.{}f}", tps, tps < 100 ? 2 : 0);
+}
+
+std::string or_all(const std::string& name) {
+    return name.empty() ? "all" : name;
+}
+
+// Without the settings that all curves share, which tell none apart.
+std::string label(const Validation& validation, const MeasuredCurve& curve) {
+    std::string text = curve.machine_name + ' ' + curve.workload();
+    for (const NamedValue& setting : curve.given) {
+        const auto has_it = [&](const MeasuredCurve& other) {
+            return std::ranges::count(other.given, setting) != 0;
+        };
+        if (!setting.key.starts_with("workload") && !std::ranges::all_of(validation.curves, has_it))
+            text += fmt::format(" {}={}", setting.key, to_text(setting.value));
+    }
+    return text;
+}
+
+std::string accuracy_table(const Score& scores) {
+    std::size_t machine_width = 7;
+    std::size_t workload_width = 8;
+    for (const Accuracy& group : scores.groups) {
+        machine_width = std::max(machine_width, group.machine.size());
+        workload_width = std::max(workload_width, group.workload.size());
+    }
+    std::string text;
+    const auto add_line = [&](std::string_view machine, std::string_view workload,
+                              const auto&... cells) {
+        text += fmt::format("  {:<{}}  {:<{}}", machine, machine_width, workload, workload_width);
+        text += fmt::format("  {:<9}  {:>6}  {:>7}  {:>7}  {:>5}\n", cells...);
+    };
+    const auto add_rows = [&](const std::vector<Accuracy>& rows) {
+        for (const Accuracy& row : rows)
+            add_line(or_all(row.machine), or_all(row.workload), name(row.point_class), row.points,
+                     percent(row.median), percent(row.p90), fmt::format("{:.2f}", row.bias));
+    };
+    add_line("machine", "workload", "class", "points", "median", "p90", "bias");
+    add_rows(scores.classes);
+    text += '\n';
+    add_rows(scores.groups);
+    return text;
+}
+
+std::string worst_curves(const Validation& validation, const Score& scores, Comparison comparison) {
+    std::string text = "\n  Worst curves, by median error:\n";
+    for (const CurveAccuracy& accuracy : std::views::take(scores.curves, curves_shown)) {
+        const MeasuredCurve& curve = validation.curves[accuracy.curve];
+        const MeasuredPoint& point = curve.points[accuracy.worst_point];
+        text += fmt::format(
+            "  {:>7}  {}\n{:11}worst at clients = {} (line {}): {} tps modelled, {} "
+            "measured\n",
+            percent(accuracy.median), label(validation, curve), "", point.clients, point.line,
+            rate(scored_tps(point, comparison).value_or(0)), rate(point.tps));
+    }
+    return text;
+}
+
+std::string section(const Validation& validation, Comparison comparison, std::string_view title) {
+    const Score scores = score(validation, comparison);
+    if (scores.classes.empty()) return "";
+    return fmt::format("\n{}\n\n{}{}", title, accuracy_table(scores),
+                       worst_curves(validation, scores, comparison));
+}
+
+std::string clamped_curves(const Validation& validation) {
+    std::string text;
+    for (const MeasuredCurve& curve : validation.curves)
+        if (curve.work_is_clamped)
+            text += fmt::format("  line {}: {}\n", curve.line, label(validation, curve));
+    if (text.empty()) return "";
+    return "\nWork was clamped at 0 for these curves: even so, one modelled client is slower than "
+           "measured.\n" +
+           text;
+}
+
+// The settings that any curve gives, in the manual's order.
+std::vector<std::string> setting_columns(const Validation& validation) {
+    std::vector<std::string> keys;
+    for (const NamedValue& setting : describe(Settings{}))
+        if (std::ranges::any_of(validation.curves, [&](const MeasuredCurve& curve) {
+                return std::ranges::count(curve.given, setting.key, &NamedValue::key) != 0;
+            }))
+            keys.push_back(setting.key);
+    return keys;
+}
+
+std::string setting_cells(const MeasuredCurve& curve, const std::vector<std::string>& keys) {
+    std::string cells = csv_text(curve.machine_name);
+    for (const NamedValue& setting : describe(curve.settings))
+        if (std::ranges::count(keys, setting.key) != 0)
+            cells += ',' + (curve.settings.is_given(setting.key) ? csv_text(to_text(setting.value))
+                                                                 : std::string());
+    return cells;
+}
+
+std::string prediction_cells(std::optional<double> predicted, double real) {
+    if (!predicted) return ",";
+    return fmt::format("{:.3f},{:.4f}", *predicted, prediction_error(*predicted, real));
+}
+
+}
+
+std::string render_text(const Validation& validation) {
+    std::ptrdiff_t points = 0;
+    std::size_t curves = 0;
+    for (const MeasuredCurve& curve : validation.curves) {
+        points += std::ranges::count_if(curve.points, &MeasuredPoint::is_scored);
+        if (!curve.points.empty()) ++curves;
+    }
+    return fmt::format("{}: modelled against measured tps, at {} of {} points, on {} curve{}\n"
+                       "error = max(modelled/measured, measured/modelled) - 1; bias = median of "
+                       "modelled/measured\n",
+                       validation.file, points, validation.scorable_points, curves,
+                       curves == 1 ? "" : "s") +
+           section(validation, Comparison::own_work,
+                   "Each curve from its own one-client tps. One-client points are not scored.") +
+           section(validation, Comparison::what_if,
+                   "What-if: other designs and allocators, from the one-client tps of pg17 with "
+                   "glibc, or\nelse of the first matching curve. One-client points are scored.") +
+           clamped_curves(validation);
+}
+
+std::string render_csv(const Validation& validation) {
+    const std::vector<std::string> keys = setting_columns(validation);
+    std::string text = "format,line,curve,machine,";
+    for (const std::string& key : keys)
+        text += key + ',';
+    text += "clients,class,scored,work_us,work_clamped,real_tps,predicted_tps,error,what_if_tps,"
+            "what_if_error\n";
+    for (const MeasuredCurve& curve : validation.curves) {
+        const std::string settings = setting_cells(curve, keys);
+        for (const MeasuredPoint& point : curve.points)
+            text += fmt::format("{},{},{},{},{},{},{:d},{:.3f},{:d},{},{},{}\n", output_format,
+                                point.line, curve.line, settings, point.clients,
+                                name(point.point_class), point.is_scored(),
+                                1e6 * to_seconds(curve.work), curve.work_is_clamped, point.tps,
+                                prediction_cells(point.predicted_tps, point.tps),
+                                prediction_cells(point.what_if_tps, point.tps));
+    }
+    return text;
+}
+
+}

@@ -1,0 +1,121 @@
+#include "pgcontend/study/validate.hpp"
+
+#include "commands.hpp"
+#include "common/command_line.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/values.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+namespace pgcontend {
+namespace {
+
+std::optional<std::uint64_t> whole_number(const CommandLine& line, std::string_view option,
+                                          std::int64_t min) {
+    const auto text = line.value(option);
+    if (!text) return std::nullopt;
+    try {
+        return parse_integer(*text, min, std::numeric_limits<std::int64_t>::max());
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("--{}: {}", option, error.what()));
+    }
+}
+
+ValidationOptions options_of(const CommandLine& line) {
+    ValidationOptions options{
+        .filters = line.values("filter"),
+        .sample = whole_number(line, "sample", 1).value_or(0),
+        .seed = whole_number(line, "seed", 0).value_or(1),
+        .machine_changes = line.values("machine-set"),
+        .what_if = !line.has("no-what-if"),
+    };
+    for (const std::string& setting : line.values("set"))
+        options.settings.push_back(parse_assignment(setting));
+    return options;
+}
+
+double parse_percentage(std::string_view text) {
+    text = trimmed(text);
+    if (text.ends_with('%')) text.remove_suffix(1);
+    const double percentage = parse_real(text);
+    if (percentage < 0) throw InputError("an error is never negative");
+    return percentage / 100;
+}
+
+struct ErrorLimits {
+    double median;
+    double p90;
+};
+
+std::optional<ErrorLimits> limits_of(const CommandLine& line) {
+    const auto text = line.value("max-error");
+    if (!text) return std::nullopt;
+    try {
+        const std::size_t comma = text->find(',');
+        if (comma == std::string::npos) throw InputError("give two percentages, as in 15,50");
+        return ErrorLimits{parse_percentage(text->substr(0, comma)),
+                           parse_percentage(text->substr(comma + 1))};
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("--max-error: {}", error.what()));
+    }
+}
+
+// A line every few seconds, and one at the end of each stage.
+ValidationProgress progress_lines() {
+    using Clock = std::chrono::steady_clock;
+    return [start = Clock::now(), last = Clock::now()](std::string_view what, std::size_t done,
+                                                       std::size_t total) mutable {
+        if (done < total && Clock::now() - last < std::chrono::seconds(5)) return;
+        last = Clock::now();
+        inform(fmt::format("{} of {} {}, {:.0f} s", done, total, what, to_seconds(last - start)));
+    };
+}
+
+}
+
+ExitStatus validate_command(const Arguments& arguments) {
+    CommandLine line({
+        .command = "pgcontend validate",
+        .operand = "FILE.csv",
+        .purpose = "Compares the model with measured curves. The file has the columns machine,\n"
+                   "clients and tps, and may have size, contended and any setting. The model is\n"
+                   "given each curve's settings and its one-client tps, and nothing else.",
+        .examples = "  pgcontend validate data/published.csv --sample 20\n"
+                    "  pgcontend validate data/published.csv --filter workload=star --csv\n",
+    });
+    line.add_value("filter", "COLUMN=VALUE[,VALUE]", "score only such rows; repeatable");
+    line.add_value("sample", "N", "score N points, from all machines, workloads and classes");
+    line.add_value("seed", "N", "the sample's seed (default: 1)");
+    line.add_value("set", "KEY=VALUE",
+                   "a setting for every curve; repeatable (default: placements=1)");
+    line.add_value("machine-set", "KEY=VALUE", "a change to every machine; repeatable");
+    line.add_flag("no-what-if", "leave out the what-if, which doubles most runs");
+    line.add_value("max-error", "MEDIAN,P90",
+                   "exit with 1 if any class of points passes these percentages");
+    line.add_flag("json", "print one JSON object, with every point");
+    line.add_flag("csv", "print a header, and a CSV row for each point");
+    if (!line.parse(arguments)) return exit_done;
+    if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
+    const auto path = line.operand();
+    if (!path)
+        throw InputError("give a CSV file of measured curves; see \"pgcontend validate --help\"");
+    const auto limits = limits_of(line);
+
+    Validation validation = plan_validation(*path, options_of(line));
+    for (const std::string& warning : validation.warnings)
+        warn(warning);
+    run_validation(validation, progress_lines());
+    print(line.has("json")  ? render_json(validation)
+          : line.has("csv") ? render_csv(validation)
+                            : render_text(validation));
+
+    if (!limits) return exit_done;
+    const auto excesses = errors_beyond(validation, limits->median, limits->p90);
+    for (const std::string& excess : excesses)
+        warn(excess);
+    return excesses.empty() ? exit_done : exit_failed;
+}
+
+}
