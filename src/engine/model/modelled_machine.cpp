@@ -18,19 +18,19 @@ constexpr Ticks longest_lead = to_ticks(Duration(2us));
 constexpr double cycles_of(Work work) {
     switch (work) {
     case Work::routine:
-        return 16;
-    case Work::hash:
-        return 20;
-    case Work::probe:
-        return 24;
-    case Work::scan:
-        return 1;
-    case Work::chunk:
         return 10;
+    case Work::hash:
+        return 13;
+    case Work::probe:
+        return 13;
+    case Work::scan:
+        return 0.8;
+    case Work::chunk:
+        return 9;
     case Work::fill:
-        return 3;
+        return 2.5;
     case Work::step:
-        return 20;
+        return 35;
     case Work::transaction:
         return 300;
     }

@@ -171,40 +171,55 @@ double children_cpu_ns() {
            real(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
 }
 
-// CPU time, which other processes distort less. The shortest of runs gives the cost of starting.
-double native_ns_per_transaction(const Settings& settings) {
-    struct Cost {
-        double ns;
-        double transactions;
+double cpu_ns_of_run(const Settings& settings, std::uint64_t transactions) {
+    const double before = children_cpu_ns();
+    const Settings counted = with(settings, "transactions", std::to_string(transactions));
+    if (run_native(with(counted, "warmup", "0")).interrupted)
+        throw std::runtime_error("interrupted");
+    return children_cpu_ns() - before;
+}
+
+// For one transaction of each. CPU time is what other processes distort least. A short run gives
+// the cost of starting, and rounds are the outer loop so that a slow moment spoils no minimum.
+std::vector<double> time_natively(const std::vector<Settings>& mix,
+                                  const std::vector<Duration>& estimates) {
+    constexpr int rounds = 5;
+    constexpr Duration short_run = 10ms;
+    constexpr std::uint64_t times_longer = 8;
+    const auto few = [&](std::size_t index) {
+        return static_cast<std::uint64_t>(short_run / estimates[index] + 1);
     };
-    const auto run = [&](const char* key, const char* length) {
-        const double before = children_cpu_ns();
-        const Result result = run_native(with(with(settings, "warmup", "0"), key, length));
-        if (result.interrupted) throw std::runtime_error("interrupted");
-        return Cost{children_cpu_ns() - before, real(result.all_groups().commits)};
-    };
-    const double start = std::min(run("transactions", "1").ns, run("transactions", "1").ns);
-    double best = HUGE_VAL;
-    for (int trial = 0; trial < 3; ++trial)
-        if (const Cost cost = run("time", "120ms"); cost.ns > start && cost.transactions > 0)
-            best = std::min(best, (cost.ns - start) / cost.transactions);
-    if (best == HUGE_VAL) throw std::runtime_error("the host is too busy to time transactions");
-    return best;
+
+    std::vector<double> shorter(mix.size(), HUGE_VAL);
+    std::vector<double> longer(mix.size(), HUGE_VAL);
+    for (int round = 0; round < rounds; ++round)
+        for (std::size_t index = 0; index < mix.size(); ++index) {
+            shorter[index] = std::min(shorter[index], cpu_ns_of_run(mix[index], few(index)));
+            longer[index] =
+                std::min(longer[index], cpu_ns_of_run(mix[index], few(index) * times_longer));
+        }
+
+    std::vector<double> times(mix.size());
+    for (std::size_t index = 0; index < mix.size(); ++index)
+        times[index] = (longer[index] - shorter[index]) / real(few(index) * (times_longer - 1));
+    return times;
 }
 
 // Comes last, since the model's time depends on the other values. That time is linear in cycle_ns.
 void record_cycle(Record& record) {
     const std::vector<Settings> mix = transaction_mix();
-    std::vector<double> native_ns(mix.size());
-    std::ranges::transform(mix, native_ns.begin(), native_ns_per_transaction);
-
-    const auto modelled_over_native = [&](double cycle_ns) {
+    const auto modelled_times = [&](double cycle_ns) {
         Machine machine = record.machine();
         machine.cycle_ns = cycle_ns;
         std::vector<Curve> curves;
         for (const Settings& settings : mix)
             curves.push_back({machine, {settings}});
-        const std::vector<Duration> times = predict_bare_time(curves);
+        return predict_bare_time(curves);
+    };
+    const std::vector<double> native_ns = time_natively(mix, modelled_times(Machine{}.cycle_ns));
+
+    const auto modelled_over_native = [&](double cycle_ns) {
+        const std::vector<Duration> times = modelled_times(cycle_ns);
         double sum = 0;
         for (std::size_t index = 0; index < mix.size(); ++index)
             sum += real(times[index].count()) / native_ns[index];
