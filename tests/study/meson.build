@@ -7,3 +7,23 @@ test(
     override_options: test_options,
   ),
 )
+
+test(
+  'validate',
+  executable(
+    'validate_test',
+    files('validate_test.cpp'),
+    dependencies: [testing, validate],
+    override_options: test_options,
+  ),
+)
+
+# Sanitizers would change no prediction, and take many times as long.
+if get_option('b_sanitize') == 'none'
+  test(
+    'accuracy',
+    pgcontend,
+    args: ['validate', files('../../data/published.csv'), '--sample', '16', '--max-error', '60,65'],
+    timeout: 300,
+  )
+endif

@@ -55,11 +55,11 @@ std::set<std::size_t> scored_lines(const Validation& validation, PointClass poin
 }
 
 TEST_CASE("a CSV file gives the same cells however it was saved") {
-    const std::string text = GENERATE(as<std::string>{}, "a,b\nx,1.5\n", "\xef\xbb\xbf A , B\r\nx,1.5",
-                                      "a;b\nx;1,5\n;\n", "a\tb\nx\t1,5\n", "a,b,\nx,1.5,\n",
-                                      "\"a\",\"b\"\n\"x\",\"1,5\"\n",
-                                      "My \"runs\", a\n\na,b\n\nx,1.5\na,b\n(1 row)\n",
-                                      " a |  b\n---+-----\n x | 1.5\n(1 row)\n");
+    const std::string text =
+        GENERATE(as<std::string>{}, "a,b\nx,1.5\n", "\xef\xbb\xbf A , B\r\nx,1.5",
+                 "a;b\nx;1,5\n;\n", "a\tb\nx\t1,5\n", "a,b,\nx,1.5,\n",
+                 "\"a\",\"b\"\n\"x\",\"1,5\"\n", "My \"runs\", a\n\na,b\n\nx,1.5\na,b\n(1 row)\n",
+                 " a |  b\n---+-----\n x | 1.5\n(1 row)\n");
     CAPTURE(text);
     const CsvFile file = csv_of(text);
     CHECK(file.columns == Cells{"a", "b"});
@@ -124,15 +124,15 @@ TEST_CASE("a machine file is found beside the CSV file, and takes changes") {
     const std::string path = folder.write("f.csv", "machine,clients,tps\n"
                                                    "mine.conf:sockets=2,1,10\n"
                                                    "mine.conf:sockets=2,2,20\n");
-    const Validation validation = plan_validation(path, {.machine_changes = {"threads_per_core=1"}});
+    const Validation validation =
+        plan_validation(path, {.machine_changes = {"threads_per_core=1"}});
     CHECK(validation.curves.at(0).machine.threads() == 6);
 }
 
 TEST_CASE("a bad row is refused with its line before anything is simulated") {
-    const std::string row =
-        GENERATE(as<std::string>{}, "i5-4d,,,2,20", ",,,2,20", "i5-4c:sockets=x,,,2,20",
-                 "i5-4c,pg3,,2,20", "i5-4c,,,0,20", "i5-4c,,,2,0", "i5-4c,,,2,nan", "i5-4c,,,2,",
-                 "i5-4c,,10,11,20");
+    const std::string row = GENERATE(
+        as<std::string>{}, "i5-4d,,,2,20", ",,,2,20", "i5-4c:sockets=x,,,2,20", "i5-4c,pg3,,2,20",
+        "i5-4c,,,0,20", "i5-4c,,,2,0", "i5-4c,,,2,nan", "i5-4c,,,2,", "i5-4c,,10,11,20");
     CAPTURE(row);
     CHECK_THROWS_WITH(plan_of("machine,design,max_connections,clients,tps\ni5-4c,,10,1,10\n" + row),
                       ContainsSubstring("f.csv:3: "));
@@ -215,7 +215,8 @@ TEST_CASE("only one-client throughput reaches the model, and a what-if uses the 
     CHECK(points.at(0).predicted_tps == Approx(5000).epsilon(0.02));
     CHECK(points.at(0).what_if_tps.value() == Approx(10000).epsilon(0.05));
     CHECK(points.at(1).predicted_tps > 7500);
-    CHECK(run_of(start + "17\n").curves.at(1).points.at(1).predicted_tps == points[1].predicted_tps);
+    CHECK(run_of(start + "17\n").curves.at(1).points.at(1).predicted_tps ==
+          points[1].predicted_tps);
 
     CHECK_THAT(render_json(validation), ContainsSubstring("\"what_if\":{\"baseline\":2,"));
     const CsvFile rows = parse_csv(split_lines(render_csv(validation), ""), "", {"real_tps"});

@@ -51,6 +51,11 @@ void check_overrides(const std::vector<Assignment>& settings) {
                                          setting.origin, setting.key));
 }
 
+// A data frame saves a column of flags as 0.0 and 1.0 if any cell is empty.
+bool parse_flag(std::string_view text) {
+    return text == "1.0" || (text != "0.0" && parse_bool(text));
+}
+
 const char* size_key(WorkloadKind workload) {
     switch (workload) {
     case WorkloadKind::star:
@@ -183,7 +188,7 @@ private:
         if (file_.find("contended")) {
             const std::string flag = cell(row, "contended");
             const bool contended =
-                !flag.empty() && blaming("contended", [&] { return parse_bool(flag); });
+                !flag.empty() && blaming("contended", [&] { return parse_flag(flag); });
             point.point_class = contended ? PointClass::contended : PointClass::other;
         }
         return point;
