@@ -18,9 +18,10 @@ pgcontend = executable(
     'commands/run.cpp',
     'commands/run_options.cpp',
     'commands/settings.cpp',
+    'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  dependencies: [tool, engine, model, calibration, study, validate, boost],
+  dependencies: [tool, engine, model, calibration, study, spec, validate, boost],
   install: true,
 )
 

@@ -18,6 +18,7 @@ struct Command {
 constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
     {"bench", bench_command, "time the operations of a design, without contention"},
+    {"spec", spec_command, "run an isolationtester spec, in virtual time"},
     {"machines", machines_command, "list the modelled machines, or show one"},
     {"calibrate", calibrate_command, "measure this host, and print a machine file"},
     {"validate", validate_command, "compare the model with measured curves"},

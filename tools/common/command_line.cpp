@@ -132,7 +132,7 @@ std::optional<std::string> CommandLine::operand() const {
 
 std::vector<Assignment> CommandLine::assignments() const {
     std::vector<Assignment> all;
-    if (parts_->operand) all = read_conf(*parts_->operand);
+    if (parts_->operand && parts_->help.operand == "CONF") all = read_conf(*parts_->operand);
     for (const po::option& option : parts_->given) {
         if (option.string_key == "set")
             all.push_back(parse_assignment(option.value.at(0)));

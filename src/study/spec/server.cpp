@@ -1,0 +1,63 @@
+#include "server.hpp"
+
+#include "pgcontend/config/load.hpp"
+
+namespace pgcontend::spec {
+namespace {
+
+Population population_for(std::size_t sessions) {
+    const auto backends = static_cast<std::uint32_t>(sessions + 1);
+    return {backends, backends};
+}
+
+Settings with_room_for(const Population& population, Settings settings) {
+    fit_connections(settings, population.backends);
+    return settings;
+}
+
+}
+
+Server::Server(const Settings& settings, std::size_t sessions, std::uint64_t jitter_seed)
+    : jitter(jitter_seed),
+      cluster_(with_room_for(population_for(sessions), settings), population_for(sessions)) {
+    for (Slot slot = 0; slot <= sessions; ++slot)
+        backends_.emplace_back(cluster_, slot, tables_, jitter);
+}
+
+void Server::serve(const std::function<void()>& client) {
+    for (SqlBackend& backend : backends_)
+        scheduler_.spawn([&backend] { backend.serve(); });
+    scheduler_.spawn([&] {
+        client();
+        for (SqlBackend& backend : backends_) {
+            backend.connection.query = nullptr;
+            backend.cancel();
+            unpark(backend.connection.server);
+        }
+    });
+    if (!scheduler_.run() || !cluster_.is_idle())
+        throw std::logic_error("the lock manager was not idle once every session had gone");
+}
+
+bool Server::is_blocked(std::size_t session) {
+    const LockTable& table = cluster_.locks().table;
+    while (!table.latches().are_idle())
+        pause();
+    const LockWait& wait = table.wait_of(static_cast<Slot>(session));
+    const ProcLock* const own = wait.proclock.get();
+    if (own == nullptr) return false;
+
+    const auto is_rival = [&](Slot slot) { return slot != session && slot + 1 < backends_.size(); };
+    Lock& lock = *own->lock.get();
+    for (const ProcLock& holder : lock.proclocks)
+        if (is_rival(holder.slot.get()) && holder.held.get().conflicts_with(wait.mode.get()))
+            return true;
+    for (const LockWait& ahead : lock.queue) {
+        if (&ahead == &wait) break;
+        if (is_rival(table.slot_of(ahead)) && conflict(ahead.mode.get(), wait.mode.get()))
+            return true;
+    }
+    return false;
+}
+
+}

@@ -1,0 +1,26 @@
+test(
+  'spec',
+  executable(
+    'spec_test',
+    files('spec_test.cpp'),
+    dependencies: [testing, spec, simulated_kernel],
+    override_options: test_options,
+  ),
+)
+
+spec_batch = executable(
+  'spec_batch',
+  files('generator.cpp', 'spec_batch.cpp'),
+  include_directories: include_directories('..'),
+  dependencies: [spec, simulated_kernel],
+  override_options: test_options,
+)
+
+test(
+  'spec against PostgreSQL',
+  files('../../scripts/compare-specs.sh'),
+  args: ['24'],
+  env: {'SPEC_BATCH': spec_batch.full_path()},
+  depends: spec_batch,
+  timeout: 600,
+)

@@ -1,0 +1,77 @@
+#include "generator.hpp"
+#include "support/catch.hpp"
+#include "support/designs.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+namespace pgcontend::spec {
+namespace {
+
+std::string output_of(std::string_view text) {
+    return transcript(parse_spec(text, "t.spec"), settings_from({}));
+}
+
+std::string refusal_of(std::string_view text) {
+    try {
+        parse_spec(text, "t.spec");
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    return "accepted";
+}
+
+TEST_CASE("every design prints what PostgreSQL 18 printed for each spec in conf/specs") {
+    int specs = 0;
+    for (std::filesystem::path path :
+         std::filesystem::directory_iterator(PGCONTEND_SOURCE_DIR "/conf/specs")) {
+        if (path.extension() != ".spec") continue;
+        ++specs;
+        const Spec spec = read_spec(path);
+        std::ifstream file(path.replace_extension(".out"));
+        const std::string real(std::istreambuf_iterator<char>(file), {});
+        for (const Options& design : lock_designs()) {
+            CAPTURE(path, design);
+            CHECK(transcript(spec, settings_from(design)) == real);
+        }
+    }
+    CHECK(specs >= 6);
+}
+
+TEST_CASE("line ends, a byte order mark and the case of keywords change nothing") {
+    CHECK(output_of("\xef\xbb\xbfSESSION s\r\nStep a {\r\nBEGIN }\r\nPERMUTATION a\r\n"
+                    "Permutation a") ==
+          output_of("session s\nstep a {\nBEGIN }\npermutation a\npermutation a\n"));
+}
+
+TEST_CASE("what is not supported is refused with its line") {
+    for (const std::string third_line :
+         {"step b { SELECT 1 }", "step b { LOCK t IN WEAK MODE }", "step b { LOCK public.t }",
+          "step b { SET work_mem = 1 }", "step b { SET deadlock_timeout = 0 }",
+          "step b { SET lock_timeout = 'nan' }", "step b { COMMIT AND CHAIN }",
+          "step b { CREATE TABLE t (i int REFERENCES u) }", "step b { /* }", "step b { BEGIN",
+          "step a { }", "permutation b", "permutation a(a)", "setup { }"}) {
+        CAPTURE(third_line);
+        CHECK(refusal_of("session s\nstep a { BEGIN }\n" + third_line).starts_with("t.spec:3: "));
+    }
+}
+
+TEST_CASE("too many interleavings are refused before any runs") {
+    std::string text;
+    for (const char name : std::string_view("abcdefghi"))
+        text += std::string("session s step ") + name + " { }\n";
+    CHECK(refusal_of(text).find("list the permutations") != std::string::npos);
+}
+
+TEST_CASE("a step that nothing can free is cancelled, and a teardown that would hang is reported") {
+    const std::string output = output_of("setup { CREATE TABLE t () } teardown { DROP TABLE t }\n"
+                                         "session one step a { BEGIN; LOCK t }\n"
+                                         "session two step b { BEGIN; LOCK t } permutation a b");
+    CHECK(output.find("isolationtester: canceling step b after 360 seconds\n"
+                      "step b: <... completed>\n"
+                      "ERROR:  canceling statement due to user request\n"
+                      "teardown waits for ever") != std::string::npos);
+}
+
+}
+}
