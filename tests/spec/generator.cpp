@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace pgcontend::spec {
 namespace {
@@ -26,14 +27,15 @@ public:
 
     // Empty if the sessions ended in a deadlock that no step was timed to find.
     std::optional<std::string> write() {
-        for (std::size_t left = 3 * sessions_ + random_.below(12); left > 0; --left) {
+        for (std::size_t left = 4 * sessions_ + random_.below(12); left > 0; --left) {
             if (std::ranges::count(blocked_, false) == 0) return std::nullopt;
             std::size_t session = leader_.value_or(random_.below(sessions_));
             while (blocked_[session])
                 session = random_.below(sessions_);
             leader_.reset();
+            if (random_.chance(0.5) && add_lock_that_closes_a_cycle(session)) continue;
             if (random_.chance(0.7))
-                add_lock(session);
+                add_lock(session, random_.chance(0.1) ? "lock_timeout" : "deadlock_timeout");
             else
                 add(session, other_statement());
         }
@@ -82,9 +84,10 @@ private:
                            "CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3);"});
         }
         return any_of({"SAVEPOINT x;", "SAVEPOINT x;", "SAVEPOINT y;", "ROLLBACK TO x;",
-                       "RELEASE x;", "COMMIT; BEGIN;", "COMMIT; BEGIN;", "ROLLBACK; BEGIN;",
-                       "COMMIT; BEGIN; SAVEPOINT x;", "COMMIT; BEGIN; SAVEPOINT x;",
-                       "COMMIT; BEGIN; LOCK f IN ROW SHARE MODE;", "COMMIT;", "BEGIN;"});
+                       "ROLLBACK TO x;", "RELEASE x;", "COMMIT; BEGIN;", "COMMIT; BEGIN;",
+                       "ROLLBACK; BEGIN;", "COMMIT; BEGIN; SAVEPOINT x;",
+                       "COMMIT; BEGIN; SAVEPOINT x;", "COMMIT; BEGIN; LOCK f IN ROW SHARE MODE;",
+                       "COMMIT;", "BEGIN;"});
     }
 
     void add(std::size_t session, std::string sql) {
@@ -99,17 +102,27 @@ private:
         blocked_ = blocked_after(spec, spec.permutations.front(), settings);
     }
 
+    // Chance alone makes few deadlocks.
+    bool add_lock_that_closes_a_cycle(std::size_t session) {
+        if (std::ranges::count(blocked_, true) == 0) return false;
+        const auto before = std::tuple(steps_, blocked_, last_step_);
+        for (int attempt = 0; attempt < 5; ++attempt) {
+            add_lock(session, "deadlock_timeout");
+            if (leader_) return true;
+            std::tie(steps_, blocked_, last_step_) = before;
+        }
+        return false;
+    }
+
     // A lock that has to wait is given a short timeout if the timeout would change anything.
-    void add_lock(std::size_t session) {
+    void add_lock(std::size_t session, std::string_view timeout) {
         const std::string lock = lock_statement();
         add(session, lock);
         if (!blocked_[session]) return;
 
         const std::vector<bool> untimed = blocked_;
-        const bool gives_up = random_.chance(0.1);
-        // Not so short that it could fire on a lock that is granted without a wait.
-        steps_.back().sql = fmt::format("SET LOCAL {0} = '50ms'; {1} SET LOCAL {0} = '1h';",
-                                        gives_up ? "lock_timeout" : "deadlock_timeout", lock);
+        steps_.back().sql =
+            fmt::format("SET LOCAL {0} = '50ms'; {1} SET LOCAL {0} = '1h';", timeout, lock);
         look_ahead();
 
         std::vector<std::size_t> freed; // Steps, oldest first.
@@ -145,7 +158,7 @@ private:
                 "}\nteardown { DROP TABLE IF EXISTS a, b, c, d, f, n, p; }\n";
         for (std::size_t session = 0; session < sessions_; ++session) {
             text += fmt::format("\nsession s{0}\nsetup {{ SET deadlock_timeout = '1h'; }}\n"
-                                "step s{0}_begin {{ BEGIN; }}\n",
+                                "step s{0}_begin {{ BEGIN; SAVEPOINT x; }}\n",
                                 session);
             for (std::size_t step = 0; step < steps_.size(); ++step)
                 if (steps_[step].session == session)
