@@ -12,6 +12,7 @@ pgcontend = executable(
   files(
     'commands/bench.cpp',
     'commands/calibrate.cpp',
+    'commands/check.cpp',
     'commands/machines.cpp',
     'commands/main.cpp',
     'commands/preload.cpp',
@@ -21,7 +22,7 @@ pgcontend = executable(
     'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  dependencies: [tool, engine, model, calibration, study, spec, validate, boost],
+  dependencies: [tool, engine, explorer, model, calibration, study, spec, validate, boost],
   install: true,
 )
 

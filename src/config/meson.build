@@ -2,6 +2,7 @@ config = declare_dependency(
   link_with: static_library(
     'config',
     files(
+      'choices.cpp',
       'conf_file.cpp',
       'csv.cpp',
       'load.cpp',

@@ -23,6 +23,7 @@ engine = declare_dependency(
   dependencies: [stats, segment],
 )
 
+subdir('explorer')
 subdir('model')
 
 calibration = declare_dependency(

@@ -1,0 +1,56 @@
+// Runs random programs on the kernel under hostile schedules. docs/correctness.md has the checks.
+#pragma once
+
+#include "pgcontend/config/conf_file.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace pgcontend {
+
+// What the schedules met, which shows how much a pass is worth.
+struct Coverage {
+    std::uint64_t schedules = 0;
+    std::uint64_t accesses = 0;
+    std::uint64_t switches = 0;
+    std::uint64_t sleeps = 0;
+    std::uint64_t fastpath_overflows = 0;
+    std::uint64_t fastpath_transfers = 0;
+    std::uint64_t deadlocks = 0;
+    std::uint64_t queue_reorders = 0;
+    std::uint64_t refusals = 0;
+    std::uint64_t timeouts = 0;
+    std::uint64_t interrupts = 0;
+    std::uint64_t full_lock_tables = 0;
+    std::uint64_t evictions = 0;
+    std::uint64_t full_pools = 0;
+    std::uint64_t failed_reads = 0;
+    std::uint64_t failed_writes = 0;
+    std::set<std::string> designs;
+};
+
+struct Counterexample {
+    std::uint64_t seed = 0;
+    std::string what;
+    std::string design;
+    std::string sizes;
+    std::vector<std::string> trace;
+};
+
+struct Exploration {
+    Coverage coverage;
+    std::optional<Counterexample> failure; // The first, which ends the exploration.
+};
+
+// The seed and `given` decide everything about a schedule, the design too unless `given` names one.
+// Throws an InputError for bad settings.
+Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_seed,
+                    std::uint64_t seeds);
+
+// What the backends do in one schedule, whether it passes or not.
+std::vector<std::string> trace_of(const std::vector<Assignment>& given, std::uint64_t seed);
+
+}

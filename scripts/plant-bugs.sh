@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Shows that "pgcontend check" finds bugs: plants each patch of tests/planted in turn, in a copy of
+# the one file that it changes, and links that copy ahead of the real kernel.
+#
+# Usage: scripts/plant-bugs.sh [--dry-run] [PATCH]...
+#   --dry-run  only check that the patches apply
+#   BUILD      the build directory (default: build)
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$(readlink -f "$0")")/common.sh"
+
+readonly seconds_allowed=60
+build=${BUILD:-$root/build}
+dry_run=false
+if [[ ${1-} == --dry-run ]]; then
+    dry_run=true
+    shift
+fi
+(($# > 0)) || set -- "$root"/tests/planted/*.patch
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+command_for() {
+    ninja -C "$build" -t commands -s "$1"
+}
+
+# build_planted FILE: makes $work/pgcontend with $work/planted.cpp in place of FILE.
+build_planted() {
+    local inside=${1#src/} compile link
+    compile=$(command_for "src/libsimulated_kernel.a.p/${inside//\//_}.o")
+    link=$(command_for tools/pgcontend)
+    (
+        cd "$build"
+        # A bug may leave a variable unused.
+        eval "${compile%% -MD *} -w -iquote ${root@Q}/${1%/*} -c ${work@Q}/planted.cpp -o ${work@Q}/planted.o"
+        eval "${link/-o tools\/pgcontend/-o ${work@Q}/pgcontend ${work@Q}/planted.o}"
+    )
+}
+
+$dry_run || ninja -C "$build" tools/pgcontend >&2
+missed=0
+for patch; do
+    name=$(basename "$patch" .patch)
+    file=$(sed -n 's|^+++ b/||p' "$patch")
+    if ! patch --silent --force --reject-file=- --output="$work/planted.cpp" "$root/$file" "$patch"; then
+        say "$name no longer applies to $file; make the same change again, and save its git diff"
+        missed=$((missed + 1))
+        continue
+    fi
+    $dry_run && continue
+
+    build_planted "$file"
+    start=${EPOCHREALTIME//[.,]/}
+    timeout "$seconds_allowed" "$work/pgcontend" check --seeds 1000000000 >"$work/report" || true
+    milliseconds=$(((${EPOCHREALTIME//[.,]/} - start) / 1000))
+    seed=$(sed -n 's/^seed  *//p' "$work/report")
+    if [[ -z $seed ]]; then
+        printf '%-32s MISSED\n' "$name"
+        missed=$((missed + 1))
+    elif ! cmp -s "$work/report" <("$work/pgcontend" check --seed "$seed"); then
+        printf '%-32s seed %s DOES NOT REPLAY\n' "$name" "$seed"
+        missed=$((missed + 1))
+    else
+        printf '%-32s %6d ms  seed %-6d %s\n' "$name" "$milliseconds" "$seed" \
+            "$(sed -n 's/^FAILED: //p' "$work/report")"
+    fi
+done
+((missed == 0))

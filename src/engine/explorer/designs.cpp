@@ -1,0 +1,91 @@
+#include "designs.hpp"
+
+#include "happens_before.hpp"
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/platform/random.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgcontend::exploring {
+
+namespace {
+
+// Resolving settings takes about as long as a schedule, so neighbouring seeds share a design.
+constexpr std::uint64_t seeds_per_design = 16;
+
+// Unless it is given, each is drawn from 1 to `most`, under the designs that have a use for it.
+struct Size {
+    const char* key;
+    std::uint32_t most;
+};
+constexpr auto sizes = std::to_array<Size>({
+    {"lock_partitions", 3},
+    {"fastpath_shared_groups", 2},
+    {"fastpath_groups", 2},
+    {"fastpath_slots", 4},
+    {"lock_table_growth_limit", 1},
+    {"buffer_partitions", 3},
+    {"evict_locks", 2},
+    {"freelist_probes", 3},
+    {"pin_array_size", 2},
+});
+
+void append(std::string& list, std::string_view key, std::string_view value) {
+    list += fmt::format("{}{}={}", list.empty() ? "" : " ", key, value);
+}
+
+}
+
+Designs::Designs(std::vector<Assignment> given) : given_(std::move(given)) {
+    const Settings settings = resolve(given_);
+    is_named_ = std::ranges::any_of(
+        choices_, [&](const Choice& choice) { return settings.is_given(choice.key); });
+}
+
+const TinyDesign& Designs::of(std::uint64_t seed) {
+    const std::uint64_t batch = seed / seeds_per_design;
+    if (std::exchange(batch_, batch) != batch) design_ = draw(batch);
+    return design_;
+}
+
+TinyDesign Designs::draw(std::uint64_t batch) const {
+    Random random(batch, UINT32_MAX);
+    std::vector<Assignment> assignments = given_;
+    TinyDesign design{resolve(assignments), {}, {}};
+    Settings& settings = design.settings;
+    // The settings know which values go together, and refuse the rest.
+    const auto try_setting = [&](const std::string& key, const std::string& value) {
+        if (settings.is_given(key)) return false;
+        assignments.push_back({key, value, "check"});
+        try {
+            settings = resolve(assignments);
+            return true;
+        } catch (const InputError&) {
+            assignments.pop_back();
+            return false;
+        }
+    };
+
+    for (const Choice& choice : choices_) {
+        const auto words = static_cast<std::uint32_t>(choice.words.size());
+        if (!is_named_) try_setting(choice.key, choice.words[random.below(words)]);
+    }
+    for (const Assignment& assignment : assignments)
+        if (std::ranges::count(choices_, assignment.key, &Choice::key) != 0)
+            append(design.name, assignment.key, assignment.value);
+
+    for (const Size& size : sizes) {
+        const std::string value = std::to_string(1 + random.below(size.most));
+        if (try_setting(size.key, value)) append(design.sizes, size.key, value);
+    }
+    // These go below what a user may set.
+    settings.max_connections = most_actors + 1;
+    settings.max_locks_per_transaction = 1;
+    settings.shared_buffers = 2 + random.below(4);
+    append(design.sizes, "buffers", std::to_string(settings.shared_buffers));
+    return design;
+}
+
+}

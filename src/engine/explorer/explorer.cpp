@@ -1,0 +1,152 @@
+#include "pgcontend/engine/explorer/explorer.hpp"
+
+#include "designs.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/shmem/anonymous_memory.hpp"
+#include "program.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace pgcontend {
+
+namespace {
+
+using namespace exploring;
+
+constexpr std::size_t most_segment_bytes = std::size_t{32} << 20;
+
+// Takes all but a few entries of the lock table, or else enough to make it grow. Filling a table
+// that can grow takes many schedules' time, so it is done seldom.
+void load_ballast(LockManager& locks, Random& random) {
+    constexpr std::uint64_t first_key = std::uint64_t{1} << 32; // Above the programs' key.
+    const std::uint64_t most = random.chance(0.03) ? 20'000 : 64 + random.below(64);
+    std::uint64_t key = first_key;
+    while (key < first_key + most && locks.acquire({LockTag::advisory(key), LockMode::exclusive,
+                                                    LockScope::session}) == LockResult::granted)
+        ++key;
+    for (std::uint32_t left = random.below(8); left > 0; --left)
+        locks.release(LockTag::advisory(--key), LockMode::exclusive, LockScope::session);
+}
+
+std::string wait_of(const Cluster& cluster, Actor actor) {
+    const WaitEventName& name =
+        wait_event_names[static_cast<std::size_t>(cluster.wait_slots()[actor].event)];
+    return name.type.empty() ? "its semaphore" : fmt::format("{}:{}", name.type, name.event);
+}
+
+// No backend can run, so none is inside a latch or an I/O. Only a lock is left to wait for.
+void justify_sleep(Stage& stage, Actor actor) {
+    const bool is_canceled = stage.cluster.wait_slots()[actor].interrupted.peek() != 0;
+    if (stage.locks.is_blocked(actor) && !is_canceled) return;
+    stage.interleaver.fail(
+        fmt::format("lost wake-up: backend {} sleeps on {}, and nothing stands in its way", actor,
+                    wait_of(stage.cluster, actor)));
+}
+
+// Runs schedules one after another in the same memory.
+class Explorer {
+public:
+    explicit Explorer(Coverage& coverage, std::vector<std::string>* trace = nullptr)
+        : coverage_(coverage), interleaver_(coverage, trace) {}
+
+    // What went wrong, if anything. After a failure the explorer is spent.
+    std::optional<std::string> run(const Settings& settings, std::uint64_t seed) {
+        try {
+            play(settings, seed);
+            return std::nullopt;
+        } catch (const Violation& violation) {
+            return violation.what();
+        }
+    }
+
+private:
+    void play(const Settings& settings, std::uint64_t seed) {
+        Random random(seed, most_actors + 1);
+        const Mix mix(random, settings.shared_buffers);
+        const bool has_ballast = mix.page_work < 1 && random.chance(0.3);
+        const std::uint32_t backends = mix.actors + (has_ballast ? 1 : 0);
+        const Population population{backends, backends};
+
+        const std::span<std::byte> segment = fresh_segment(Cluster::bytes(settings, population));
+        interleaver_.prepare(seed, segment, Cluster::plan(settings, population));
+        Cluster cluster(settings, population, segment);
+        cluster.initialize();
+
+        std::optional<Session> ballast;
+        if (has_ballast) load_ballast(ballast.emplace(cluster, mix.actors).locks, random);
+        // A fixed table is so small that the programs alone can fill it.
+        const bool may_fill = has_ballast || settings.lock_table == LockTableKind::fixed;
+        Stage stage{interleaver_, coverage_, cluster, mix, Schema(random), may_fill};
+        std::deque<Program> programs;
+        for (Actor actor = 0; actor < mix.actors; ++actor)
+            programs.emplace_back(stage, actor, seed);
+
+        interleaver_.describe_wait = [&](Actor actor) { return wait_of(cluster, actor); };
+        interleaver_.run({mix.actors, [&](Actor actor) { programs[actor].run(); },
+                          [&](Actor actor) { justify_sleep(stage, actor); }});
+
+        if (ballast) ballast->locks.release_all(Ending::disconnect);
+        if (!cluster.locks().is_idle())
+            interleaver_.fail("a leak: every backend has gone, but a lock record, a fast-path "
+                              "slot, a strong counter or a latch is still in use");
+        if (!cluster.buffers().is_idle())
+            interleaver_.fail("a leak: every backend has gone, but a buffer is pinned or latched, "
+                              "or the mapping table disagrees with the buffers");
+        count(cluster, mix.actors);
+    }
+
+    std::span<std::byte> fresh_segment(std::size_t bytes) {
+        if (bytes > most_segment_bytes)
+            throw InputError(
+                fmt::format("these settings need {} MB of shared memory, and the check "
+                            "allows {}; leave the sizes out, and it picks small ones",
+                            bytes >> 20, most_segment_bytes >> 20));
+        const std::span<std::byte> segment = memory_.memory().first(bytes);
+        std::memset(segment.data(), 0, bytes);
+        return segment;
+    }
+
+    void count(const Cluster& cluster, Actor actors) {
+        ++coverage_.schedules;
+        for (Actor actor = 0; actor < actors; ++actor) {
+            const KernelCounters& counters = cluster.slot(actor).kernel;
+            coverage_.fastpath_overflows += counters.locks.fastpath_overflows;
+            coverage_.fastpath_transfers += counters.locks.fastpath_transfers;
+            coverage_.queue_reorders += counters.locks.queue_reorders;
+            coverage_.evictions += counters.buffers.evictions;
+        }
+    }
+
+    Coverage& coverage_;
+    AnonymousMemory memory_{most_segment_bytes};
+    Interleaver interleaver_;
+};
+
+}
+
+Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_seed,
+                    std::uint64_t seeds) {
+    Exploration exploration;
+    Designs designs(given);
+    Explorer explorer(exploration.coverage);
+    for (std::uint64_t seed = first_seed; seed - first_seed < seeds; ++seed) {
+        const TinyDesign& design = designs.of(seed);
+        exploration.coverage.designs.insert(design.name);
+        if (const auto what = explorer.run(design.settings, seed)) {
+            // Tracing is slow, so it is left to a second run.
+            exploration.failure = {seed, *what, design.name, design.sizes, trace_of(given, seed)};
+            break;
+        }
+    }
+    return exploration;
+}
+
+std::vector<std::string> trace_of(const std::vector<Assignment>& given, std::uint64_t seed) {
+    Coverage unused;
+    std::vector<std::string> trace;
+    Explorer(unused, &trace).run(Designs(given).of(seed).settings, seed);
+    return trace;
+}
+
+}

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "pgcontend/lock/request.hpp"
+#include "pgcontend/platform/random.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+
+namespace pgcontend::exploring {
+
+// What programs lock. The first few are fought over; the rest make fast paths overflow.
+class Schema {
+public:
+    using Object = std::uint32_t;
+    enum : Object {
+        root, // A partitioned table.
+        partition_1,
+        index_1,
+        partition_2,
+        index_2,
+        plain_table, // Shares a strong counter with partition_1.
+        advisory,
+        shared_catalog,
+        partition_3, // And so on, to the end.
+        size = partition_3 + 20,
+    };
+
+    explicit Schema(Random& random) : first_oid_(16'384 + random.below(100'000)) {
+        constexpr std::uint32_t strong_counters = 1024;
+        const std::uint32_t wanted = HashedTag(tag(partition_1)).hash % strong_counters;
+        while (HashedTag(tag(plain_table)).hash % strong_counters != wanted)
+            ++plain_oid_;
+    }
+
+    LockTag tag(Object object) const {
+        if (object == advisory) return LockTag::advisory(first_oid_);
+        if (object == shared_catalog) return LockTag::relation(1262, 0);
+        return LockTag::relation(object == plain_table ? plain_oid_ : first_oid_ + object);
+    }
+
+    static std::optional<Object> parent(Object object) {
+        if (object == index_1 || object == index_2) return object - 1;
+        if (object == partition_1 || object == partition_2 || object >= partition_3) return root;
+        return std::nullopt;
+    }
+    Oid parent_oid(Object object) const {
+        const std::optional<Object> above = parent(object);
+        return above ? tag(*above).relation_oid() : 0;
+    }
+
+    static std::string name(Object object) {
+        constexpr std::array names{"root",    "partition_1", "index_1",  "partition_2",
+                                   "index_2", "plain_table", "advisory", "shared_catalog"};
+        return object < partition_3 ? names[object]
+                                    : fmt::format("partition_{}", object - partition_3 + 3);
+    }
+
+private:
+    Oid first_oid_;
+    Oid plain_oid_ = first_oid_ + size;
+};
+
+}
