@@ -12,7 +12,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
         miller parallel
     )
-    test_packages=('libcatch2-dev|catch2' bats)
+    test_packages=('libcatch2-dev|catch2' bats patch)
     lint_packages=(clang-format clang-tidy shellcheck)
 }
 

@@ -44,11 +44,22 @@ void justify_sleep(Stage& stage, Actor actor) {
                     wait_of(stage.cluster, actor)));
 }
 
+// Locks that matter may have been taken long before the lines that a short trace shows.
+void describe_backends(const Stage& stage, std::vector<std::string>& trace) {
+    for (Actor actor = 0; actor < stage.mix.actors; ++actor) {
+        std::string line =
+            fmt::format("    end  backend {}  {}", actor, stage.locks.describe(actor));
+        for (const PageObserver::Pin& pin : stage.pages.pins(actor))
+            line += fmt::format("; has page {} pinned in buffer {}", pin.page.block, pin.buffer);
+        trace.push_back(line);
+    }
+}
+
 // Runs schedules one after another in the same memory.
 class Explorer {
 public:
     explicit Explorer(Coverage& coverage, std::vector<std::string>* trace = nullptr)
-        : coverage_(coverage), interleaver_(coverage, trace) {}
+        : coverage_(coverage), trace_(trace), interleaver_(coverage, trace) {}
 
     // What went wrong, if anything. After a failure the explorer is spent.
     std::optional<std::string> run(const Settings& settings, std::uint64_t seed) {
@@ -83,8 +94,13 @@ private:
             programs.emplace_back(stage, actor, seed);
 
         interleaver_.describe_wait = [&](Actor actor) { return wait_of(cluster, actor); };
-        interleaver_.run({mix.actors, [&](Actor actor) { programs[actor].run(); },
-                          [&](Actor actor) { justify_sleep(stage, actor); }});
+        try {
+            interleaver_.run({mix.actors, [&](Actor actor) { programs[actor].run(); },
+                              [&](Actor actor) { justify_sleep(stage, actor); }});
+        } catch (const Violation&) {
+            if (trace_ != nullptr) describe_backends(stage, *trace_);
+            throw;
+        }
 
         if (ballast) ballast->locks.release_all(Ending::disconnect);
         if (!cluster.locks().is_idle())
@@ -119,6 +135,7 @@ private:
     }
 
     Coverage& coverage_;
+    std::vector<std::string>* trace_;
     AnonymousMemory memory_{most_segment_bytes};
     Interleaver interleaver_;
 };

@@ -109,6 +109,22 @@ void LockObserver::releases_savepoint(Actor actor, std::uint32_t depth) {
         if (hold.depth == depth) --hold.depth;
 }
 
+std::string LockObserver::describe(Actor actor) const {
+    const Backend& backend = backends_[actor];
+    std::string held;
+    for (Object object = 0; object < Schema::size; ++object)
+        for (const LockMode mode : all_lock_modes)
+            if ((backend.surely[object] & bit(mode)) != 0)
+                held += fmt::format("{} {} on {}", held.empty() ? "" : ",", name(mode),
+                                    Schema::name(object));
+    std::string text = "holds" + (held.empty() ? " no lock" : held);
+    if (!backend.call) return text;
+    const std::optional<Hold>& wanted = backend.call->request;
+    return text + (wanted ? fmt::format("; wants {} on {}", name(wanted->mode),
+                                        Schema::name(wanted->object))
+                          : "; waits for the running transactions");
+}
+
 // Only the start of a call can begin a conflict or close a cycle. A victim must be in a cycle, and
 // must lead to one that no reordering of queues can undo.
 void LockObserver::note_excuses() {

@@ -38,6 +38,9 @@ public:
 
     const std::vector<Hold>& holds(Actor actor) const { return backends_[actor].holds; }
 
+    // What it holds and what it wants, for a person.
+    std::string describe(Actor actor) const;
+
     // While no backend can run: whether this one has something to wait for.
     bool is_blocked(Actor actor) const;
 
