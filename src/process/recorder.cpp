@@ -47,6 +47,21 @@ public:
         }
     }
 
+    // An allocator that gives nothing back may still wander into fresh pages for a long while, as
+    // jemalloc does. Those faults are not the steady state's.
+    void exhaust_first_touches(const Transaction& transaction) {
+        constexpr int quiet_rounds = 32;
+        constexpr std::uint64_t most_blocks = 50'000;
+        const HeapCounters start = counters();
+        for (int quiet = 0, round = 0; quiet < quiet_rounds && round < 1000; ++round) {
+            const std::uint64_t faults = page_faults();
+            rehearse(transaction);
+            quiet = page_faults() == faults ? quiet + 1 : 0;
+            const HeapCounters taken = counters().since(start);
+            if (taken.resizes > 0 || taken.blocks == 0 || taken.blocks > most_blocks) return;
+        }
+    }
+
     void rehearse(const Transaction& transaction) {
         for (const Step& step : transaction.steps)
             perform(step);
@@ -133,6 +148,7 @@ MemoryTrace record_here(const AllocatorSettings& settings, const Workload& workl
         recorder.rehearse(transaction);
     for (std::size_t i = 0; i < workload.transactions.size(); ++i) {
         recorder.settle(workload.transactions[i]);
+        recorder.exhaust_first_touches(workload.transactions[i]);
         recorder.record(workload.transactions[i], trace.transactions[i]);
     }
     return trace;

@@ -79,7 +79,7 @@ void add_scheduler(Table<Machine>& table) {
     table.section("The scheduler");
     table.add("wake_time", &Machine::wake_time, short_time(), "CPU time to wake a backend.");
     table.add("sleep_time", &Machine::sleep_time, short_time(),
-              "CPU time to fall asleep and to resume, together.");
+              "CPU time to fall asleep. A wake-up that comes meanwhile calls it off.");
     table.add("wake_latency", &Machine::wake_latency, short_time(),
               "From the wake-up until the backend runs, after a short sleep.");
     table.add("deep_wake_latency", &Machine::deep_wake_latency, short_time(),

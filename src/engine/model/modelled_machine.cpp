@@ -176,6 +176,10 @@ void ModelledMachine::sleep(Duration time) {
 
 bool ModelledMachine::park(Channel& channel, Instant deadline) {
     if (fibers_.current() != Fibers::host) take_turn();
+    if (channel.posts == 0 && is_charged_) {
+        spend(Activity::switching, to_ticks(machine_.sleep_time));
+        take_turn();
+    }
     if (channel.posts == 0 && fibers_.current() != Fibers::host) {
         channel.sleeper = fibers_.current();
         const Duration since_epoch = std::min(deadline - epoch, to_duration(Agenda::unscheduled));
@@ -298,7 +302,6 @@ void ModelledMachine::block_until(Ticks time) {
     asleep_since_[fiber] = -1;
     processors_.arrive(fiber, time_, true);
     follow_agenda();
-    spend(Activity::switching, to_ticks(machine_.sleep_time));
 }
 
 void ModelledMachine::follow_agenda() {

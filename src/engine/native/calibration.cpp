@@ -128,13 +128,9 @@ void record_wake_ups(Record& record, const HostTopology& host) {
     const WakeUp deep = time_wake_up(cpus, 1ms);
     record.measured("wake_time", &Machine::wake_time, light.waker, "posting a semaphore");
     record.measured("sleep_time", &Machine::sleep_time, light.sleeper, "waiting on it");
-    // The model spends all of sleep_time after the latency, so the two together are what was seen.
-    const double latency = std::max(0.0, light.latency - light.sleeper);
-    record.measured("wake_latency", &Machine::wake_latency, latency,
-                    "after 20 us asleep, less sleep_time");
+    record.measured("wake_latency", &Machine::wake_latency, light.latency, "after 20 us asleep");
     record.measured("deep_wake_latency", &Machine::deep_wake_latency,
-                    std::max(latency, deep.latency - light.sleeper),
-                    "after 1 ms asleep, less sleep_time");
+                    std::max(light.latency, deep.latency), "after 1 ms asleep");
 }
 
 void record_operations(Record& record) {

@@ -26,7 +26,7 @@ struct Machine {
     std::uint32_t vcpus = 0;             // Zero: as many as the above make.
 
     // A core.
-    double cycle_ns = 0.5;
+    double cycle_ns = 0.7;
     double atomic_ns = 5;
     double pause_ns = 30;
     double shared_clock_slowdown = 0.05;
@@ -42,21 +42,21 @@ struct Machine {
     double line_busy_share = 1.15;
     std::uint64_t core_cache = 1 << 20;
     std::uint64_t cluster_cache = 32 << 20;
-    double memory_ns = 9;
-    std::uint64_t relation_footprint = 2048;
+    double memory_ns = 10;
+    std::uint64_t relation_footprint = 1024;
 
     // The operating system.
     Duration wake_time = Nanoseconds(1000);
     Duration sleep_time = Nanoseconds(500);
-    Duration wake_latency = Nanoseconds(1000);
-    Duration deep_wake_latency = Nanoseconds(12'000);
+    Duration wake_latency = Nanoseconds(1500);
+    Duration deep_wake_latency = Nanoseconds(12'500);
     Duration deep_idle_after = Microseconds(1500);
     Duration time_slice = Microseconds(3000);
     double wake_preemption = 0.4;
     Duration client_time = Nanoseconds(2000);
-    Duration page_fault_time = Nanoseconds(1000);
-    double page_fault_lines = 3;
-    double page_fault_serial_lines = 2.2;
+    Duration page_fault_time = Nanoseconds(1150);
+    double page_fault_lines = 2;
+    double page_fault_serial_lines = 1.9;
     Duration heap_resize_time = Nanoseconds(1000);
     Duration open_time = Nanoseconds(1600);
     double open_lines = 8;
