@@ -32,8 +32,9 @@ Result run(const std::string& machine, const std::string& words, int clients) {
 std::string with_work_for(double tps, const std::string& words) {
     const Result alone = run("epyc-96c", words + " single_client_tps=" + std::to_string(tps), 1);
     CHECK(alone.tps() == Approx(tps).epsilon(0.01));
-    return words + " work_per_transaction=" +
-           std::to_string(alone.settings.work_per_transaction.count()) + "ns";
+    return words +
+           " work_per_transaction=" + std::to_string(alone.settings.work_per_transaction.count()) +
+           "ns";
 }
 
 bool has_note(const Result& result, const std::string& text) {
@@ -123,4 +124,23 @@ TEST_CASE("The manual gives the source of every machine parameter") {
         page += line.text;
     for (const NamedValue& parameter : describe(Machine{}))
         CHECK_THAT(page, ContainsSubstring('`' + parameter.key + '`'));
+}
+
+TEST_CASE("Two partition locks at once cost throughput only with far more clients than threads") {
+    const std::string select = "design=pg15 scale=100 single_client_tps=27287 buffer_replacement=";
+    const auto points = predict({curve("xeon-36c", select + "two_locks", {27, 83, 397}),
+                                 curve("xeon-36c", select + "evict_lock", {27, 83, 397})});
+    const auto gain = [&](std::size_t point) {
+        return points[1][point].tps() / points[0][point].tps();
+    };
+    CHECK(points[0][2].tps() < 0.85 * points[0][1].tps());
+    CHECK(gain(0) < 1.05);
+    CHECK(gain(2) > 1.2);
+    CHECK(gain(2) < 1.7);
+}
+
+TEST_CASE("Under jemalloc, a transaction that fits what it keeps takes no faults") {
+    const Result result =
+        run("i5-4c", "workload=count partitions=10 allocator=jemalloc time=1ms", 1);
+    CHECK(result.totals.kernel.page_faults == 0);
 }

@@ -52,7 +52,7 @@ struct Machine {
     Duration deep_wake_latency = Nanoseconds(12'500);
     Duration deep_idle_after = Microseconds(1500);
     Duration time_slice = Microseconds(3000);
-    double wake_preemption = 0.4;
+    double wake_preemption = 0.2;
     Duration client_time = Nanoseconds(2000);
     Duration page_fault_time = Nanoseconds(1150);
     double page_fault_lines = 2;
