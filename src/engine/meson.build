@@ -11,6 +11,7 @@ engine = declare_dependency(
       'native/bench.cpp',
       'native/children.cpp',
       'native/inspector.cpp',
+      'native/janitor.cpp',
       'native/manifest.cpp',
       'native/placement.cpp',
       'native/postmaster.cpp',

@@ -3,6 +3,7 @@
 #include "pgcontend/engine/native/postmaster.hpp"
 
 #include "children.hpp"
+#include "janitor.hpp"
 #include "manifest.hpp"
 #include "pgcontend/backend/backend.hpp"
 #include "pgcontend/backend/cluster.hpp"
@@ -196,6 +197,7 @@ private:
 
     // Destroyed from the last up: backends end, the segment goes, and only then are signals let in.
     Signals signals_;
+    Janitor janitor_;
     Placement placement_;
     Segment segment_;
     Cluster cluster_;
