@@ -16,13 +16,14 @@ pgcontend = executable(
     'commands/machines.cpp',
     'commands/main.cpp',
     'commands/preload.cpp',
+    'commands/rehearse.cpp',
     'commands/run.cpp',
     'commands/run_options.cpp',
     'commands/settings.cpp',
     'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  dependencies: [tool, engine, explorer, model, calibration, study, spec, validate, boost],
+  dependencies: [tool, engine, explorer, model, calibration, study, rehearse, spec, validate, boost],
   install: true,
 )
 

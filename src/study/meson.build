@@ -8,6 +8,7 @@ study = declare_dependency(
 )
 
 subdir('spec')
+subdir('rehearse')
 
 validate = declare_dependency(
   link_with: static_library(
