@@ -165,6 +165,12 @@ TEST_CASE("a run that ends in a stall counts those who still wait") {
     CHECK(to_seconds(timeline.stalls.longest) == Approx(1).margin(0.02));
 }
 
+TEST_CASE("traffic that is too much even with no migration is said to be") {
+    const Timeline timeline = rehearsal(one_table, {{"time", "5", "test"}},
+                                        schema + "group web clients=5 rate=1500\nrun log_in", 1);
+    CHECK_THAT(timeline.notes.back(), ContainsSubstring("more than the server can serve"));
+}
+
 TEST_CASE("the seed decides the timeline, which says that it is modelled") {
     const std::string json = render_json(rehearsal(two_tables));
     CHECK(json == render_json(rehearsal(two_tables)));

@@ -168,7 +168,11 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
     if (guesses_work)
         timeline.notes.emplace_back("each query is taken to need 1 ms of CPU, which decides how "
                                     "fast a queue drains; set work_per_transaction to your own");
-    if (timeline.stalls.unfinished > 0)
+    if (timeline.stalls.unfinished > 0 && timeline.peak.total() > 0 && timeline.peak.on_locks == 0)
+        timeline.notes.emplace_back(
+            "the queue kept growing with no lock in the way: this rate is more than the server can "
+            "serve, so the stalls are not the migration's alone; lower it with -R");
+    else if (timeline.stalls.unfinished > 0)
         timeline.notes.push_back(
             fmt::format("the run ended with queries still queued ({}), so their stalls are cut "
                         "short; give a longer time with -T",
