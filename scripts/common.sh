@@ -10,9 +10,9 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         meson ninja-build 'pkg-config|pkgconf' g++
         libboost-dev libboost-program-options-dev libboost-context-dev
         libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
-        miller parallel
+        libpq-dev miller parallel
     )
-    test_packages=('libcatch2-dev|catch2' bats patch)
+    test_packages=('libcatch2-dev|catch2' bats jq patch)
     lint_packages=(clang-format clang-tidy shellcheck)
 }
 

@@ -12,6 +12,7 @@ pgcontend = executable(
   files(
     'commands/bench.cpp',
     'commands/calibrate.cpp',
+    'commands/capture.cpp',
     'commands/check.cpp',
     'commands/machines.cpp',
     'commands/main.cpp',
@@ -23,7 +24,7 @@ pgcontend = executable(
     'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  dependencies: [tool, engine, explorer, model, calibration, study, rehearse, spec, validate, boost],
+  dependencies: [tool, engine, explorer, model, calibration, capture, study, rehearse, spec, validate, boost],
   install: true,
 )
 

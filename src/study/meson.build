@@ -9,6 +9,7 @@ study = declare_dependency(
 
 subdir('spec')
 subdir('rehearse')
+subdir('capture')
 
 validate = declare_dependency(
   link_with: static_library(

@@ -9,6 +9,7 @@ ExitStatus run_command(const Arguments& arguments);
 ExitStatus bench_command(const Arguments& arguments);
 ExitStatus calibrate_command(const Arguments& arguments);
 ExitStatus rehearse_command(const Arguments& arguments);
+ExitStatus capture_command(const Arguments& arguments);
 ExitStatus spec_command(const Arguments& arguments);
 ExitStatus check_command(const Arguments& arguments);
 ExitStatus machines_command(const Arguments& arguments);

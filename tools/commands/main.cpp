@@ -19,6 +19,7 @@ constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
     {"bench", bench_command, "time the operations of a design, without contention"},
     {"rehearse", rehearse_command, "try a migration under traffic, and see who blocks whom"},
+    {"capture", capture_command, "record real queries as a workload file"},
     {"spec", spec_command, "run an isolationtester spec, in virtual time"},
     {"check", check_command, "look for bugs in the designs, under hostile schedules"},
     {"machines", machines_command, "list the modelled machines, or show one"},

@@ -1,0 +1,138 @@
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/values.hpp"
+#include "steps.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace pgcontend::capture {
+namespace {
+
+void check(const Request& request) {
+    const bool statements = request.live_statements || !request.statements_csv.empty();
+    const bool connects = statements || !request.scripts.empty();
+    if (connects == !request.locks_csv.empty())
+        throw InputError("give either something to run (-f, --statements or --statements-csv) or "
+                         "--locks-csv");
+    if (request.live_statements && !request.statements_csv.empty())
+        throw InputError("give --statements or --statements-csv, not both");
+    if (!request.parameters_csv.empty() && !statements)
+        throw InputError("--parameters needs --statements or --statements-csv; scripts take -D");
+    if (request.replan_share > 0 && request.mode != QueryMode::prepared)
+        throw InputError("--replan-share needs -M prepared");
+}
+
+Variables settings_of(const Observations& seen, const Request& request) {
+    Variables settings = seen.server_settings;
+    std::erase_if(settings, [](const auto& setting) { return setting.second.empty(); });
+    if (const auto version = settings.extract("server_version_num"))
+        settings["design"] = fmt::format(
+            "pg{}", std::clamp<std::int64_t>(parse_integer(version.mapped()) / 10000, 15, 19));
+    settings["protocol"] = request.mode == QueryMode::prepared ? "prepared" : "simple";
+    settings["work_per_transaction"] = "0"; // The compute steps carry their own times.
+    return settings;
+}
+
+double microseconds(Duration time) {
+    return to_seconds(time) * 1e6;
+}
+
+constexpr const char* report_row = "{:>9} {:>6} {:>9} {:>7} {:>6} {:>9} {:>9} {:>7}  {}\n";
+
+std::string report_line(const std::string& name, double weight, const Variant& variant) {
+    const Execution& execution = typical_sample(variant);
+    Access pages;
+    Times times;
+    for (const Effect& effect : execution) {
+        for (const auto& [oid, access] : effect.accesses) {
+            pages.fetched += access.fetched;
+            pages.hits += access.hits;
+        }
+        times.planning += effect.times.planning;
+        times.execution += effect.times.execution;
+        times.other += effect.times.other;
+    }
+    const auto shown = [](Duration time) { return fmt::format("{:.0f}", microseconds(time)); };
+    const LockCount locks = count_locks(execution);
+    return fmt::format(report_row, weight, locks.total, locks.fastpath, pages.hits,
+                       pages.fetched - pages.hits, shown(times.planning), shown(times.execution),
+                       shown(times.other), name);
+}
+
+std::string first_executions(const std::string& name, const std::vector<LockCount>& counts) {
+    std::string text =
+        fmt::format("{}: locks (fast path) in executions 1 to {}:", name, counts.size());
+    for (const LockCount& count : counts)
+        text += fmt::format(" {} ({})", count.total, count.fastpath);
+    return text + '\n';
+}
+
+// The description has room for only a few names.
+std::string some_of(const std::vector<std::string>& names) {
+    constexpr std::size_t room = 60;
+    const std::string all = fmt::format("{}", fmt::join(names, ", "));
+    return all.size() <= room ? all : fmt::format("{} transactions", names.size());
+}
+
+}
+
+Capture capture(const Request& request) {
+    check(request);
+    const bool live = request.locks_csv.empty();
+    const Observations seen = live ? observe_server(request) : import_locks(request.locks_csv);
+
+    Capture result;
+    Workload& workload = result.workload;
+    const Layout layout(seen.catalog);
+    StepMaker maker(layout, request.round_trips ? seen.round_trip : Duration{});
+    ClientGroup group;
+    group.name = "clients";
+    Namer namer;
+    std::vector<std::string> incomplete, upper_bounds;
+    std::string table, executions;
+    for (std::size_t number = 1; const ObservedScript& script : seen.scripts) {
+        const std::string name =
+            namer.unique(request.anonymise ? fmt::format("script_{}", number++) : script.name);
+        if (script.incomplete) incomplete.push_back(name);
+        if (script.upper_bound) upper_bounds.push_back(name);
+        if (!script.first_executions.empty())
+            executions += first_executions(name, script.first_executions);
+        for (const Variant& variant : script.variants) {
+            const double weight = script.weight * variant.share;
+            if (weight > 0)
+                group.mix.push_back(
+                    {static_cast<std::uint32_t>(workload.transactions.size()), weight});
+            workload.transactions.push_back({name + variant.suffix, maker.steps_of(variant)});
+            table += report_line(name + variant.suffix + (script.incomplete ? ", incomplete" : "") +
+                                     (script.upper_bound ? ", upper bound" : ""),
+                                 weight, variant);
+        }
+    }
+    if (group.mix.empty())
+        throw InputError("nothing is left to replay: every script has weight 0 or was left out");
+    workload.groups.push_back(std::move(group));
+    layout.declare_relations(workload, request.anonymise);
+
+    workload.description = seen.source;
+    if (!incomplete.empty()) workload.description += "; incomplete: " + some_of(incomplete);
+    if (!upper_bounds.empty()) workload.description += "; upper bound: " + some_of(upper_bounds);
+    result.settings = settings_of(seen, request);
+
+    result.report = workload.description + '\n' +
+                    fmt::format(report_row, "weight", "locks", "fast path", "hits", "reads",
+                                "plan us", "exec us", "rest us", "transaction") +
+                    table + executions;
+    if (live)
+        result.report += fmt::format(
+            "times are measured; a round trip took {:.0f} us more, which a "
+            "replay {}\n",
+            microseconds(seen.round_trip), request.round_trips ? "includes" : "leaves out");
+    if (live && !incomplete.empty())
+        result.report += "incomplete: writes were only planned; --allow-writes runs them\n";
+    if (!upper_bounds.empty())
+        result.report += "upper bound: with no --parameters, nothing ran and nothing was pruned\n";
+    return result;
+}
+
+}

@@ -1,0 +1,77 @@
+#include "catalog.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+namespace pgcontend::capture {
+namespace {
+
+// pg_partition_tree() would lock every partition.
+constexpr const char* relatives_query = R"(
+WITH RECURSIVE up(oid) AS (
+    SELECT coalesce(i.indrelid, o) FROM unnest($1::oid[]) o
+    LEFT JOIN pg_index i ON i.indexrelid = o
+  UNION SELECT inhparent FROM pg_inherits JOIN up ON inhrelid = up.oid
+), down(oid) AS (
+    SELECT oid FROM up UNION SELECT inhrelid FROM pg_inherits JOIN down ON inhparent = down.oid
+), tables(oid) AS (
+    SELECT oid FROM down UNION SELECT reltoastrelid FROM pg_class JOIN down USING (oid)
+)
+SELECT oid FROM tables WHERE oid <> 0
+UNION SELECT indexrelid FROM pg_index JOIN tables ON indrelid = tables.oid)";
+
+constexpr const char* entries_query = R"(
+SELECT c.oid, nspname, relname, relkind,
+       coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = c.oid),
+                (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND relispartition)),
+       CASE WHEN reltuples > 0 THEN greatest(relpages, 0)
+            ELSE pg_relation_size(c.oid) / current_setting('block_size')::int END,
+       relisshared
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY ($1::oid[]))";
+
+// Keeps each query well within the statement timeout.
+constexpr std::size_t batch_size = 1000;
+
+std::string array_of(std::span<const Oid> oids) {
+    return fmt::format("{{{}}}", fmt::join(oids, ","));
+}
+
+}
+
+void extend_catalog(Connection& connection, Catalog& catalog, const Execution& execution) {
+    std::vector<Oid> unknown;
+    for (const Effect& effect : execution)
+        for (const HeldLock& lock : effect.taken)
+            if (lock.type == LockTagType::relation && !catalog.contains(lock.oid))
+                unknown.push_back(lock.oid);
+    if (unknown.empty()) return;
+
+    connection.run("SET LOCAL search_path = pg_catalog");
+    connection.run("SET LOCAL jit = off");
+    // The catalogs' statistics are often stale after many partitions are made.
+    connection.run("SET LOCAL enable_nestloop = off");
+    const Rows relatives = connection.ask(relatives_query, {array_of(unknown)});
+    connection.run("SET LOCAL enable_nestloop = on");
+    std::vector<Oid> oids;
+    for (int row = 0; row < relatives.size(); ++row)
+        oids.push_back(relatives.oid(row, 0));
+
+    for (std::size_t first = 0; first < oids.size(); first += batch_size) {
+        const auto batch =
+            std::span(oids).subspan(first, std::min(batch_size, oids.size() - first));
+        const Rows rows = connection.ask(entries_query, {array_of(batch)});
+        for (int row = 0; row < rows.size(); ++row)
+            catalog[rows.oid(row, 0)] = {.schema = rows.text(row, 1),
+                                         .name = rows.text(row, 2),
+                                         .relkind = rows.text(row, 3).at(0),
+                                         .parent = rows.oid(row, 4),
+                                         .pages = static_cast<std::uint32_t>(rows.number(row, 5)),
+                                         .shared = rows.flag(row, 6)};
+    }
+    // Those that the script itself made are gone.
+    for (const Oid oid : unknown)
+        catalog.try_emplace(oid, CatalogEntry{"", fmt::format("relation_{}", oid)});
+}
+
+}

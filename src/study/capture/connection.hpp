@@ -1,0 +1,82 @@
+#pragma once
+
+#include "pgcontend/study/capture.hpp"
+
+#include <libpq-fe.h>
+
+#include <memory>
+#include <stdexcept>
+
+namespace pgcontend::capture {
+
+struct ServerError : std::runtime_error {
+    ServerError(const std::string& message, std::string code)
+        : runtime_error(message), sqlstate(std::move(code)) {}
+
+    std::string sqlstate; // Empty if the connection failed.
+};
+
+class Rows {
+public:
+    explicit Rows(PGresult* result) : result_(result, PQclear) {}
+
+    int size() const { return PQntuples(result_.get()); }
+    int columns() const { return PQnfields(result_.get()); }
+    std::string name(int column) const { return PQfname(result_.get(), column); }
+    // Null reads as empty, zero or false.
+    std::string text(int row, int column) const { return PQgetvalue(result_.get(), row, column); }
+    std::uint64_t number(int row, int column) const {
+        return std::strtoull(PQgetvalue(result_.get(), row, column), nullptr, 10);
+    }
+    Oid oid(int row, int column) const { return static_cast<Oid>(number(row, column)); }
+    bool flag(int row, int column) const { return *PQgetvalue(result_.get(), row, column) == 't'; }
+
+private:
+    std::unique_ptr<PGresult, void (*)(PGresult*)> result_;
+};
+
+// Marks the capture's own queries, so that a later import of pg_stat_statements can skip them.
+inline constexpr std::string_view own_query_mark = "/* pgcontend */ ";
+
+class Connection {
+public:
+    explicit Connection(const std::string& target);
+
+    // One statement: the extended protocol refuses more, so no COMMIT can ride along.
+    // Throws ServerError.
+    Rows run(const std::string& sql, const std::vector<std::string>& parameters = {});
+    // The same, for a query of the capture's own.
+    Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {}) {
+        return run(std::string(own_query_mark) + sql, parameters);
+    }
+
+    std::string literal(const std::string& text);
+    int release() const { return PQserverVersion(connection_.get()) / 10000; }
+
+private:
+    std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
+};
+
+// A transaction with timeouts, which is never committed. All session state is made and removed
+// within one, so a transaction pooler sees none.
+class Sandbox {
+public:
+    Sandbox(Connection& connection, const Request& request, bool writable);
+    ~Sandbox();
+    Sandbox(const Sandbox&) = delete;
+    Sandbox& operator=(const Sandbox&) = delete;
+
+    // Undoes all since the start, and releases the locks as a commit would.
+    void rewind() { connection_.run("ROLLBACK TO pgcontend"); }
+    void release_advisory_locks() { connection_.ask("SELECT pg_catalog.pg_advisory_unlock_all()"); }
+
+    // Returns the statement's name.
+    std::string prepare(const std::string& sql);
+    void deallocate_all();
+
+private:
+    Connection& connection_;
+    std::vector<std::string> prepared_;
+};
+
+}

@@ -1,0 +1,108 @@
+// What a server showed. None of it holds a statement's text, a parameter or a row.
+#pragma once
+
+#include "pgcontend/study/capture.hpp"
+
+#include <compare>
+#include <tuple>
+
+namespace pgcontend::capture {
+
+struct CatalogEntry {
+    std::string schema;
+    std::string name;
+    char relkind = 'r';
+    Oid parent = 0; // As in Relation.
+    std::uint32_t pages = 0;
+    bool shared = false;
+
+    bool is_index() const { return relkind == 'i' || relkind == 'I'; }
+    bool has_file() const { return std::string_view("ritmS").find(relkind) != std::string::npos; }
+};
+using Catalog = std::map<Oid, CatalogEntry>;
+
+struct HeldLock {
+    LockTagType type = LockTagType::relation;
+    Oid oid = 0;          // The relation, or an object's catalog.
+    std::uint64_t id = 0; // The object, or the advisory key.
+    LockMode mode = LockMode::access_share;
+    bool fastpath = false;
+    LockScope scope = LockScope::transaction;
+
+    auto identity() const { return std::tuple(type, oid, id, mode); }
+    bool operator<(const HeldLock& other) const { return identity() < other.identity(); }
+};
+
+// From the columns of pg_locks. Nothing for the kinds of lock that a workload has no step for.
+std::optional<HeldLock> lock_from(std::string_view locktype, Oid relation, Oid classid, Oid objid,
+                                  std::string_view mode, bool fastpath);
+
+struct Access {
+    std::uint64_t fetched = 0; // Hits and reads.
+    std::uint64_t hits = 0;
+    std::uint64_t scans = 0;
+};
+
+struct Times {
+    Duration planning{};
+    Duration execution{};
+    Duration other{}; // Parsing, the protocol and the commit; no round trip.
+};
+
+// What one command of a script did.
+struct Effect {
+    std::vector<HeldLock> taken;
+    std::vector<HeldLock> released;
+    std::map<Oid, Access> accesses;
+    Times times;
+    Duration sleep{};
+    bool round_trip = false;
+    bool planned = false;
+    bool cached_plan = false;
+    bool writes = false;
+    bool commits = false;
+};
+using Execution = std::vector<Effect>; // One for each command.
+
+struct LockCount {
+    std::size_t total = 0;
+    std::size_t fastpath = 0;
+
+    auto operator<=>(const LockCount&) const = default;
+};
+// Of relation locks, summed over its commits.
+LockCount count_locks(const Execution& execution);
+
+// A script under one kind of plan, which becomes one transaction.
+struct Variant {
+    std::string suffix;
+    double share = 1; // Of the script's weight.
+    std::vector<Execution> samples;
+};
+
+struct ObservedScript {
+    std::string name;
+    double weight = 1;
+    std::vector<Variant> variants;
+    std::vector<LockCount> first_executions; // If it was prepared.
+    bool incomplete = false;
+    bool upper_bound = false;
+};
+
+struct Observations {
+    std::string source;
+    Variables server_settings; // By PostgreSQL's names.
+    Duration round_trip{};
+    Catalog catalog;
+    std::vector<ObservedScript> scripts;
+};
+
+// The settings that both sources look for, beside server_version_num.
+inline constexpr std::array copied_settings{"max_connections", "max_locks_per_transaction",
+                                            "shared_buffers", "max_files_per_process",
+                                            "plan_cache_mode"};
+
+Observations observe_server(const Request& request);
+Observations import_locks(const std::string& path);
+
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# What capture does without a server.
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cat >locks.csv <<'CSV'
+pid,locktype,relation,mode,fastpath,nspname,relname,relkind,parent,relpages,scans,server_version_num
+7,relation,20000,AccessShareLock,t,shop,"order, lines",r,,10,4,170002
+7,relation,20001,AccessShareLock,t,shop,used,i,20000,3,9,170002
+7,relation,20002,AccessShareLock,f,shop,unused,i,20000,3,0,170002
+7,virtualxid,,ExclusiveLock,t,,,,,,,170002
+8,relation,20000,RowExclusiveLock,t,shop,"order, lines",r,,10,4,170002
+9,relation,20000,RowExclusiveLock,t,shop,"order, lines",r,,10,4,170002
+CSV
+}
+
+refused() {
+    run "$PGCONTEND" capture -o out "${@:2}"
+    echo "$output"
+    [ "$status" = 2 ] && [[ $output == *"$1"* ]] && [ ! -e out ]
+}
+
+@test "pg_locks becomes a transaction for each distinct set of locks" {
+    "$PGCONTEND" capture --locks-csv locks.csv -o out
+    grep -x 'design = pg17' out.conf
+    grep '^description .*incomplete' out
+    grep -x '    run pid_8 weight=2' out
+    grep 'read shop.used' out
+    [ "$(grep -c 'read shop.unused' out)" = 0 ]
+    "$PGCONTEND" run out.conf -t 10
+}
+
+@test "a spreadsheet's copy of pg_locks gives the same workload" {
+    "$PGCONTEND" capture --locks-csv locks.csv -o clean
+    { printf '\xef\xbb\xbfLocks\r\n\r\n' &&
+        mlr --csv --ofs ';' cat locks.csv | sed '1s/.*/\U&/; s/;t;/;TRUE;/; s/;f;/;FALSE;/; s/$/\r/'; } >saved.csv
+    "$PGCONTEND" capture --locks-csv saved.csv -o saved
+    cmp clean saved
+}
+
+@test "a bad row is refused with its line" {
+    sed -i '3s/AccessShareLock/Shiny/' locks.csv
+    refused locks.csv:3 --locks-csv locks.csv
+}
+
+@test "a relation that is its own ancestor is refused" {
+    sed -i '2s/,r,,/,r,20000,/' locks.csv
+    refused ancestor --locks-csv locks.csv
+}
+
+@test "there must be exactly one kind of source" {
+    refused 'give either'
+    refused 'give either' --locks-csv locks.csv --statements
+}

@@ -1,0 +1,17 @@
+bats = find_program('bats')
+capture_env = {'PGCONTEND': pgcontend.full_path()}
+
+test('capture imports', bats, args: files('import.bats'), env: capture_env, depends: pgcontend)
+
+if libpq.found()
+  foreach release : ['17', '18']
+    test(
+      'capture from PostgreSQL ' + release,
+      find_program('on-release.sh'),
+      args: [release, bats.full_path(), files('server.bats')],
+      env: capture_env,
+      depends: pgcontend,
+      timeout: 600,
+    )
+  endforeach
+endif
