@@ -10,6 +10,7 @@ tool = declare_dependency(
 pgcontend = executable(
   'pgcontend',
   files(
+    'commands/advise.cpp',
     'commands/bench.cpp',
     'commands/calibrate.cpp',
     'commands/capture.cpp',
@@ -24,7 +25,7 @@ pgcontend = executable(
     'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  dependencies: [tool, engine, explorer, model, calibration, capture, study, rehearse, spec, validate, boost],
+  dependencies: [tool, advise, engine, explorer, model, calibration, capture, study, rehearse, spec, validate, boost],
   install: true,
 )
 

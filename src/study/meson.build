@@ -26,3 +26,5 @@ validate = declare_dependency(
   ),
   dependencies: [model],
 )
+
+subdir('advise')

@@ -6,6 +6,7 @@
 namespace pgcontend {
 
 ExitStatus run_command(const Arguments& arguments);
+ExitStatus advise_command(const Arguments& arguments);
 ExitStatus bench_command(const Arguments& arguments);
 ExitStatus calibrate_command(const Arguments& arguments);
 ExitStatus rehearse_command(const Arguments& arguments);

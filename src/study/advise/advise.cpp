@@ -1,0 +1,316 @@
+#include "observed.hpp"
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/engine/single_client.hpp"
+#include "trials.hpp"
+#include "what_ifs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace pgcontend {
+namespace {
+
+using namespace advising;
+using Changes = std::vector<Change>;
+
+constexpr std::size_t pairs_kept = 2;
+
+// Indexed by Cause.
+constexpr std::array cause_keys{"none",      "unknown",    "lock_table",    "lock_manager",
+                                "malloc",    "file_opens", "buffer_misses", "lock_conflicts",
+                                "hot_pages", "cpu"};
+
+double gain_of(const Change& change) {
+    return change.remedy.gain.value_or(0);
+}
+
+bool helps(const Change& change) {
+    return gain_of(change) >= least_gain;
+}
+
+void rank(Changes& changes) {
+    std::ranges::stable_sort(changes, std::greater{}, gain_of);
+}
+
+std::uint32_t working_clients(const Workload& workload) {
+    std::uint32_t clients = 0;
+    for (const ClientGroup& group : workload.groups)
+        clients += group.mix.empty() ? 0 : group.clients;
+    return clients;
+}
+
+// Zero unless every working group has a rate.
+double total_rate(const Workload& workload) {
+    double rate = 0;
+    for (const ClientGroup& group : workload.groups) {
+        if (!group.mix.empty() && group.rate == 0) return 0;
+        rate += group.rate;
+    }
+    return rate;
+}
+
+Duration solve_work(const Settings& settings, const Machine& machine) {
+    if (settings.single_client_tps == 0) return settings.work_per_transaction;
+    const Duration bare = predict_bare_time({{machine, {settings}}}).front();
+    const Duration work = from_seconds(1 / settings.single_client_tps) - bare;
+    if (work < Duration::zero()) refuse_single_client_tps(settings, 1 / to_seconds(bare));
+    return work;
+}
+
+class Adviser {
+public:
+    explicit Adviser(const Question& question)
+        : question_(question), settings_(question.settings), workload_(load_workload(settings_)) {}
+
+    Advice advise() {
+        settle_clients();
+        study_locks();
+        hold_work();
+        run_baseline();
+
+        Changes singles = try_singles();
+        Changes pairs = try_pairs(singles);
+        const Changes crowds = try_more_clients();
+        rank_remedies(singles, pairs);
+        name_limit({&singles, &pairs, &crowds});
+        conclude();
+        return std::move(advice_);
+    }
+
+private:
+    // A rate alone says nothing of the clients, and one could never fill the machine.
+    void settle_clients() {
+        if (working_clients(workload_) == 0)
+            throw InputError(fmt::format("{}: no group runs a transaction, so there is nothing to "
+                                         "advise on; add a run line",
+                                         settings_.workload_file));
+        advice_.rate = total_rate(workload_);
+        if (settings_.rate == 0 || settings_.is_given("clients") || workload_.clients() > 1) return;
+        std::uint32_t clients = question_.machine.threads();
+        if (settings_.is_given("max_connections"))
+            clients = std::min(clients, settings_.max_connections);
+        settings_ = with(settings_, "clients", std::to_string(clients), "advise");
+        workload_ = load_workload(settings_);
+        advice_.cautions.push_back(
+            fmt::format("{} clients are assumed; give your pool's size with -c", clients));
+    }
+
+    void study_locks() {
+        advice_.overflows = find_overflows(settings_, workload_);
+        advice_.lock_table = find_lock_table_limit(settings_, workload_);
+        const Settings sized =
+            settings_.release < 18 ? with(settings_, "design", "pg18") : settings_;
+        advice_.sizing = size_fast_path(sized, load_workload(sized));
+    }
+
+    Settings cured() const {
+        const auto value = std::to_string(advice_.lock_table.cure.value());
+        Settings settings = with(settings_, "max_locks_per_transaction", value, "advise");
+        settings.work_per_transaction = settings_.work_per_transaction;
+        return settings;
+    }
+
+    void hold_work() {
+        const bool one_fails = advice_.lock_table.runs_out_at == 1u && advice_.lock_table.cure;
+        const Duration work = solve_work(one_fails ? cured() : settings_, question_.machine);
+        settings_ = with(settings_, "single_client_tps", "0", "advise");
+        settings_.work_per_transaction = work;
+        advice_.knows_work = work > Duration::zero() || has_timed_work(workload_);
+    }
+
+    // While transactions fail, nothing else matters: the other remedies start from the cure.
+    void run_baseline() {
+        trials_.emplace(question_, settings_, advice_.rate > 0);
+        const auto out_of_memory = static_cast<std::size_t>(Failure::out_of_shared_memory);
+        if (trials_->baseline().all_groups().failures[out_of_memory] == 0 ||
+            !advice_.lock_table.cure)
+            return;
+
+        failing_ = trials_->baseline();
+        uncured_ = std::exchange(settings_, cured());
+        trials_.emplace(question_, settings_, advice_.rate > 0);
+        Remedy cure = raise_max_locks(*advice_.lock_table.cure).remedy;
+        cure.title += " to end the errors";
+        if (failing_->tps() > 0) {
+            cure.gain = trials_->baseline().tps() / failing_->tps();
+            cure.gain_range = {*cure.gain, *cure.gain};
+        }
+        advice_.remedies.push_back(cure);
+    }
+
+    Changes try_singles() {
+        Changes changes;
+        for (Change& change :
+             changes_for({question_, settings_, workload_, trials_->baseline(), advice_.sizing})) {
+            std::string& reason = change.remedy.reason;
+            try {
+                if (reason.empty() && !trials_->alters_anything(change)) reason = "no change";
+            } catch (const InputError&) {
+                reason = "the other settings rule it out";
+            }
+            if (reason.empty())
+                changes.push_back(std::move(change));
+            else if (change.role != Change::Role::probe && !is_the_cure(change))
+                advice_.will_not_help.push_back(change.remedy);
+        }
+        trials_->screen("remedies", changes);
+        rank(changes);
+
+        Changes best;
+        std::set<std::vector<std::string>> seen;
+        for (const Change& change : changes)
+            if (seen.insert(change.remedy.keys).second) best.push_back(change);
+        return best;
+    }
+
+    bool is_the_cure(const Change& change) const {
+        return failing_ && change.remedy.keys == advice_.remedies.front().keys;
+    }
+
+    // One limit can hide another, so any two that remove causes are tried even if neither helps.
+    // The others are tried beside the best.
+    Changes try_pairs(const Changes& singles) const {
+        Changes members;
+        std::ranges::copy_if(singles, std::back_inserter(members), [](const Change& change) {
+            return change.role == Change::Role::remedy;
+        });
+        Changes pairs;
+        for (auto first = members.begin(); first != members.end(); ++first) {
+            for (auto second = first + 1; second != members.end(); ++second) {
+                const bool remove_causes = !first->removes.empty() && !second->removes.empty();
+                const bool adds_to_best = first == members.begin() && helps(*first) &&
+                                          (helps(*second) || !second->removes.empty());
+                if (first->family != second->family && (remove_causes || adds_to_best))
+                    pairs.push_back(both(*first, *second));
+            }
+        }
+        trials_->screen("pairs", pairs);
+        std::erase_if(pairs, [](const Change& pair) {
+            return gain_of(pair) < least_gain * std::max(pair.remedy.gains_alone.front(), 1.0);
+        });
+        rank(pairs);
+
+        Changes kept;
+        for (const Change& pair : pairs)
+            if (kept.size() < pairs_kept || !pair.removes.empty()) kept.push_back(pair);
+        return kept;
+    }
+
+    // If twice the clients do more, it is not the server that holds them back.
+    Changes try_more_clients() {
+        const std::uint32_t clients = working_clients(workload_);
+        const std::uint32_t threads = question_.machine.threads();
+        const bool some_pause =
+            std::ranges::any_of(workload_.groups, [&](const ClientGroup& group) {
+                return advice_.rate == 0 && group.think_time > Duration::zero();
+            });
+        if (clients >= threads && !some_pause) return {};
+
+        Changes crowds;
+        for (const std::uint32_t count : std::set{2 * clients, std::max(threads, 2 * clients)}) {
+            const std::uint32_t connections = workload_.clients() - clients + count;
+            crowds.emplace_back().assignments = {
+                {"clients", std::int64_t{count}},
+                {"max_connections",
+                 std::int64_t{std::max(connections, settings_.max_connections)}}};
+        }
+        trials_->screen("more clients", crowds);
+        for (const Change& crowd : crowds)
+            advice_.headroom = std::max(advice_.headroom, gain_of(crowd));
+        crowds.front().removes = {Cause::none};
+        return crowds;
+    }
+
+    // Leaves the confirmed gains in `singles` and `pairs`.
+    void rank_remedies(Changes& singles, Changes& pairs) {
+        Changes winners;
+        for (const Changes* changes : {&singles, &pairs})
+            std::ranges::copy_if(*changes, std::back_inserter(winners), [](const Change& change) {
+                return change.role != Change::Role::probe && helps(change);
+            });
+        trials_->confirm(winners);
+
+        Changes all;
+        for (Changes* changes : {&singles, &pairs}) {
+            for (Change& change : *changes) {
+                for (const Change& winner : winners)
+                    if (winner.remedy.keys == change.remedy.keys) change = winner;
+                for (std::size_t i = 0; i < change.remedy.gains_alone.size(); ++i)
+                    for (const Change& single : singles)
+                        if (single.remedy.keys.front() == change.remedy.keys[i])
+                            change.remedy.gains_alone[i] = gain_of(single);
+                if (change.role != Change::Role::probe) all.push_back(change);
+            }
+        }
+        rank(all);
+        std::vector<Remedy> useless;
+        for (const Change& change : all)
+            (helps(change) ? advice_.remedies : useless).push_back(change.remedy);
+        advice_.will_not_help.insert(advice_.will_not_help.begin(), useless.begin(), useless.end());
+    }
+
+    void name_limit(std::initializer_list<const Changes*> tried) {
+        advice_.limit = {failing_ ? Cause::lock_table : Cause::unknown};
+        if (failing_) return;
+        for (const Changes* changes : tried) {
+            for (const Change& change : *changes) {
+                if (change.removes.empty() || !helps(change) ||
+                    gain_of(change) <= advice_.gain_without_limit.value_or(0))
+                    continue;
+                advice_.limit = change.removes;
+                advice_.gain_without_limit = gain_of(change);
+            }
+        }
+    }
+
+    void conclude() {
+        advice_.now = failing_.value_or(trials_->baseline());
+        advice_.capacity = advice_.now.tps();
+        advice_.range_over = trials_->range_over();
+        if (advice_.rate > 0) advice_.headroom = advice_.capacity / advice_.rate;
+        if (advice_.rate > 0 && advice_.headroom > 1) {
+            const Curve at_rate{question_.machine, {uncured_.value_or(settings_)}};
+            advice_.now = run_curves(question_, "at the rate", {at_rate}).front();
+        }
+        advice_.comparisons = compare(question_.observed, advice_.now);
+        for (const auto& notes : {cautions_about(workload_), advice_.now.notes})
+            advice_.cautions.insert(advice_.cautions.end(), notes.begin(), notes.end());
+    }
+
+    const Question& question_;
+    Settings settings_;
+    Workload workload_;
+    std::optional<Trials> trials_;
+    // Set if the lock table runs out under the settings as given.
+    std::optional<Result> failing_;
+    std::optional<Settings> uncured_;
+    Advice advice_;
+};
+
+}
+
+bool Advice::keeps_up() const {
+    const auto out_of_memory = static_cast<std::size_t>(Failure::out_of_shared_memory);
+    return rate > 0 && headroom >= least_gain && now.all_groups().failures[out_of_memory] == 0;
+}
+
+bool Advice::agrees() const {
+    return std::ranges::all_of(comparisons, &Comparison::agrees);
+}
+
+std::string Advice::bottleneck() const {
+    if (keeps_up()) return "none";
+    std::string name;
+    for (const Cause cause : limit)
+        name +=
+            (name.empty() ? "" : "+") + std::string(cause_keys[static_cast<std::size_t>(cause)]);
+    return name;
+}
+
+Advice advise(const Question& question) {
+    return Adviser(question).advise();
+}
+
+}

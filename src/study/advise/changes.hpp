@@ -1,0 +1,41 @@
+// The changes that are worth trying.
+#pragma once
+
+#include "pgcontend/study/advise.hpp"
+
+namespace pgcontend::advising {
+
+using Adapt = std::function<void(Workload&)>;
+
+struct Change {
+    enum class Role : std::uint8_t {
+        remedy,
+        unpaired, // A remedy that is only tried alone.
+        probe,    // Nothing that a DBA could do. It only tests a cause.
+    };
+
+    Remedy remedy;           // With a `reason` if it plainly cannot help.
+    std::string family = {}; // Two of one family are never paired.
+    Role role = Role::remedy;
+    std::vector<Cause> removes = {};
+
+    std::vector<NamedValue> assignments = {};
+    std::vector<Adapt> adapts = {};
+    std::optional<Machine> machine = {};
+};
+
+struct Situation {
+    const Question& question;
+    const Settings& settings;
+    const Workload& workload;
+    const Result& baseline;
+    const FastPathSizing& sizing;
+};
+
+// Of those that share a key, such as the sizes of a pool, only the best is to be kept.
+std::vector<Change> changes_for(const Situation& situation);
+
+Change raise_max_locks(std::uint32_t value);
+Change both(const Change& first, const Change& second);
+
+}

@@ -1,0 +1,91 @@
+#include "pgcontend/study/advise.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace pgcontend {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json json_of(const Remedy& remedy) {
+    Json settings = Json::object();
+    for (const NamedValue& setting : remedy.settings)
+        std::visit([&](const auto& value) { settings[setting.key] = value; }, setting.value);
+    Json json{{"keys", remedy.keys}, {"title", remedy.title}};
+    if (!remedy.reason.empty()) {
+        json["reason"] = remedy.reason;
+        return json;
+    }
+    json["settings"] = settings;
+    json["gain"] = or_null(remedy.gain);
+    json["gain_range"] = or_null(remedy.gain_range);
+    if (!remedy.gains_alone.empty()) json["gains_alone"] = remedy.gains_alone;
+    json["cost"] = remedy.cost;
+    json["statements"] = remedy.statements;
+    json["cautions"] = remedy.cautions;
+    return json;
+}
+
+Json json_of(const Comparison& comparison) {
+    return {{"figure", comparison.figure},
+            {"observed", comparison.observed},
+            {"modelled", comparison.modelled},
+            {"agrees", comparison.agrees}};
+}
+
+Json json_of(const Overflow& overflow) {
+    Json tables = Json::array();
+    for (const Overflow::Table& table : overflow.tables)
+        tables.push_back({{"name", table.name}, {"overflows", table.locks}});
+    return {{"transaction", overflow.transaction},
+            {"share", overflow.share},
+            {"relation_locks", overflow.locks},
+            {"overflows", overflow.overflows},
+            {"tables", tables}};
+}
+
+template <class T>
+Json array_of(const std::vector<T>& items) {
+    Json array = Json::array();
+    for (const T& item : items)
+        array.push_back(json_of(item));
+    return array;
+}
+
+}
+
+std::string render_json(const Advice& advice) {
+    const LockTableLimit& table = advice.lock_table;
+    const Json json{
+        {"format", 1},
+        {"engine", "model"},
+        {"workload", advice.now.workload},
+        {"machine", advice.now.prediction->machine},
+        {"clients", advice.now.clients()},
+        {"confident", advice.is_confident()},
+        {"observed", array_of(advice.comparisons)},
+        {"bottleneck", advice.bottleneck()},
+        {"tps", advice.now.tps()},
+        {"capacity_tps", advice.capacity},
+        {"headroom", advice.headroom},
+        {"overflow", array_of(advice.overflows)},
+        {"remedies", array_of(advice.remedies)},
+        {"will_not_help", array_of(advice.will_not_help)},
+        {"range_over", advice.range_over},
+        {"smallest_max_locks_per_transaction", or_null(advice.sizing.smallest)},
+        {"lock_table",
+         {{"transaction", table.transaction},
+          {"max_connections", table.max_connections},
+          {"runs_out_at_clients", or_null(table.runs_out_at)},
+          {"max_locks_per_transaction", or_null(table.cure)}}},
+        {"cautions", advice.cautions},
+    };
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}

@@ -1,0 +1,74 @@
+#include "observed.hpp"
+
+#include "pgcontend/config/words.hpp"
+#include "what_ifs.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace pgcontend::advising {
+namespace {
+
+constexpr double ratio_tolerance = 1.3;
+constexpr double sessions_tolerance = 1;
+constexpr double share_tolerance = 0.15;
+
+bool is_near(double observed, double modelled) {
+    return observed <= modelled * ratio_tolerance && modelled <= observed * ratio_tolerance;
+}
+
+double wait_share(const Result& result, std::size_t event) {
+    const bool is_idle = event == static_cast<std::size_t>(WaitEvent::client_read);
+    return is_idle ? 0 : result.share(result.totals.kernel.waits[event]);
+}
+
+}
+
+std::vector<Comparison> compare(const Observed& observed, const Result& modelled) {
+    const auto& activities = modelled.prediction->time_shares;
+    double waiting = 0;
+    for (std::size_t event = 0; event < wait_event_names.size(); ++event)
+        waiting += wait_share(modelled, event);
+    // A woken backend that has no CPU yet is counted both ways.
+    const double active = std::min(std::reduce(activities.begin(), activities.end(), waiting), 1.0);
+
+    std::vector<Comparison> comparisons;
+    if (const auto seen = observed.tps)
+        comparisons.push_back({"tps", *seen, modelled.tps(), is_near(*seen, modelled.tps())});
+    if (const auto seen = observed.active_sessions) {
+        const double sessions = active * modelled.backends;
+        comparisons.push_back(
+            {"active_sessions", *seen, sessions,
+             is_near(*seen, sessions) || std::abs(*seen - sessions) <= sessions_tolerance});
+    }
+    if (const auto seen = observed.waiting_share) {
+        const double share = quotient(waiting, active);
+        comparisons.push_back(
+            {"waiting_share", *seen, share, std::abs(*seen - share) <= share_tolerance});
+    }
+    return comparisons;
+}
+
+std::vector<std::string> cautions_about(const Workload& workload) {
+    std::vector<std::string> cautions;
+    if (writes(workload))
+        cautions.emplace_back(
+            "the mix has writes; WAL and row locks are not modelled, and may come first");
+    const std::string description = lower_case(workload.description);
+    if (description.find("incomplete") != std::string::npos)
+        cautions.emplace_back("the capture is incomplete: some statements were only planned, so "
+                              "locks, scans and time are missing");
+    if (description.find("upper bound") != std::string::npos)
+        cautions.emplace_back("the lock counts are upper bounds, so the gains may be too; capture "
+                              "again with sample parameters");
+    return cautions;
+}
+
+std::size_t top_wait(const Result& result) {
+    std::size_t top = 0;
+    for (std::size_t event = 1; event < wait_event_names.size(); ++event)
+        if (wait_share(result, event) > wait_share(result, top)) top = event;
+    return top;
+}
+
+}

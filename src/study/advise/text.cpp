@@ -1,0 +1,225 @@
+#include "observed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace pgcontend {
+namespace {
+
+constexpr std::size_t width = 100;
+constexpr std::size_t remedies_in_full = 4;
+constexpr std::size_t statements_shown = 3;
+constexpr std::size_t names_shown = 3;
+
+// Indexed by Cause.
+constexpr std::array cause_texts{
+    "nothing in the server, only the number of clients",
+    "nothing that could be removed in the model",
+    "the lock table, which is too small: transactions fail with \"out of shared memory\"",
+    "the lock manager (locks overflow the fast path into the shared table)",
+    "malloc (each transaction faults in memory that the last one gave back)",
+    "opening files (a transaction needs more than max_files_per_process)",
+    "reading pages into shared_buffers",
+    "conflicting locks",
+    "pages that every backend reads",
+    "the CPUs, which are all busy",
+};
+
+// Names are the user's, and must not steer a terminal.
+std::string printable(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+    return text;
+}
+
+std::string paragraph(const std::string& text, std::size_t indent = 0) {
+    std::istringstream words(printable(text));
+    std::string lines;
+    std::string line(indent, ' ');
+    bool is_empty = true;
+    for (std::string word; words >> word; is_empty = false) {
+        if (!is_empty && line.size() + word.size() >= width)
+            lines += std::exchange(line, std::string(indent + 1, ' ')) + '\n';
+        line += (is_empty ? "" : " ") + word;
+    }
+    return lines + line + '\n';
+}
+
+std::string times(double gain) {
+    return fmt::format("{:.{}f}x", gain, gain < 2 ? 2 : 1);
+}
+
+std::string listed(std::vector<std::string> items, std::size_t most, std::string_view between) {
+    if (const std::size_t count = items.size(); count > most) {
+        items.resize(most);
+        items.push_back(fmt::format("and {} more", count - most));
+    }
+    return fmt::format("{}", fmt::join(items, between));
+}
+
+std::string trust(const Advice& advice) {
+    std::vector<std::string> figures;
+    for (const Comparison& one : advice.comparisons) {
+        const bool is_share = one.figure == "waiting_share";
+        const double scale = is_share ? 100 : 1;
+        figures.push_back(fmt::format("{0} {1:.{4}f}{3} observed, {2:.{4}f}{3} modelled",
+                                      is_share              ? "time waiting"
+                                      : one.figure == "tps" ? "tps"
+                                                            : "active sessions",
+                                      one.observed * scale, one.modelled * scale,
+                                      is_share ? "%" : "",
+                                      one.figure == "active_sessions" ? 1 : 0));
+    }
+    std::string text;
+    if (!advice.agrees())
+        text = paragraph(fmt::format(
+            "The model does NOT reproduce what you see: {}. Something else may limit the server, "
+            "so take what follows as guesses.",
+            fmt::join(figures, "; ")));
+    else if (!figures.empty())
+        text = paragraph(
+            fmt::format("The model reproduces what you see: {}.", fmt::join(figures, "; ")));
+    if (!advice.knows_work)
+        text += paragraph("The queries' own time is unknown, so contention is overstated and what "
+                          "follows is a guess. Give --set single_client_tps=N.");
+    return text;
+}
+
+std::string diagnosis(const Advice& advice) {
+    const Result& now = advice.now;
+    std::string text = paragraph(
+        fmt::format("Modelled: {}; {} clients on {}, PostgreSQL {}: {:.0f} tps.", now.workload,
+                    now.clients(), now.prediction->machine, now.settings.release, now.tps()));
+    std::vector<std::string> causes;
+    for (const Cause cause : advice.limit)
+        causes.emplace_back(cause_texts[static_cast<std::size_t>(cause)]);
+    std::string limit =
+        fmt::format("{}: {}.",
+                    advice.keeps_up() ? "Bottleneck: none at this rate. The first limit would be"
+                                      : "Bottleneck",
+                    fmt::join(causes, " and "));
+    if (causes.size() > 1) limit += " They must be fixed together.";
+    if (advice.gain_without_limit && advice.limit.front() != Cause::none)
+        limit += fmt::format(" {} gives {}.",
+                             advice.limit.front() == Cause::cpu ? "Doubling them"
+                             : causes.size() > 1                ? "Removing both"
+                                                                : "Removing that",
+                             times(*advice.gain_without_limit));
+    const std::size_t top = advising::top_wait(now);
+    if (const double share = now.share(now.totals.kernel.waits[top]); share >= 0.01)
+        limit += fmt::format(" The top wait is {}:{}, at {:.0f}% of the time.",
+                             wait_event_names[top].type, wait_event_names[top].event, 100 * share);
+    text += paragraph(limit);
+
+    if (advice.rate > 0)
+        text += fmt::format("Headroom: {}, from a capacity of {:.0f} tps and a rate of {:.0f}.\n",
+                            times(advice.headroom), advice.capacity, advice.rate);
+    else if (advice.headroom >= least_gain)
+        text += fmt::format("Headroom: more clients would reach {}.\n", times(advice.headroom));
+    else
+        text += "Headroom: none; more clients would only queue.\n";
+    return text;
+}
+
+std::string overflows(const Advice& advice) {
+    std::vector<std::string> statements;
+    for (const Overflow& overflow : advice.overflows) {
+        std::vector<std::string> tables;
+        for (const Overflow::Table& table : overflow.tables)
+            tables.push_back(fmt::format("{} on {}", table.locks, table.name));
+        statements.push_back(fmt::format("{} of the {} locks of {} ({})", overflow.overflows,
+                                         overflow.locks, overflow.transaction,
+                                         listed(tables, names_shown, ", ")));
+    }
+    if (statements.empty()) return "";
+    return paragraph("Overflow: " + listed(statements, names_shown, "; ") + ".");
+}
+
+std::string in_full(const Remedy& remedy, std::size_t rank) {
+    std::string text = fmt::format("{}. {}", rank, remedy.title);
+    if (remedy.gain)
+        text += fmt::format(": {} ({} to {})", times(*remedy.gain), times((*remedy.gain_range)[0]),
+                            times((*remedy.gain_range)[1]));
+    if (!remedy.gains_alone.empty())
+        text += fmt::format("; alone, {} and {}", times(remedy.gains_alone[0]),
+                            times(remedy.gains_alone[1]));
+    text = paragraph(text);
+    const std::size_t count = remedy.statements.size();
+    for (std::size_t i = 0; i < std::min(count, statements_shown); ++i)
+        text += fmt::format("      {}\n", printable(remedy.statements[i]));
+    if (count > statements_shown)
+        text += fmt::format("      and {} more, which --json lists\n", count - statements_shown);
+    std::string cost = "Cost: " + remedy.cost + ".";
+    if (!remedy.cautions.empty())
+        cost += fmt::format(" Note: {}.", fmt::join(remedy.cautions, "; "));
+    return text + paragraph(cost, 6);
+}
+
+std::string remedies(const Advice& advice) {
+    std::string text = "No remedy gains 10% or more.\n";
+    if (!advice.remedies.empty())
+        text = fmt::format("{}, with the gain in {} (range over {}):\n",
+                           advice.is_confident() ? "Remedies" : "Unconfirmed remedies",
+                           advice.rate > 0 ? "capacity" : "tps", advice.range_over);
+    std::vector<std::string> others;
+    for (std::size_t i = 0; i < advice.remedies.size(); ++i) {
+        const Remedy& remedy = advice.remedies[i];
+        if (i < remedies_in_full)
+            text += in_full(remedy, i + 1);
+        else
+            others.push_back(fmt::format("{} ({})", remedy.title, times(*remedy.gain)));
+        if (i == 0 && advice.limit.front() == Cause::lock_table && advice.remedies.size() > 1)
+            text += "    The others' gains come on top of that.\n";
+    }
+    if (!others.empty())
+        text += paragraph(fmt::format("Also, in full with --json: {}.", fmt::join(others, "; ")));
+
+    std::vector<std::string> useless;
+    for (const Remedy& remedy : advice.will_not_help)
+        useless.push_back(fmt::format("{} ({})", remedy.title,
+                                      remedy.gain ? times(*remedy.gain) : remedy.reason));
+    return text +
+           paragraph(fmt::format("Will not help{}: {}.", advice.limit.size() > 1 ? " alone" : "",
+                                 fmt::join(useless, "; ")));
+}
+
+std::string sizes(const Advice& advice) {
+    const char* where = advice.now.settings.release < 18 ? " on 18" : "";
+    std::string text = paragraph(
+        advice.sizing.smallest
+            ? fmt::format(
+                  "Fast path: the smallest max_locks_per_transaction with no overflow{} is {}.",
+                  where, *advice.sizing.smallest)
+            : fmt::format("Fast path: no max_locks_per_transaction ends the overflow{}: {}.", where,
+                          advice.sizing.explanation));
+
+    const LockTableLimit& table = advice.lock_table;
+    if (table.conflicts)
+        return text + paragraph(fmt::format("Lock table: clients of {} wait for each other before "
+                                            "they fill it.",
+                                            table.transaction));
+    if (!table.runs_out_at)
+        return text + fmt::format("Lock table: it has room for all {} connections.\n",
+                                  table.max_connections);
+    std::string line =
+        fmt::format("Lock table: \"out of shared memory\" at {} clients in {} at once.",
+                    *table.runs_out_at, table.transaction);
+    if (table.cure)
+        line += fmt::format(" max_locks_per_transaction = {} has room for {}.", *table.cure,
+                            table.cure_clients);
+    return text + paragraph(line);
+}
+
+}
+
+std::string render_text(const Advice& advice) {
+    std::string text = trust(advice) + diagnosis(advice) + overflows(advice) + '\n' +
+                       remedies(advice) + '\n' + sizes(advice);
+    for (const std::string& caution : advice.cautions)
+        text += paragraph("Caution: " + caution + ".");
+    return text;
+}
+
+}

@@ -1,0 +1,42 @@
+// Runs changes through the model, with the other work held constant.
+#pragma once
+
+#include "changes.hpp"
+#include "pgcontend/engine/model/model.hpp"
+
+namespace pgcontend::advising {
+
+class Trials {
+public:
+    // `settings` has its work_per_transaction solved. With `flat_out`, clients never pause.
+    Trials(const Question& question, const Settings& settings, bool flat_out);
+
+    const Result& baseline() const { return baseline_; }
+    std::string range_over() const;
+
+    // Throws InputError for a change that these settings do not allow.
+    bool alters_anything(const Change& change) const;
+    // Sets each one's gain, from one run.
+    void screen(std::string_view stage, std::vector<Change>& changes) const;
+    // Sets each one's gain again, with its range and its cost in shared memory.
+    void confirm(std::vector<Change>& changes);
+
+private:
+    enum class Effort : std::uint8_t { one_placement, all_placements };
+
+    Settings settings_with(const Change& change) const;
+    Curve curve_for(const Change& change, Effort effort) const;
+    bool varies_oids() const;
+
+    const Question& question_;
+    Settings settings_;
+    bool flat_out_;
+    Workload workload_;
+    Result baseline_;
+};
+
+// The result of each curve's only point.
+std::vector<Result> run_curves(const Question& question, std::string_view stage,
+                               const std::vector<Curve>& curves);
+
+}

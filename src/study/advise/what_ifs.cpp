@@ -1,0 +1,314 @@
+#include "what_ifs.hpp"
+
+#include "pgcontend/stats/result.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace pgcontend::advising {
+namespace {
+
+using Relations = std::set<std::uint32_t>;
+
+constexpr std::string_view planned = " (planned)";
+constexpr std::string_view generic = " (generic)";
+
+std::optional<RelationChoice> relations_of(const Step& step) {
+    const auto of_target = [](const LockTarget& target) {
+        const bool has_one =
+            target.type == LockTagType::relation || target.type == LockTagType::page;
+        return has_one ? std::optional(target.relation) : std::nullopt;
+    };
+    if (const auto* lock = std::get_if<step::Lock>(&step)) return of_target(lock->target);
+    if (const auto* unlock = std::get_if<step::Unlock>(&step)) return of_target(unlock->target);
+    if (const auto* read = std::get_if<step::Read>(&step)) return read->relation;
+    if (const auto* seek = std::get_if<step::Seek>(&step)) return seek->relation;
+    return std::nullopt;
+}
+
+template <class Kind>
+std::set<std::pair<std::uint32_t, std::uint32_t>> choices_of(const Transaction& transaction) {
+    std::set<std::pair<std::uint32_t, std::uint32_t>> choices;
+    for (const Step& step : transaction.steps)
+        if (const auto choice = relations_of(step); choice && std::holds_alternative<Kind>(step))
+            choices.emplace(choice->first, choice->count);
+    return choices;
+}
+
+template <class Kind>
+Relations named_by(const Transaction& transaction) {
+    Relations named;
+    for (const auto& [first, count] : choices_of<Kind>(transaction))
+        for (std::uint32_t relation = first; relation < first + count; ++relation)
+            named.insert(relation);
+    return named;
+}
+
+bool is_planning(const Step& step) {
+    const auto* compute = std::get_if<step::Compute>(&step);
+    return compute != nullptr && compute->kind == step::Compute::Kind::planning;
+}
+
+void erase_steps_on(Transaction& transaction, const Relations& gone) {
+    std::erase_if(transaction.steps, [&](const Step& step) {
+        const auto choice = relations_of(step);
+        if (!choice) return false;
+        for (std::uint32_t i = 0; i < choice->count; ++i)
+            if (!gone.contains(choice->first + i)) return false;
+        return true;
+    });
+}
+
+// Planning shrinks with the relations that are left. Execution keeps its time, since the rows that
+// it finds are the same.
+void remove_relations(Transaction& transaction, const Relations& gone) {
+    const std::size_t before = choices_of<step::Lock>(transaction).size();
+    erase_steps_on(transaction, gone);
+    const std::size_t after = choices_of<step::Lock>(transaction).size();
+    if (after == before) return;
+
+    const double kept = quotient(after, before);
+    for (Step& step : transaction.steps) {
+        if (!is_planning(step)) continue;
+        auto& planning = std::get<step::Compute>(step);
+        planning.weight *= kept;
+        planning.time = from_seconds(to_seconds(planning.time) * kept);
+    }
+}
+
+template <class Keep>
+void thin_partitions(const Schema& schema, Transaction& transaction, Keep keep) {
+    // A step that picks one partition by its key is pruned already.
+    std::map<std::uint32_t, std::map<std::uint32_t, Relations>> tables;
+    for (const auto& [relation, count] : choices_of<step::Lock>(transaction))
+        if (const auto partition = schema.partition(relation); partition && count == 1)
+            tables[schema.root(relation)][*partition].insert(relation);
+
+    Relations gone;
+    for (const auto& [table, partitions] : tables) {
+        std::size_t number = 0;
+        for (const auto& [partition, relations] : partitions)
+            if (!keep(number++)) gone.insert(relations.begin(), relations.end());
+    }
+    remove_relations(transaction, gone);
+}
+
+using PartitionCounts = std::map<std::uint32_t, std::size_t>; // By table.
+
+bool prunes(const Schema& schema, const PartitionCounts& all, const Transaction& transaction) {
+    PartitionCounts locked;
+    for (const auto& [relation, count] : choices_of<step::Lock>(transaction))
+        if (schema.partition(relation) == relation) ++locked[schema.root(relation)];
+    return std::ranges::any_of(locked, [&](const auto& table) {
+        return table.second == 1 || table.second < all.at(table.first);
+    });
+}
+
+void switch_plans(Workload& workload, std::string_view from, std::string_view to) {
+    std::map<std::string, std::uint32_t> numbers;
+    for (std::uint32_t number = 0; number < workload.transactions.size(); ++number)
+        numbers[workload.transactions[number].name] = number;
+
+    for (ClientGroup& group : workload.groups) {
+        for (WeightedTransaction& entry : group.mix) {
+            std::string name = workload.transactions[entry.transaction].name;
+            if (entry.weight == 0 || !name.ends_with(from)) continue;
+            const auto twin =
+                numbers.find(name.replace(name.size() - from.size(), from.size(), to));
+            if (twin != numbers.end()) entry.transaction = twin->second;
+        }
+    }
+}
+
+template <class Test>
+bool any_step_run(const Workload& workload, Test test) {
+    const std::vector<double> shares = shares_of(workload);
+    for (std::size_t number = 0; number < shares.size(); ++number)
+        if (shares[number] > 0 && std::ranges::any_of(workload.transactions[number].steps, test))
+            return true;
+    return false;
+}
+
+}
+
+Schema::Schema(const Workload& workload) : relations_(workload.relations) {
+    for (std::uint32_t place = 0; place < relations_.size(); ++place)
+        places_[relations_[place].oid] = place;
+}
+
+std::optional<std::uint32_t> Schema::parent(std::uint32_t relation) const {
+    const auto found = places_.find(relations_[relation].parent);
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::uint32_t Schema::root(std::uint32_t relation) const {
+    while (const auto above = parent(relation))
+        relation = *above;
+    return relation;
+}
+
+std::optional<std::uint32_t> Schema::partition(std::uint32_t relation) const {
+    const auto above = parent(relation);
+    if (!above) return std::nullopt;
+    if (relations_[relation].kind == RelationKind::table) return relation;
+    return partition(*above);
+}
+
+std::vector<double> shares_of(const Workload& workload) {
+    double working_clients = 0;
+    for (const ClientGroup& group : workload.groups)
+        working_clients += group.mix.empty() ? 0 : group.clients;
+
+    std::vector<double> shares(workload.transactions.size());
+    for (const ClientGroup& group : workload.groups) {
+        double weights = 0;
+        for (const WeightedTransaction& entry : group.mix)
+            weights += entry.weight;
+        for (const WeightedTransaction& entry : group.mix)
+            shares[entry.transaction] +=
+                quotient(group.clients * entry.weight, weights * working_clients);
+    }
+    return shares;
+}
+
+std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
+    const Schema schema(workload);
+    const std::vector<double> shares = shares_of(workload);
+    Relations locked;
+    Relations read;
+    for (std::size_t number = 0; number < shares.size(); ++number) {
+        if (shares[number] > 0) locked.merge(named_by<step::Lock>(workload.transactions[number]));
+        read.merge(named_by<step::Read>(workload.transactions[number]));
+    }
+    // Of a table that nothing read, we cannot tell which index another key would have needed.
+    Relations tables_read = read;
+    for (const std::uint32_t relation : read)
+        if (const auto table = schema.parent(relation)) tables_read.insert(*table);
+
+    std::vector<std::uint32_t> indexes;
+    for (const std::uint32_t place : locked) {
+        const Relation& index = workload.relations[place];
+        const auto table = schema.parent(place);
+        if (index.kind == RelationKind::index && !read.contains(place) && table &&
+            tables_read.contains(*table) && index.oid >= Tenants::first_user_oid &&
+            workload.relations[*table].kind == RelationKind::table &&
+            !index.name.ends_with("_pkey"))
+            indexes.push_back(place);
+    }
+    return indexes;
+}
+
+void drop_unscanned_indexes(Workload& workload) {
+    const std::vector<std::uint32_t> indexes = unscanned_indexes(workload);
+    const Relations gone(indexes.begin(), indexes.end());
+    for (Transaction& transaction : workload.transactions)
+        remove_relations(transaction, gone);
+}
+
+void halve_partitions(Workload& workload) {
+    const Schema schema(workload);
+    for (Transaction& transaction : workload.transactions)
+        thin_partitions(schema, transaction, [](std::size_t number) { return number % 2 == 0; });
+}
+
+// Only the planner's pruning saves locks: a reused plan locks every partition before it prunes.
+void prune_partitions(Workload& workload) {
+    const Schema schema(workload);
+    for (Transaction& transaction : workload.transactions)
+        if (std::ranges::any_of(transaction.steps, is_planning) &&
+            !transaction.name.ends_with(generic))
+            thin_partitions(schema, transaction, [](std::size_t number) { return number == 0; });
+}
+
+bool has_both_plans(const Workload& workload) {
+    const auto any_named = [&](std::string_view suffix) {
+        return std::ranges::any_of(workload.transactions, [&](const Transaction& transaction) {
+            return transaction.name.ends_with(suffix);
+        });
+    };
+    return any_named(planned) && any_named(generic);
+}
+
+void use_generic_plans(Workload& workload) {
+    switch_plans(workload, planned, generic);
+}
+
+void use_custom_plans(Workload& workload) {
+    switch_plans(workload, generic, planned);
+}
+
+void skip_planning(Workload& workload) {
+    const Schema schema(workload);
+    PartitionCounts partitions;
+    for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
+        if (schema.partition(place) == place) ++partitions[schema.root(place)];
+
+    for (Transaction& transaction : workload.transactions) {
+        if (prunes(schema, partitions, transaction)) continue;
+        if (std::erase_if(transaction.steps, is_planning) == 0) continue;
+        for (Step& step : transaction.steps)
+            if (auto* allocate = std::get_if<step::Allocate>(&step);
+                allocate != nullptr && allocate->context == step::Allocate::Context::planner)
+                allocate->context = step::Allocate::Context::prepare;
+
+        // A write opens every index, plan or no plan.
+        Relations unneeded;
+        const Relations read = named_by<step::Read>(transaction);
+        for (const Step& step : transaction.steps)
+            if (const auto* lock = std::get_if<step::Lock>(&step);
+                lock != nullptr && lock->target.type == LockTagType::relation &&
+                lock->mode == LockMode::access_share)
+                for (std::uint32_t i = 0; i < lock->target.relation.count; ++i)
+                    if (const std::uint32_t place = lock->target.relation.first + i;
+                        workload.relations[place].kind == RelationKind::index && !read.empty() &&
+                        !read.contains(place))
+                        unneeded.insert(place);
+        erase_steps_on(transaction, unneeded);
+    }
+}
+
+void remove_conflicts(Workload& workload) {
+    for (Transaction& transaction : workload.transactions) {
+        for (Step& step : transaction.steps) {
+            if (auto* lock = std::get_if<step::Lock>(&step)) lock->mode = LockMode::access_share;
+            if (auto* unlock = std::get_if<step::Unlock>(&step))
+                unlock->mode = LockMode::access_share;
+        }
+    }
+}
+
+void remove_reads(Workload& workload) {
+    for (Transaction& transaction : workload.transactions)
+        std::erase_if(transaction.steps, [](const Step& step) {
+            return std::holds_alternative<step::Read>(step) ||
+                   std::holds_alternative<step::Unpin>(step);
+        });
+}
+
+bool writes(const Workload& workload) {
+    return any_step_run(workload, [](const Step& step) {
+        if (const auto* read = std::get_if<step::Read>(&step)) return read->write;
+        const auto* lock = std::get_if<step::Lock>(&step);
+        return lock != nullptr &&
+               (lock->target.type == LockTagType::transaction ||
+                lock->mode == LockMode::row_exclusive || lock->mode == LockMode::row_share);
+    });
+}
+
+bool has_timed_work(const Workload& workload) {
+    return any_step_run(workload, [](const Step& step) {
+        const auto* compute = std::get_if<step::Compute>(&step);
+        return compute != nullptr && compute->time > Duration::zero();
+    });
+}
+
+std::string quote_relation(std::string_view name) {
+    const std::size_t dot = name.find('.');
+    std::string quoted = "\"";
+    for (std::size_t i = 0; i < name.size(); ++i)
+        quoted += i == dot ? "\".\"" : name[i] == '"' ? "\"\"" : name.substr(i, 1);
+    return quoted + '"';
+}
+
+}

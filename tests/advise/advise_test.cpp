@@ -1,0 +1,191 @@
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/study/advise.hpp"
+#include "pgcontend/workload/workload_file.hpp"
+#include "support/catch.hpp"
+#include "what_ifs.hpp"
+
+#include <algorithm>
+
+using namespace pgcontend;
+using namespace pgcontend::advising;
+
+namespace {
+
+using Keys = std::vector<std::string>;
+
+Settings settings_of(std::initializer_list<std::pair<const char*, const char*>> values) {
+    std::vector<Assignment> assignments;
+    for (const auto& [key, value] : values)
+        assignments.push_back({key, value, "--set"});
+    return resolve(assignments);
+}
+
+Settings star_on_17(const char* clients) {
+    return settings_of({{"workload", "star"},
+                        {"protocol", "prepared"},
+                        {"design", "pg17"},
+                        {"single_client_tps", "21610"},
+                        {"clients", clients}});
+}
+
+const Remedy* find(const std::vector<Remedy>& remedies, const Keys& keys) {
+    const auto found = std::ranges::find_if(remedies, [&](const Remedy& remedy) {
+        return std::ranges::is_permutation(remedy.keys, keys);
+    });
+    return found == remedies.end() ? nullptr : &*found;
+}
+
+std::size_t locks_in(const Transaction& transaction) {
+    return static_cast<std::size_t>(std::ranges::count_if(transaction.steps, [](const Step& step) {
+        return std::holds_alternative<step::Lock>(step);
+    }));
+}
+
+Workload orders() {
+    return parse_workload(R"(format 1
+partitioned_table orders
+table orders_{1..4} parent=orders pages=1
+index by_id_{1..4} parent=orders_{1..4} pages=1
+index by_day_{1..4} parent=orders_{1..4} pages=1
+transaction 'find (planned)'
+    lock orders
+    lock orders_{1..4}
+    lock by_id_{1..4}
+    lock by_day_{1..4}
+    compute planning weight=13
+    read by_id_{1..3}
+    compute execution weight=7
+transaction 'find (generic)'
+    lock orders
+    compute execution weight=7
+group app
+    run 'find (planned)'
+)",
+                          "orders");
+}
+
+}
+
+TEST_CASE("the star join needs the upgrade on a large machine", "[published]") {
+    const Advice advice = advise({star_on_17("224"), load_machine("epyc-96c")});
+    CHECK(advice.bottleneck() == "lock_manager");
+    REQUIRE(!advice.remedies.empty());
+    const Remedy& best = advice.remedies.front();
+    CHECK(best.keys == Keys{"upgrade"});
+    CHECK(best.settings.front() == NamedValue{"design", std::string("pg18")});
+    CHECK(*best.gain > 2);
+    CHECK((*best.gain_range)[0] <= *best.gain);
+    CHECK((*best.gain_range)[1] >= *best.gain);
+    CHECK(find(advice.will_not_help, {"max_locks"}));
+    CHECK(find(advice.will_not_help, {"cores"}));
+}
+
+TEST_CASE("the upgrade will not help the star join on a small machine", "[published]") {
+    const Advice advice = advise({star_on_17("8"), load_machine("i5-4c")});
+    CHECK(advice.bottleneck() == "cpu");
+    CHECK(find(advice.will_not_help, {"upgrade"}));
+    CHECK(!find(advice.remedies, {"upgrade"}));
+}
+
+TEST_CASE("the partitioned join needs locks and malloc fixed together", "[published]") {
+    const Advice advice = advise({settings_of({{"workload", "join"},
+                                               {"partitions", "100"},
+                                               {"scale", "10"},
+                                               {"protocol", "prepared"},
+                                               {"design", "pg17"},
+                                               {"single_client_tps", "1639"},
+                                               {"clients", "224"},
+                                               {"placements", "1"}}),
+                                  load_machine("epyc-96c")});
+    CHECK(advice.bottleneck() == "lock_manager+malloc");
+    const Remedy* pair = find(advice.remedies, {"upgrade", "malloc"});
+    REQUIRE(pair);
+    CHECK(*pair->gain > 1.5 * std::ranges::max(pair->gains_alone));
+}
+
+TEST_CASE("under a rate that it can serve nothing limits, and a disagreement comes first") {
+    const Settings settings = settings_of(
+        {{"single_client_tps", "10000"}, {"clients", "4"}, {"rate", "5000"}, {"time", "200ms"}});
+    const Advice advice = advise({settings, load_machine("i5-4c"), {5000, 0.5, 0.8}});
+    CHECK(advice.bottleneck() == "none");
+    CHECK(advice.headroom == advice.capacity / 5000);
+    CHECK(advice.headroom > 4);
+    CHECK(advice.headroom < 8.1);
+    REQUIRE(advice.comparisons.size() == 3);
+    CHECK(advice.comparisons[0].agrees);
+    CHECK(std::abs(advice.comparisons[1].modelled - 0.5) < 0.15); // By Little's law.
+    CHECK(!advice.comparisons[2].agrees);
+    CHECK(!advice.is_confident());
+    CHECK(render_text(advice).starts_with("The model does NOT reproduce"));
+}
+
+TEST_CASE("a transaction too large for the lock table gets its cure first") {
+    const Advice advice = advise({settings_of({{"workload", "dump"},
+                                               {"tables", "6000"},
+                                               {"max_connections", "2"},
+                                               {"work_per_transaction", "1ms"},
+                                               {"transactions", "1"}}),
+                                  load_machine("i5-4c")});
+    CHECK(advice.bottleneck() == "lock_table");
+    CHECK(advice.lock_table.runs_out_at == 1u);
+    CHECK(advice.remedies.at(0).keys == Keys{"max_locks"});
+    CHECK(!advice.remedies.at(0).gain);
+}
+
+TEST_CASE("overflow is laid at the table whose partitions and indexes cause it") {
+    const Settings settings =
+        settings_of({{"workload", "count"}, {"partitions", "20"}, {"design", "pg17"}});
+    const std::vector<Overflow> overflows = find_overflows(settings, load_workload(settings));
+    REQUIRE(overflows.size() == 1);
+    CHECK(overflows[0].locks == 21);
+    REQUIRE(overflows[0].tables.size() == 1);
+    CHECK(overflows[0].tables[0].locks == 5);
+}
+
+TEST_CASE("an index is unscanned only if its table was read without it") {
+    Workload workload = orders();
+    Keys names;
+    for (const std::uint32_t index : unscanned_indexes(workload))
+        names.push_back(workload.relations[index].name);
+    CHECK(names == Keys{"by_day_1", "by_day_2", "by_day_3"});
+    drop_unscanned_indexes(workload);
+    CHECK(locks_in(workload.transactions[0]) == 10);
+    CHECK(std::abs(workload.mean_weight() - 17) < 1e-9);
+}
+
+TEST_CASE("partitions go with their indexes and their part of planning") {
+    Workload halved = orders();
+    halve_partitions(halved);
+    CHECK(locks_in(halved.transactions[0]) == 7);
+    Workload pruned = orders();
+    prune_partitions(pruned);
+    CHECK(locks_in(pruned.transactions[0]) == 4);
+    CHECK(std::abs(pruned.mean_weight() - 11) < 1e-9);
+}
+
+TEST_CASE("preparing is estimated only where the planner prunes nothing") {
+    Workload workload = orders();
+    skip_planning(workload);
+    CHECK(workload.mean_weight() == 7);
+    CHECK(locks_in(workload.transactions[0]) == 8);
+
+    Workload pruned = orders();
+    prune_partitions(pruned);
+    workload = pruned;
+    skip_planning(workload);
+    CHECK(workload == pruned);
+}
+
+TEST_CASE("a mix can switch between the two plans that were kept") {
+    Workload workload = orders();
+    REQUIRE(has_both_plans(workload));
+    use_generic_plans(workload);
+    CHECK(shares_of(workload) == std::vector<double>{0, 1});
+    use_custom_plans(workload);
+    CHECK(shares_of(workload) == std::vector<double>{1, 0});
+}
+
+TEST_CASE("a name in a statement stays a name") {
+    CHECK(quote_relation("public.Orders") == R"("public"."Orders")");
+    CHECK(quote_relation(R"(x"; DROP TABLE t; --)") == R"("x""; DROP TABLE t; --")");
+}
