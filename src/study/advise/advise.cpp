@@ -30,6 +30,13 @@ bool helps(const Change& change) {
     return gain_of(change) >= least_gain;
 }
 
+// Whether one member of a pair gains more alone than the other then adds.
+bool one_does_most(const Change& change) {
+    return std::ranges::any_of(change.remedy.gains_alone, [&](double alone) {
+        return alone >= least_gain && alone * alone > gain_of(change);
+    });
+}
+
 void rank(Changes& changes) {
     std::ranges::stable_sort(changes, std::greater{}, gain_of);
 }
@@ -259,6 +266,7 @@ private:
                 if (change.removes.empty() || !helps(change) ||
                     gain_of(change) <= advice_.gain_without_limit.value_or(0))
                     continue;
+                if (one_does_most(change)) continue;
                 advice_.limit = change.removes;
                 advice_.gain_without_limit = gain_of(change);
             }
