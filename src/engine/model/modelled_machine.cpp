@@ -54,8 +54,10 @@ ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::by
 // Any misses of a backend alone are in work_per_transaction already.
 void ModelledMachine::set_footprint(double bytes, Duration work_per_transaction) {
     if (work_per_transaction == Duration::zero()) return;
-    const double missed_bytes =
-        bytes * (share_uncached(bytes, backends_) - share_uncached(bytes, 1));
+    const double uncached = share_uncached(bytes, backends_) - share_uncached(bytes, 1);
+    // Shared data is pushed out too, and a miss that ends in memory takes about twice as long.
+    plain_miss_share_ = machine_.plain_miss_share * (1 + uncached);
+    const double missed_bytes = bytes * uncached;
     work_scale_ = 1 + missed_bytes / cache_line_bytes * machine_.memory_ns /
                           static_cast<double>(work_per_transaction.count());
 }
@@ -126,7 +128,7 @@ void ModelledMachine::access_plainly(Coherence::Line* line, std::size_t lines, b
     for (const Coherence::Line* const end = line + lines; line != end; ++line)
         if (const Ticks miss =
                 writes ? coherence_.write(*line, place_) : coherence_.read(*line, place_))
-            stall(Activity::cache_lines, scaled(miss, machine_.plain_miss_share));
+            stall(Activity::cache_lines, scaled(miss, plain_miss_share_));
 }
 
 // Operations take effect in the order in which they ask for the line, which is the order in which

@@ -82,6 +82,7 @@ private:
     Ticks access_cost_;
     Ticks atomic_cost_;
     double work_scale_ = 1;
+    double plain_miss_share_ = machine_.plain_miss_share;
     Ticks end_ = Agenda::unscheduled;
 
     // Of the current fiber.

@@ -38,7 +38,7 @@ struct Machine {
     double cluster_transfer_ns = 25;
     double die_transfer_ns = 100;
     double socket_transfer_ns = 150;
-    double plain_miss_share = 0.25;
+    double plain_miss_share = 0.28;
     double line_busy_share = 1.15;
     std::uint64_t core_cache = 1 << 20;
     std::uint64_t cluster_cache = 32 << 20;
@@ -49,8 +49,8 @@ struct Machine {
     Duration wake_time = Nanoseconds(1000);
     Duration sleep_time = Nanoseconds(500);
     Duration wake_latency = Nanoseconds(1500);
-    Duration deep_wake_latency = Nanoseconds(12'500);
-    Duration deep_idle_after = Microseconds(1500);
+    Duration deep_wake_latency = Nanoseconds(11'000);
+    Duration deep_idle_after = Microseconds(1250);
     Duration time_slice = Microseconds(3000);
     double wake_preemption = 0.2;
     Duration client_time = Nanoseconds(2000);
