@@ -178,6 +178,26 @@ SQL
     same "$(replayed)" '8|8'
 }
 
+@test "an imported statement is not run unless the user gives it a row of parameters" {
+    printf '%s\n' queryid,calls,query '1,5,SELECT pg_sleep(60)' '2,4,SELEC 1' '3,3,TABLE gone' >statements.csv
+    run capture --statements-csv statements.csv
+    [[ $status == 0 && $output == *'left out statement 3'* ]]
+    printf '%s\n' 'queryid,$1' 1, >parameters.csv
+    run capture --statements-csv statements.csv --parameters parameters.csv --statement-timeout 1s
+    [[ $output == *'statement timeout'* ]]
+}
+
+@test "5,000 partitions replay with the server's counts" {
+    sql <<'SQL'
+CREATE TABLE many (id int) PARTITION BY LIST (id);
+SELECT format('CREATE TABLE many_%s PARTITION OF many FOR VALUES IN (%s)', n, n)
+FROM generate_series(1, 5000) n \gexec
+SQL
+    echo 'SELECT count(*) FROM many' >many.sql
+    capture -f many.sql --statement-timeout 1min
+    same "$(replayed)" "$(real "$(<many.sql)")"
+}
+
 @test "the manual's query of pg_locks imports with the server's counts" {
     sed -n '/^SELECT l.pid/,/;$/p' "$BATS_TEST_DIRNAME/../../docs/capture.md" >query.sql
     sql -c BEGIN -c 'SELECT count(*) FROM orders' -c '\! psql -X --csv -f query.sql -o locks.csv'

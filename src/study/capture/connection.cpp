@@ -69,6 +69,32 @@ Rows Connection::run(const std::string& sql, const std::vector<std::string>& par
     return rows;
 }
 
+Duration Connection::time_trivial_query(QueryMode mode) {
+    PGconn* const connection = connection_.get();
+    const char* const value = "1";
+    const auto check = [&](PGresult* result, ExecStatusType expected) {
+        const Rows owner(result);
+        if (PQresultStatus(result) != expected) throw error_of(result, connection);
+    };
+    const std::string sql =
+        std::string(mode == QueryMode::simple ? "SELECT 1" : "SELECT $1::int") + own_query_mark;
+    const auto send = [&] {
+        check(mode == QueryMode::simple
+                  ? PQexec(connection, sql.c_str())
+                  : PQexecPrepared(connection, "", 1, &value, nullptr, nullptr, 0),
+              PGRES_TUPLES_OK);
+    };
+    // The unnamed statement lasts only until the next one. Its sixth execution settles its plan.
+    if (mode != QueryMode::simple) {
+        check(PQprepare(connection, "", sql.c_str(), 0, nullptr), PGRES_COMMAND_OK);
+        for (int execution = 0; execution < 6; ++execution)
+            send();
+    }
+    const auto start = std::chrono::steady_clock::now();
+    send();
+    return std::chrono::steady_clock::now() - start;
+}
+
 std::string Connection::literal(const std::string& text) {
     const std::unique_ptr<char, void (*)(void*)> quoted(
         PQescapeLiteral(connection_.get(), text.data(), text.size()), PQfreemem);
@@ -109,7 +135,7 @@ Sandbox::~Sandbox() {
 
 std::string Sandbox::prepare(const std::string& sql) {
     std::string name = fmt::format("pgcontend_{}", prepared_.size());
-    connection_.ask(fmt::format("PREPARE {} AS {}", name, sql));
+    connection_.run(fmt::format("PREPARE {} AS {}", name, sql));
     return prepared_.emplace_back(std::move(name));
 }
 

@@ -36,7 +36,8 @@ private:
 };
 
 // Marks the capture's own queries, so that a later import of pg_stat_statements can skip them.
-inline constexpr std::string_view own_query_mark = "/* pgcontend */ ";
+// It goes at the end, since PostgreSQL 18 drops a leading comment.
+inline constexpr const char* own_query_mark = " /* pgcontend */";
 
 class Connection {
 public:
@@ -47,8 +48,11 @@ public:
     Rows run(const std::string& sql, const std::vector<std::string>& parameters = {});
     // The same, for a query of the capture's own.
     Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {}) {
-        return run(std::string(own_query_mark) + sql, parameters);
+        return run(sql + own_query_mark, parameters);
     }
+
+    // The time of SELECT 1, sent as pgbench would in simple or prepared mode.
+    Duration time_trivial_query(QueryMode mode);
 
     std::string literal(const std::string& text);
     int release() const { return PQserverVersion(connection_.get()) / 10000; }

@@ -56,7 +56,7 @@ std::string queryid_of(const Cells& cells) {
 }
 
 void add_samples(std::vector<Script>& scripts, const Request& request) {
-    const CsvFile file = read_csv(request.parameters_csv, {"queryid", "$1"});
+    const CsvFile file = read_csv(request.parameters_csv, {"queryid"});
     for_each_row(file, [&](const Cells& cells) {
         const auto script = std::ranges::find(scripts, queryid_of(cells), &Script::name);
         if (script == scripts.end())

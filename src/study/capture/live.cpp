@@ -34,7 +34,7 @@ Duration median(const std::vector<Execution>& runs, std::size_t command, Duratio
 class Observer {
 public:
     explicit Observer(const Request& request) : request_(request), connection_(request.connection) {
-        const Sandbox sandbox(connection_, request_, false);
+        Sandbox sandbox(connection_, request_, false);
         const auto copy = [&](const char* name) {
             seen_.server_settings[name] =
                 connection_.ask("SELECT pg_catalog.current_setting($1)", {name}).text(0, 0);
@@ -43,13 +43,7 @@ public:
         copy("server_version_num");
         seen_.source = fmt::format("captured from PostgreSQL {}", connection_.release());
 
-        std::vector<Duration> trips;
-        while (trips.size() < 101) {
-            const auto start = Clock::now();
-            connection_.run("");
-            trips.push_back(Clock::now() - start);
-        }
-        seen_.round_trip = median(std::move(trips));
+        measure_overheads(sandbox);
     }
 
     std::vector<StatementRow> live_statements() {
@@ -67,7 +61,7 @@ public:
             schema.text(0, 0)));
         std::vector<StatementRow> statements;
         for (int row = 0; row < rows.size(); ++row)
-            if (!rows.text(row, 1).starts_with(own_query_mark))
+            if (!rows.text(row, 1).ends_with(own_query_mark))
                 statements.push_back({rows.text(row, 0), rows.text(row, 1),
                                       static_cast<double>(rows.number(row, 2)),
                                       static_cast<double>(rows.number(row, 3)) / 1e6});
@@ -96,6 +90,31 @@ public:
     Observations finish() { return std::move(seen_); }
 
 private:
+    // For safety's sake we send simple queries by the extended protocol, and prepared ones by
+    // EXECUTE. Both cost more than a client's own way, by the same for any statement.
+    void measure_overheads(Sandbox& sandbox) {
+        const auto time = [&](const std::string& sql) {
+            const auto start = Clock::now();
+            connection_.run(sql);
+            return Clock::now() - start;
+        };
+        const std::string ours =
+            request_.mode == QueryMode::prepared
+                ? fmt::format("EXECUTE {}('1')",
+                              sandbox.prepare(std::string("SELECT $1::int") + own_query_mark))
+                : fmt::format("SELECT 1{}", own_query_mark);
+        std::vector<Duration> trips, detours;
+        const auto deadline = Clock::now() + time_for_each_pass;
+        do {
+            trips.push_back(time(""));
+            detours.push_back(request_.mode == QueryMode::extended
+                                  ? Duration{}
+                                  : time(ours) - connection_.time_trivial_query(request_.mode));
+        } while (trips.size() < 101 && Clock::now() < deadline);
+        seen_.round_trip = median(std::move(trips));
+        detour_ = std::max(median(std::move(detours)), Duration{});
+    }
+
     // Fills the server's caches and our catalog, and finds the statements that write.
     static void warm_up(Probe& probe, Planning planning) {
         if (planning != Planning::unprepared) probe.run(Pass::prepare, planning);
@@ -149,7 +168,8 @@ private:
             Times times{median(explained, command, &Times::planning),
                         median(explained, command, &Times::execution)};
             const Duration inside = times.planning + times.execution;
-            const Duration whole = median(clocked, command, &Times::other) - seen_.round_trip;
+            const Duration whole =
+                median(clocked, command, &Times::other) - seen_.round_trip - detour_;
             // A statement that was only planned has no time on the client's clock.
             const bool ran = !probe.only_explains(command);
             if (ran && whole > inside) {
@@ -169,6 +189,7 @@ private:
     const Request& request_;
     Connection connection_;
     Observations seen_;
+    Duration detour_{};
 };
 
 // A read-only transaction would let LOCK TABLE through, whatever its mode.

@@ -38,8 +38,8 @@ bool is_advisory(const HeldLock& lock) {
 Probe::Probe(Connection& connection, const Request& request, const Script& script, Catalog& catalog)
     : connection_(connection), request_(request), script_(script), catalog_(catalog),
       sandbox_(connection, request, request.allow_writes),
-      blind_(script.imported && script.samples.empty() && !script.commands[0].placeholders.empty()),
-      statements_(script.commands.size()), variables_(request.variables) {
+      blind_(script.imported && script.samples.empty()), statements_(script.commands.size()),
+      variables_(request.variables) {
     variables_.insert({{"scale", "1"}, {"client_id", "0"}, {"random_seed", "1"}});
     for (std::size_t index = 0; index < statements_.size(); ++index)
         statements_[index].writes = script.commands[index].is_plainly_a_write();

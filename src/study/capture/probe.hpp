@@ -15,7 +15,7 @@ enum class Pass : std::uint8_t {
     locks,   // Locks and buffer accesses.
     clock,   // The time that the client sees, as Times::other.
     explain, // The server's own planning and execution times.
-    prepare, // Prepares the statements afresh, and runs only SET.
+    prepare, // Prepares the statements afresh, and runs only those that have no plan.
 };
 
 enum class Planning : std::uint8_t { unprepared, server_choice, custom, generic };
@@ -30,7 +30,7 @@ public:
     bool has_used_generic_plan();
     // As of that call.
     bool is_still_custom(std::size_t index) const { return !statements_[index].generic; }
-    // Its parameters are unknown, so it can only be planned, with no pruning.
+    // Nobody has given it parameters, or vouched for it, so it is only planned, with no pruning.
     bool is_blind() const { return blind_; }
     bool is_incomplete() const;
     bool only_explains(std::size_t index) const;
