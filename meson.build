@@ -21,6 +21,7 @@ json = dependency('nlohmann_json', include_type: 'system')
 numa = dependency('numa', include_type: 'system')
 spdlog = dependency('spdlog', include_type: 'system')
 threads = dependency('threads')
+xsimd = dependency('xsimd', include_type: 'system')
 
 subdir('src')
 subdir('tools')

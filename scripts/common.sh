@@ -9,7 +9,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
     build_packages=(
         meson ninja-build 'pkg-config|pkgconf' g++
         libboost-dev libboost-program-options-dev libboost-context-dev
-        libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
+        libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev libxsimd-dev
         libpq-dev miller parallel
     )
     test_packages=('libcatch2-dev|catch2' bats jq patch)

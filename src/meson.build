@@ -14,7 +14,7 @@ subdir('backend')
 
 # The same sources, once on each side of the seam.
 simulated_args = ['-DPGCONTEND_SIMULATED']
-kernel_dependencies = [backend_common, process_common, boost, fmt, threads]
+kernel_dependencies = [backend_common, process_common, boost, fmt, threads, xsimd]
 native_kernel = declare_dependency(
   link_with: static_library(
     'native_kernel',

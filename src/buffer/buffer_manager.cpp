@@ -5,12 +5,18 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 BufferManager::BufferManager(BufferPool& pool, Waiter& waiter, const Settings& settings,
                              BufferCounters& counters)
     : access_(pool, waiter, settings, counters), replacement_(make_replacement(settings, access_)),
-      searches_for_leaks_(settings.leak_check) {}
+      searches_for_leaks_(settings.leak_check) {
+    if (settings.buffer_lookup == BufferLookup::optimistic) optimistic_.emplace(access_);
+}
 
 PinResult BufferManager::pin(const PageTag& tag) {
     charge(Work::routine);
     charge(Work::hash);
     const HashedPage page(tag);
+    if (const auto buffer = optimistic_ ? optimistic_->try_pin(page) : std::nullopt) {
+        ++access_.counters.hits;
+        return {PinResult::Status::pinned, *buffer};
+    }
     const Claim claim = access_.look_up(page);
     if (claim.status != Claim::valid) [[unlikely]]
         return pin_slowly(page, claim);
@@ -46,30 +52,35 @@ PinResult BufferManager::pin_slowly(const HashedPage& page, Claim claim) {
 }
 
 void BufferManager::read(BufferId buffer, const PageTag& tag) {
+    if (const auto copy = optimistic_ ? optimistic_->try_copy(buffer) : std::nullopt)
+        return verify(*copy, tag);
     const LatchGuard content(access_.pool.descriptors[buffer].content, access_.waiter,
                              LatchMode::shared, WaitEvent::buffer_content);
-    verify(buffer, tag);
+    verify(access_.pool.pages[buffer].get(), tag);
 }
 
 void BufferManager::change(BufferId buffer, const PageTag& tag) {
     BufferDescriptor& descriptor = access_.pool.descriptors[buffer];
     const LatchGuard content(descriptor.content, access_.waiter, LatchMode::exclusive,
                              WaitEvent::buffer_content);
-    verify(buffer, tag);
-    access_.pool.pages[buffer].edit().change();
+    verify(access_.pool.pages[buffer].get(), tag);
+    if (optimistic_)
+        optimistic_->change(buffer);
+    else
+        access_.pool.pages[buffer].edit().change();
     descriptor.update(access_.waiter,
                       [](BufferState state) { return state.with(BufferState::dirty); });
 }
 
-void BufferManager::verify(BufferId buffer, const PageTag& tag) const {
+void BufferManager::verify(const Page& page, const PageTag& tag) {
     charge(Work::routine);
-    ensure(access_.pool.pages[buffer].get().is(tag), "a buffer holds the wrong page");
+    ensure(page.is(tag), "a buffer holds the wrong page");
 }
 
 void BufferManager::check_for_leaks() const {
     constexpr std::string_view leak = "a buffer is still pinned at the end of a transaction";
     const PinTracker& tracker = access_.pins.tracker();
-    ensure(access_.pins.held() == 0, leak);
+    ensure(access_.pins.held() == 0 && !(optimistic_ && optimistic_->has_hot_pins()), leak);
     access_.counters.pin_bytes = tracker.bytes();
     if (!searches_for_leaks_) return;
 

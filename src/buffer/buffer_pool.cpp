@@ -8,7 +8,8 @@ BufferPool::BufferPool(Layout& layout, const Settings& settings, std::uint32_t b
     : descriptors(layout.take<BufferDescriptor>("buffer_descriptors", settings.shared_buffers)),
       io_done(layout.take<ConditionVariable>("buffer_descriptors", settings.shared_buffers)),
       pages(layout.take<Shared<Page>>("buffer_pages", settings.shared_buffers)),
-      mapping(layout, settings, backends), clock(layout, descriptors) {
+      mapping(layout, settings, backends), hot_pins(layout, settings.hot_pins ? backends : 0),
+      clock(layout, descriptors, hot_pins) {
     const bool has_placeholders = settings.buffer_replacement == BufferReplacement::placeholder;
     if (has_placeholders && settings.placeholder_wait == PlaceholderWait::condition_variable)
         placeholder_gone = layout.take<ConditionVariable>("buffer_mapping", settings.evict_locks);
@@ -26,6 +27,9 @@ std::vector<BufferStatus> BufferPool::status() const {
                         std::min(state.usage(), BufferState::max_usage),
                         state.has(BufferState::dirty)});
     }
+    hot_pins.for_each([&rows](BufferId buffer) {
+        if (buffer < rows.size()) ++rows[buffer].pinning_backends;
+    });
     return rows;
 }
 
@@ -41,7 +45,9 @@ bool BufferPool::is_idle() const {
         if (mapping.find(HashedPage(descriptor.tag.peek())) != buffer) return false;
         ++tagged;
     }
-    return tagged == mapping.size() && mapping.latches().are_idle() &&
+    bool has_hot_pins = false;
+    hot_pins.for_each([&](BufferId) { has_hot_pins = true; });
+    return !has_hot_pins && tagged == mapping.size() && mapping.latches().are_idle() &&
            std::ranges::all_of(evict_locks, &LWLock::is_idle);
 }
 

@@ -7,7 +7,8 @@ std::optional<ClockSweep::Candidate> ClockSweep::choose(Waiter& waiter) {
     // The hand may have reached a buffer while it was on the freelist.
     while (const std::optional<BufferId> buffer = pop_free(waiter)) {
         const BufferState state = descriptors_[*buffer].lock_header(waiter);
-        if (state.pins() == 0 && state.usage() == 0) return Candidate{*buffer, state};
+        if (state.pins() == 0 && state.usage() == 0 && !state.has(BufferState::hot))
+            return Candidate{*buffer, state};
         descriptors_[*buffer].unlock_header(state);
     }
 
@@ -16,9 +17,14 @@ std::optional<ClockSweep::Candidate> ClockSweep::choose(Waiter& waiter) {
         const auto buffer =
             static_cast<BufferId>(control_->hand.fetch_add(1, relaxed) % descriptors_.size());
         const BufferState state = descriptors_[buffer].lock_header(waiter);
-        if (state.pins() == 0 && state.usage() == 0) return Candidate{buffer, state};
-        pinned_in_a_row = state.pins() == 0 ? 0 : pinned_in_a_row + 1;
-        descriptors_[buffer].unlock_header(state.pins() == 0 ? state.aged() : state);
+        // To look for hot pins is slow, so it waits until the buffer has aged.
+        const bool is_pinned =
+            state.pins() > 0 ||
+            (state.usage() == 0 && state.has(BufferState::hot) && hot_pins_.is_pinned(buffer));
+        if (!is_pinned && state.usage() == 0)
+            return Candidate{buffer, state.without(BufferState::hot)};
+        pinned_in_a_row = is_pinned ? pinned_in_a_row + 1 : 0;
+        descriptors_[buffer].unlock_header(is_pinned ? state : state.aged());
     }
     return std::nullopt;
 }

@@ -4,6 +4,7 @@ kernel_sources += files(
   'clock_sweep.cpp',
   'descriptor.cpp',
   'mapping.cpp',
+  'optimistic.cpp',
   'page_io.cpp',
   'pins/array_hash.cpp',
   'pins/dense.cpp',

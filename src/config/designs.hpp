@@ -28,6 +28,16 @@ inline const std::vector<DesignPreset>& design_presets() {
          {{"fastpath_hash", "prototype"}, {"fastpath_groups", "64"}, {"lock_partitions", "64"}}},
         {"pg18", Design::pg18, 18, {}},
         {"pg19", Design::pg19, 19, {{"max_locks_per_transaction", "128"}, {"lock_table", "fixed"}}},
+        {"next",
+         Design::next,
+         18,
+         {{"fastpath", "lock_free"},
+          {"local_locks", "dense"},
+          {"lock_hierarchy", "on"},
+          {"lock_inheritance", "on"},
+          {"lock_records", "compact"},
+          {"buffer_lookup", "optimistic"},
+          {"hot_pins", "on"}}},
     };
     return presets;
 }

@@ -95,7 +95,7 @@ void size_fast_path(Settings& settings) {
 }
 
 // A key that tunes one design keeps its initial value under the others.
-void check_lock_tuning(Settings& settings) {
+void check_tuning(Settings& settings) {
     const auto only_under = [&](std::string_view key, bool applies, std::string_view chooser,
                                 std::string_view choices) {
         const std::string initial = text_of({}, key);
@@ -110,6 +110,10 @@ void check_lock_tuning(Settings& settings) {
     only_under("fastpath_slots", settings.fastpath == FastPathKind::hashed, "fastpath", "hashed");
     only_under("fastpath_shared_groups", has_shared_array(settings), "fastpath",
                "shared or victim");
+    for (const char* key : {"lock_hierarchy", "lock_inheritance"})
+        only_under(key, settings.fastpath == FastPathKind::lock_free, "fastpath", "lock_free");
+    only_under("hot_pins", settings.buffer_lookup == BufferLookup::optimistic, "buffer_lookup",
+               "optimistic");
     only_under("lock_table_growth_limit", settings.lock_table == LockTableKind::growing,
                "lock_table", "growing");
 }
@@ -178,7 +182,7 @@ Settings resolve(const std::vector<Assignment>& assignments) {
     keep_one_of(settings, "work_per_transaction", "single_client_tps", "each transaction's work");
     let_option_replace(settings, "workload", "workload_file");
     size_fast_path(settings);
-    check_lock_tuning(settings);
+    check_tuning(settings);
     settle_buffer_manager(settings);
     check_allocator(settings);
     check_backend_limit(settings);

@@ -132,10 +132,11 @@ void add_lock_manager(Table<Settings>& table) {
                   {"hashed", FastPathKind::hashed},
                   {"shared", FastPathKind::shared},
                   {"victim", FastPathKind::victim},
+                  {"lock_free", FastPathKind::lock_free},
               }),
               "The slots for weak relation locks: none, 16 for each backend (up to `pg17`), groups "
               "of 16 chosen by OID, an array probed from the OID, groups that all backends share, "
-              "or 16 private slots backed by shared groups.");
+              "16 private slots backed by shared groups, or a table that grows and has no latch.");
     table.add("fastpath_groups", &Settings::fastpath_groups, integer(1, fastpath_group_limit),
               "Groups for each backend, under `grouped`, `shared` and `victim`. Unless given, "
               "`max_locks_per_transaction` rounded up to a power of two and divided by 16, kept "
@@ -152,6 +153,16 @@ void add_lock_manager(Table<Settings>& table) {
         "fastpath_shared_groups", &Settings::fastpath_shared_groups, integer(0, 1 << 24),
         "Groups in the shared array of `shared` and `victim`. With 0, there are as many slots "
         "in all as `grouped` would have.");
+    table.add("local_locks", &Settings::local_locks,
+              one_of<LocalLocks>({{"hashed", LocalLocks::hashed}, {"dense", LocalLocks::dense}}),
+              "A backend's private lock table: PostgreSQL's, or one with a cheaper hash, whose "
+              "commit costs by the locks held and not by its size.");
+    table.add("lock_hierarchy", &Settings::lock_hierarchy, boolean(),
+              "Under `lock_free`, partitions and indexes take no slot of their own, but a bit in "
+              "an entry that covers 16 OIDs.");
+    table.add("lock_inheritance", &Settings::lock_inheritance, boolean(),
+              "Under `lock_free`, weak locks stay in place for the next transaction, unless a "
+              "strong locker takes them away.");
     table.add("lock_records", &Settings::lock_records,
               one_of<LockRecords>({
                   {"postgres", LockRecords::postgres},
@@ -233,6 +244,14 @@ void add_buffer_manager(Table<Settings>& table) {
     table.add("pin_array_size", &Settings::pin_array_size, integer(1, 1024),
               "Entries in the array of `array_hash`, `lru` and `spill_all`: PostgreSQL's "
               "REFCOUNT_ARRAY_ENTRIES.");
+    table.add("buffer_lookup", &Settings::buffer_lookup,
+              one_of<BufferLookup>(
+                  {{"latched", BufferLookup::latched}, {"optimistic", BufferLookup::optimistic}}),
+              "Whether a hit takes the mapping partition's lock and the content lock, or reads "
+              "without them and checks afterwards.");
+    table.add(
+        "hot_pins", &Settings::hot_pins, boolean(),
+        "Under `optimistic`, a page in frequent use is pinned in the backend's own cache line.");
     table.add("leak_check", &Settings::leak_check, boolean(),
               "Look for leaked pins at each commit, as PostgreSQL's assertion builds do.");
 }

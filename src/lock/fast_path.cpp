@@ -55,14 +55,14 @@ void FastPath::Releaser::let_go() {
 
 // FastPathTransferRelationLocks. Visits unused slots too, so its cost follows max_connections.
 bool FastPath::close(const HashedTag& tag) {
-    count_strong(tag, +1);
+    shared_.strong->count(waiter_, tag.hash, +1);
     for (Slot owner = 0; owner < shared_.headers.size(); ++owner)
         if (!transfer_from(owner, tag)) return false;
     return true;
 }
 
 void FastPath::reopen(const HashedTag& tag) {
-    count_strong(tag, -1);
+    shared_.strong->count(waiter_, tag.hash, -1);
 }
 
 bool FastPath::transfer_from(Slot owner, const HashedTag& tag) {
@@ -79,12 +79,6 @@ bool FastPath::transfer_from(Slot owner, const HashedTag& tag) {
         ++counters_.fastpath_transfers;
     }
     return true;
-}
-
-void FastPath::count_strong(const HashedTag& tag, int change) {
-    const SpinGuard guard(shared_.strong->lock, waiter_);
-    Atomic<std::uint32_t>& count = shared_.strong->of(tag.hash);
-    count.store(count.load(relaxed) + static_cast<std::uint32_t>(change), releasing);
 }
 
 }

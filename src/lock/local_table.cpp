@@ -2,7 +2,13 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-std::uint32_t LocalLockTable::hash_of(const LockTag& tag, LockMode mode) {
+std::uint32_t LocalLockTable::hash_of(const LockTag& tag, LockMode mode) const {
+    if (is_dense_) {
+        const std::uint64_t folded = tag.field2 + (std::uint64_t{tag.field1} << 32) +
+                                     tag.field3 * 0x1'0000'0F4DULL +
+                                     (std::uint64_t{number(mode)} << 28);
+        return static_cast<std::uint32_t>(folded * 0x9E3779B97F4A7C15 >> 32);
+    }
     charge(Work::hash);
     const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(tag);
     return hash_words(std::array{words[0], words[1], words[2], words[3], number(mode)});
@@ -17,22 +23,24 @@ LocalLock* LocalLockTable::find(const LockTag& tag, LockMode mode, std::uint32_t
     return entry;
 }
 
-LocalLock& LocalLockTable::find_or_add(const LockTag& tag, LockMode mode) {
+[[gnu::flatten]] LocalLock& LocalLockTable::find_or_add(const LockTag& tag, LockMode mode) {
     const std::uint32_t hash = hash_of(tag, mode);
     if (LocalLock* const found = find(tag, mode, hash)) return *found;
 
     if (++size_ > buckets_.size()) double_buckets();
     LocalLock& entry = allocate();
-    charge(Work::hash);
-    entry = {.tag = HashedTag(tag), .mode = mode, .own_hash = hash};
+    entry = {.tag = {}, .mode = mode, .is_listed = true, .own_hash = hash};
+    entry.tag.tag = tag;
     link(entry);
     return entry;
 }
 
-// By its key, as RemoveLocalLock does.
-void LocalLockTable::erase(LocalLock& entry) {
+// RemoveLocalLock hashes the key again.
+[[gnu::flatten]] void LocalLockTable::erase(LocalLock& entry) {
     charge(Work::probe);
-    LocalLock** link = &buckets_[bucket_of(hash_of(entry.tag.tag, entry.mode))];
+    entry.is_listed = false;
+    LocalLock** link =
+        &buckets_[bucket_of(is_dense_ ? entry.own_hash : hash_of(entry.tag.tag, entry.mode))];
     while (*link != &entry)
         link = &(*link)->next;
     *link = std::exchange(entry.next, unused_);
@@ -54,7 +62,7 @@ void LocalLockTable::link(LocalLock& entry) {
     entry.next = std::exchange(buckets_[bucket_of(entry.own_hash)], &entry);
 }
 
-void LocalLockTable::double_buckets() {
+[[gnu::noinline]] void LocalLockTable::double_buckets() {
     for (LocalLock* entry : std::exchange(buckets_, std::vector<LocalLock*>(2 * buckets_.size())))
         while (entry != nullptr)
             link(*std::exchange(entry, entry->next));

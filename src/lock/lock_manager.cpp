@@ -4,15 +4,18 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 LockManager::LockManager(SharedLocks& shared, Waiter& waiter, const Settings& settings,
                          LockCounters& counters)
-    : shared_(shared), slot_(waiter.slot()), counters_(counters), fast_(shared, waiter, counters),
-      main_(shared.table, waiter, settings, counters), transaction_(shared, waiter) {}
+    : shared_(shared), slot_(waiter.slot()), counters_(counters),
+      local_(settings.local_locks == LocalLocks::dense), fast_(shared, waiter, counters),
+      main_(shared.table, waiter, settings, counters), transaction_(shared, waiter) {
+    if (shared.weak_tables) lock_free_.emplace(shared, waiter, settings, counters);
+}
 
 LockResult LockManager::begin_transaction() {
     return transaction_.begin() ? LockResult::granted : LockResult::out_of_shared_memory;
 }
 
 // LockAcquireExtended.
-LockResult LockManager::acquire(const LockRequest& request) {
+[[gnu::flatten]] LockResult LockManager::acquire(const LockRequest& request) {
     charge(Work::routine);
     ++counters_.requests;
     LocalLock& local = local_.find_or_add(request.tag, request.mode);
@@ -21,11 +24,11 @@ LockResult LockManager::acquire(const LockRequest& request) {
     if (local.is_held())
         ++counters_.local_hits;
     else
-        attempt = acquire_shared(local, request.nowait);
+        attempt = acquire_shared(local, request);
 
     if (!attempt.is_held) [[unlikely]] {
         if (attempt.result == LockResult::out_of_shared_memory) sample_fill();
-        if (local.closes_fast_path) fast_.reopen(local.tag);
+        reopen_fast_path(local);
         local_.erase(local);
     } else if (request.scope == LockScope::session && attempt.result == LockResult::granted) {
         ++local.session_holds;
@@ -37,15 +40,23 @@ LockResult LockManager::acquire(const LockRequest& request) {
     return attempt.result;
 }
 
-LockManager::Attempt LockManager::acquire_shared(LocalLock& local, bool nowait) {
-    if (fast_.covers(local.tag.tag)) {
-        if (is_weak(local.mode) && fast_.try_acquire(local.tag, local.mode))
-            return {LockResult::granted, true};
-        local.closes_fast_path = is_strong(local.mode);
-        if (local.closes_fast_path && !fast_.close(local.tag))
-            return {LockResult::out_of_shared_memory, false};
-    }
-    const MainPath::Outcome outcome = main_.acquire(local.tag, local.mode, nowait);
+LockManager::Attempt LockManager::acquire_shared(LocalLock& local, const LockRequest& request) {
+    const bool is_eligible =
+        FastPath::is_eligible(request.tag) && (lock_free_ || fast_.has_slots());
+    const bool may_go_fast = is_eligible && is_weak(request.mode);
+    if (may_go_fast && lock_free_ && lock_free_->try_acquire(local, request.parent != 0))
+        return {LockResult::granted, true};
+
+    charge(Work::hash);
+    local.tag = HashedTag(request.tag);
+    if (may_go_fast && !lock_free_ && fast_.try_acquire(local.tag, local.mode))
+        return {LockResult::granted, true};
+
+    local.closes_fast_path = is_eligible && is_strong(request.mode);
+    if (local.closes_fast_path &&
+        !(lock_free_ ? lock_free_->close(local.tag) : fast_.close(local.tag)))
+        return {LockResult::out_of_shared_memory, false};
+    const MainPath::Outcome outcome = main_.acquire(local.tag, local.mode, request.nowait);
     local.proclock = outcome.proclock;
     return {outcome.result, outcome.proclock != nullptr};
 }
@@ -74,16 +85,18 @@ void LockManager::rollback_to_savepoint() {
 void LockManager::release_if_unheld(LocalLock& local) {
     if (local.is_held()) return;
     counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
-    if (local.proclock == nullptr)
-        FastPath::Releaser(fast_).release(local.tag, local.mode);
-    else
+    if (local.proclock == nullptr) {
+        FastPath::Releaser fast(fast_);
+        release_fast(local, fast);
+    } else {
         main_.release(*local.proclock, local.tag.hash, local.mode);
-    if (local.closes_fast_path) fast_.reopen(local.tag);
+    }
+    reopen_fast_path(local);
     local_.erase(local);
 }
 
 // LockReleaseAll.
-HeldLocks LockManager::release_all(Ending ending) {
+[[gnu::flatten]] HeldLocks LockManager::release_all(Ending ending) {
     charge(Work::routine);
     // Reading the table's fill means reading lines that others write, so it is done sparingly.
     constexpr std::uint32_t endings_per_sample = 64;
@@ -98,27 +111,51 @@ HeldLocks LockManager::release_all(Ending ending) {
     HeldLocks held;
     {
         FastPath::Releaser fast(fast_);
-        local_.erase_if([&](LocalLock& local) {
-            const LockTagType type = local.tag.tag.type;
-            held.relation_locks += type == LockTagType::relation ? 1 : 0;
-            if (local.session_holds > 0 &&
-                (ending == Ending::commit ||
-                 (ending == Ending::abort && type == LockTagType::advisory))) {
-                held.fastpath_locks += local.proclock == nullptr ? 1 : 0;
-                local.transaction_holds = 0;
-                return false;
-            }
-            if (local.proclock == nullptr)
-                held.fastpath_locks += fast.release(local.tag, local.mode) ? 1 : 0;
-            else
-                local.proclock->releasing.edit().add(local.mode);
-            // Before the lock itself goes, as in PostgreSQL: its holder is done with it.
-            if (local.closes_fast_path) fast_.reopen(local.tag);
-            return true;
-        });
+        local_.erase_if([&](LocalLock& local) { return end_hold(local, ending, fast, held); });
     }
     main_.release_marked();
     return held;
+}
+
+// True if the local entry is to go.
+bool LockManager::end_hold(LocalLock& local, Ending ending, FastPath::Releaser& fast,
+                           HeldLocks& held) {
+    // A lock is inherited for one transaction. If that had no use for it, it goes.
+    if (local.is_kept) return release_fast(local, fast);
+
+    const LockTagType type = local.tag.tag.type;
+    const bool was_fast = local.proclock == nullptr;
+    held.relation_locks += type == LockTagType::relation ? 1 : 0;
+    local.transaction_holds = 0;
+    const bool stays =
+        local.session_holds > 0
+            ? ending == Ending::commit || (ending == Ending::abort && type == LockTagType::advisory)
+            : ending == Ending::commit && was_fast && lock_free_ && lock_free_->try_keep(local);
+    if (stays) {
+        held.fastpath_locks += was_fast ? 1 : 0;
+        return false;
+    }
+
+    if (was_fast)
+        held.fastpath_locks += release_fast(local, fast) ? 1 : 0;
+    else
+        local.proclock->releasing.edit().add(local.mode);
+    // Before the lock itself goes, as in PostgreSQL: its holder is done with it.
+    reopen_fast_path(local);
+    return true;
+}
+
+// False if the lock had been moved to the main table.
+bool LockManager::release_fast(LocalLock& local, FastPath::Releaser& fast) {
+    return lock_free_ ? lock_free_->release(local) : fast.release(local.tag, local.mode);
+}
+
+void LockManager::reopen_fast_path(const LocalLock& local) {
+    if (!local.closes_fast_path) return;
+    if (lock_free_)
+        lock_free_->reopen(local.tag.tag);
+    else
+        fast_.reopen(local.tag);
 }
 
 LockResult LockManager::await_transactions() {

@@ -8,6 +8,8 @@ kernel_sources += files(
   'fastpath/shared.cpp',
   'fastpath/victim.cpp',
   'local_table.cpp',
+  'lock_free/lock_free_path.cpp',
+  'lock_free/weak_tables.cpp',
   'lock_manager.cpp',
   'lock_table.cpp',
   'lock_table_budget.cpp',

@@ -8,7 +8,10 @@ SharedLocks::SharedLocks(Layout& layout, const Settings& settings, std::uint32_t
     : table(layout, settings, backends),
       headers(layout.take<FastPathHeader>("backend_slots", settings.max_backends())),
       strong(layout.take_one<StrongCounters>("fast_path")),
-      slots(make_fastpath_slots(layout, settings)) {}
+      slots(make_fastpath_slots(layout, settings)) {
+    if (settings.fastpath == FastPathKind::lock_free)
+        weak_tables.emplace(layout, settings, backends);
+}
 
 std::vector<LockStatus> SharedLocks::status() const {
     std::vector<LockStatus> rows;
@@ -22,6 +25,7 @@ std::vector<LockStatus> SharedLocks::status() const {
                             LockMode::exclusive, true, true});
     }
     if (slots) slots->list(table.backends(), rows);
+    if (weak_tables) weak_tables->list(rows);
     table.list(rows);
     return rows;
 }

@@ -79,7 +79,8 @@ FastPathSizing size_fast_path(const Settings& settings, const Workload& workload
         sizing.explanation = "there is no fast path with fastpath = none";
         return sizing;
     }
-    if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim) {
+    if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim ||
+        settings.fastpath == FastPathKind::lock_free) {
         sizing.obstacle = Obstacle::not_sized;
         sizing.explanation = "slots that backends share cannot be sized from one backend; "
                              "compare runs instead";

@@ -16,6 +16,8 @@ inline std::vector<Options> lock_designs() {
         {"fastpath=hashed", "fastpath_slots=13", "lock_records=compact"},
         {"fastpath=shared", "fastpath_shared_groups=2"},
         {"fastpath=victim", "fastpath_shared_groups=1", "lock_table=growing"},
+        {"fastpath=lock_free"},
+        {"design=next"},
     };
 }
 
@@ -41,6 +43,8 @@ inline std::vector<Options> pin_designs() {
         {"pin_tracking=spill_all", "leak_check=on", "pin_array_size=2"},
         {"pin_tracking=hash_only", "leak_check=on"},
         {"pin_tracking=none"},
+        {"buffer_lookup=optimistic", "pin_tracking=none"},
+        {"buffer_lookup=optimistic", "hot_pins=on"},
     };
 }
 

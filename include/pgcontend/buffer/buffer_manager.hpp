@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/buffer/replacement.hpp"
+#include "pgcontend/buffer/optimistic.hpp"
 
 namespace pgcontend {
 
@@ -31,7 +31,9 @@ public:
 
     // ReadBuffer.
     PinResult pin(const PageTag& tag);
-    void unpin(BufferId buffer) { access_.pins.unpin(buffer); }
+    void unpin(BufferId buffer) {
+        if (!optimistic_ || !optimistic_->try_unpin(buffer)) access_.pins.unpin(buffer);
+    }
 
     // These take a pinned buffer's content lock, and abort unless it holds the page.
     void read(BufferId buffer, const PageTag& tag);
@@ -42,10 +44,11 @@ public:
 
 private:
     PinResult pin_slowly(const HashedPage& page, Claim claim);
-    void verify(BufferId buffer, const PageTag& tag) const;
+    static void verify(const Page& page, const PageTag& tag);
 
     BufferAccess access_;
     std::unique_ptr<Replacement> replacement_;
+    std::optional<OptimisticAccess> optimistic_;
     bool searches_for_leaks_;
 };
 

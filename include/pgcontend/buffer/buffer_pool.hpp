@@ -23,6 +23,7 @@ struct BufferPool {
     std::span<Shared<Page>> pages; // Under a pin and the content lock.
 
     BufferMapping mapping;
+    HotPins hot_pins;
     ClockSweep clock;
 
     // By the hash of the page that is wanted. Empty unless the replacement design uses them.

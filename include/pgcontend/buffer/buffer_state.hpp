@@ -13,6 +13,7 @@ public:
         valid = 1U << 24,  // The page has been read.
         tagged = 1U << 25, // The mapping table leads here.
         io_in_progress = 1U << 26,
+        hot = 1U << 27, // It is valid, and backends may have pins on it that are not counted here.
     };
     static constexpr unsigned max_usage = 5;
     static constexpr unsigned max_pins = (1U << 18) - 1;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/buffer/descriptor.hpp"
+#include "pgcontend/buffer/hot_pins.hpp"
 #include "pgcontend/shmem/layout.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -9,8 +9,9 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // hand finds unpinned and unused.
 class ClockSweep {
 public:
-    ClockSweep(Layout& layout, std::span<BufferDescriptor> descriptors)
-        : descriptors_(descriptors), control_(layout.take_one<Control>("buffer_descriptors")) {}
+    ClockSweep(Layout& layout, std::span<BufferDescriptor> descriptors, const HotPins& hot_pins)
+        : descriptors_(descriptors), hot_pins_(hot_pins),
+          control_(layout.take_one<Control>("buffer_descriptors")) {}
 
     struct Candidate {
         BufferId buffer;
@@ -34,6 +35,7 @@ private:
     std::optional<BufferId> pop_free(Waiter& waiter);
 
     std::span<BufferDescriptor> descriptors_;
+    const HotPins& hot_pins_;
     Control* control_;
 };
 

@@ -13,6 +13,7 @@ struct alignas(cache_line_bytes) BufferDescriptor {
     Atomic<BufferState> state;
     Shared<std::uint32_t> free_link; // See ClockSweep.
     LWLock content;
+    Atomic<std::uint32_t> version; // Of the contents, for optimistic readers.
 
     BufferState lock_header(Waiter& waiter) {
         const BufferState seen = state.fetch_or(BufferState(BufferState::locked), acquiring);

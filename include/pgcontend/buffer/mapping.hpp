@@ -37,6 +37,11 @@ public:
         const Entry* const entry = table_.find(page.hash, HasTag{page.tag});
         return entry != nullptr ? std::optional(entry->buffer.get()) : std::nullopt;
     }
+    // Needs no latch, and may yield any number.
+    BufferId guess(const HashedPage& page) const {
+        const Entry* const entry = table_.guess(page.hash);
+        return entry != nullptr ? entry->buffer.racy_get() : placeholder;
+    }
     // If the page has a buffer already, returns that and changes nothing. An entry that was
     // detached is used for the page, or else freed.
     std::optional<BufferId> insert(Waiter& waiter, const HashedPage& page, BufferId buffer,

@@ -31,6 +31,28 @@ public:
         return {Claim::too_many_pins};
     }
 
+    // Needs no latch, and so may pin any page. With `marks_hot`, marks a buffer in frequent use.
+    bool pin_if_valid(BufferId buffer, bool marks_hot) {
+        const auto admits = [](BufferState state) {
+            return state.has(BufferState::valid) && state.pins() < BufferState::max_pins;
+        };
+        const bool is_first = tracker_->add(buffer);
+        BufferDescriptor& descriptor = descriptors_[buffer];
+        const BufferState before =
+            !is_first
+                ? descriptor.state.load(acquiring)
+                : descriptor.update(waiter_, [&](BufferState state) {
+                      if (!admits(state)) return state;
+                      const bool is_hot = marks_hot && state.usage() == BufferState::max_usage;
+                      return is_hot ? state.pinned().with(BufferState::hot) : state.pinned().used();
+                  });
+        if (admits(before))
+            count_pin();
+        else
+            tracker_->remove(buffer);
+        return admits(before);
+    }
+
     // Pins what the clock sweep chose, without counting a use, and unlocks its header.
     void pin_candidate(ClockSweep::Candidate candidate) {
         descriptors_[candidate.buffer].unlock_header(candidate.state.pinned());

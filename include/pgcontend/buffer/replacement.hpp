@@ -37,7 +37,7 @@ struct BufferAccess {
     // False if another backend has pinned or changed a victim since it was chosen. The one pin is
     // the chooser's under any pin tracking: the buffer had none, and is not pinned twice.
     static bool is_still_a_victim(BufferState state) {
-        return state.pins() == 1 && !state.has(BufferState::dirty);
+        return state.pins() == 1 && !state.has(BufferState::dirty) && !state.has(BufferState::hot);
     }
     // Takes the victim's page out of the pool, under that page's partition, and returns its entry
     // in the mapping table. Null if it is no longer a victim.

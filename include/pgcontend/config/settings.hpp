@@ -13,12 +13,14 @@ namespace pgcontend {
 enum class WorkloadKind { select, join, star, index, count, dump, drop, cursors, nested };
 enum class Protocol { simple, prepared };
 enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
-enum class Design { pg15, pg16, pg17, prototype, pg18, pg19 };
-enum class FastPathKind { none, linear, grouped, hashed, shared, victim };
+enum class Design { pg15, pg16, pg17, prototype, pg18, pg19, next };
+enum class FastPathKind { none, linear, grouped, hashed, shared, victim, lock_free };
+enum class LocalLocks { hashed, dense };
 enum class FastPathHash { pg18, prototype };
 enum class LockRecords { postgres, compact };
 enum class LockTableKind { budgeted, fixed, growing };
 enum class BufferReplacement { two_locks, one_lock, evict_lock, placeholder };
+enum class BufferLookup { latched, optimistic };
 enum class PlaceholderWait { evict_lock, condition_variable };
 enum class FreelistReturn { old_tag, new_tag, random };
 enum class PinTracking { dense, array_hash, lru, spill_all, hash_only, none };
@@ -72,6 +74,9 @@ struct Settings {
     FastPathHash fastpath_hash = FastPathHash::pg18;
     std::uint32_t fastpath_slots = 64;
     std::uint32_t fastpath_shared_groups = 0; // Zero: follows fastpath_groups.
+    LocalLocks local_locks = LocalLocks::hashed;
+    bool lock_hierarchy = false;
+    bool lock_inheritance = false;
     LockRecords lock_records = LockRecords::postgres;
     LockTableKind lock_table = LockTableKind::budgeted;
     std::uint32_t lock_table_growth_limit = 1024; // In MB.
@@ -93,6 +98,8 @@ struct Settings {
     double write_failure_rate = 0;
     PinTracking pin_tracking = PinTracking::array_hash;
     std::uint32_t pin_array_size = 8;
+    BufferLookup buffer_lookup = BufferLookup::latched;
+    bool hot_pins = false;
     bool leak_check = false;
 
     // Memory and files.

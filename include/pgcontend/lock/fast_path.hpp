@@ -9,10 +9,11 @@ class FastPath {
 public:
     FastPath(SharedLocks& shared, Waiter& waiter, LockCounters& counters);
 
-    // Weak locks on such a tag may take the fast path, so strong ones must look for them there.
-    bool covers(const LockTag& tag) const {
-        return slots_ && tag.type == LockTagType::relation && tag.database() == database_oid;
+    // Weak locks on such a tag may take a fast path, so strong ones must look for them there.
+    static bool is_eligible(const LockTag& tag) {
+        return tag.type == LockTagType::relation && tag.database() == database_oid;
     }
+    bool has_slots() const { return slots_ != nullptr; }
 
     // False: the weak lock must go to the main table.
     bool try_acquire(const HashedTag& tag, LockMode mode);
@@ -42,7 +43,6 @@ public:
 
 private:
     bool transfer_from(Slot owner, const HashedTag& tag);
-    void count_strong(const HashedTag& tag, int change);
 
     SharedLocks& shared_;
     Waiter& waiter_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgcontend/lock/fast_path.hpp"
+#include "pgcontend/lock/lock_free/lock_free_path.hpp"
 #include "pgcontend/lock/main_path.hpp"
 #include "pgcontend/lock/savepoint_journal.hpp"
 #include "pgcontend/lock/virtual_transaction.hpp"
@@ -55,7 +56,10 @@ private:
         bool is_held;
     };
 
-    Attempt acquire_shared(LocalLock& local, bool nowait);
+    Attempt acquire_shared(LocalLock& local, const LockRequest& request);
+    bool end_hold(LocalLock& local, Ending ending, FastPath::Releaser& fast, HeldLocks& held);
+    bool release_fast(LocalLock& local, FastPath::Releaser& fast);
+    void reopen_fast_path(const LocalLock& local);
     void release_if_unheld(LocalLock& local);
     LockResult await_transaction(Slot owner, std::uint32_t id);
     void sample_fill();
@@ -66,6 +70,7 @@ private:
     LocalLockTable local_;
     SavepointJournal journal_;
     FastPath fast_;
+    std::optional<LockFreePath> lock_free_; // In its place, under that design.
     MainPath main_;
     VirtualTransaction transaction_;
     std::vector<std::uint32_t> awaited_ids_; // By slot; kept only for its memory.

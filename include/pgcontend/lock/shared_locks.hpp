@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgcontend/lock/fastpath/slots.hpp"
+#include "pgcontend/lock/lock_free/weak_tables.hpp"
 #include "pgcontend/lock/lock_table.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -19,6 +20,10 @@ struct StrongCounters {
     std::array<Atomic<std::uint32_t>, 1024> counts;
 
     Atomic<std::uint32_t>& of(std::uint32_t hash) { return counts[hash % counts.size()]; }
+    void count(Waiter& waiter, std::uint32_t hash, int change) {
+        const SpinGuard guard(lock, waiter);
+        of(hash).store(of(hash).load(relaxed) + static_cast<std::uint32_t>(change), releasing);
+    }
 };
 
 // All that the lock manager has in the segment.
@@ -33,7 +38,8 @@ struct SharedLocks {
     LockTable table;
     std::span<FastPathHeader> headers; // For every slot, with a backend or not.
     StrongCounters* strong;
-    std::unique_ptr<const FastPathSlots> slots; // Null: no fast path.
+    std::unique_ptr<const FastPathSlots> slots; // A fast path has one of these two.
+    std::optional<WeakTables> weak_tables;
 };
 
 }

@@ -40,6 +40,20 @@ public:
         return search(hash, matches).entry;
     }
 
+    // Without the latch, so the entry may be any, even a free one. Not for a table that adds
+    // buckets.
+    const Entry* guess(std::uint32_t hash) const {
+        charge(Work::probe);
+        // Elements that move can lead in a circle.
+        constexpr int longest_walk = 8;
+        Element* element = buckets_[hash % bucket_count_].racy_get();
+        for (int step = 0; element != nullptr && step < longest_walk; ++step) {
+            if (element->hash.racy_get() == hash) return entry_of(element);
+            element = element->next.racy_get();
+        }
+        return nullptr;
+    }
+
     struct Insertion {
         Entry* entry; // Null: out of shared memory.
         bool is_new;  // If so, the entry holds whatever its last use left there.

@@ -77,7 +77,12 @@ void Interleaver::access(const void* address, std::size_t bytes, Access access,
     if (in_host()) return;
     const HappensBefore::Event event = step();
     if (access == Access::racy_read) return;
-    if (access >= Access::load) return order_.atomic(event, offset, access, order);
+    if (access >= Access::load) {
+        // A vector load is one of each word.
+        for (std::size_t word = 0; word < bytes; word += sizeof(std::uint64_t))
+            order_.atomic(event, offset + word, access, order);
+        return;
+    }
 
     const bool writes = access == Access::write;
     if (const auto race = order_.plain(event, offset, bytes, writes)) [[unlikely]]

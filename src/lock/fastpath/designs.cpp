@@ -5,6 +5,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 std::unique_ptr<FastPathSlots> make_fastpath_slots(Layout& layout, const Settings& settings) {
     switch (settings.fastpath) {
     case FastPathKind::none:
+    case FastPathKind::lock_free:
         break;
     case FastPathKind::linear:
         return make_linear_slots(layout, settings);

@@ -35,7 +35,7 @@ public:
     virtual void list(std::uint32_t backends, std::vector<LockStatus>& rows) const = 0;
 };
 
-// The design that the settings name. Null for `none`.
+// The design that the settings name. Null for `none` and `lock_free`, which have no latch.
 std::unique_ptr<FastPathSlots> make_fastpath_slots(Layout& layout, const Settings& settings);
 
 }

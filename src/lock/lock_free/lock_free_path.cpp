@@ -1,0 +1,225 @@
+// A weak locker writes its entry, then reads the strong counter. A strong locker raises the
+// counter, then reads every backend's entries. All four are sequentially consistent, so at least
+// one of the two sees the other. If the weak locker sees the counter, it withdraws the entry and
+// goes to the main table.
+//
+// An entry's bit is cleared by exactly one atomic step, and whoever makes it knows what follows:
+//
+//   - The owner, to release the lock or withdraw it.
+//   - A strong locker, to move a held lock to the main table. It holds the partition's latch from
+//     before that step until the grant is recorded, so an owner that finds its bit gone and goes to
+//     the main table finds the lock there.
+//   - A strong locker, to remove a kept lock. Nobody is using it, so it simply goes.
+//
+// An owner takes a kept lock up again without reading the counter. Had a strong locker passed, the
+// bit would be gone; one that has yet to pass will find it held.
+
+#include "pgcontend/lock/lock_free/lock_free_path.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+constexpr ModeSet weak_modes{LockMode::access_share, LockMode::row_share, LockMode::row_exclusive};
+
+WeakEntry entry_of(const LocalLock& local) {
+    return {local.tag.tag.relation_oid(), local.mode};
+}
+
+// A relation with an entry to itself is placed by its OID, and one that shares by its 16 OIDs.
+std::uint32_t shared_placement(WeakEntry lock) {
+    return lock.first_oid() / WeakEntry::oids;
+}
+
+}
+
+LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& settings,
+                           LockCounters& counters)
+    : shared_(shared), tables_(*shared.weak_tables), waiter_(waiter), counters_(counters),
+      shares_entries_(settings.lock_hierarchy), inherits_(settings.lock_inheritance) {
+    while (adopt_new_level()) {
+    }
+}
+
+[[gnu::flatten]] bool LockFreePath::try_acquire(LocalLock& local, bool has_parent) {
+    if (local.is_kept) {
+        if (toggle(local)) {
+            local.is_kept = false;
+            ++counters_.fastpath_hits;
+            return true;
+        }
+        release(local);
+    }
+
+    // The first reading only spares strong lockers a stream of entries that come and go.
+    const Atomic<std::uint32_t>& strong = shared_.strong->of(counter_of(local.tag.tag));
+    if (strong.load(relaxed) == 0) [[likely]] {
+        if (!publish(local, entry_of(local), shares_entries_ && has_parent)) {
+            ++counters_.fastpath_overflows;
+            return false;
+        }
+        if (strong.load(sequential) == 0) [[likely]] {
+            ++counters_.fastpath_hits;
+            return true;
+        }
+        release(local);
+    }
+    ++counters_.fastpath_diverted;
+    return false;
+}
+
+bool LockFreePath::release(LocalLock& local) {
+    const WeakEntry lock = entry_of(local);
+    const WeakEntry before =
+        entry_at(local.position).fetch_clear(lock.both_bits(), acquiring_releasing);
+    if ((members_at(local.position) &= static_cast<std::uint16_t>(~lock.held())) == 0) {
+        const std::uint32_t index = local.position % (1U << index_bits);
+        levels_[local.position >> index_bits].used[index / WeakGroup::size] &=
+            static_cast<std::uint8_t>(~(1U << index % WeakGroup::size));
+    }
+    if (std::exchange(local.is_kept, false) || before.holds(lock)) [[likely]]
+        return true;
+    shared_.table.refind_and_release(waiter_, HashedTag(local.tag.tag), local.mode);
+    return false;
+}
+
+bool LockFreePath::try_keep(LocalLock& local) {
+    local.is_kept = inherits_ && toggle(local);
+    return local.is_kept;
+}
+
+// From held to kept, or back. False if a strong locker has taken the lock.
+bool LockFreePath::toggle(const LocalLock& local) {
+    const WeakEntry lock = entry_of(local);
+    Atomic<WeakEntry>& word = entry_at(local.position);
+    for (WeakEntry seen = word.load(relaxed); seen.holds(lock) || seen.keeps(lock);)
+        if (word.compare_exchange(seen, seen.toggled(lock), sequential)) return true;
+    return false;
+}
+
+bool LockFreePath::publish(LocalLock& local, WeakEntry lock, bool may_share) {
+    local.position = may_share ? find_to_share(lock) : nowhere;
+    if (local.position != nowhere) {
+        entry_at(local.position).fetch_or(lock, sequential);
+    } else {
+        local.position = claim(may_share ? shared_placement(lock) : local.tag.tag.relation_oid());
+        if (local.position == nowhere) return false;
+        entry_at(local.position).exchange(lock, sequential);
+    }
+    members_at(local.position) |= lock.held();
+    return true;
+}
+
+LockFreePath::Position LockFreePath::find_to_share(WeakEntry lock) {
+    for (auto level = static_cast<unsigned>(levels_.size()); level-- > 0;) {
+        for (const std::uint32_t choice : WeakTables::choices(shared_placement(lock), level)) {
+            charge(Work::scan, 4);
+            const WeakGroup& group = levels_[level].groups[choice];
+            unsigned used = levels_[level].used[choice];
+            for (used = used != 0 && group.may_cover(lock.first_oid()) ? used : 0; used != 0;
+                 used &= used - 1) {
+                const auto entry = static_cast<unsigned>(std::countr_zero(used));
+                if (group.entries[entry].load(relaxed).key() == lock.key())
+                    return level << index_bits | (choice * WeakGroup::size + entry);
+            }
+        }
+    }
+    return nowhere;
+}
+
+// The largest level is tried first, since it has the most room.
+LockFreePath::Position LockFreePath::claim(std::uint32_t key) {
+    do {
+        for (auto level = static_cast<unsigned>(levels_.size()); level-- > 0;) {
+            for (const std::uint32_t choice : WeakTables::choices(key, level)) {
+                charge(Work::scan, 4);
+                std::uint8_t& used = levels_[level].used[choice];
+                const auto entry = static_cast<unsigned>(std::countr_one(used));
+                if (entry == WeakGroup::size) continue;
+                used |= static_cast<std::uint8_t>(1U << entry);
+                return level << index_bits | (choice * WeakGroup::size + entry);
+            }
+        }
+        pool_is_spent_ = pool_is_spent_ || !tables_.add_level(waiter_);
+    } while (adopt_new_level());
+    return nowhere;
+}
+
+[[gnu::noinline]] bool LockFreePath::adopt_new_level() {
+    const auto level = static_cast<unsigned>(levels_.size());
+    if (level == tables_.levels_of(waiter_.slot())) return false;
+    const std::size_t groups = WeakTables::groups_in(level);
+    levels_.push_back({tables_.level(waiter_.slot(), level), std::vector<std::uint8_t>(groups),
+                       std::vector<std::uint16_t>(groups * WeakGroup::size)});
+    return true;
+}
+
+Atomic<WeakEntry>& LockFreePath::entry_at(Position position) {
+    const std::uint32_t index = position % (1U << index_bits);
+    return levels_[position >> index_bits]
+        .groups[index / WeakGroup::size]
+        .entries[index % WeakGroup::size];
+}
+
+std::uint16_t& LockFreePath::members_at(Position position) {
+    return levels_[position >> index_bits].members[position % (1U << index_bits)];
+}
+
+bool LockFreePath::close(const HashedTag& tag) {
+    shared_.strong->count(waiter_, counter_of(tag.tag), +1);
+    fence(sequential);
+    for (Slot owner = 0; owner < shared_.table.backends(); ++owner)
+        if (!take_from(owner, tag)) return false;
+    // What a weak locker did before it released is then visible, though no entry was left to see.
+    fence(acquiring);
+    return true;
+}
+
+bool LockFreePath::take_from(Slot owner, const HashedTag& tag) {
+    const Oid relation = tag.tag.relation_oid();
+    const auto search = [&](WeakGroup& group) {
+        charge(Work::scan, 4);
+        if (!group.may_cover(relation)) return true;
+        for (const LockMode mode : weak_modes)
+            for (Atomic<WeakEntry>& word : group.entries)
+                if (!take(owner, word, tag, {relation, mode})) return false;
+        return true;
+    };
+
+    for (unsigned level = tables_.levels_of(owner); level-- > 0;) {
+        WeakGroup* const groups = tables_.level(owner, level);
+        for (const std::uint32_t choice : WeakTables::choices(relation, level))
+            if (!search(groups[choice])) return false;
+        if (!shares_entries_) continue;
+        for (const std::uint32_t choice : WeakTables::choices(relation / WeakEntry::oids, level))
+            if (!search(groups[choice])) return false;
+    }
+    return true;
+}
+
+// False: out of shared memory.
+bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& tag, WeakEntry lock) {
+    WeakEntry seen = word.load(sequential);
+    while (seen.keeps(lock))
+        if (word.compare_exchange(seen, seen.without(lock), sequential)) return true;
+    if (!seen.holds(lock)) return true;
+
+    // Read again under the latch: by now the owner may hold the lock in the main table.
+    const LatchGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
+    ProcLock* proclock = nullptr;
+    for (seen = word.load(sequential); seen.holds(lock) || seen.keeps(lock);) {
+        if (seen.holds(lock) && proclock == nullptr) {
+            proclock = shared_.table.request(waiter_, tag, owner, lock.mode());
+            if (proclock == nullptr) return false;
+        }
+        if (!word.compare_exchange(seen, seen.without(lock), sequential)) continue;
+        if (seen.keeps(lock)) break;
+        LockTable::grant(*proclock, lock.mode());
+        ++counters_.fastpath_transfers;
+        return true;
+    }
+    if (proclock != nullptr) shared_.table.cancel_request(waiter_, *proclock, lock.mode());
+    return true;
+}
+
+}
