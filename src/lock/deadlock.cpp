@@ -105,9 +105,8 @@ private:
 
     bool order_queues() {
         orders_.clear();
-        for (auto constraint = constraints_.rbegin(); constraint != constraints_.rend();
-             ++constraint) {
-            Lock* const lock = constraint->lock;
+        for (std::size_t index = constraints_.size(); index-- > 0;) {
+            Lock* const lock = constraints_[index].lock;
             if (std::ranges::find(orders_, lock, &QueueOrder::lock) != orders_.end()) continue;
             std::vector<Slot> slots = queue_of(*lock);
             if (!sort_topologically(slots)) return false;

@@ -261,3 +261,55 @@ TEST_CASE("A transfer that finds the table full fails, and loses no lock") {
     CHECK(s.lock(2, nowait(orders, access_exclusive)) == not_available);
     CHECK(s.ends_clean());
 }
+
+TEST_CASE("Under next, a strong lock on a partition excludes only those who locked it") {
+    Scenario s({"design=next"});
+    const auto partition = [](Oid number, LockMode mode) {
+        return LockRequest{.tag = LockTag::relation(16400 + number), .mode = mode, .parent = 16384};
+    };
+    s.lock(0, {orders, access_share});
+    s.lock(0, partition(1, access_share));
+    s.lock(0, partition(2, access_share));
+    CHECK(s.lock(1, partition(3, access_exclusive)) == granted);
+    CHECK(s.lock(2, partition(4, access_share)) == granted);
+
+    const auto& migration = s.lock(1, partition(2, access_exclusive));
+    CHECK(migration == waits);
+    CHECK(s.session(1).counters.locks.fastpath_transfers == 1);
+    s.end(0);
+    CHECK(migration == granted);
+    CHECK(s.ends_clean());
+}
+
+TEST_CASE("Under next, a strong locker takes an inherited lock away without waiting") {
+    Scenario s({"design=next"});
+    s.lock(0, {orders, access_share});
+    s.end(0);
+    s.lock(0, {items, access_share});
+    CHECK(s.lock(1, nowait(orders, access_exclusive)) == granted);
+
+    const auto& again = s.lock(0, {orders, access_share});
+    CHECK(again == waits);
+    s.end(1);
+    CHECK(again == granted);
+    CHECK(s.ends_clean());
+}
+
+TEST_CASE("A lock-free fast path grows at any stride, overflows when its pool is spent, and hides "
+          "no lock") {
+    const Oid stride = GENERATE(1U, 16U, 4096U);
+    Scenario s({"fastpath=lock_free", "max_connections=4", "max_locks_per_transaction=64"});
+    const auto relation = [stride](Oid number) {
+        return LockTag::relation(20'000 + number * stride);
+    };
+    const LockCounters& counters = s.session(0).counters.locks;
+    Oid locked = 0;
+    while (counters.fastpath_overflows == 0)
+        s.session(0).locks.acquire({relation(locked++)});
+    CHECK(locked > 12'000); // Of 16,320 entries.
+
+    for (Oid number = 0; number < locked; number += 97)
+        CHECK(s.session(1).locks.acquire(nowait(relation(number), access_exclusive)) ==
+              not_available);
+    CHECK(s.ends_clean());
+}

@@ -36,7 +36,8 @@ void refuse_misplaced_workload(const CommandLine& line) {
 
 void add_run_options(CommandLine& line) {
     line.add_value("clients,c", "N[,N]...", "numbers of clients; one run for each");
-    line.add_setting("time,T", "SECONDS", "time", "measured time, after warm-up (default: 2)");
+    line.add_setting("time,T", "SECONDS", "time",
+                     "measured time, after warm-up (a native run: 2 unless given)");
     line.add_setting("transactions,t", "N", "transactions",
                      "transactions for each client, in place of -T");
     line.add_setting("protocol,M", "MODE", "protocol", "simple (the default) or prepared");

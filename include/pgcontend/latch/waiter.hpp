@@ -77,7 +77,7 @@ private:
     WaitCounters& counters_;
     Random random_;
     unsigned spins_per_delay_ = 1000; // Where a server with several cores soon settles.
-    Duration time_waited_{}; // Over all events.
+    Duration time_waited_{};          // Over all events.
 };
 
 // Shows and counts a wait event while it exists. Time in a nested wait counts only for that one.

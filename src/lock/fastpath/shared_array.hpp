@@ -82,7 +82,7 @@ private:
     using Entry = std::uint64_t;
     using Group = std::array<Atomic<Entry>, 16>;
 
-    static constexpr Entry unused = 0; // No relation has OID 0.
+    static constexpr Entry unused = 0;         // No relation has OID 0.
     static constexpr unsigned owner_shift = 8; // 24 bits, of which MAX_BACKENDS needs 18.
     static constexpr unsigned oid_shift = 32;
 

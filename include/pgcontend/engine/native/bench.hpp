@@ -14,6 +14,6 @@ struct Timing {
 
 // Times the operations of the design that the settings name, in one backend with nothing else
 // running, by the method of scripts/lockbench. Throws InputError if they do not fit the settings.
-std::vector<Timing> bench(const Settings& settings);
+std::vector<Timing> bench(const Settings& given);
 
 }

@@ -11,7 +11,8 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 struct alignas(cache_line_bytes) WeakGroup {
     static constexpr unsigned size = 8;
 
-    // Whether any entry may be for the 16 OIDs around this one, by one vector comparison of the line.
+    // Whether any entry may be for the 16 OIDs around this one, by one vector comparison of the
+    // line.
     bool may_cover(Oid relation) const;
 
     std::array<Atomic<WeakEntry>, size> entries;
