@@ -16,8 +16,12 @@ std::optional<BufferId> OptimisticAccess::try_pin(const HashedPage& page) {
 
     const bool is_hot = row_ != nullptr && try_pin_hot(buffer);
     if (!is_hot && !access_.pins.pin_if_valid(buffer, row_ != nullptr)) return std::nullopt;
-    if (access_.pool.descriptors[buffer].tag.get() == page.tag) [[likely]]
+    if (access_.pool.descriptors[buffer].tag.get() == page.tag) [[likely]] {
+        const std::uint64_t pins =
+            access_.pins.held() + static_cast<unsigned>(std::popcount(used_));
+        access_.counters.peak_pins = std::max(access_.counters.peak_pins, pins);
         return buffer;
+    }
     if (!try_unpin(buffer)) access_.pins.unpin(buffer);
     return std::nullopt;
 }

@@ -84,7 +84,8 @@ void LockManager::rollback_to_savepoint() {
 
 void LockManager::release_if_unheld(LocalLock& local) {
     if (local.is_held()) return;
-    counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
+    if (!lock_free_)
+        counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
     if (local.proclock == nullptr) {
         FastPath::Releaser fast(fast_);
         release_fast(local, fast);
@@ -100,19 +101,22 @@ void LockManager::release_if_unheld(LocalLock& local) {
     charge(Work::routine);
     // Reading the table's fill means reading lines that others write, so it is done sparingly.
     constexpr std::uint32_t endings_per_sample = 64;
-    if (local_.size() > counters_.peak_held || ++endings_ % endings_per_sample == 0) {
-        counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
-        sample_fill();
-    }
+    const bool is_peak = !lock_free_ && local_.size() > counters_.peak_held;
+    if (is_peak || endings_++ % endings_per_sample == 0) sample_fill();
 
     transaction_.end();
     journal_.clear();
 
     HeldLocks held;
+    std::uint64_t in_use = 0; // The local table may also have inherited locks.
     {
         FastPath::Releaser fast(fast_);
-        local_.erase_if([&](LocalLock& local) { return end_hold(local, ending, fast, held); });
+        local_.erase_if([&](LocalLock& local) {
+            in_use += local.is_kept ? 0 : 1;
+            return end_hold(local, ending, fast, held);
+        });
     }
+    counters_.peak_held = std::max(counters_.peak_held, in_use);
     main_.release_marked();
     return held;
 }

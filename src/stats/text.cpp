@@ -127,7 +127,7 @@ void add_model(std::string& text, const Result& result, const Prediction& predic
                                 100 * prediction.hottest_relations.front().wait_share);
         text += '\n';
     }
-    line(text, "time awake:");
+    if (std::ranges::max(prediction.time_shares) >= worth_showing) line(text, "time awake:");
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
         if (prediction.time_shares[activity] >= worth_showing)
             line(text, "  {:5.1f}% {}", 100 * prediction.time_shares[activity],

@@ -131,9 +131,12 @@ private:
                     settings_.refuse("transactions", "the model stops at 10 hours of virtual time");
             return;
         }
-        for (double rounds = 1; latest_.time - start < longest_run / 10; ++rounds) {
-            while (latest_.progress < samples_.front().progress + rounds * round_)
-                if (latest_.time - start >= longest_run / 10 || !advance()) return;
+        const Instant give_up = start + std::min(longest_run / 10 + 2 * last_start_, longest_run);
+        for (double rounds = 1;; ++rounds) {
+            while (latest_.progress < samples_.front().progress + rounds * round_) {
+                missed_rare_work_ = latest_.time >= give_up && !has_seen_everything();
+                if (latest_.time >= give_up || !advance()) return;
+            }
             rounds = std::max(rounds,
                               std::floor((latest_.progress - samples_.front().progress) / round_));
             if (has_run_enough()) return;
@@ -226,9 +229,10 @@ private:
         Prediction prediction;
         prediction.tps = result.tps();
         const TransactionCounters all = result.all_groups();
-        if (settings_.transactions == 0 && failures(all) == 0)
-            prediction.tps = rate_between(samples_.front(), latest_);
-        else
+        const bool counts_parts = settings_.transactions == 0 && failures(all) == 0;
+        if (counts_parts) prediction.tps = rate_between(samples_.front(), latest_);
+        // Parts of transactions are fair only over whole rounds, which a given time may not be.
+        if (!counts_parts || settings_.time != Duration::zero() || all.commits == 0)
             result.notes = length_cautions(result);
         prediction.accesses = machine_.accesses();
 
