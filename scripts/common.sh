@@ -9,8 +9,8 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
     build_packages=(
         meson ninja-build 'pkg-config|pkgconf' g++
         libboost-dev libboost-program-options-dev libboost-context-dev
-        libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev libxsimd-dev
-        libpq-dev miller parallel
+        libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
+        libpq-dev libxsimd-dev miller parallel
     )
     test_packages=('libcatch2-dev|catch2' bats jq patch)
     lint_packages=(clang-format clang-tidy shellcheck)

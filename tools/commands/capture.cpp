@@ -11,6 +11,7 @@ namespace pgcontend {
 namespace {
 
 void add_options(CommandLine& line) {
+    line.add_value("dbname,d", "CONNINFO", "the connection, in place of CONNECTION");
     line.add_value("output,o", "FILE", "write the workload to FILE, and settings to FILE.conf");
     line.add_value("file,f", "SCRIPT[@WEIGHT]", "a pgbench script; may be repeated");
     line.add_value("define,D", "NAME=VALUE", "a variable for the scripts");
@@ -63,7 +64,9 @@ capture::Request request_of(const CommandLine& line) {
             throw InputError(fmt::format("--{}: {}", option, error.what()));
         }
     };
-    request.connection = line.operand().value_or("");
+    if (line.has("dbname") && line.operand())
+        throw InputError("give the connection once: with -d, or without");
+    request.connection = line.value("dbname").value_or(line.operand().value_or(""));
     request.scripts = line.values("file");
     for (const std::string& definition : line.values("define")) {
         const auto equals = definition.find('=');
@@ -95,7 +98,7 @@ ExitStatus capture_command(const Arguments& arguments) {
         .operand = "CONNECTION",
         .purpose = "Records the locks, buffer accesses and times of real queries as a workload "
                    "file. CONNECTION is a database, a connection string or a URI, as for psql.",
-        .examples = "  pgcontend capture shop -f lookup.sql@9 -f report.sql -o shop.workload\n"
+        .examples = "  pgcontend capture -d shop -f lookup.sql@9 -f report.sql -o shop.workload\n"
                     "  pgcontend capture shop --statements -o shop.workload\n"
                     "  pgcontend capture --locks-csv locks.csv -o shop.workload\n",
     });
