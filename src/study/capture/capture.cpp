@@ -1,3 +1,4 @@
+#include "own_time.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 #include "steps.hpp"
@@ -118,6 +119,7 @@ Capture capture(const Request& request) {
     if (!incomplete.empty()) workload.description += "; incomplete: " + some_of(incomplete);
     if (!upper_bounds.empty()) workload.description += "; upper bound: " + some_of(upper_bounds);
     result.settings = settings_of(seen, request);
+    deduct_own_time(workload, result.settings);
 
     result.report = workload.description + '\n' +
                     fmt::format(report_row, "weight", "locks", "fast path", "hits", "reads",

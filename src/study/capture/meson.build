@@ -5,6 +5,7 @@ capture_sources = files(
   'expression.cpp',
   'imports.cpp',
   'layout.cpp',
+  'own_time.cpp',
   'save.cpp',
   'script.cpp',
   'steps.cpp',
@@ -16,6 +17,6 @@ else
 endif
 
 capture = declare_dependency(
-  link_with: static_library('capture', capture_sources, dependencies: [workload, json, libpq]),
+  link_with: static_library('capture', capture_sources, dependencies: [native_kernel, json, libpq]),
   dependencies: [workload],
 )
