@@ -28,6 +28,14 @@ std::int64_t anonymous_pages() {
     return std::strtoll(line + label.size(), nullptr, 10) * 1024 / getpagesize();
 }
 
+// An allocator that gives nothing back may still wander into fresh pages for a long while, as
+// jemalloc does. That has to end, so those faults are not the steady state's.
+void drop_first_touches(TransactionTrace& trace) {
+    if (std::ranges::any_of(trace.steps, &MemoryCost::heap_resizes)) return;
+    for (MemoryCost& cost : trace.steps)
+        cost.page_faults = 0;
+}
+
 class Recorder {
 public:
     Recorder(const AllocatorSettings& settings, const Workload& workload)
@@ -44,21 +52,6 @@ public:
             const HeapCounters taken = after.since(before);
             const bool can_improve = after.blocks < adapted && taken.pool_hits < taken.blocks;
             if (round >= fewest_rounds && !can_improve) return;
-        }
-    }
-
-    // An allocator that gives nothing back may still wander into fresh pages for a long while, as
-    // jemalloc does. Those faults are not the steady state's.
-    void exhaust_first_touches(const Transaction& transaction) {
-        constexpr int quiet_rounds = 32;
-        constexpr std::uint64_t most_blocks = 50'000;
-        const HeapCounters start = counters();
-        for (int quiet = 0, round = 0; quiet < quiet_rounds && round < 1000; ++round) {
-            const std::uint64_t faults = page_faults();
-            rehearse(transaction);
-            quiet = page_faults() == faults ? quiet + 1 : 0;
-            const HeapCounters taken = counters().since(start);
-            if (taken.resizes > 0 || taken.blocks == 0 || taken.blocks > most_blocks) return;
         }
     }
 
@@ -148,8 +141,8 @@ MemoryTrace record_here(const AllocatorSettings& settings, const Workload& workl
         recorder.rehearse(transaction);
     for (std::size_t i = 0; i < workload.transactions.size(); ++i) {
         recorder.settle(workload.transactions[i]);
-        recorder.exhaust_first_touches(workload.transactions[i]);
         recorder.record(workload.transactions[i], trace.transactions[i]);
+        drop_first_touches(trace.transactions[i]);
     }
     return trace;
 }

@@ -32,6 +32,13 @@ std::string latency(Duration time) {
     return latency(to_milliseconds(time));
 }
 
+std::string whereabouts(const Result& result) {
+    if (result.engine == Engine::native) return "measured on this machine";
+    if (!result.prediction) return "modelled";
+    return fmt::format("modelled on {}: {} cores, {} threads", result.prediction->machine,
+                       result.prediction->cores, result.prediction->threads);
+}
+
 std::string_view provenance(const Result& result) {
     return result.engine == Engine::native ? "measured" : "modelled";
 }
@@ -210,11 +217,7 @@ struct Sums {
 
 std::string render_text(const Result& result) {
     std::string text;
-    line(text, "pgcontend {} ({})", PGCONTEND_VERSION,
-         result.prediction
-             ? fmt::format("modelled on {}: {} cores, {} threads", result.prediction->machine,
-                           result.prediction->cores, result.prediction->threads)
-             : "measured on this machine");
+    line(text, "pgcontend {} ({})", PGCONTEND_VERSION, whereabouts(result));
     add_summary(text, result);
     return text;
 }

@@ -20,7 +20,6 @@ constexpr double cycles_of(Work work) {
     case Work::routine:
         return 10;
     case Work::hash:
-        return 13;
     case Work::probe:
         return 13;
     case Work::scan:

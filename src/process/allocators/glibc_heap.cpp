@@ -111,6 +111,7 @@ HeapCounters GlibcHeap::counters() const {
 
 void GlibcHeap::tune(const Tuning& tuning) {
     tuning_ = tuning;
+    glibc().mallopt(M_PERTURB, 0); // MALLOC_PERTURB_ would have malloc write every page.
     glibc().mallopt(M_TOP_PAD, static_cast<int>(tuning.top_pad));
     glibc().mallopt(M_MMAP_THRESHOLD, static_cast<int>(tuning.mmap_threshold));
     glibc().mallopt(M_TRIM_THRESHOLD, static_cast<int>(tuning.trim_threshold));
