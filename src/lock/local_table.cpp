@@ -29,8 +29,14 @@ LocalLock* LocalLockTable::find(const LockTag& tag, LockMode mode, std::uint32_t
 
     if (++size_ > buckets_.size()) double_buckets();
     LocalLock& entry = allocate();
-    entry = {.tag = {}, .mode = mode, .is_listed = true, .own_hash = hash};
+    // An entry is erased with no transaction holds, no place in the journal and nothing kept.
     entry.tag.tag = tag;
+    entry.mode = mode;
+    entry.closes_fast_path = false;
+    entry.is_listed = true;
+    entry.session_holds = 0;
+    entry.proclock = nullptr;
+    entry.own_hash = hash;
     link(entry);
     return entry;
 }

@@ -48,7 +48,7 @@ LockManager::Attempt LockManager::acquire_shared(LocalLock& local, const LockReq
         return {LockResult::granted, true};
 
     charge(Work::hash);
-    local.tag = HashedTag(request.tag);
+    local.tag.hash = HashedTag(request.tag).hash;
     if (may_go_fast && !lock_free_ && fast_.try_acquire(local.tag, local.mode))
         return {LockResult::granted, true};
 

@@ -168,8 +168,8 @@ WakeUp time_wake_up(CpuPair cpus, Duration asleep) {
 }
 
 MemoryCalls time_memory_calls() {
-    // About what malloc gives back at a time, and too few for a huge page.
-    constexpr std::size_t pages = 64;
+    // As many as a join over 100 partitions takes. Far fewer would stay in the core's cache.
+    constexpr std::size_t pages = 400;
     const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     const auto map_and_touch = [&](std::size_t touched) {
         return time_of(1, [&] {
