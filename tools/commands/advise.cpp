@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 namespace pgcontend {
 namespace {

@@ -245,7 +245,8 @@ void add_unreleased(Changes& changes, const Situation& now) {
     const NamedValue max_locks = number("max_locks_per_transaction", advised_max_locks(now));
     const auto patch = [&](const char* key, const char* family, const char* title,
                            std::vector<NamedValue> settings) {
-        changes.push_back(make(key, title, "a PostgreSQL that is not released", settings, {}));
+        changes.push_back(
+            make(key, title, "a PostgreSQL that is not released", std::move(settings), {}));
         changes.back().family = family;
     };
     patch("pg19", "fast_path", "run PostgreSQL 19", {word("design", "pg19"), max_locks});
