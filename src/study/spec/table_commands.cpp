@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 namespace pgcontend::spec {
 
 using enum LockMode;

@@ -7,13 +7,15 @@
 #include "pgcontend/engine/single_client.hpp"
 #include "pgcontend/platform/random.hpp"
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
-#include <ranges>
 #include <set>
+#include <span>
 
 namespace pgcontend {
 namespace {
@@ -87,8 +89,10 @@ std::set<std::size_t> lines_passing(const CsvFile& file, std::string_view filter
     };
     const std::string_view values = filter.substr(equals + 1);
     if (admit(values)) return lines; // A machine's own name may hold commas.
-    for (const auto part : std::views::split(values, ','))
-        if (const std::string_view value(part.begin(), part.end()); !admit(value))
+    std::vector<std::string> parts;
+    boost::split(parts, values, boost::is_any_of(","));
+    for (const std::string& value : parts)
+        if (!admit(value))
             throw InputError(fmt::format("--filter: no row of {} has {} = {}; spell it as the file "
                                          "does",
                                          file.name, name, in_quotes(value)));
@@ -171,7 +175,7 @@ void sample_points(Validation& validation, std::size_t count, std::uint64_t seed
     if (count >= queue.size()) return;
     std::ranges::sort(queue);
     std::set<std::size_t> chosen;
-    for (const auto& [turn, line] : std::views::take(queue, static_cast<std::ptrdiff_t>(count)))
+    for (const auto& [turn, line] : std::span(queue).first(count))
         chosen.insert(line);
 
     for (std::size_t index = 0; index < validation.curves.size(); ++index) {

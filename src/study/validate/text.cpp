@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
+#include <span>
 
 namespace pgcontend {
 namespace {
@@ -66,7 +66,8 @@ std::string accuracy_table(const Score& scores) {
 
 std::string worst_curves(const Validation& validation, const Score& scores, Comparison comparison) {
     std::string text = "\n  Worst curves, by median error:\n";
-    for (const CurveAccuracy& accuracy : std::views::take(scores.curves, curves_shown)) {
+    const std::size_t shown = std::min<std::size_t>(scores.curves.size(), curves_shown);
+    for (const CurveAccuracy& accuracy : std::span(scores.curves).first(shown)) {
         const MeasuredCurve& curve = validation.curves[accuracy.curve];
         const MeasuredPoint& point = curve.points[accuracy.worst_point];
         text += fmt::format(
