@@ -231,9 +231,11 @@ private:
     void expand(const Pattern& pattern, std::uint64_t turn, std::int64_t loop_number) const {
         for (std::uint64_t i = 0; i < pattern.repeats; ++i) {
             auto words = pattern.words;
-            for (auto hole = pattern.holes.rbegin(); hole != pattern.holes.rend(); ++hole)
-                words[hole->word].text.insert(
-                    hole->offset, std::to_string(hole->range ? hole->range->at(i) : loop_number));
+            for (std::size_t index = pattern.holes.size(); index-- > 0;) {
+                const auto& hole = pattern.holes[index];
+                words[hole.word].text.insert(
+                    hole.offset, std::to_string(hole.range ? hole.range->at(i) : loop_number));
+            }
             Directive directive(std::move(words), pattern.line, turn * pattern.repeats + i);
             visit_(directive);
         }
