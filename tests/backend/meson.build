@@ -36,5 +36,7 @@ test(
     dependencies: [testing, native_kernel],
     override_options: test_options,
   ),
+  # The test's own operator new calls malloc, which the sanitizer's operator delete would refuse.
+  env: {'ASAN_OPTIONS': 'alloc_dealloc_mismatch=0:new_delete_type_mismatch=0'},
   timeout: 300,
 )

@@ -47,7 +47,8 @@ Options allocators() {
 
 // `before` is shell text that comes before the program's name.
 Words command(const Options& options, const std::string& before) {
-    Words words{"-c", before + R"( "$0" "$@")", PGCONTEND_TOOLS_DIR "/pgcontend", "run", "--json"};
+    const std::string program = PGCONTEND_TOOLS_DIR "/pgcontend";
+    Words words{"-c", before + R"( "$0" "$@")", program, "run", "--json"};
     for (const std::string& option : options)
         words.insert(words.end(), {"--set", option});
     return words;
