@@ -26,6 +26,18 @@ struct LentStack {
 }
 
 struct Fibers::Fiber {
+    // AddressSanitizer must know which stack is in use, to clean up after an exception.
+    void announce_switch([[maybe_unused]] const Fiber& next) {
+#ifdef __SANITIZE_ADDRESS__
+        __sanitizer_start_switch_fiber(finished ? nullptr : &fake_stack, next.bottom, next.bytes);
+#endif
+    }
+    void confirm_switch([[maybe_unused]] Fiber& previous) const {
+#ifdef __SANITIZE_ADDRESS__
+        __sanitizer_finish_switch_fiber(fake_stack, &previous.bottom, &previous.bytes);
+#endif
+    }
+
     Fiber() : suspended() {}
     ~Fiber() {
         if (stack.sp == nullptr) return;
@@ -40,6 +52,11 @@ struct Fibers::Fiber {
     context::stack_context stack;
     std::function<void()> body;
     bool finished = false;
+
+    // For AddressSanitizer.
+    const void* bottom = nullptr;
+    std::size_t bytes = 0;
+    void* fake_stack = nullptr;
 };
 
 Fibers::Fibers() {
@@ -54,6 +71,9 @@ Fibers::Id Fibers::spawn(std::function<void()> body) {
     fiber.body = std::move(body);
     fiber.stack = context::protected_fixedsize_stack(stack_bytes).allocate();
 
+    fiber.bottom = static_cast<char*>(fiber.stack.sp) - fiber.stack.size;
+    fiber.bytes = fiber.stack.size;
+
     // Stacks that all begin at one page offset would compete for a few sets of the cache.
     context::stack_context staggered = fiber.stack;
     const std::size_t stagger = std::size_t{id % 16} * 256;
@@ -62,6 +82,7 @@ Fibers::Id Fibers::spawn(std::function<void()> body) {
 
     fiber.suspended = context::fiber(std::allocator_arg, LentStack{staggered},
                                      [this, &fiber](context::fiber&& resumer) {
+                                         fiber.confirm_switch(*fibers_[previous_]);
                                          fibers_[previous_]->suspended = std::move(resumer);
                                          try {
                                              fiber.body();
@@ -70,6 +91,7 @@ Fibers::Id Fibers::spawn(std::function<void()> body) {
                                          }
                                          fiber.finished = true;
                                          previous_ = std::exchange(current_, host);
+                                         fiber.announce_switch(*fibers_[host]);
                                          return std::move(fibers_[host]->suspended);
                                      });
     return id;
@@ -78,7 +100,9 @@ Fibers::Id Fibers::spawn(std::function<void()> body) {
 void Fibers::switch_to(Id next) {
     if (next == current_) return;
     previous_ = std::exchange(current_, next);
+    fibers_[previous_]->announce_switch(*fibers_[next]);
     context::fiber resumer = std::move(fibers_[next]->suspended).resume();
+    fibers_[current_]->confirm_switch(*fibers_[previous_]);
     fibers_[previous_]->suspended = std::move(resumer);
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
 }

@@ -30,7 +30,9 @@ constexpr std::array workloads{
     "workload=join partitions=20 clients=20 pool_size=2",
     "workload=count partitions=100 protocol=simple max_files_per_process=64",
     "workload=dump tables=20000 lock_table=growing",
+#ifndef __SANITIZE_ADDRESS__ // It refuses LD_PRELOAD.
     "workload=select partitions=10 allocator=jemalloc",
+#endif
     "workload=join partitions=100 fastpath=none lock_partitions=1",
 };
 
