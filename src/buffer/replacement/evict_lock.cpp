@@ -4,6 +4,7 @@
 // kept for the new page, so a replacement seldom touches a freelist.
 
 #include "designs.hpp"
+#include "replace_a_victim.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -19,12 +20,8 @@ public:
             return access_.look_up(page);
         const LatchGuard evicting = LatchGuard::adopt(lock, waiter_, LatchMode::exclusive);
 
-        for (;;) {
-            const BufferAccess::Victim victim = access_.pin_victim();
-            if (victim.failure) return *victim.failure;
-            if (const std::optional<Claim> claim = try_replace(victim, page)) return *claim;
-            access_.pins.unpin(victim.buffer);
-        }
+        return replace_a_victim(access_,
+                                [&](const auto& victim) { return try_replace(victim, page); });
     }
 
 private:

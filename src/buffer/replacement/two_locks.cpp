@@ -3,6 +3,7 @@
 // for the second partition while it holds the first, so waits form chains that stall readers too.
 
 #include "designs.hpp"
+#include "replace_a_victim.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -13,12 +14,8 @@ public:
     explicit TwoLocks(BufferAccess& access) : access_(access) {}
 
     Claim allocate(const HashedPage& page) override {
-        for (;;) {
-            const BufferAccess::Victim victim = access_.pin_victim();
-            if (victim.failure) return *victim.failure;
-            if (const std::optional<Claim> claim = try_replace(victim, page)) return *claim;
-            access_.pins.unpin(victim.buffer);
-        }
+        return replace_a_victim(access_,
+                                [&](const auto& victim) { return try_replace(victim, page); });
     }
 
 private:

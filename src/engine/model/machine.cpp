@@ -13,8 +13,6 @@
 namespace pgcontend {
 namespace {
 
-constexpr std::uint32_t thread_limit = 4096;
-
 bool exists(const std::string& path) {
     return access(path.c_str(), F_OK) == 0;
 }

@@ -6,8 +6,6 @@ namespace {
 using namespace std::chrono_literals;
 using namespace types;
 
-constexpr std::int64_t thread_limit = 4096;
-
 ValueType<double> nanoseconds() {
     return real(0, 100'000);
 }

@@ -5,6 +5,8 @@
 
 namespace pgcontend {
 
+inline constexpr std::uint32_t thread_limit = 4096;
+
 const Table<Machine>& machine_table();
 
 }
