@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace pgcontend {
 namespace {
 
@@ -43,6 +45,28 @@ Settings with(const Settings& settings, std::string_view key, std::string_view v
 
 std::vector<NamedValue> describe(const Settings& settings) {
     return settings_table().describe(settings);
+}
+
+std::string setting_text(const Settings& settings, std::string_view key) {
+    return to_text(settings_table().get(settings, key).value());
+}
+
+Settings from_description(const std::vector<Assignment>& values) {
+    Settings wanted;
+    for (const Assignment& value : values)
+        settings_table().apply(wanted, value);
+    if (wanted.single_client_tps > 0) wanted.work_per_transaction = {};
+
+    // In the manual's order a key follows those that give it its default.
+    std::vector<Assignment> needed;
+    Settings settings = resolve(needed);
+    for (const auto& [key, value] : describe(wanted)) {
+        const auto given = std::ranges::find(values, key, &Assignment::key);
+        if (given == values.end() || settings_table().get(settings, key) == value) continue;
+        needed.push_back({key, to_text(value), given->origin});
+        settings = resolve(needed);
+    }
+    return settings;
 }
 
 std::string settings_help() {

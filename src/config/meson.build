@@ -5,6 +5,7 @@ config = declare_dependency(
       'choices.cpp',
       'conf_file.cpp',
       'csv.cpp',
+      'draft.cpp',
       'load.cpp',
       'resolve.cpp',
       'settings_table.cpp',

@@ -11,10 +11,6 @@
 namespace pgcontend {
 namespace {
 
-std::string text_of(const Settings& settings, std::string_view key) {
-    return to_text(settings_table().get(settings, key).value());
-}
-
 // A file's origins end in ":LINE".
 bool is_from_a_file(std::string_view origin) {
     const std::size_t colon = origin.find_last_not_of("0123456789");
@@ -40,7 +36,7 @@ void let_option_replace(Settings& settings, std::string_view option_key,
     const auto file = settings.origins.find(file_key);
     if (option == settings.origins.end() || file == settings.origins.end()) return;
     if (is_from_a_file(option->second) || !is_from_a_file(file->second)) return;
-    settings_table().apply(settings, {file->first, text_of({}, file_key), file->second});
+    settings_table().apply(settings, {file->first, setting_text({}, file_key), file->second});
     settings.origins.erase(file);
 }
 
@@ -48,7 +44,7 @@ void let_option_replace(Settings& settings, std::string_view option_key,
 void keep_one_of(Settings& settings, std::string_view first, std::string_view second,
                  std::string_view what) {
     const auto both_set = [&] {
-        return text_of(settings, first) != "0" && text_of(settings, second) != "0";
+        return setting_text(settings, first) != "0" && setting_text(settings, second) != "0";
     };
     if (both_set()) let_option_replace(settings, first, second);
     if (both_set()) let_option_replace(settings, second, first);
@@ -85,25 +81,26 @@ void size_fast_path(Settings& settings) {
         settings.refuse("fastpath_groups",
                         "fastpath_shared_groups also sizes the shared array; remove one");
     else if (!has_groups && settings.fastpath_groups != 1)
-        settings.refuse("fastpath_groups",
-                        fmt::format("fastpath = {}{} has no groups; set fastpath = grouped, or "
-                                    "remove this",
-                                    text_of(settings, "fastpath"),
-                                    settings.is_given("fastpath")
-                                        ? ""
-                                        : ", the default of " + text_of(settings, "design") + ","));
+        settings.refuse(
+            "fastpath_groups",
+            fmt::format("fastpath = {}{} has no groups; set fastpath = grouped, or "
+                        "remove this",
+                        setting_text(settings, "fastpath"),
+                        settings.is_given("fastpath")
+                            ? ""
+                            : ", the default of " + setting_text(settings, "design") + ","));
 }
 
 // A key that tunes one design keeps its initial value under the others.
 void check_tuning(Settings& settings) {
     const auto only_under = [&](std::string_view key, bool applies, std::string_view chooser,
                                 std::string_view choices) {
-        const std::string initial = text_of({}, key);
-        if (applies || text_of(settings, key) == initial) return;
+        const std::string initial = setting_text({}, key);
+        if (applies || setting_text(settings, key) == initial) return;
         if (settings.is_given(key))
             settings.refuse(key, fmt::format("{0} = {1} makes no use of it; set {0} = {2}, or "
                                              "remove this",
-                                             chooser, text_of(settings, chooser), choices));
+                                             chooser, setting_text(settings, chooser), choices));
         settings_table().apply(settings, {std::string(key), initial, "design"});
     };
     only_under("fastpath_hash", settings.fastpath == FastPathKind::grouped, "fastpath", "grouped");
@@ -121,9 +118,9 @@ void check_tuning(Settings& settings) {
 // For a key that has no meaning under the design that `design_key` names.
 void refuse_if_changed(const Settings& settings, std::string_view key, std::string_view design_key,
                        std::string_view reason) {
-    if (text_of(settings, key) == text_of({}, key)) return;
+    if (setting_text(settings, key) == setting_text({}, key)) return;
     settings.refuse(key, fmt::format("{} = {} {}, or remove this", design_key,
-                                     text_of(settings, design_key), reason));
+                                     setting_text(settings, design_key), reason));
 }
 
 void settle_buffer_manager(Settings& settings) {

@@ -1,38 +1,23 @@
 // The JSON, and the CSV that is cut from it. A new counter needs one line here to reach both.
-#include "pgcontend/config/load.hpp"
+#include "pgcontend/stats/json.hpp"
+
+#include "pgcontend/config/csv.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include <iomanip>
-#include <sstream>
 
 namespace pgcontend {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json json_of(const Value& value) {
-    return std::visit([](const auto& held) { return Json(held); }, value);
-}
 
 Json json_of(const Table& table) {
     Json rows = Json::array();
     for (const auto& cells : table.rows) {
         Json& row = rows.emplace_back();
         for (std::size_t i = 0; i < cells.size(); ++i)
-            row[table.columns[i]] = cells[i] ? json_of(*cells[i]) : Json();
+            row[table.columns[i]] = cells[i] ? json_value(*cells[i]) : Json();
     }
     return rows;
-}
-
-Json json_of(const Settings& settings) {
-    Json object;
-    for (const auto& [key, value] : describe(settings))
-        object[key] = json_of(value);
-    return object;
 }
 
 Json json_of(const Histogram& latency) {
@@ -227,17 +212,12 @@ Json document_of(const Result& result, bool with_partitions) {
         object["model"] = json_of(*prediction);
     }
     object["notes"] = result.notes;
-    object["settings"] = json_of(result.settings);
+    object["settings"] = json_object(describe(result.settings));
     if (with_partitions) {
         object["partitions"]["lock"] = json_of(partition_table(result.totals.lock_partitions));
         object["partitions"]["buffer"] = json_of(partition_table(result.totals.buffer_partitions));
     }
     return object;
-}
-
-// A file's name need not be valid UTF-8.
-std::string one_line(const Json& object) {
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 void add_columns(Json& columns, const std::string& name, const Json& value) {
@@ -256,27 +236,41 @@ Json columns_of(const Result& result) {
     columns["machine"] = prediction ? prediction->machine : "";
     columns["tps_low"] = prediction ? prediction->tps_range[0] : result.tps();
     columns["tps_high"] = prediction ? prediction->tps_range[1] : result.tps();
-    // A setting named like a figure (clients, seed, transactions) yields to what really happened.
+    // A setting named like a figure yields to what really happened, and comes again below.
     for (const auto& [key, value] : describe(result.settings))
-        columns.emplace(key, json_of(value));
+        columns.emplace(key, json_value(value));
+    columns["settings_clients"] = result.settings.clients;
+    columns["settings_transactions"] = result.settings.transactions;
+    columns["description"] = result.workload;
+    for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
+        columns[fmt::format("model_time_{}", activity_names[activity].key)] =
+            prediction ? Json(prediction->time_shares[activity]) : Json("");
     return columns;
 }
 
 std::string csv_field(const Json& value) {
-    if (!value.is_string()) return value.dump();
-    auto text = value.get<std::string>();
-    const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
-    if (looks_like_formula) text.insert(0, 1, '\'');
-    if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-    std::ostringstream quoted;
-    quoted << std::quoted(text, '"', '"');
-    return quoted.str();
+    return value.is_string() ? csv_text(value.get<std::string>()) : value.dump();
 }
 
+}
+
+Json json_value(const Value& value) {
+    return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json json_object(const std::vector<NamedValue>& values) {
+    Json object = Json::object();
+    for (const auto& [key, value] : values)
+        object[key] = json_value(value);
+    return object;
+}
+
+std::string json_line(const Json& object) {
+    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 std::string render_json(const Result& result) {
-    return one_line(document_of(result, true));
+    return json_line(document_of(result, true));
 }
 
 std::string render_json(const Snapshot& snapshot) {
@@ -287,7 +281,7 @@ std::string render_json(const Snapshot& snapshot) {
     object["backends"] = json_of(backend_table(snapshot));
     if (snapshot.views.locks) object["pg_locks"] = json_of(lock_table(snapshot));
     if (snapshot.views.buffers) object["buffer_cache"] = json_of(buffer_table(snapshot));
-    return one_line(object);
+    return json_line(object);
 }
 
 std::string render_csv_header() {

@@ -2,7 +2,7 @@
 stats = declare_dependency(
   link_with: static_library(
     'stats',
-    files('json.cpp', 'result.cpp', 'snapshot.cpp', 'tables.cpp', 'text.cpp'),
+    files('curve_table.cpp', 'json.cpp', 'result.cpp', 'snapshot.cpp', 'tables.cpp', 'text.cpp'),
     dependencies: [native_kernel, json],
   ),
   dependencies: [native_kernel],

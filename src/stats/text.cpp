@@ -16,12 +16,6 @@ void line(std::string& text, fmt::format_string<Args...> format, Args&&... args)
     text += '\n';
 }
 
-std::string setting(const Settings& settings, std::string_view key) {
-    for (const NamedValue& entry : describe(settings))
-        if (entry.key == key) return to_text(entry.value);
-    throw std::logic_error(fmt::format("there is no setting {}", key));
-}
-
 // A transaction without SQL can take less than the microsecond that pgbench's three digits show.
 std::string latency(double milliseconds) {
     const bool tiny = milliseconds > 0 && milliseconds < 0.1;
@@ -32,13 +26,6 @@ std::string latency(Duration time) {
     return latency(to_milliseconds(time));
 }
 
-std::string whereabouts(const Result& result) {
-    if (result.engine == Engine::native) return "measured on this machine";
-    if (!result.prediction) return "modelled";
-    return fmt::format("modelled on {}: {} cores, {} threads", result.prediction->machine,
-                       result.prediction->cores, result.prediction->threads);
-}
-
 std::string_view provenance(const Result& result) {
     return result.engine == Engine::native ? "measured" : "modelled";
 }
@@ -47,7 +34,7 @@ void add_setup(std::string& text, const Result& result) {
     const Settings& settings = result.settings;
     line(text, "workload: {}", result.workload);
     line(text, "design: {} (fastpath = {}, max_locks_per_transaction = {})",
-         setting(settings, "design"), setting(settings, "fastpath"),
+         setting_text(settings, "design"), setting_text(settings, "fastpath"),
          settings.max_locks_per_transaction);
     if (settings.work_per_transaction > Duration::zero())
         line(text, "work per transaction: {}", latency(settings.work_per_transaction));
@@ -213,6 +200,13 @@ struct Sums {
     }
 };
 
+}
+
+std::string whereabouts(const Result& result) {
+    if (result.engine == Engine::native) return "measured on this machine";
+    if (!result.prediction) return "modelled";
+    return fmt::format("modelled on {}: {} cores, {} threads", result.prediction->machine,
+                       result.prediction->cores, result.prediction->threads);
 }
 
 std::string render_text(const Result& result) {

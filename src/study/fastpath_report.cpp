@@ -1,24 +1,17 @@
+#include "pgcontend/stats/json.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "pgcontend/study/fastpath_sizes.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <array>
 
 namespace pgcontend {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 // Indexed by Obstacle.
 constexpr std::array obstacle_names{"none",       "no_fast_path",   "not_sized",
                                     "fixed_size", "too_many_locks", "crowded"};
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
 
 // Never rounds up to 100%, which would say that nothing overflows.
 std::string percent(double ratio) {
@@ -70,7 +63,7 @@ std::string render_json(const Result& result, const FastPathSizing& sizing) {
         {"exhaustive", sizing.exhaustive},
         {"sizes", std::move(sizes)},
     };
-    return object.dump() + '\n';
+    return json_line(object);
 }
 
 }

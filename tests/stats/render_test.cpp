@@ -148,3 +148,25 @@ TEST_CASE("Buffers are summed by relation, largest first") {
     CHECK(relations[0].pinned == 1);
     CHECK(relations[0].usage_sum == 7);
 }
+
+TEST_CASE("The table of a curve compares each run with that of the fewest clients") {
+    Result many = sample();
+    Result one = sample();
+    one.groups = {{"readers", 1}};
+    one.totals.groups = {committed(100, 20ms, 2)};
+    one.totals.kernel.waits = {};
+    const std::vector curve{many, one};
+    CHECK(render_curve(curve) ==
+          "two groups\n"
+          "pg18, measured on this machine\n"
+          "4 clients: 1.72% of transactions failed\n"
+          "work_per_transaction = 0, so this is not SQL throughput\n"
+          "clients       tps speed-up latency_ms LockManager\n"
+          "      4       200    4.00x      2.000       25.0% ####################\n"
+          "      1     50.00    1.00x     20.000        0.0% #####\n");
+}
+
+TEST_CASE("A curve that committed nothing has no speed-up and no bars") {
+    const std::vector<Result> curve(2);
+    CHECK_THAT(render_curve(curve), ContainsSubstring("0.00        -    0.00000\n"));
+}

@@ -35,7 +35,7 @@ ExitStatus rehearse_command(const Arguments& arguments) {
         const rehearse::Timeline timeline = rehearse::run(
             settings, workload, rehearse::parse_migration(lines, *file, workload), processors);
         if (line.has("json"))
-            print(render_json(timeline));
+            print(render_json(timeline, {settings, *file, machine}));
         else
             print((&settings == &runs.front() ? "" : "\n") + render_text(timeline));
     }

@@ -30,6 +30,7 @@ NativeOptions native_options(const CommandLine& line) {
 
 void print_result(const CommandLine& line, const Result& result, const Settings& settings,
                   bool first) {
+    if (line.has("brief")) return;
     std::optional<FastPathSizing> sizing;
     if (line.has("fastpath-sizes") && !result.interrupted)
         sizing = size_fast_path(settings, load_workload(settings));
@@ -41,6 +42,16 @@ void print_result(const CommandLine& line, const Result& result, const Settings&
             warn(note);
     } else {
         print((first ? "" : "\n") + render_text(result) + (sizing ? render_text(*sizing) : ""));
+    }
+}
+
+void print_curve(const CommandLine& line, std::span<const Result> results) {
+    if (line.has("brief")) {
+        print(render_curve(results));
+    } else if (results.size() > 1 && !line.has("json") && !line.has("csv")) {
+        if (const auto& prediction = results.front().prediction)
+            print("\n" + render_peak(*prediction));
+        print("\n" + render_curve(results));
     }
 }
 
@@ -59,11 +70,13 @@ void run_natively(const CommandLine& line) {
             settings.work_per_transaction = *work;
     }
 
+    std::vector<Result> results;
     for (const Settings& settings : runs) {
-        const Result result = run_native(settings, options);
+        const Result& result = results.emplace_back(run_native(settings, options));
         print_result(line, result, settings, &settings == &runs.front());
         if (result.interrupted) break;
     }
+    print_curve(line, results);
 }
 
 void run_modelled(const CommandLine& line, const Curve& curve) {
@@ -81,10 +94,9 @@ void run_modelled(const CommandLine& line, const Curve& curve) {
         print_result(line, results[point], curve.points[point], point == 0);
         million_accesses += static_cast<double>(results[point].prediction->accesses) / 1e6;
     }
-    if (results.size() > 1 && !line.has("json") && !line.has("csv"))
-        print("\n" + render_peak(*results.front().prediction));
     inform(fmt::format("simulated {:.0f} million accesses in {:.1f} s, {:.0f} million a second",
                        million_accesses, seconds, million_accesses / seconds));
+    print_curve(line, results);
 }
 
 }
@@ -104,10 +116,14 @@ ExitStatus run_command(const Arguments& arguments) {
     line.add_value("name", "NAME", "the segment's name, for pgcontend-stat");
     line.add_flag("fastpath-sizes",
                   "add the fast path's hit ratio at each max_locks_per_transaction");
+    line.add_flag("brief", "print only the table that compares the client counts");
     line.add_flag("json", "print a JSON object for each run");
     line.add_flag("csv", "print a header, and a CSV row for each run");
     if (!line.parse(arguments)) return exit_done;
     if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
+    for (const char* other : {"json", "csv", "fastpath-sizes"})
+        if (line.has("brief") && line.has(other))
+            throw InputError(fmt::format("give --brief or --{}, not both", other));
     if (line.has("fastpath-sizes") && line.has("csv"))
         throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
 

@@ -22,7 +22,7 @@ struct CommandLine::Parts {
     po::options_description options{"Options", help_width};
     std::map<std::string, std::string> setting_keys; // By long name.
     std::vector<po::option> given;
-    std::optional<std::string> operand;
+    std::vector<std::string> operands;
 
     [[noreturn]] void refuse(std::string_view problem) const {
         throw InputError(fmt::format("{}; see \"{} --help\"", problem, help.command));
@@ -92,9 +92,10 @@ bool CommandLine::parse(const Arguments& arguments) {
     }
     for (const po::option& option : parts_->given) {
         if (!option.string_key.empty()) continue;
-        if (parts_->operand || parts_->help.operand.empty())
+        const std::string& expected = parts_->help.operand;
+        if (expected.empty() || (operand() && !expected.ends_with("...")))
             parts_->refuse(fmt::format("unexpected argument {}", in_quotes(option.value.at(0))));
-        parts_->operand = option.value.at(0);
+        parts_->operands.push_back(option.value.at(0));
     }
     return true;
 }
@@ -127,12 +128,17 @@ std::optional<Duration> CommandLine::interval(std::string_view name) const {
 }
 
 std::optional<std::string> CommandLine::operand() const {
-    return parts_->operand;
+    if (operands().empty()) return std::nullopt;
+    return operands().front();
+}
+
+const std::vector<std::string>& CommandLine::operands() const {
+    return parts_->operands;
 }
 
 std::vector<Assignment> CommandLine::assignments() const {
     std::vector<Assignment> all;
-    if (parts_->operand && parts_->help.operand == "CONF") all = read_conf(*parts_->operand);
+    if (const auto conf = operand(); conf && parts_->help.operand == "CONF") all = read_conf(*conf);
     for (const po::option& option : parts_->given) {
         if (option.string_key == "set")
             all.push_back(parse_assignment(option.value.at(0)));

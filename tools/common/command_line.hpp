@@ -14,7 +14,7 @@ class CommandLine {
 public:
     struct Help {
         std::string command; // "pgcontend run".
-        std::string operand; // The optional argument that is not an option, if any: "CONF".
+        std::string operand; // What is not an option, if anything: "CONF", or "FILE..." for many.
         std::string purpose;
         std::string examples;
     };
@@ -42,6 +42,7 @@ public:
     // A time between reports, in seconds unless it has a unit.
     std::optional<Duration> interval(std::string_view name) const;
     std::optional<std::string> operand() const;
+    const std::vector<std::string>& operands() const;
 
     // The settings file's, then the options' in the order given.
     std::vector<Assignment> assignments() const;

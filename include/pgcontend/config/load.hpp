@@ -30,6 +30,13 @@ Settings with(const Settings& settings, std::string_view key, std::string_view v
 // Every setting's value, in the manual's order.
 std::vector<NamedValue> describe(const Settings& settings);
 
+// One setting's value, as a file would give it. The key must exist.
+std::string setting_text(const Settings& settings, std::string_view key);
+
+// Undoes describe(): resolves the few of `values` that do not follow from the others and the
+// defaults. A work_per_transaction that was solved for yields to its single_client_tps.
+Settings from_description(const std::vector<Assignment>& values);
+
 // Raises max_connections to `backends` if it was not given, and refuses it if given and too small.
 void fit_connections(Settings& settings, std::uint32_t backends);
 

@@ -4,6 +4,7 @@
 #include "pgcontend/stats/result.hpp"
 #include "pgcontend/stats/snapshot.hpp"
 
+#include <span>
 #include <string>
 
 namespace pgcontend {
@@ -13,6 +14,12 @@ inline constexpr int output_format = 1;
 
 std::string render_text(const Result& result);
 std::string render_json(const Result& result);
+
+// "measured on this machine", or "modelled on" and the machine.
+std::string whereabouts(const Result& result);
+
+// A row with a bar for each of a workload's client counts, of which there is at least one.
+std::string render_curve(std::span<const Result> curve);
 
 // Of the curve that the prediction belongs to.
 std::string render_peak(const Prediction& prediction);

@@ -90,6 +90,9 @@ struct Comparison {
 };
 
 struct Advice {
+    Settings asked; // These two repeat the question.
+    bool unreleased = false;
+
     Result now;          // At the rate, if there is one.
     double rate = 0;     // Zero: closed loop.
     double capacity = 0; // With the clients running flat out.

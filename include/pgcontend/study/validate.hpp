@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pgcontend/config/conf_file.hpp"
+#include "pgcontend/config/csv.hpp"
 #include "pgcontend/config/settings.hpp"
 #include "pgcontend/engine/model/machine.hpp"
 
@@ -55,10 +56,14 @@ struct MeasuredCurve {
 
 struct Validation {
     std::string file;
+    ValidationOptions options;
     std::vector<MeasuredCurve> curves;
     std::size_t scorable_points = 0; // Before sampling.
     std::vector<std::string> warnings;
 };
+
+// Every row of the file, as a point of its curve. Throws InputError.
+std::vector<MeasuredCurve> read_curves(const CsvFile& file, const ValidationOptions& options);
 
 // Reads and checks the file, and chooses the points. Simulates nothing. Throws InputError.
 Validation plan_validation(const std::string& path, const ValidationOptions& options);
@@ -73,6 +78,9 @@ void run_validation(Validation& validation, const ValidationProgress& progress);
 
 // 0.25 for a prediction that is 1.25 times too high or too low. Infinite for one of zero.
 double prediction_error(double predicted, double real);
+
+// Interpolates between the two nearest ranks.
+double quantile(std::vector<double> values, double fraction);
 
 // Of the errors of some points.
 struct Accuracy {

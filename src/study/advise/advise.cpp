@@ -319,7 +319,10 @@ std::string Advice::bottleneck() const {
 }
 
 Advice advise(const Question& question) {
-    return Adviser(question).advise();
+    Advice advice = Adviser(question).advise();
+    advice.asked = question.settings;
+    advice.unreleased = question.unreleased;
+    return advice;
 }
 
 }

@@ -1,27 +1,16 @@
+#include "pgcontend/stats/json.hpp"
 #include "pgcontend/study/advise.hpp"
-
-#include <nlohmann/json.hpp>
 
 namespace pgcontend {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
 Json json_of(const Remedy& remedy) {
-    Json settings = Json::object();
-    for (const NamedValue& setting : remedy.settings)
-        std::visit([&](const auto& value) { settings[setting.key] = value; }, setting.value);
     Json json{{"keys", remedy.keys}, {"title", remedy.title}};
     if (!remedy.reason.empty()) {
         json["reason"] = remedy.reason;
         return json;
     }
-    json["settings"] = settings;
+    json["settings"] = json_object(remedy.settings);
     json["gain"] = or_null(remedy.gain);
     json["gain_range"] = or_null(remedy.gain_range);
     if (!remedy.gains_alone.empty()) json["gains_alone"] = remedy.gains_alone;
@@ -84,8 +73,10 @@ std::string render_json(const Advice& advice) {
           {"runs_out_at_clients", or_null(table.runs_out_at)},
           {"max_locks_per_transaction", or_null(table.cure)}}},
         {"cautions", advice.cautions},
+        {"unreleased", advice.unreleased},
+        {"settings", json_object(describe(advice.asked))},
     };
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return json_line(json);
 }
 
 }

@@ -1,11 +1,8 @@
+#include "pgcontend/stats/json.hpp"
 #include "pgcontend/study/rehearse/rehearse.hpp"
-
-#include <nlohmann/json.hpp>
 
 namespace pgcontend::rehearse {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 constexpr std::array verdict_keys{"got_through", "gave_up", "cancelled", "unfinished"};
@@ -67,7 +64,7 @@ Json json_of(const std::vector<T>& items) {
 
 }
 
-std::string render_json(const Timeline& timeline) {
+std::string render_json(const Timeline& timeline, const Inputs& inputs) {
     const Stalls& stalls = timeline.stalls;
     const Json object{
         {"format", format_version},
@@ -78,7 +75,8 @@ std::string render_json(const Timeline& timeline) {
         {"seed", timeline.seed},
         {"length_s", to_seconds(timeline.length)},
         {"migration",
-         {{"verdict", verdict_keys[static_cast<std::size_t>(timeline.verdict)]},
+         {{"file", inputs.migration_file},
+          {"verdict", verdict_keys[static_cast<std::size_t>(timeline.verdict)]},
           {"ended_s", to_seconds(timeline.ended)},
           {"transactions", timeline.transactions},
           {"committed", timeline.committed}}},
@@ -95,8 +93,10 @@ std::string render_json(const Timeline& timeline) {
         {"blocking", json_of(timeline.blocking)},
         {"series", json_of(timeline.series)},
         {"notes", timeline.notes},
+        {"machine", or_null(inputs.machine)},
+        {"settings", json_object(describe(inputs.settings))},
     };
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return json_line(object);
 }
 
 }

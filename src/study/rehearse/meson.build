@@ -15,5 +15,5 @@ rehearse = declare_dependency(
     ),
     dependencies: [workload, simulated_kernel, json],
   ),
-  dependencies: [workload],
+  dependencies: [workload, stats],
 )

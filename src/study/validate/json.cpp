@@ -1,13 +1,10 @@
+#include "pgcontend/stats/json.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "pgcontend/study/validate.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace pgcontend {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json json_of(const Accuracy& accuracy) {
     Json object;
@@ -34,9 +31,20 @@ Json json_of(const Score& scores) {
 Json given_settings(const Settings& settings) {
     Json object = Json::object();
     for (const auto& [key, value] : describe(settings))
-        if (settings.is_given(key) && key != "clients")
-            object[key] = std::visit([](const auto& held) { return Json(held); }, value);
+        if (settings.is_given(key) && key != "clients") object[key] = json_value(value);
     return object;
+}
+
+Json json_of(const ValidationOptions& options) {
+    Json settings = Json::array();
+    for (const Assignment& setting : options.settings)
+        settings.push_back(setting.key + '=' + setting.value);
+    return {{"filter", options.filters},
+            {"sample", options.sample},
+            {"seed", options.seed},
+            {"set", settings},
+            {"machine_set", options.machine_changes},
+            {"what_if", options.what_if}};
 }
 
 void add_points(Json& points, const Validation& validation, const MeasuredCurve& curve) {
@@ -72,6 +80,7 @@ std::string render_json(const Validation& validation) {
     document["format"] = output_format;
     document["kind"] = "validation";
     document["file"] = validation.file;
+    document["options"] = json_of(validation.options);
     document["scorable_points"] = validation.scorable_points;
     document["error"] = json_of(score(validation, Comparison::own_work));
     document["what_if_error"] = json_of(score(validation, Comparison::what_if));
@@ -79,7 +88,7 @@ std::string render_json(const Validation& validation) {
     Json& points = document["points"] = Json::array();
     for (const MeasuredCurve& curve : validation.curves)
         add_points(points, validation, curve);
-    return document.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return json_line(document);
 }
 
 }

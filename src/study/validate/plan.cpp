@@ -197,6 +197,7 @@ Validation plan_validation(const std::string& path, const ValidationOptions& opt
     const CsvFile file = read_csv(path, {"machine", "clients", "tps"});
     Validation validation;
     validation.file = path;
+    validation.options = options;
     validation.curves = read_curves(file, options);
     if (options.what_if) choose_baselines(validation.curves);
 

@@ -6,18 +6,12 @@
 
 namespace pgcontend {
 
-// Every row of the file, as a point of its curve. Throws InputError.
-std::vector<MeasuredCurve> read_curves(const CsvFile& file, const ValidationOptions& options);
-
 // The settings of one of a curve's rows.
 Settings settings_at(const std::string& file, const MeasuredCurve& curve,
                      const MeasuredPoint& point);
 
 // Text that is equal for equal values, to group by.
 std::string identity_of(const std::vector<NamedValue>& values);
-
-// Interpolates between the two nearest ranks.
-double quantile(std::vector<double> values, double fraction);
 
 // Calls `action`, and makes sure that an InputError from it begins with `place`.
 template <class Action>

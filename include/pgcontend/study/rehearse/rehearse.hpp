@@ -4,6 +4,7 @@
 #include "pgcontend/study/rehearse/migration.hpp"
 
 #include <map>
+#include <optional>
 
 namespace pgcontend::rehearse {
 
@@ -101,6 +102,14 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
              std::uint32_t processors = 0);
 
 std::string render_text(const Timeline& timeline);
-std::string render_json(const Timeline& timeline);
+
+// What it takes to repeat a rehearsal.
+struct Inputs {
+    Settings settings;
+    std::string migration_file;
+    std::optional<std::string> machine;
+};
+
+std::string render_json(const Timeline& timeline, const Inputs& inputs = {});
 
 }

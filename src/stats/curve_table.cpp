@@ -1,0 +1,82 @@
+// Several client counts at a glance, in ASCII and 72 columns, so that it survives a mailing list.
+#include "pgcontend/config/load.hpp"
+#include "pgcontend/stats/render.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace pgcontend {
+namespace {
+
+constexpr double longest_bar = 20;
+
+// The event that took the largest share of any run, leaving out sleeps and idle clients.
+std::optional<std::size_t> main_wait(std::span<const Result> curve) {
+    std::optional<std::size_t> worst;
+    double worst_share = 0.005;
+    for (std::size_t event = 1; event < static_cast<std::size_t>(WaitEvent::pg_sleep); ++event)
+        for (const Result& result : curve)
+            if (const double share = result.share(result.totals.kernel.waits[event]);
+                share > worst_share) {
+                worst = event;
+                worst_share = share;
+            }
+    return worst;
+}
+
+std::string heading(const Result& result) {
+    const Settings& settings = result.settings;
+    std::string text = fmt::format("{}\n{}", result.workload, setting_text(settings, "design"));
+    if (settings.is_given("allocator")) text += ", " + setting_text(settings, "allocator");
+    return fmt::format("{}, {}\n", text, whereabouts(result));
+}
+
+std::string cautions(std::span<const Result> curve) {
+    std::string text;
+    for (const Result& result : curve) {
+        const TransactionCounters all = result.all_groups();
+        if (const std::uint64_t failed = failures(all); failed > 0)
+            text += fmt::format("{} clients: {:.3g}% of transactions failed\n", result.clients(),
+                                100 * quotient(failed, failed + all.commits));
+        if (result.interrupted) text += fmt::format("{} clients: interrupted\n", result.clients());
+    }
+    if (curve.front().settings.work_per_transaction == Duration::zero())
+        text += "work_per_transaction = 0, so this is not SQL throughput\n";
+    return text;
+}
+
+}
+
+std::string render_curve(std::span<const Result> curve) {
+    const double base = std::ranges::min_element(curve, {}, &Result::clients)->tps();
+    double peak = 0;
+    for (const Result& result : curve)
+        peak = std::max(peak, result.tps());
+    const auto wait = main_wait(curve);
+    const std::string_view wait_name = wait ? wait_event_names[*wait].event : "";
+
+    std::string text = heading(curve.front()) + cautions(curve);
+    const auto add_row = [&](const auto& clients, const auto& tps, const auto& speed_up,
+                             const auto& latency, const auto& waiting, std::size_t bar) {
+        text += fmt::format("{:>7} {:>9} {:>8} {:>10} {:>{}} {}", clients, tps, speed_up, latency,
+                            waiting, wait_name.size(), std::string(bar, '#'));
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    };
+    add_row("clients", "tps", "speed-up", "latency_ms", wait_name, 0);
+    for (const Result& result : curve) {
+        const double tps = result.tps();
+        const double latency = to_milliseconds(result.all_groups().latency.mean());
+        add_row(result.clients(), fmt::format("{:.{}f}", tps, tps < 100 ? 2 : 0),
+                base > 0 ? fmt::format("{:.2f}x", tps / base) : "-",
+                fmt::format("{:.{}f}", latency, latency < 0.01 ? 5 : 3),
+                wait ? fmt::format("{:.1f}%", 100 * result.share(result.totals.kernel.waits[*wait]))
+                     : "",
+                static_cast<std::size_t>(std::lround(longest_bar * quotient(tps, peak))));
+    }
+    return text;
+}
+
+}
