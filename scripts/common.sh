@@ -10,9 +10,10 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         meson ninja-build 'pkg-config|pkgconf' g++
         libboost-dev libboost-program-options-dev libboost-context-dev
         libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
-        libpq-dev libxsimd-dev miller parallel
+        libpq-dev libxsimd-dev libkainjow-mustache-dev libpstreams-dev
+        jq miller parallel 'gnuplot-nox|gnuplot-x11|gnuplot-qt'
     )
-    test_packages=('libcatch2-dev|catch2' bats jq patch)
+    test_packages=('libcatch2-dev|catch2' bats patch)
     lint_packages=(clang-format clang-tidy shellcheck)
 }
 
