@@ -3,7 +3,13 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3'],
+  default_options: [
+    'b_staticpic=false',
+    'buildtype=release',
+    'cpp_std=c++20',
+    'optimization=2',
+    'warning_level=3',
+  ],
 )
 
 add_project_arguments('-Wshadow', '-DPGCONTEND_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')

@@ -1,3 +1,11 @@
+# Meson precompiles a header once for each target that names it, which pays from about six files on.
+standard_pch = meson.current_source_dir() / 'pch/standard.hpp'
+kernel_pch = meson.current_source_dir() / 'pch/kernel.hpp'
+results_pch = meson.current_source_dir() / 'pch/results.hpp'
+
+# For code that runs only before or after a measurement, where a quick build matters more.
+cold = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+
 # A layer may use only those before it. Each defines a dependency of its own name, except the
 # kernel's layers, which add to `kernel_sources`.
 subdir('config')
@@ -19,6 +27,7 @@ native_kernel = declare_dependency(
   link_with: static_library(
     'native_kernel',
     kernel_sources + native_platform_sources,
+    cpp_pch: kernel_pch,
     dependencies: kernel_dependencies,
   ),
   dependencies: kernel_dependencies,
@@ -28,6 +37,7 @@ simulated_kernel = declare_dependency(
     'simulated_kernel',
     kernel_sources + simulated_platform_sources,
     cpp_args: simulated_args,
+    cpp_pch: kernel_pch,
     dependencies: kernel_dependencies + [boost_context],
   ),
   compile_args: simulated_args,

@@ -2,6 +2,7 @@ tool = declare_dependency(
   link_with: static_library(
     'tool',
     files('common/command_line.cpp', 'common/program.cpp'),
+    override_options: cold,
     dependencies: [config, boost_options, spdlog],
   ),
   dependencies: [config],
@@ -25,7 +26,9 @@ pgcontend = executable(
     'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  dependencies: [tool, advise, engine, explorer, model, calibration, capture, study, rehearse, spec, validate, boost],
+  cpp_pch: standard_pch,
+  override_options: cold,
+  dependencies: [tool, study, explorer, calibration, boost],
   install: true,
 )
 

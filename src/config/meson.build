@@ -16,6 +16,8 @@ config = declare_dependency(
       'words.cpp',
     ),
     include_directories: includes,
+    cpp_pch: standard_pch,
+    override_options: cold,
     dependencies: [csv, fmt],
   ),
   include_directories: includes,

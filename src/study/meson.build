@@ -1,30 +1,34 @@
+study_sources = files(
+  'fastpath_report.cpp',
+  'fastpath_sizes.cpp',
+  'lock_cases.cpp',
+  'lock_trial.cpp',
+)
+simulated_study_sources = []
+
+subdir('advise')
+subdir('capture')
+subdir('rehearse')
+subdir('spec')
+subdir('validate')
+
+# Studies that drive the kernel in virtual time. Only their own sources are compiled against the
+# seam, so that native code may call them.
+simulated_study = static_library(
+  'simulated_study',
+  simulated_study_sources,
+  cpp_pch: kernel_pch,
+  dependencies: [simulated_kernel, json],
+)
+
 study = declare_dependency(
   link_with: static_library(
     'study',
-    files('fastpath_report.cpp', 'fastpath_sizes.cpp', 'lock_cases.cpp', 'lock_trial.cpp'),
-    dependencies: [stats, json],
-  ),
-  dependencies: [stats],
-)
-
-subdir('spec')
-subdir('rehearse')
-subdir('capture')
-
-validate = declare_dependency(
-  link_with: static_library(
-    'validate',
-    files(
-      'validate/json.cpp',
-      'validate/plan.cpp',
-      'validate/rows.cpp',
-      'validate/run.cpp',
-      'validate/score.cpp',
-      'validate/text.cpp',
-    ),
-    dependencies: [model, json],
+    study_sources,
+    cpp_pch: results_pch,
+    override_options: cold,
+    dependencies: [model, json, libpq],
+    link_with: simulated_study,
   ),
   dependencies: [model],
 )
-
-subdir('advise')

@@ -20,6 +20,7 @@ workload = declare_dependency(
       'tenants.cpp',
       'workload.cpp',
     ),
+    cpp_pch: standard_pch,
     dependencies: config,
   ),
   dependencies: config,

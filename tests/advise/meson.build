@@ -2,7 +2,7 @@ advise_test = executable(
   'advise_test',
   files('advise_test.cpp'),
   include_directories: include_directories('../../src/study/advise'),
-  dependencies: [testing, advise],
+  dependencies: [testing, study],
   override_options: test_options,
 )
 test('advise', advise_test, args: ['~[published]'], timeout: 300)

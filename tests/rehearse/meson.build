@@ -1,7 +1,7 @@
 rehearse_test = executable(
   'rehearse_test',
   files('rehearse_test.cpp'),
-  dependencies: [testing, rehearse],
+  dependencies: [testing, study],
   override_options: test_options,
 )
 

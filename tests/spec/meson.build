@@ -3,7 +3,7 @@ test(
   executable(
     'spec_test',
     files('spec_test.cpp'),
-    dependencies: [testing, spec, simulated_kernel],
+    dependencies: [testing, study, simulated_kernel],
     override_options: test_options,
   ),
 )
@@ -12,7 +12,7 @@ spec_batch = executable(
   'spec_batch',
   files('generator.cpp', 'spec_batch.cpp'),
   include_directories: include_directories('..'),
-  dependencies: [spec, simulated_kernel],
+  dependencies: [study, simulated_kernel],
   override_options: test_options,
 )
 

@@ -13,7 +13,7 @@ test(
   executable(
     'validate_test',
     files('validate_test.cpp'),
-    dependencies: [testing, validate],
+    dependencies: [testing, study],
     override_options: test_options,
   ),
 )

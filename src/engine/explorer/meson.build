@@ -10,6 +10,7 @@ explorer = declare_dependency(
       'page_observer.cpp',
       'program.cpp',
     ),
+    cpp_pch: kernel_pch,
     dependencies: [simulated_kernel],
   ),
   dependencies: [config],

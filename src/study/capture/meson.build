@@ -1,6 +1,6 @@
 libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system')
 
-capture_sources = files(
+study_sources += files(
   'capture.cpp',
   'expression.cpp',
   'imports.cpp',
@@ -11,12 +11,7 @@ capture_sources = files(
   'steps.cpp',
 )
 if libpq.found()
-  capture_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp')
+  study_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp')
 else
-  capture_sources += files('without_libpq.cpp')
+  study_sources += files('without_libpq.cpp')
 endif
-
-capture = declare_dependency(
-  link_with: static_library('capture', capture_sources, dependencies: [native_kernel, json, libpq]),
-  dependencies: [workload],
-)
