@@ -20,6 +20,7 @@ pgcontend = executable(
     'commands/main.cpp',
     'commands/preload.cpp',
     'commands/rehearse.cpp',
+    'commands/report.cpp',
     'commands/run.cpp',
     'commands/run_options.cpp',
     'commands/settings.cpp',

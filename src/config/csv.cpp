@@ -17,6 +17,7 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+constexpr std::string_view formula_starts = "=+-@\t\r";
 constexpr std::string_view digits = "0123456789";
 
 // libcsv, fed a line at a time so that each record's line is known.
@@ -242,9 +243,14 @@ CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& r
     return parse_csv(read_lines(path), path, required);
 }
 
+std::string text_of_csv(std::string_view cell) {
+    const bool is_guarded = cell.starts_with('\'') && cell.find_first_of(formula_starts) == 1;
+    return std::string(cell.substr(is_guarded ? 1 : 0));
+}
+
 std::string csv_text(std::string_view text) {
     std::string cell(text);
-    if (cell.find_first_of("=+-@\t\r") == 0) cell.insert(0, 1, '\'');
+    if (cell.find_first_of(formula_starts) == 0) cell.insert(0, 1, '\'');
     if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
     std::ostringstream quoted;
     quoted << std::quoted(cell, '"', '"');

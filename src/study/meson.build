@@ -9,6 +9,7 @@ simulated_study_sources = []
 subdir('advise')
 subdir('capture')
 subdir('rehearse')
+subdir('report')
 subdir('spec')
 subdir('validate')
 
@@ -27,7 +28,7 @@ study = declare_dependency(
     study_sources,
     cpp_pch: results_pch,
     override_options: cold,
-    dependencies: [model, json, libpq],
+    dependencies: [model, boost, json, libpq],
     link_with: simulated_study,
   ),
   dependencies: [model],

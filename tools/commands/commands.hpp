@@ -5,6 +5,7 @@
 
 namespace pgcontend {
 
+ExitStatus report_command(const Arguments& arguments);
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus advise_command(const Arguments& arguments);
 ExitStatus bench_command(const Arguments& arguments);

@@ -18,6 +18,7 @@ struct Command {
 constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
     {"advise", advise_command, "name the bottleneck, and rank the remedies"},
+    {"report", report_command, "draw results, as one HTML page"},
     {"bench", bench_command, "time the operations of a design, without contention"},
     {"rehearse", rehearse_command, "try a migration under traffic, and see who blocks whom"},
     {"capture", capture_command, "record real queries as a workload file"},

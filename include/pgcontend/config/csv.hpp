@@ -40,5 +40,7 @@ CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& r
 
 // Text as a cell of a comma-separated file, which a spreadsheet will not take for a formula.
 std::string csv_text(std::string_view text);
+// The text that such a cell stands for, once it has been read.
+std::string text_of_csv(std::string_view cell);
 
 }

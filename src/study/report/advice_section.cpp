@@ -1,0 +1,146 @@
+#include "commands.hpp"
+#include "run_charts.hpp"
+#include "sections.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace pgcontend::report {
+namespace {
+
+constexpr auto number = Column::Kind::number;
+constexpr auto code = Column::Kind::code;
+
+std::string gain_in(const Field& remedy) {
+    return remedy["gain"].exists() ? fmt::format("{:.2f}\u00d7", remedy["gain"].number()) : "";
+}
+
+std::vector<std::string> summary_of(const Field& advice) {
+    std::vector<std::string> sentences{
+        fmt::format("Bottleneck: {}.", advice["bottleneck"].text()),
+        fmt::format("The model gives {} tps.", figure(advice["tps"].number()))};
+    if (const double capacity = advice["capacity_tps"].number(); capacity != advice["tps"].number())
+        sentences.push_back(
+            fmt::format("Flat out, these clients would reach {} tps.", figure(capacity)));
+    if (const Field smallest = advice["smallest_max_locks_per_transaction"]; smallest.exists())
+        sentences.push_back(fmt::format("From PostgreSQL 18, no lock overflows the fast path with "
+                                        "max_locks_per_transaction = {}.",
+                                        smallest.count()));
+    if (const Field table = advice["lock_table"]; table["runs_out_at_clients"].exists())
+        sentences.push_back(
+            fmt::format("Session {} to hold the locks of {} gets \"out of shared memory\".",
+                        table["runs_out_at_clients"].count(), table["transaction"].text()));
+    if (advice["remedies"].items().empty())
+        sentences.emplace_back("No remedy that was tried helps.");
+    return {fmt::to_string(fmt::join(sentences, " "))};
+}
+
+std::vector<std::string> cautions_of(const Field& advice) {
+    std::vector<std::string> cautions;
+    for (const Field& observed : advice["observed"].items())
+        if (!observed["agrees"].flag())
+            cautions.push_back(
+                fmt::format("The model disagrees with the server on {}: {} modelled, {} observed.",
+                            observed["figure"].text(), figure(observed["modelled"].number()),
+                            figure(observed["observed"].number())));
+    if (!advice["confident"].flag())
+        cautions.emplace_back(
+            "Treat this advice as a guess: the model is not known to match the server.");
+    for (const std::string& caution : advice["cautions"].texts())
+        cautions.push_back(fmt::format("Note: {}.", caution));
+    return cautions;
+}
+
+Bars gains_of(const Field& advice) {
+    Bars bars{.axis = "capacity, as a multiple of today's", .guide = 1};
+    const auto add = [&](const char* key, const char* label, Colour colour) {
+        BarSet& set = bars.sets.emplace_back(BarSet{label, colour});
+        for (const Field& remedy : advice[key].items()) {
+            if (!remedy["gain"].exists()) continue;
+            set.bars.push_back({bars.rows.size(), 0, remedy["gain"].number(),
+                                remedy["gain_range"].range(), gain_in(remedy)});
+            bars.rows.push_back(remedy["title"].text());
+        }
+    };
+    add("remedies", "helps", green);
+    add("will_not_help", "will not help", grey);
+    return bars;
+}
+
+Listing remedies_of(const Field& advice) {
+    Listing listing{"The remedies, best first (modelled)",
+                    {{"Remedy"}, {"Gain", number}, {"Range", number}, {"How", code}, {"Cost"}}};
+    for (const Field& remedy : advice["remedies"].items()) {
+        const auto range = remedy["gain_range"].range();
+        std::vector<std::string> costs = remedy["cautions"].texts();
+        costs.insert(costs.begin(), remedy["cost"].text());
+        listing.rows.push_back({remedy["title"].text(), gain_in(remedy),
+                                range ? figure(*range) : "",
+                                fmt::to_string(fmt::join(remedy["statements"].texts(), "\n")),
+                                fmt::to_string(fmt::join(costs, "; "))});
+    }
+    return listing;
+}
+
+Listing useless_changes_of(const Field& advice) {
+    Listing listing{"What will not help", {{"Change"}, {"Why"}}};
+    for (const Field& change : advice["will_not_help"].items())
+        listing.rows.push_back(
+            {change["title"].text(), change["reason"].exists() ? change["reason"].text()
+                                     : change["gain"].exists() ? gain_in(change) + ", modelled"
+                                                               : "nothing commits either way"});
+    return listing;
+}
+
+Listing overflows_of(const Field& advice) {
+    Listing listing{"Locks that miss the fast path (counted)",
+                    {{"Transaction", code}, {"Table", code}, {"Locks", number}}};
+    for (const Field& overflow : advice["overflow"].items())
+        for (const Field& table : overflow["tables"].items())
+            listing.rows.push_back(
+                {overflow["transaction"].text(), table["name"].text(), table["overflows"].text()});
+    listing.folded = listing.rows.size() > 10;
+    return listing;
+}
+
+std::string command_for(const Field& advice) {
+    const Settings settings = settings_in(advice, advice.place());
+    Command command("advise");
+    command.add("--machine", advice["machine"].text());
+    if (const auto clients = clients_option(advice, settings))
+        command.add("-c", std::to_string(*clients));
+    command.add_settings(settings);
+    for (const Field& observed : advice["observed"].items()) {
+        const std::string name = observed["figure"].text();
+        command.add("--observed-" + name.substr(0, name.find('_')), observed["observed"].text());
+    }
+    if (advice["unreleased"].flag()) command.add("--unreleased");
+    return command.add("--json").text();
+}
+
+}
+
+Section advice_section(const Field& advice) {
+    const std::string subject =
+        fmt::format("{}, {} clients", advice["workload"].text(), advice["clients"].count());
+    Section section{.title = fmt::format("Advice for {} on {}", subject, advice["machine"].text()),
+                    .paragraphs = summary_of(advice),
+                    .cautions = cautions_of(advice)};
+    if (Bars gains = gains_of(advice); !gains.rows.empty())
+        section.blocks.emplace_back(
+            Chart{"Remedies: " + subject, "Modelled on " + advice["machine"].text(),
+                  fmt::format("The dashed line is no change. A range is over {}; it does not "
+                              "include the model's own error.",
+                              advice["range_over"].text()),
+                  std::move(gains)});
+    section.blocks.insert(section.blocks.end(),
+                          {remedies_of(advice), useless_changes_of(advice), overflows_of(advice)});
+    if (advice["settings"].exists())
+        section.commands = saved_and_drawn({command_for(advice)});
+    else
+        section.cautions.emplace_back(no_command);
+    return section;
+}
+
+}

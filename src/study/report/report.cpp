@@ -1,0 +1,111 @@
+#include "pgcontend/study/report.hpp"
+
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/stats/render.hpp"
+#include "read.hpp"
+#include "sections.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgcontend::report {
+namespace {
+
+constexpr std::size_t max_results = 100'000;
+
+void check_format(const Field& result) {
+    if (!result["format"].exists()) result.refuse("has no format field, so it is not a result");
+    if (result["format"].number() > output_format)
+        throw InputError(fmt::format(
+            "{}: the format is {}, and this version reads up to {}; use a newer pgcontend",
+            result.place(), result["format"].text(), output_format));
+}
+
+bool is_kind(const Field& result, std::string_view kind) {
+    return result["kind"].exists() && result["kind"].text() == kind;
+}
+
+// Runs from anywhere share their charts, so their sections are made last. They come first.
+class Outline {
+public:
+    explicit Outline(RealCurves& real) : real_(real) {}
+
+    void add(const Field& result) {
+        check_format(result);
+        if (++results_ > max_results)
+            throw InputError(
+                fmt::format("{}: more than the limit of {} results; draw fewer at a time",
+                            result.place(), max_results));
+        if (is_kind(result, "reproduction"))
+            add_reproduction(result);
+        else if (is_kind(result, "validation"))
+            others_.push_back(validation_section(result));
+        else if (result["remedies"].exists())
+            others_.push_back(advice_section(result));
+        else if (result["migration"].exists())
+            others_.push_back(rehearsal_section(result));
+        else
+            runs_.add(series_in(result));
+    }
+
+    std::vector<Section> sections() && {
+        std::vector<Section> all;
+        for (std::vector<Series>& group : std::move(runs_).groups())
+            all.push_back(runs_section(std::move(group), real_));
+        std::ranges::move(others_, std::back_inserter(all));
+        return all;
+    }
+
+private:
+    void add_reproduction(const Field& reproduction) {
+        others_.push_back(reproduction_section(reproduction));
+        Outline parts(real_);
+        for (const Field& result : reproduction["results"].items()) {
+            if (is_kind(result, "reproduction")) result.refuse("is a reproduction inside another");
+            parts.add(result);
+        }
+        for (Section& part : std::move(parts).sections()) {
+            part.is_part = true;
+            others_.push_back(std::move(part));
+        }
+    }
+
+    RealCurves& real_;
+    SeriesSet runs_;
+    std::vector<Section> others_;
+    std::size_t results_ = 0;
+};
+
+std::vector<Section> sections_of(const std::vector<std::string>& paths) {
+    RealCurves real;
+    Outline outline(real);
+    for (const std::string& path : paths)
+        real.add(measured_series(
+            read_results(path, [&](const Field& result) { outline.add(result); }), path));
+    std::vector<Section> sections = std::move(outline).sections();
+
+    SeriesSet unmatched;
+    for (Series& series : real.unmatched())
+        unmatched.add(std::move(series));
+    for (const std::vector<Series>& group : std::move(unmatched).groups())
+        sections.push_back(measurements_section(group));
+    if (sections.empty())
+        throw InputError("the files hold no results; did the commands that wrote them fail?");
+    return sections;
+}
+
+}
+
+std::string render_page(const std::vector<std::string>& paths, const std::string& title) {
+    return render_html(title, sections_of(paths));
+}
+
+std::string render_first_chart(const std::vector<std::string>& paths) {
+    for (const Section& section : sections_of(paths))
+        for (const auto& block : section.blocks)
+            if (const auto* chart = std::get_if<Chart>(&block)) return draw(*chart, "");
+    throw InputError("these results have no chart; write a page, with -o FILE.html");
+}
+
+}

@@ -1,0 +1,48 @@
+#include "pgcontend/study/report.hpp"
+
+#include "commands.hpp"
+#include "common/command_line.hpp"
+#include "pgcontend/config/draft.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
+
+#include <filesystem>
+
+namespace pgcontend {
+
+ExitStatus report_command(const Arguments& arguments) {
+    CommandLine line({
+        .command = "pgcontend report",
+        .operand = "FILE...",
+        .purpose =
+            "Draws results as one HTML page, which opens offline. Each FILE has the JSON or\n"
+            "CSV of run, a sweep, validate, advise or rehearse, or measurements as validate\n"
+            "takes them. The charts need gnuplot.",
+        .examples = "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1 --json > "
+                    "join.json\n"
+                    "  pgcontend report join.json -o join.html\n",
+    });
+    line.add_value("output,o", "FILE",
+                   "the page to write; if it ends in .svg, just the first chart");
+    line.add_value("title", "TEXT", "the page's heading");
+    if (!line.parse(arguments)) return exit_done;
+
+    const std::vector<std::string>& files = line.operands();
+    if (files.empty()) throw InputError("give the files to draw; see \"pgcontend report --help\"");
+    const auto output = line.value("output");
+    if (!output) throw InputError("name the page to write, with -o FILE.html");
+    check_writable(*output);
+    for (const std::string& file : files)
+        if (std::error_code missing; std::filesystem::equivalent(file, *output, missing))
+            throw InputError(file + " is to be drawn, so it cannot be the output; give -o another");
+
+    Draft(*output,
+          lower_case(*output).ends_with(".svg")
+              ? report::render_first_chart(files)
+              : report::render_page(files, line.value("title").value_or("pgcontend report")))
+        .put_in_place();
+    inform("wrote " + *output);
+    return exit_done;
+}
+
+}
