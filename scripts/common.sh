@@ -13,8 +13,8 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         libpq-dev libxsimd-dev libkainjow-mustache-dev libpstreams-dev
         jq miller parallel 'gnuplot-nox|gnuplot-x11|gnuplot-qt'
     )
-    test_packages=('libcatch2-dev|catch2' bats patch)
-    lint_packages=(clang-format clang-tidy shellcheck)
+    test_packages=('libcatch2-dev|catch2' bats patch cmark-gfm python3)
+    lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
 }
 
 say() {

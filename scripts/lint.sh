@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# lint.sh [FILE...]: clang-format, shellcheck and clang-tidy, on these files or on the whole tree.
+# lint.sh [FILE...]: every linter, on these files or on the whole tree.
 # clang-tidy sees a header through the sources that include it.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -15,11 +15,12 @@ if (($# == 0)); then
     mapfile -d '' files < <(find .ci include scripts src tests tools -type f -print0 | sort -z)
 fi
 
-cxx=() sources=() scripts=()
+cxx=() sources=() scripts=() python=()
 for file in "${files[@]}"; do
     case $file in
     *.cpp) cxx+=("$file") sources+=("$file") ;;
     *.hpp) cxx+=("$file") ;;
+    *.py) python+=("$file") ;;
     *.sh | *.bash | *.bats | .ci/run) scripts+=("$file") ;;
     esac
 done
@@ -58,6 +59,8 @@ check() {
 install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
 check clang-format ${#cxx[@]} clang-format --dry-run --Werror "${cxx[@]}"
 check shellcheck ${#scripts[@]} shellcheck --external-sources "${scripts[@]}"
+check flake8 ${#python[@]} flake8 --max-line-length 100 "${python[@]}"
+check mypy ${#python[@]} mypy --strict --cache-dir /dev/null "${python[@]}"
 check clang-tidy ${#sources[@]} tidy "${sources[@]}"
 
 if ((${#failures[@]} > 0)); then
