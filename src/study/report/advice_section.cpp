@@ -18,14 +18,14 @@ std::string gain_in(const Field& remedy) {
 
 std::vector<std::string> summary_of(const Field& advice) {
     std::vector<std::string> sentences{
-        fmt::format("Bottleneck: {}.", advice["bottleneck"].text()),
+        fmt::format("Bottleneck: {}.", in_words(advice["bottleneck"].text())),
         fmt::format("The model gives {} tps.", figure(advice["tps"].number()))};
     if (const double capacity = advice["capacity_tps"].number(); capacity != advice["tps"].number())
         sentences.push_back(
             fmt::format("Flat out, these clients would reach {} tps.", figure(capacity)));
     if (const Field smallest = advice["smallest_max_locks_per_transaction"]; smallest.exists())
-        sentences.push_back(fmt::format("From PostgreSQL 18, no lock overflows the fast path with "
-                                        "max_locks_per_transaction = {}.",
+        sentences.push_back(fmt::format("A fast path that grows with max_locks_per_transaction, as "
+                                        "in PostgreSQL 18, holds every lock from a setting of {}.",
                                         smallest.count()));
     if (const Field table = advice["lock_table"]; table["runs_out_at_clients"].exists())
         sentences.push_back(

@@ -82,6 +82,13 @@ private:
     Bars bars_{"% of all backends' time"};
 };
 
+// Going to sleep counts both as an activity and as part of the wait, so their sum can pass 1.
+double share_awake(const Run& run, std::size_t activity) {
+    const double room = std::max(1 - std::accumulate(run.waits.begin(), run.waits.end(), 0.0), 0.0);
+    const double awake = std::accumulate(run.activities.begin(), run.activities.end(), 0.0);
+    return run.activities[activity] * (awake > room ? room / awake : 1);
+}
+
 Bars time_bars(const std::vector<Row>& rows) {
     Stack stack(rows);
     std::size_t shown = 0;
@@ -95,7 +102,7 @@ Bars time_bars(const std::vector<Row>& rows) {
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
         knows_activities |=
             stack.add(std::string(activity_names[activity].meaning), activity_colours[activity],
-                      [&](const Run& run) { return run.activities[activity]; });
+                      [&](const Run& run) { return share_awake(run, activity); });
     return std::move(stack).filled_with(knows_activities ? "other"
                                                          : "running, or waiting for a CPU");
 }
@@ -131,9 +138,10 @@ Listing hottest_relations(std::span<const Series> group) {
     for (const Series& series : group) {
         const auto& [clients, repeats] = *series.runs.rbegin();
         for (const HotRelation& relation : repeats.front().hottest_relations)
-            listing.rows.push_back({run_label(series, clients), relation.name,
-                                    std::to_string(relation.lock_partition),
-                                    percent(relation.wait_share)});
+            if (relation.wait_share >= share_worth_showing)
+                listing.rows.push_back({run_label(series, clients), relation.name,
+                                        std::to_string(relation.lock_partition),
+                                        percent(relation.wait_share)});
     }
     listing.folded = listing.rows.size() > 10;
     return listing;

@@ -122,7 +122,8 @@ public:
         script_.line("set tmargin 3.6");
         script_.line("set border 3 linecolor '#555555'");
         script_.line("set tics nomirror out scale 0.6,0 textcolor '#222222'");
-        script_.line("set key below left Left reverse samplen 2");
+        script_.line("set xtics offset 0,0.3; set xlabel offset 0,0.7");
+        script_.line("set key below left Left reverse samplen 2; set clip two");
         std::visit([&](const auto& content) { paint(content); }, chart.content);
     }
 
@@ -210,7 +211,7 @@ private:
                                      std::ranges::max(cell));
                 rest = rest.subspan(cell.size());
             }
-        add(boxes, "using 2:1:($2-0.5):($3-0.5):($1-0.46):($1+0.46):4 with boxxyerror fillstyle "
+        add(boxes, "using 2:1:($2-0.46):($3-0.54):($1-0.46):($1+0.46):4 with boxxyerror fillstyle "
                    "solid noborder linecolor palette");
 
         script_.line("set palette maxcolors 32 defined (0 '#f3f1ea', 1 '#fdc572', 2 '#e8602c', 3 "
@@ -218,9 +219,6 @@ private:
         script_.line("set cblabel {}", script_.quote(heat.unit, row_length));
         script_.line("set rmargin at screen 0.86");
         script_.line("set cbrange [0:{:e}]", std::max(extent.padded(0).high, 1e-9));
-        script_.line(
-            "set cbtics {:e}",
-            std::pow(10, std::floor(std::log10(std::max(extent.padded(0).high, 1e-9) / 1.1))) * 2);
         script_.line("set xlabel {}", script_.quote(heat.axis, title_length));
         script_.line("set xtics {}", std::max<std::size_t>(columns / 16, 1));
         set_range('x', {-0.5, static_cast<double>(columns) - 0.5});
@@ -258,7 +256,7 @@ private:
         // Counts that double from one run to the next would crowd the start of a linear axis.
         const bool doubling =
             axis.scale == Axis::Scale::counts && !distinct.empty() && *distinct.begin() > 0 &&
-            *std::next(distinct.begin(), (std::ssize(distinct) - 1) / 2) < *distinct.rbegin() / 4;
+            *std::next(distinct.begin(), (std::ssize(distinct) - 1) / 2) < *distinct.rbegin() / 10;
         const bool logarithmic = doubling || axis.scale == Axis::Scale::logarithmic;
         Extent extent(logarithmic);
         for (const double value : distinct)
@@ -302,20 +300,22 @@ private:
                               trace.colour));
     }
 
+    // Curves differ in their marks too, so that one is seen where another covers it.
     void add_trace(const Trace& trace) {
+        constexpr std::array marks{7, 5, 9, 13, 11};
         constexpr std::array styles{
-            "linespoints linewidth 2.2 pointtype 7 pointsize 0.45",
+            "linespoints linewidth 2 pointtype {} pointsize 0.6",
             "points linewidth 1.6 pointtype 6 pointsize 1",
             "steps linewidth 1.6",
             "lines dashtype 2",
         };
+        const std::string style =
+            fmt::format(fmt::runtime(styles.at(static_cast<std::size_t>(trace.style))),
+                        marks.at(elements_.size() % marks.size()));
         std::string rows;
         for (const Point& point : trace.points)
             rows += fmt::format("{} {}\n", point.x, point.y);
-        add(rows,
-            fmt::format("with {} linecolor '#{:06x}'",
-                        styles.at(static_cast<std::size_t>(trace.style)), trace.colour),
-            trace.label);
+        add(rows, fmt::format("with {} linecolor '#{:06x}'", style, trace.colour), trace.label);
     }
 
     void add(const std::string& rows, std::string_view style, std::string_view label = "") {

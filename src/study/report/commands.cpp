@@ -59,7 +59,7 @@ Command& Command::add(std::string_view word) {
 }
 
 Command& Command::add(std::string_view option, std::string_view value) {
-    return add(option).add(value);
+    return add_unquoted(std::string(option) + ' ' + shell_word(value));
 }
 
 Command& Command::add_operand(const std::string& path) {
@@ -79,7 +79,9 @@ Command& Command::add_settings(const Settings& settings) {
 }
 
 Command& Command::add_unquoted(std::string_view words) {
-    (text_ += ' ') += words;
+    constexpr std::size_t columns = 72;
+    const std::size_t column = text_.size() - (text_.rfind('\n') + 1);
+    (text_ += column + words.size() > columns ? " \\\n    " : " ") += words;
     return *this;
 }
 

@@ -2,7 +2,6 @@
 #include "run_charts.hpp"
 #include "sections.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,16 +9,12 @@
 namespace pgcontend::report {
 namespace {
 
-std::string in_words(const Field& key) {
-    return boost::replace_all_copy(key.text(), "_", " ");
-}
-
 std::string summary_of(const Field& rehearsal) {
     const Field migration = rehearsal["migration"];
     const Field queued = rehearsal["queued"];
     return fmt::format("The migration: {} at {:.3f} s, with {} of {} transactions committed. {} "
                        "queries queued behind it, and the longest stall was {:.3f} s.",
-                       in_words(migration["verdict"]), migration["ended_s"].number(),
+                       in_words(migration["verdict"].text()), migration["ended_s"].number(),
                        migration["committed"].count(), migration["transactions"].count(),
                        figure(queued["queries"].number()), queued["longest_s"].number());
 }

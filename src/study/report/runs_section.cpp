@@ -24,10 +24,11 @@ public:
         std::vector<std::string> all;
         for (const std::string& text : std::span(order_).first(std::min(order_.size(), most))) {
             const std::set<std::string>& labels = concerned_.at(text);
-            all.push_back(fmt::format(
-                "{}: {}.",
-                labels.size() == series_count ? "Note" : fmt::to_string(fmt::join(labels, "; ")),
-                text));
+            all.push_back(fmt::format("{}: {}.",
+                                      labels.size() == series_count
+                                          ? "Note"
+                                          : fmt::format("Note on {}", fmt::join(labels, " and ")),
+                                      text));
         }
         if (order_.size() > most)
             all.push_back(fmt::format("The results have {} more notes.", order_.size() - most));
@@ -41,8 +42,11 @@ private:
 
 void add_cautions(Cautions& cautions, const Series& series) {
     if (!has_work(series.settings))
-        cautions.add(series, "work_per_transaction is 0, so no time goes to parsing, planning or "
-                             "execution, and tps is not SQL throughput");
+        cautions.add(series, series.settings.workload_file.empty()
+                                 ? "work_per_transaction is 0, so no time goes to parsing, "
+                                   "planning or execution, and tps is not SQL throughput"
+                                 : "work_per_transaction is 0, so tps is not SQL throughput unless "
+                                   "the workload file's compute steps have times of their own");
     for (const auto& [clients, repeats] : series.runs)
         for (const Run& run : repeats)
             for (const std::string& caution : run.cautions)

@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/words.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -25,6 +26,12 @@ std::string percent(double share) {
 std::string gap(double ours, double real) {
     if (real == 0) return ours == 0 ? "0%" : "n/a";
     return fmt::format("{:+.1f}%", 100 * (ours - real) / std::abs(real));
+}
+
+std::string in_words(std::string key) {
+    boost::replace_all(key, "_", " ");
+    boost::replace_all(key, "+", " and ");
+    return key;
 }
 
 std::string lower_first(std::string text) {

@@ -14,6 +14,9 @@ std::string percent(double share);
 // "+12%": how far `ours` is from `real`, as a share of `real`.
 std::string gap(double ours, double real);
 
+// "lock_manager+malloc" as "lock manager and malloc".
+std::string in_words(std::string key);
+
 // For a title that continues a sentence.
 std::string lower_first(std::string text);
 
