@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <random>
 
 using namespace pgcontend;
 using namespace std::literals;
@@ -159,6 +160,54 @@ TEST_CASE("A relative workload_file starts from the settings file's directory") 
     unlink(path.c_str());
     CHECK(assignments.at(0).value == "/tmp/a/b");
     CHECK(assignments.at(1).value == "/c");
+}
+
+TEST_CASE("Any settings can be had again from their description") {
+    const std::vector<std::string> choices{"design=pg15",
+                                           "design=prototype",
+                                           "design=pg19",
+                                           "design=next",
+                                           "fastpath=grouped",
+                                           "fastpath=hashed",
+                                           "fastpath=victim",
+                                           "fastpath_groups=8",
+                                           "fastpath_hash=pg18",
+                                           "max_locks_per_transaction=256",
+                                           "max_locks_per_transaction=64",
+                                           "lock_table=growing",
+                                           "lock_hierarchy=off",
+                                           "buffer_lookup=latched",
+                                           "buffer_replacement=evict_lock",
+                                           "freelist_probes=1",
+                                           "pin_tracking=lru",
+                                           "pin_array_size=4",
+                                           "allocator=pool",
+                                           "memory_pool_limit=1MB",
+                                           "time=1500ms",
+                                           "ddl_share=0.1",
+                                           "workload=star",
+                                           "workload_file=a b"};
+    std::mt19937 random(1);
+    int tried = 0;
+    for (int round = 0; round < 500; ++round) {
+        std::vector<Assignment> given;
+        for (int i = 0; i < 4; ++i)
+            given.push_back(parse_assignment(choices[random() % choices.size()]));
+        Settings settings;
+        try {
+            settings = resolve(given);
+        } catch (const InputError&) {
+            continue;
+        }
+        std::vector<Assignment> values;
+        for (const auto& [key, value] : describe(settings))
+            values.push_back({key, to_text(value), "--set"});
+        const Settings again = from_description(values);
+        REQUIRE(describe(again) == describe(settings));
+        REQUIRE(again.origins.size() <= given.size());
+        ++tried;
+    }
+    CHECK(tried > 200);
 }
 
 TEST_CASE("The manual's tables are those of the program") {

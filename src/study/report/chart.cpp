@@ -16,7 +16,7 @@ namespace {
 
 // In pixels.
 constexpr std::size_t width = 860;
-constexpr std::size_t frame_height = 130; // The title, and the axis below.
+constexpr std::size_t frame_height = 140; // The title, and the axis below.
 constexpr std::size_t plot_height = 290;
 constexpr std::size_t key_row_height = 19;
 
@@ -63,19 +63,21 @@ private:
 template <class Entry>
 std::size_t key_height(const std::vector<Entry>& entries) {
     std::size_t count = 0;
-    std::size_t longest = 0;
+    std::size_t widest = 0;
     for (const Entry& entry : entries) {
         if (!entry.label.empty()) ++count;
-        longest = std::max(longest, entry.label.size());
+        widest = std::max(widest, entry.label.size());
     }
-    const std::size_t columns = std::max<std::size_t>(key_length / (longest + 7), 1);
+    const std::size_t columns = std::max<std::size_t>(key_length / (widest + 7), 1);
     return key_row_height * ((count + columns - 1) / columns);
 }
 
+std::size_t longest(const std::vector<std::string>& texts) {
+    return texts.empty() ? 0 : std::ranges::max(texts, {}, &std::string::size).size();
+}
+
 std::size_t rows_height(const std::vector<std::string>& rows) {
-    const bool wrapped =
-        std::ranges::any_of(rows, [](const std::string& row) { return row.size() > row_length; });
-    return (wrapped ? 42 : 25) * std::max<std::size_t>(rows.size(), 2);
+    return (longest(rows) > row_length ? 42 : 25) * std::max<std::size_t>(rows.size(), 2);
 }
 
 std::size_t height_of(const Lines& lines) {
@@ -123,7 +125,7 @@ public:
         script_.line("set border 3 linecolor '#555555'");
         script_.line("set tics nomirror out scale 0.6,0 textcolor '#222222'");
         script_.line("set xtics offset 0,0.3; set xlabel offset 0,0.7");
-        script_.line("set key below left Left reverse samplen 2; set clip two");
+        script_.line("set key below left Left reverse samplen 2 height 0.6; set clip two");
         std::visit([&](const auto& content) { paint(content); }, chart.content);
     }
 
@@ -230,7 +232,8 @@ private:
         const double split = static_cast<double>(height_of(timeline.lanes) + frame_height / 2) /
                              static_cast<double>(height_of(timeline) + frame_height);
         const Range time{0, timeline.end > 0 ? timeline.end : 1};
-        script_.line("set multiplot; set lmargin at screen 0.2; set rmargin at screen 0.97");
+        script_.line("set multiplot; set lmargin {}; set rmargin 3",
+                     std::clamp<std::size_t>(longest(timeline.lanes.rows), 10, row_length) + 3);
         script_.line("set origin 0,{0}; set size 1,1-{0}", split);
         paint(timeline.plot, time);
         script_.line("unset label; unset ylabel; set tmargin 0.5; set origin 0,0; set size 1,{}",
