@@ -26,7 +26,7 @@ inspect() {
 }
 
 holds() {
-    jq -e --arg name "$odd_name" "$1" <<<"$findings"
+    jq -e "$1" <<<"$findings"
 }
 
 @test "every kind of chart is laid out whole, says where its figures come from, and loads nothing" {
@@ -44,6 +44,6 @@ holds() {
 @test "a name with HTML, quotes and backquotes stays text" {
     inspect odd-run.json odd-advice.json odd-rehearsal.json --title "$odd_name"
     holds '.active_elements == 0 and .requests == 0'
-    holds 'any(.cells[]; . == $name)'
-    holds 'any(.charts[].texts[]; . == "Throughput: " + $name)'
+    holds 'any(.cells[]; . == env.odd_name)'
+    holds 'any(.charts[].texts[]; . == "Throughput: " + env.odd_name)'
 }

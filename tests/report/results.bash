@@ -2,7 +2,7 @@
 
 source_dir=$BATS_TEST_DIRNAME/../..
 # shellcheck disable=SC2016 # Nothing may expand it.
-odd_name='<img src=x onerror=alert(1)>&amp; `touch ran` "it'\''s" @{x}_%s $(touch ran)'
+export odd_name='<img src=x onerror=alert(1)>&amp; `touch ran` "it'\''s" @{x}_%s $(touch ran)'
 star=(--machine epyc-96c --set workload=star -M prepared --set single_client_tps=21610)
 
 setup_file() {
@@ -44,5 +44,5 @@ WORKLOAD
 
 setup() {
     cd "$BATS_FILE_TMPDIR" || return
-    page=$BATS_TEST_TMPDIR/page.html
+    export page=$BATS_TEST_TMPDIR/page.html
 }

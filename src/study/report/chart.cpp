@@ -229,7 +229,7 @@ private:
     }
 
     void paint(const Timeline& timeline) {
-        const double split = static_cast<double>(height_of(timeline.lanes) + frame_height / 2) /
+        const double split = (static_cast<double>(height_of(timeline.lanes)) + frame_height / 2.0) /
                              static_cast<double>(height_of(timeline) + frame_height);
         const Range time{0, timeline.end > 0 ? timeline.end : 1};
         script_.line("set multiplot; set lmargin {}; set rmargin 3",

@@ -104,7 +104,9 @@ std::string render_page(const std::vector<std::string>& paths, const std::string
 std::string render_first_chart(const std::vector<std::string>& paths) {
     for (const Section& section : sections_of(paths))
         for (const auto& block : section.blocks)
-            if (const auto* chart = std::get_if<Chart>(&block)) return draw(*chart, "");
+            if (const auto* chart = std::get_if<Chart>(&block))
+                return fmt::format("{}<!-- pgcontend {}, format {} -->\n", draw(*chart, ""),
+                                   PGCONTEND_VERSION, output_format);
     throw InputError("these results have no chart; write a page, with -o FILE.html");
 }
 

@@ -58,7 +58,7 @@ struct Series {
 };
 
 // A series of one run.
-Series series_in(const Field& run);
+Series series_in(const Field& result);
 
 // Series with one machine and the same settings become one. The order is that of first appearance.
 class SeriesSet {
