@@ -31,6 +31,7 @@ Settings with_room_for(Settings settings, const LockCases& cases) {
         locks = std::max(locks, script.lines.size());
     settings.max_connections = 1;
     settings.shared_buffers = 16;
+    settings.allocator = AllocatorKind::glibc; // Under the model, jemalloc is not preloaded.
     settings.max_locks_per_transaction =
         static_cast<std::uint32_t>(locks / settings.max_backends()) + 10;
     return settings;

@@ -14,7 +14,6 @@
 namespace pgcontend {
 namespace {
 
-constexpr std::uint32_t fewest_buffers = 16;
 constexpr std::uint32_t largest_cure = 1 << 20;
 constexpr double cure_margin = 0.85; // The real table may run out this much sooner.
 
@@ -72,10 +71,17 @@ struct Refusal {
     bool out_of_memory;
 };
 
-std::optional<Refusal> fill(Settings settings, const Workload& workload, const Peak& peak,
+// Pages and malloc make no difference to a census, and this process has not preloaded jemalloc.
+Settings for_locks_alone(Settings settings) {
+    settings.shared_buffers = 16;
+    settings.allocator = AllocatorKind::glibc;
+    return settings;
+}
+
+std::optional<Refusal> fill(const Settings& settings, const Workload& workload, const Peak& peak,
                             std::uint32_t sessions) {
-    settings.shared_buffers = fewest_buffers;
-    AnonymousCluster cluster(settings, {.clients = sessions, .backends = sessions});
+    AnonymousCluster cluster(for_locks_alone(settings),
+                             {.clients = sessions, .backends = sessions});
     Random random(settings.seed);
     std::deque<Holder> holders;
     for (Slot slot = 0; slot < sessions; ++slot) {
@@ -129,10 +135,9 @@ std::vector<Overflow> find_overflows(const Settings& given, const Workload& work
     for (const Transaction& transaction : workload.transactions)
         most_steps = std::max(most_steps, transaction.steps.size());
     settings.max_connections = 1;
-    settings.shared_buffers = fewest_buffers;
     settings.max_locks_per_transaction =
         static_cast<std::uint32_t>(most_steps / settings.max_backends()) + 10;
-    AnonymousCluster cluster(settings, {});
+    AnonymousCluster cluster(for_locks_alone(settings), {});
     Holder holder(cluster, workload, 0);
     Random random(settings.seed);
 
