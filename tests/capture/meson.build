@@ -14,4 +14,6 @@ if libpq.found()
       timeout: 600,
     )
   endforeach
+else
+  test('capture from PostgreSQL', find_program('sh'), args: ['-c', 'echo built without libpq; exit 77'])
 endif

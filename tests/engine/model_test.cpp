@@ -3,6 +3,7 @@
 #include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "support/catch.hpp"
+#include "support/jemalloc.hpp"
 
 #include <sstream>
 
@@ -139,10 +140,9 @@ TEST_CASE("Two partition locks at once cost throughput only with far more client
     CHECK(gain(2) < 1.7);
 }
 
-#ifndef __SANITIZE_ADDRESS__ // It refuses LD_PRELOAD.
 TEST_CASE("Under jemalloc, a transaction that fits what it keeps takes no faults") {
+    if (!can_preload_jemalloc()) return;
     const Result result =
         run("i5-4c", "workload=count partitions=10 allocator=jemalloc time=1ms", 1);
     CHECK(result.totals.kernel.page_faults == 0);
 }
-#endif

@@ -1,6 +1,7 @@
 // Signals and damage, dealt to the real programs. PGCONTEND_FAULT_SEEDS="FIRST LAST" picks the
 // seeds.
 #include "support/catch.hpp"
+#include "support/jemalloc.hpp"
 #include "support/segment_name.hpp"
 #include "tools/process.hpp"
 
@@ -30,9 +31,7 @@ constexpr std::array workloads{
     "workload=join partitions=20 clients=20 pool_size=2",
     "workload=count partitions=100 protocol=simple max_files_per_process=64",
     "workload=dump tables=20000 lock_table=growing",
-#ifndef __SANITIZE_ADDRESS__ // It refuses LD_PRELOAD.
     "workload=select partitions=10 allocator=jemalloc",
-#endif
     "workload=join partitions=100 fastpath=none lock_partitions=1",
 };
 
@@ -164,7 +163,9 @@ TEST_CASE("Whatever is killed or stopped, and whenever, a run ends and leaves no
         enum Victim { backend, postmaster, group };
         const auto victim = static_cast<Victim>(seed % 3);
         const int signal = std::array{SIGKILL, SIGSTOP, SIGTERM, SIGINT}[seed % 4];
-        const std::string workload = workloads[dice.below(workloads.size())];
+        std::string workload = workloads[dice.below(workloads.size())];
+        if (workload.ends_with("jemalloc") && !can_preload_jemalloc())
+            workload.erase(workload.rfind(' '));
         const std::string length = dice.below(4) == 0 ? " transactions=20" : " time=200ms";
         CAPTURE(seed, victim, signal, workload, length);
 

@@ -35,13 +35,7 @@ MemoryTrace trace_of(const Options& options) {
 
 Options allocators() {
     Options all{"allocator=glibc", "allocator=glibc_tuned", "allocator=pool"};
-    try {
-        trace_of({"allocator=jemalloc"});
-        all.emplace_back("allocator=jemalloc");
-    } catch (const InputError&) {
-        if (std::getenv("CI") != nullptr) throw;
-        WARN("skipped jemalloc, which is not installed");
-    }
+    if (can_preload_jemalloc()) all.emplace_back("allocator=jemalloc");
     return all;
 }
 
@@ -199,7 +193,7 @@ TEST_CASE("jemalloc can be chosen in a piped settings file, and its absence is e
     CHECK_THAT(refused.err, ContainsSubstring("libjemalloc2"));
     CHECK_THROWS_WITH(trace_of(absent), ContainsSubstring("libjemalloc2"));
 
-    if (allocators().back() != "allocator=jemalloc") return;
+    if (!can_preload_jemalloc()) return;
     Words piped = command(briefly, "echo allocator = jemalloc |");
     piped.emplace_back("/dev/stdin");
     CHECK(run(piped).at("settings").at("allocator") == "jemalloc");

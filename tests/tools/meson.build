@@ -10,3 +10,13 @@ test(
   depends: [pgcontend, pgcontend_stat],
   timeout: 180,
 )
+
+test(
+  'optional libraries',
+  find_program('bats'),
+  args: files('optional.bats'),
+  env: {'PGCONTEND': pgcontend.full_path(), 'HAS_LIBPQ': libpq.found().to_string()},
+  depends: pgcontend,
+  suite: 'scripts',
+  timeout: 120,
+)
