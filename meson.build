@@ -15,6 +15,10 @@ project(
 add_project_arguments('-Wshadow', '-DPGCONTEND_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
 
 cpp = meson.get_compiler('cpp')
+if cpp.get_id() == 'clang'
+  # It reports a deprecated call inside libstdc++ 12's own stable_sort.
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 includes = include_directories('include')
 
 boost = dependency('boost', include_type: 'system')

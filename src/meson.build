@@ -1,4 +1,4 @@
-# Meson precompiles a header once for each target that names it, which pays from about six files on.
+# Meson precompiles a header once for each target that names it, which pays from about eight files on.
 standard_pch = meson.current_source_dir() / 'pch/standard.hpp'
 kernel_pch = meson.current_source_dir() / 'pch/kernel.hpp'
 results_pch = meson.current_source_dir() / 'pch/results.hpp'

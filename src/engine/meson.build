@@ -19,7 +19,7 @@ engine = declare_dependency(
       'native/signals.cpp',
       'single_client.cpp',
     ),
-    cpp_pch: kernel_pch,
+    cpp_pch: standard_pch,
     dependencies: [stats, segment, json, numa, spdlog],
   ),
   dependencies: [stats, segment],

@@ -2,7 +2,9 @@
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#endif
 
 #include <utility>
 
@@ -41,8 +43,10 @@ struct Fibers::Fiber {
     Fiber() : suspended() {}
     ~Fiber() {
         if (stack.sp == nullptr) return;
+#ifdef __SANITIZE_ADDRESS__
         // Abandoned frames leave their red zones behind.
         ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
+#endif
         context::protected_fixedsize_stack().deallocate(stack);
     }
 
