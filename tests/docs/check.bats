@@ -48,6 +48,7 @@ finds() {
 @test "names that exist pass, as do other programs' and those marked as not ours" {
     readme '`--json`, `design = pg17`, `cycle_ns = 1`, `conf/join.conf`, `conf/NAME.conf`,' \
         '`psql --tuples-only`, `scripts/tool.sh --fast`, `meson test -C build quick`,' \
+        '`pgcontend help run`, `pgcontend-run(1)`, `pgcontend-stat(1)`,' \
         '`pgcontend run --set KEY=VALUE | jq --raw-output`, `work_mem = 4` and `--prefix`.' '' \
         '<!-- not ours: work_mem, --prefix -->'
     passes names
@@ -60,13 +61,15 @@ finds() {
         'for n in 1; do X=1 pgcontend run conf/gone.conf --set scales=1 --sede 1; done' \
         'pgcontend-stat --lock; pgcontend-walk; scripts/tool.sh --slow' \
         'pgcontend run --machine amd:vcpus=2,socket=1 --vary fastpath=none,nine' \
-        'meson test -C build slow' '```' '```ini' 'client = 1' '```'
+        'meson test -C build slow' '```' '```ini' 'client = 1' '```' \
+        '`pgcontend help jump`, `pgcontend-hop(1)`'
     finds names 'nothing has the option --jsn' 'no setting desing' 'design cannot be pg12' \
         'no command pgcontend walk' 'no file scripts/gone.sh' \
         'README.md:5: pgcontend spec has no option --brief' 'no file conf/gone.conf' \
         'no setting scales' 'pgcontend run has no option --sede' 'no command pgcontend-walk' \
         'pgcontend-stat has no option --lock' 'tool.sh has no option --slow' 'no setting socket' \
-        'fastpath cannot be nine' 'no test slow' 'no setting client'
+        'fastpath cannot be nine' 'no test slow' 'no setting client' \
+        'no command pgcontend jump' 'no command pgcontend-hop'
 }
 
 @test "a command or option that no page has is found" {

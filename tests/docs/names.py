@@ -57,6 +57,9 @@ class Names:
     def unknown_in_span(self, text: str) -> Iterator[str]:
         if setting := re.fullmatch(r"([a-z_]+) = ([\w.']+)", text):
             yield from self._setting(setting[1], setting[2], self._all_keys())
+        elif man_page := re.fullmatch(r"(pgcontend[\w-]*)\(1\)", text):
+            if man_page[1].replace("-", " ", 1) not in self.commands:
+                yield from self.unknown_in_script(man_page[1])
         else:
             yield from self.unknown_in_script(text)
 
@@ -74,6 +77,8 @@ class Names:
         return {"format": [], **self.programs.settings, **self.programs.machine_keys}
 
     def _command(self, words: list[str]) -> Iterator[str]:
+        if words[:2] == ["pgcontend", "help"]:
+            words = ["pgcontend", *words[2:], "--help"]
         program = words[0].rpartition("/")[2]
         script = program.removeprefix("pgcontend-") + ("" if program.endswith(".sh") else ".sh")
         if program == "pgcontend" and len(words) > 1 and re.fullmatch(r"[a-z][\w-]*", words[1]):
