@@ -35,7 +35,7 @@ xsimd = dependency('xsimd', include_type: 'system')
 
 subdir('src')
 subdir('tools')
-subdir('scripts')
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif

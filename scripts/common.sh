@@ -7,13 +7,13 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 # shellcheck disable=SC2034 # Each script picks the lists that it needs.
 {
     build_packages=(
-        meson ninja-build 'pkg-config|pkgconf' g++
+        meson ninja-build 'pkg-config|pkgconf' g++ help2man
         libboost-dev libboost-program-options-dev libboost-context-dev
         libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
         libpq-dev libxsimd-dev libkainjow-mustache-dev libpstreams-dev
         jq miller parallel 'gnuplot-nox|gnuplot-x11|gnuplot-qt'
     )
-    test_packages=('libcatch2-dev|catch2' bats patch cmark-gfm python3)
+    test_packages=('libcatch2-dev|catch2' bats bash-completion man-db patch cmark-gfm python3)
     lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
 }
 

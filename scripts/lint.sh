@@ -12,7 +12,7 @@ for file; do
 done
 cd "$root"
 if (($# == 0)); then
-    mapfile -d '' files < <(find .ci include scripts src tests tools -type f -print0 | sort -z)
+    mapfile -d '' files < <(find .ci include packaging scripts src tests tools -type f -print0 | sort -z)
 fi
 
 cxx=() sources=() scripts=() python=()

@@ -11,22 +11,28 @@ readonly format=1 max_repeats=1000 max_variants=1000 max_runs=100000 max_hosts=1
 
 usage() {
     cat <<USAGE
-usage: ${0##*/} [CONF] [OPTION]...
+Runs a grid of settings and client counts into one CSV, and compares the variants.
+Give the same command again to resume. Options that are not listed here, such as
+--set, -T, -M and --machine, go to every "pgcontend run". With --machine or
+--vary machine=..., GNU parallel runs them side by side.
 
+Usage: ${0##*/} [OPTION]... [CONF]
+
+Options:
   -o, --output FILE        the CSV to write or resume (default sweep.csv)
   -c, --clients N,N,...    client counts (default: that of CONF)
-      --vary KEY=V,V,...   values of a setting; repeat it to run every combination
+  --vary KEY=V,V,...       values of a setting; repeat it to run every combination
   -r, --repeats N          runs of each variant at each client count (default 5)
-      --seed N             the seed of the first repeat; later ones count up (default 1)
+  --seed N                 the seed of the first repeat; later ones count up (default 1)
+  -j, --jobs N             modelled runs at a time on each host (default: one for each CPU)
+  --hosts LOGIN,...        spread modelled runs over these ssh logins: [N/][USER@]HOST,
+                           or : for this host
+  -h, --help               show this help
+  -V, --version            show the version
 
-Modelled runs (--machine, or --vary machine=...) go to GNU parallel:
-  -j, --jobs N             runs at a time on each host (default: one for each CPU)
-      --hosts LOGIN,...    spread them over these ssh logins: [N/][USER@]HOST, or : for this host
-
-Other options, such as --set, -T, -M and --machine, go to every \`pgcontend run\`.
-Give the same command again to resume. For example:
-
-  ${0##*/} conf/join.conf -c 1,2,4 --vary design=pg17,pg18 -T 2 -o join.csv
+Examples:
+  ${0##*/} --set workload=join --set partitions=100 -c 1,2 -T 1 \\
+      --vary design=pg17,pg18 -r 3 -o join.csv
 USAGE
 }
 
@@ -132,7 +138,8 @@ parse_arguments() {
     while (($# > 0)); do
         case $1 in
         -h | --help) usage && exit ;;
-        --json | --csv) refuse "leave out $1: a sweep always writes CSV" ;;
+        -V | --version) find_program && exec "$pgcontend" --version ;;
+        --json | --csv | --brief | --fastpath-sizes) refuse "leave out $1: a sweep always writes CSV" ;;
         --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
         -[!-]?*) set -- "${1:0:2}" "${1:2}" "${@:2}" ;;
         -*) ;;
@@ -182,7 +189,7 @@ find_program() {
     for candidate in "${candidates[@]}"; do
         if pgcontend=$(type -P -- "$candidate"); then return; fi
     done
-    refuse "cannot find ${PGCONTEND:-pgcontend}: run scripts/quickstart.sh, or set PGCONTEND"
+    refuse "cannot find ${PGCONTEND:-pgcontend}: build or install it, or set PGCONTEND"
 }
 
 # The path of the workload file that CONF names, if it names one.

@@ -1,8 +1,18 @@
+# The programs find their examples by a relative path, so that an installed tree can be moved.
+share_dir = get_option('datadir') / 'pgcontend'
+share_from_bin = run_command(
+  'realpath',
+  ['--canonicalize-missing', '--no-symlinks', '--relative-to', get_option('prefix') / get_option('bindir')],
+  get_option('prefix') / share_dir,
+  check: true,
+).stdout().strip()
+
 tool = declare_dependency(
   link_with: static_library(
     'tool',
-    files('common/command_line.cpp', 'common/program.cpp'),
+    files('common/command_line.cpp', 'common/installed_files.cpp', 'common/program.cpp'),
     override_options: cold,
+    cpp_args: '-DPGCONTEND_SHARE_FROM_BIN="@0@"'.format(share_from_bin),
     dependencies: [config, boost_options, spdlog],
   ),
   dependencies: [config],

@@ -204,6 +204,13 @@ missing.conf
 CASES
 }
 
+@test "an option for other output is refused by name, and does not swallow the next" {
+    for flag in --brief --fastpath-sizes; do
+        run "$sweep" "$flag" -T 2
+        [[ $status == 2 && $output == *"leave out $flag"* ]]
+    done
+}
+
 @test "an installed sweep finds the program beside itself" {
     mkdir bin
     cp "$sweep" bin/pgcontend-sweep

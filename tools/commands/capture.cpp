@@ -100,7 +100,7 @@ ExitStatus capture_command(const Arguments& arguments) {
                    "file. CONNECTION is a database, a connection string or a URI, as for psql.",
         .examples = "  pgcontend capture -d shop -f lookup.sql@9 -f report.sql -o shop.workload\n"
                     "  pgcontend capture shop --statements -o shop.workload\n"
-                    "  pgcontend capture --locks-csv locks.csv -o shop.workload\n",
+                    "  pgcontend capture --locks-csv conf/pg_locks.csv -o scan.workload\n",
     });
     add_options(line);
     if (!line.parse(arguments)) return exit_done;

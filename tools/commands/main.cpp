@@ -33,16 +33,22 @@ constexpr auto commands = std::to_array<Command>({
 std::string usage() {
     std::string text = "pgcontend simulates PostgreSQL's lock manager and buffer manager.\n\n"
                        "Usage: pgcontend COMMAND [OPTION]...\n"
-                       "       pgcontend --help | --version\n\nCommands:\n";
+                       "       pgcontend help [COMMAND]\n"
+                       "       pgcontend --version\n\nCommands:\n";
     for (const Command& command : commands)
         text += fmt::format("  {:<10} {}\n", command.name, command.purpose);
-    return text + "\n\"pgcontend COMMAND --help\" shows a command's options.\n\nExample:\n"
-                  "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n";
+    return text +
+           "\n\"pgcontend help COMMAND\" shows a command's options. The exit status is 0 when\n"
+           "done, 1 if the run or the check failed, and 2 for bad usage or input.\n\nExample:\n"
+           "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n";
 }
 
 ExitStatus dispatch(const Arguments& arguments) {
     if (arguments.empty()) throw InputError("no command was given\n\n" + usage());
     const std::string& word = arguments.front();
+    if (word == "help" && arguments.size() > 1 && arguments[1] != "help" &&
+        !arguments[1].starts_with('-'))
+        return dispatch({arguments[1], "--help"});
     if (word == "--help" || word == "-h" || word == "help") {
         print(usage());
         return exit_done;

@@ -1,5 +1,6 @@
 #include "common/command_line.hpp"
 
+#include "common/installed_files.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/values.hpp"
 
@@ -43,7 +44,7 @@ struct CommandLine::Parts {
         table << options;
         return fmt::format("{}\n\nUsage: {} [OPTION]...{}\n\n{}\nExamples:\n{}", help.purpose,
                            help.command, help.operand.empty() ? "" : " [" + help.operand + "]",
-                           table.str(), help.examples);
+                           table.str(), with_installed_paths(help.examples));
     }
 };
 
@@ -62,7 +63,10 @@ void CommandLine::add_value(const char* name, const char* placeholder, const cha
 }
 
 void CommandLine::add_settings() {
-    add_value("set", "KEY=VALUE", "a setting, which wins over CONF; see \"pgcontend settings\"");
+    add_value("set", "KEY=VALUE",
+              parts_->help.operand == "CONF"
+                  ? "a setting, which wins over CONF; see \"pgcontend settings\""
+                  : "a setting; see \"pgcontend settings\"");
 }
 
 void CommandLine::add_setting(const char* name, const char* placeholder, const char* key,

@@ -16,7 +16,7 @@ public:
         std::string command; // "pgcontend run".
         std::string operand; // What is not an option, if anything: "CONF", or "FILE..." for many.
         std::string purpose;
-        std::string examples;
+        std::string examples; // They name our own files as in a checkout: conf/..., data/...
     };
 
     explicit CommandLine(Help help);
@@ -25,7 +25,7 @@ public:
     void add_flag(const char* name, const char* meaning);
     void add_value(const char* name, const char* placeholder, const char* meaning);
 
-    // --set KEY=VALUE. The operand is then a settings file.
+    // --set KEY=VALUE, which wins over the settings file if the operand is "CONF".
     void add_settings();
     // An option that stands for --set `key`=VALUE.
     void add_setting(const char* name, const char* placeholder, const char* key,

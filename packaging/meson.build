@@ -1,0 +1,34 @@
+# What is installed beside the programs. docs/install.md has the layout.
+install_data('../scripts/sweep.sh', rename: 'pgcontend-sweep', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
+
+doc_dir = get_option('datadir') / 'doc/pgcontend'
+install_data('../README.md', install_dir: doc_dir)
+install_subdir('../docs', install_dir: doc_dir)
+foreach folder : ['conf', 'data']
+  install_subdir('..' / folder, install_dir: share_dir)
+  # The manual's links and commands name these as in a checkout.
+  install_symlink(folder, pointing_to: '../../pgcontend' / folder, install_dir: doc_dir)
+endforeach
+
+completions_dir = get_option('datadir') / 'bash-completion/completions'
+install_data('completion.bash', rename: 'pgcontend', install_dir: completions_dir)
+foreach name : ['pgcontend-stat', 'pgcontend-sweep']
+  install_symlink(name, pointing_to: 'pgcontend', install_dir: completions_dir)
+endforeach
+
+man = get_option('man').require(not meson.is_cross_build(), error_message: 'a cross build cannot run --help')
+help2man = find_program('help2man', required: man)
+if help2man.found()
+  man_pages = custom_target(
+    'man-pages',
+    input: [pgcontend, pgcontend_stat, files('../scripts/sweep.sh')],
+    output: ['man1', 'man5'],
+    command: [find_program('man-pages.sh'), '@OUTDIR@', get_option('prefix') / get_option('datadir'), '@INPUT@'],
+    install: true,
+    install_dir: get_option('mandir'),
+  )
+elif not get_option('man').disabled()
+  no_man = 'no man pages: they need help2man and a native build (-Dman=disabled silences this)'
+  warning(no_man)
+  meson.add_install_script('sh', '-c', 'echo "WARNING: $0" >&2', no_man)
+endif

@@ -1,1 +1,0 @@
-install_data('sweep.sh', rename: 'pgcontend-sweep', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
