@@ -85,9 +85,11 @@ finds() {
     mkdir conf/machines
     echo '#partitons = 1' >>conf/join.conf
     printf '%s\n' 'workload = dump' 'tables = 30000' >conf/full.conf
-    for file in machines/a.conf a.workload a.spec a.migration a.txt; do echo wrong >"conf/$file"; done
+    for file in machines/a.conf a.workload a.spec a.migration a.csv a.txt; do
+        echo wrong >"conf/$file"
+    done
     finds conf 'conf/join.conf: exited with 2' 'full.conf: committed nothing' 'a.txt: is of a kind' \
-        conf/{machines/a.conf,a.workload,a.spec,a.migration}': exited with 2'
+        conf/{machines/a.conf,a.workload,a.spec,a.migration,a.csv}': exited with 2'
 }
 
 @test "a page's examples share a shell and their files, and leave the tree alone" {

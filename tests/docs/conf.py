@@ -35,6 +35,8 @@ def _failures(scratch: Scratch, path: Path) -> Iterator[str]:
         yield _failure(scratch, ("run", "--workload", path, "-c", "2", *BRIEFLY))
     elif path.suffix == ".spec":
         yield _failure(scratch, ("spec", path))
+    elif path.suffix == ".csv":
+        yield _failure(scratch, ("capture", "--locks-csv", path, "-o", "imported.workload"))
     elif path.suffix == ".migration":
         # Its comment names the workload that it is for, unless that is the built-in one.
         named = re.search(r"[\w-]+\.workload", path.read_text())
