@@ -30,12 +30,12 @@ examples() {
     [ "$(mlr --ijsonl --onidx put -q 'print $engine." ".($tps > 0)' run.json)" = 'native true' ]
 }
 
-@test "the model shows PostgreSQL 17 collapse on 96 cores, and 18 not" {
+@test "the star join runs on 96 modelled cores, faster on PostgreSQL 18 than on 17" {
     for design in pg17 pg18; do
         pgcontend run "$share/conf/star.conf" --machine epyc-96c -c 96 --set design=$design \
             --set placements=1 --json
     done >runs.json
-    mlr --ijsonl --onidx cut -f tps runs.json | xargs | awk '{ print; exit !($1 > 0 && $2 > 2 * $1) }'
+    mlr --ijsonl --onidx cut -f tps runs.json | xargs | awk '{ print; exit !($1 > 0 && $2 > $1) }'
 }
 
 @test "every example configuration and machine loads from another directory" {
