@@ -1,8 +1,8 @@
 #include "pgcontend/study/rehearse/migration.hpp"
 
-#include "../../workload/file/syntax.hpp"
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/study/rehearse/rehearse.hpp"
+#include "pgcontend/workload/file/syntax.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "directive.hpp"
+#include "pgcontend/workload/file/directive.hpp"
 
 #include "pgcontend/config/values.hpp"
 

@@ -1,8 +1,8 @@
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/workload/file/syntax.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 #include "step_reader.hpp"
-#include "syntax.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "syntax.hpp"
+#include "pgcontend/workload/file/syntax.hpp"
 
 #include "pgcontend/config/values.hpp"
 

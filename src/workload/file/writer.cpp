@@ -1,7 +1,7 @@
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/workload/file/syntax.hpp"
 #include "pgcontend/workload/workload_file.hpp"
-#include "syntax.hpp"
 
 #include <fmt/core.h>
 

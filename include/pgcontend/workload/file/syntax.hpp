@@ -1,8 +1,8 @@
 // From text to directives: words, quotes, comments, {FIRST..LAST} ranges and `for` loops.
 #pragma once
 
-#include "directive.hpp"
 #include "pgcontend/config/text_file.hpp"
+#include "pgcontend/workload/file/directive.hpp"
 
 #include <functional>
 

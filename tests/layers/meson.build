@@ -1,0 +1,1 @@
+test('layers', find_program('bats'), args: files('layers.bats'), suite: 'scripts')
