@@ -8,7 +8,7 @@ source "$(dirname "$(readlink -f "$0")")/common.sh"
 cd "$root"
 
 values='src/config/text_file.cpp src/config/words.cpp src/config/values.cpp'
-tables="$values src/config/conf_file.cpp src/config/table.cpp src/config/value_type.cpp"
+tables="$values src/config/conf_file.cpp src/config/key_table.cpp src/config/value_type.cpp"
 
 # For tests/fuzz/NAME.cpp, [NAME]='THE SOURCES IT NEEDS | ITS SEEDS'.
 declare -A targets=(

@@ -21,7 +21,7 @@ ValueType<int> design_names() {
     return one_of(words);
 }
 
-void add_run(Table<Settings>& table) {
+void add_run(KeyTable<Settings>& table) {
     table.section("The run");
     table.add("clients", &Settings::clients, integer(1, client_limit),
               "Clients that run transactions at once.");
@@ -41,7 +41,7 @@ void add_run(Table<Settings>& table) {
               "the queue. With 0, each client has its own.");
 }
 
-void add_workload(Table<Settings>& table) {
+void add_workload(KeyTable<Settings>& table) {
     table.section("The workload");
     table.add("workload", &Settings::workload,
               one_of<WorkloadKind>({
@@ -113,7 +113,7 @@ void add_workload(Table<Settings>& table) {
     table.add("ddl_mode", &Settings::ddl_mode, lock_mode(), "The mode of that lock.");
 }
 
-void add_lock_manager(Table<Settings>& table) {
+void add_lock_manager(KeyTable<Settings>& table) {
     table.section("The lock manager");
     table.add("design", &Settings::design, design_names(),
               "The PostgreSQL release to follow: a preset of defaults, which other keys override "
@@ -188,7 +188,7 @@ void add_lock_manager(Table<Settings>& table) {
               "How long a backend waits for a lock before it aborts. With 0, it waits for ever.");
 }
 
-void add_buffer_manager(Table<Settings>& table) {
+void add_buffer_manager(KeyTable<Settings>& table) {
     table.section("The buffer manager");
     table.add("shared_buffers", &Settings::shared_buffers, size(page_bytes, 16, INT32_MAX / 2),
               "The size of the buffer pool, as in PostgreSQL.");
@@ -256,7 +256,7 @@ void add_buffer_manager(Table<Settings>& table) {
               "Look for leaked pins at each commit, as PostgreSQL's assertion builds do.");
 }
 
-void add_process(Table<Settings>& table) {
+void add_process(KeyTable<Settings>& table) {
     constexpr std::int64_t megabyte = 1024; // In kB.
     table.section("Memory and files");
     table.add("allocator", &Settings::allocator,
@@ -287,7 +287,7 @@ void add_process(Table<Settings>& table) {
               "As in PostgreSQL: the files that a backend may keep open, if `ulimit -n` allows.");
 }
 
-void add_host(Table<Settings>& table) {
+void add_host(KeyTable<Settings>& table) {
     table.section("The host");
     table.add(
         "huge_pages", &Settings::huge_pages,
@@ -310,9 +310,9 @@ void add_host(Table<Settings>& table) {
 
 }
 
-const Table<Settings>& settings_table() {
-    static const Table<Settings> table = [] {
-        Table<Settings> keys;
+const KeyTable<Settings>& settings_table() {
+    static const KeyTable<Settings> table = [] {
+        KeyTable<Settings> keys;
         add_run(keys);
         add_workload(keys);
         add_lock_manager(keys);

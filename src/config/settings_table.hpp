@@ -1,7 +1,7 @@
 #pragma once
 
+#include "pgcontend/config/key_table.hpp"
 #include "pgcontend/config/settings.hpp"
-#include "pgcontend/config/table.hpp"
 
 namespace pgcontend {
 
@@ -9,6 +9,6 @@ namespace pgcontend {
 inline constexpr std::uint32_t backend_limit = 262'143;
 inline constexpr std::uint32_t fastpath_group_limit = 1024;
 
-const Table<Settings>& settings_table();
+const KeyTable<Settings>& settings_table();
 
 }

@@ -18,7 +18,7 @@ ValueType<std::int64_t> bytes() {
     return size(1, 0, std::int64_t{1} << 40);
 }
 
-void add_topology(Table<Machine>& table) {
+void add_topology(KeyTable<Machine>& table) {
     table.section("Topology");
     table.add("validated", &Machine::validated, boolean(),
               "Whether predictions for it have been compared with measured curves.");
@@ -34,7 +34,7 @@ void add_topology(Table<Machine>& table) {
               "unset.");
 }
 
-void add_core(Table<Machine>& table) {
+void add_core(KeyTable<Machine>& table) {
     table.section("A core");
     table.add("cycle_ns", &Machine::cycle_ns, real(0.001, 100),
               "The unit of private work in the lock and buffer managers.");
@@ -52,7 +52,7 @@ void add_core(Table<Machine>& table) {
               "Throughput with a backend for every thread, over that with one for every core.");
 }
 
-void add_caches(Table<Machine>& table) {
+void add_caches(KeyTable<Machine>& table) {
     table.section("Caches");
     table.add("cluster_transfer_ns", &Machine::cluster_transfer_ns, nanoseconds(),
               "Moving a cache line between cores of one cluster.");
@@ -73,7 +73,7 @@ void add_caches(Table<Machine>& table) {
               "its cache entries, plan and open file.");
 }
 
-void add_scheduler(Table<Machine>& table) {
+void add_scheduler(KeyTable<Machine>& table) {
     table.section("The scheduler");
     table.add("wake_time", &Machine::wake_time, short_time(), "CPU time to wake a backend.");
     table.add("sleep_time", &Machine::sleep_time, short_time(),
@@ -93,7 +93,7 @@ void add_scheduler(Table<Machine>& table) {
               "0 for clients elsewhere.");
 }
 
-void add_system_calls(Table<Machine>& table) {
+void add_system_calls(KeyTable<Machine>& table) {
     table.section("System calls");
     table.add("page_fault_time", &Machine::page_fault_time, short_time(),
               "Faulting a fresh page in, and giving it back.");
@@ -113,9 +113,9 @@ void add_system_calls(Table<Machine>& table) {
 
 }
 
-const Table<Machine>& machine_table() {
-    static const Table<Machine> table = [] {
-        Table<Machine> keys;
+const KeyTable<Machine>& machine_table() {
+    static const KeyTable<Machine> table = [] {
+        KeyTable<Machine> keys;
         add_topology(keys);
         add_core(keys);
         add_caches(keys);

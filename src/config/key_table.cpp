@@ -1,4 +1,4 @@
-#include "pgcontend/config/table.hpp"
+#include "pgcontend/config/key_table.hpp"
 
 #include "pgcontend/config/words.hpp"
 

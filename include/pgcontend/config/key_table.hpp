@@ -29,7 +29,7 @@ std::string manual_as_markdown(const std::vector<KeyManual>& keys);
 // The keys of a struct: one entry for each field drives parsing, output, help and the manual.
 // A key's default is the field's initial value, so the two cannot disagree.
 template <class Struct>
-class Table {
+class KeyTable {
 public:
     // Heads the keys added after it.
     void section(std::string_view title) { section_ = title; }
