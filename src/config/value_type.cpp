@@ -50,7 +50,7 @@ std::string_view boolean_as_on_or_off(std::string_view word) {
 }
 
 ValueType<bool> boolean() {
-    return {"on or off", parse_bool, [](bool flag) { return flag; }};
+    return {"on or off", parse_bool, [](bool flag) { return flag; }, {"on", "off"}};
 }
 
 ValueType<std::int64_t> integer(std::int64_t min, std::int64_t max) {
@@ -104,7 +104,7 @@ ValueType<LockMode> lock_mode() {
     for (const LockMode mode : all_lock_modes)
         words.push_back(format_lock_mode(mode));
     return {alternatives(words), parse_lock_mode,
-            [](LockMode mode) { return std::string(format_lock_mode(mode)); }};
+            [](LockMode mode) { return std::string(format_lock_mode(mode)); }, words};
 }
 
 ValueType<int> numbered_word(const std::vector<std::pair<std::string_view, int>>& words) {
@@ -126,7 +126,7 @@ ValueType<int> numbered_word(const std::vector<std::pair<std::string_view, int>>
             if (value == wanted) return std::string(word);
         throw std::logic_error("an enumerator is missing from its setting's words");
     };
-    return {alternatives(names), parse, show};
+    return {alternatives(names), parse, show, names};
 }
 
 }

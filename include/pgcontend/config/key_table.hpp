@@ -18,6 +18,7 @@ struct KeyManual {
     std::string accepted;
     std::string initial;
     std::string_view help;
+    std::vector<std::string_view> words;
 };
 
 std::string manual_as_text(const std::vector<KeyManual>& keys);
@@ -46,8 +47,8 @@ public:
                 return show(static_cast<T>(source.*field));
             },
         });
-        manual_.push_back(
-            {key, section_, type.accepted, to_text(accessors_.back().get(initial_)), help});
+        manual_.push_back({key, section_, type.accepted, to_text(accessors_.back().get(initial_)),
+                           help, type.words});
     }
 
     // Throws an InputError that names the assignment's origin and key.

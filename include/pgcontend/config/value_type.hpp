@@ -20,6 +20,7 @@ struct ValueType {
     std::string accepted; // For the manual: "1 to 1024".
     std::function<T(std::string_view)> parse;
     std::function<Value(T)> show;
+    std::vector<std::string_view> words = {}; // All that it may hold, if they are few.
 };
 
 namespace types {
