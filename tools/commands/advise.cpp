@@ -7,25 +7,22 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <utility>
 
 namespace pgcontend {
 namespace {
 
-std::optional<double> observed(const CommandLine& line, const char* name, bool is_share = false) {
-    auto text = line.value(name);
-    if (!text) return std::nullopt;
-    try {
-        const bool is_percent = is_share && text->ends_with('%');
-        if (is_percent) text->pop_back();
-        const double value = parse_real(*text) / (is_percent ? 100 : 1);
-        if (!std::isfinite(value) || value < 0) throw InputError("give a number from 0 up");
-        if (is_share && value > 1) throw InputError("give a share such as 0.6, or 60%");
-        return value;
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("--{}: {}", name, error.what()));
-    }
+double parse_amount(std::string_view text) {
+    const double amount = parse_real(text);
+    if (amount < 0) throw InputError("give a number from 0 up");
+    return amount;
+}
+
+double parse_share(std::string_view text) {
+    const double share = text.ends_with('%') ? parse_amount(text.substr(0, text.size() - 1)) / 100
+                                             : parse_amount(text);
+    if (share > 1) throw InputError("give a share such as 0.6, or 60%");
+    return share;
 }
 
 // Every run is reported, unless it follows the last report within `interval`.
@@ -68,9 +65,9 @@ ExitStatus advise_command(const Arguments& arguments) {
                          "calibrate\" describes this host");
     Question question;
     question.machine = load_machine(*machine);
-    question.observed.tps = observed(line, "observed-tps");
-    question.observed.active_sessions = observed(line, "observed-active");
-    question.observed.waiting_share = observed(line, "observed-waiting", true);
+    question.observed.tps = line.value("observed-tps", parse_amount);
+    question.observed.active_sessions = line.value("observed-active", parse_amount);
+    question.observed.waiting_share = line.value("observed-waiting", parse_share);
     question.unreleased = line.has("unreleased");
     question.on_progress =
         progress_every(line.interval("progress").value_or(std::chrono::seconds(2)));

@@ -58,11 +58,7 @@ std::size_t parse_count(const std::string& text) {
 capture::Request request_of(const CommandLine& line) {
     capture::Request request;
     const auto read = [&](const char* option, auto& field, auto parse) {
-        try {
-            if (const auto text = line.value(option)) field = parse(*text);
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("--{}: {}", option, error.what()));
-        }
+        field = line.value(option, parse).value_or(field);
     };
     if (line.has("dbname") && line.operand())
         throw InputError("give the connection once: with -d, or without");

@@ -1,7 +1,5 @@
 #include "commands.hpp"
 #include "common/command_line.hpp"
-#include "pgcontend/config/input_error.hpp"
-#include "pgcontend/config/values.hpp"
 #include "pgcontend/engine/explorer/explorer.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
@@ -17,16 +15,6 @@ namespace {
 constexpr std::int64_t default_seeds = 10'000;
 constexpr std::int64_t most_seeds = 1'000'000'000'000;
 constexpr std::size_t short_trace_lines = 30;
-
-std::int64_t number_of(const CommandLine& line, std::string_view option, std::int64_t least,
-                       std::int64_t most, std::int64_t otherwise) {
-    const std::optional<std::string> text = line.value(option);
-    try {
-        return text ? parse_integer(*text, least, most) : otherwise;
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("--{}: {}", option, error.what()));
-    }
-}
 
 std::string for_shell(const std::string& word) {
     if (word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_=.") == std::string::npos)
@@ -98,9 +86,9 @@ ExitStatus check_command(const Arguments& arguments) {
     line.add_flag("trace", "show the whole trace of a failure, or of a single schedule");
     if (!line.parse(arguments)) return exit_done;
 
-    const auto first = static_cast<std::uint64_t>(number_of(line, "seed", 0, INT64_MAX, 1));
+    const auto first = static_cast<std::uint64_t>(line.integer("seed", 0, INT64_MAX).value_or(1));
     const auto seeds = static_cast<std::uint64_t>(
-        number_of(line, "seeds", 1, most_seeds, line.has("seed") ? 1 : default_seeds));
+        line.integer("seeds", 1, most_seeds).value_or(line.has("seed") ? 1 : default_seeds));
     const std::vector<Assignment> given = line.assignments();
 
     const std::clock_t start = std::clock();

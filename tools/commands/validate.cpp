@@ -7,27 +7,16 @@
 
 #include <fmt/core.h>
 
-#include <limits>
+#include <cstdint>
 
 namespace pgcontend {
 namespace {
 
-std::optional<std::uint64_t> whole_number(const CommandLine& line, std::string_view option,
-                                          std::int64_t min) {
-    const auto text = line.value(option);
-    if (!text) return std::nullopt;
-    try {
-        return parse_integer(*text, min, std::numeric_limits<std::int64_t>::max());
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("--{}: {}", option, error.what()));
-    }
-}
-
 ValidationOptions options_of(const CommandLine& line) {
     ValidationOptions options{
         .filters = line.values("filter"),
-        .sample = whole_number(line, "sample", 1).value_or(0),
-        .seed = whole_number(line, "seed", 0).value_or(1),
+        .sample = static_cast<std::size_t>(line.integer("sample", 1, INT64_MAX).value_or(0)),
+        .seed = static_cast<std::uint64_t>(line.integer("seed", 0, INT64_MAX).value_or(1)),
         .machine_changes = line.values("machine-set"),
         .what_if = !line.has("no-what-if"),
     };
@@ -49,17 +38,10 @@ struct ErrorLimits {
     double p90;
 };
 
-std::optional<ErrorLimits> limits_of(const CommandLine& line) {
-    const auto text = line.value("max-error");
-    if (!text) return std::nullopt;
-    try {
-        const std::size_t comma = text->find(',');
-        if (comma == std::string::npos) throw InputError("give two percentages, as in 15,50");
-        return ErrorLimits{parse_percentage(text->substr(0, comma)),
-                           parse_percentage(text->substr(comma + 1))};
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("--max-error: {}", error.what()));
-    }
+ErrorLimits parse_limits(std::string_view text) {
+    const std::size_t comma = text.find(',');
+    if (comma == std::string_view::npos) throw InputError("give two percentages, as in 15,50");
+    return {parse_percentage(text.substr(0, comma)), parse_percentage(text.substr(comma + 1))};
 }
 
 // A line every few seconds, and one at the end of each stage.
@@ -101,7 +83,7 @@ ExitStatus validate_command(const Arguments& arguments) {
     const auto path = line.operand();
     if (!path)
         throw InputError("give a CSV file of measured curves; see \"pgcontend validate --help\"");
-    const auto limits = limits_of(line);
+    const auto limits = line.value("max-error", parse_limits);
 
     Validation validation = plan_validation(*path, options_of(line));
     for (const std::string& warning : validation.warnings)

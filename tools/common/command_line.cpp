@@ -118,17 +118,18 @@ std::vector<std::string> CommandLine::values(std::string_view name) const {
     return all;
 }
 
+std::optional<std::int64_t> CommandLine::integer(std::string_view name, std::int64_t min,
+                                                 std::int64_t max) const {
+    return value(name, [=](std::string_view text) { return parse_integer(text, min, max); });
+}
+
 std::optional<Duration> CommandLine::interval(std::string_view name) const {
-    const auto text = value(name);
-    if (!text) return std::nullopt;
-    try {
-        const Duration time = parse_duration(*text, std::chrono::seconds(1));
+    return value(name, [](std::string_view text) {
+        const Duration time = parse_duration(text, std::chrono::seconds(1));
         if (time < std::chrono::milliseconds(10) || time > std::chrono::hours(24))
             throw InputError("the interval must be from 10ms to 1d");
         return time;
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("--{}: {}", name, error.what()));
-    }
+    });
 }
 
 std::optional<std::string> CommandLine::operand() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/program.hpp"
+#include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/conf_file.hpp"
 #include "pgcontend/config/units.hpp"
 
@@ -37,6 +38,16 @@ public:
     bool has(std::string_view name) const { return value(name).has_value(); }
     // The last one given.
     std::optional<std::string> value(std::string_view name) const;
+    // The same through `read`, whose errors then name the option.
+    template <class Read>
+    auto value(std::string_view name, const Read& read) const {
+        using Parsed = std::optional<decltype(read(std::string()))>;
+        const auto text = value(name);
+        return text ? Parsed(blaming("--" + std::string(name), [&] { return read(*text); }))
+                    : Parsed();
+    }
+    std::optional<std::int64_t> integer(std::string_view name, std::int64_t min,
+                                        std::int64_t max) const;
     // All that were given, in order.
     std::vector<std::string> values(std::string_view name) const;
     // A time between reports, in seconds unless it has a unit.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/conf_file.hpp"
-#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/value_type.hpp"
 
 #include <functional>
@@ -55,11 +55,8 @@ public:
     void apply(Struct& target, const Assignment& assignment) const {
         const Accessor* accessor = find(assignment.key);
         if (!accessor) refuse_unknown_key(assignment, manual_);
-        try {
-            accessor->set(target, assignment.value);
-        } catch (const InputError& error) {
-            throw InputError(assignment.origin + ": " + assignment.key + ": " + error.what());
-        }
+        blaming(assignment.origin + ": " + assignment.key,
+                [&] { accessor->set(target, assignment.value); });
     }
 
     std::optional<Value> get(const Struct& source, std::string_view key) const {

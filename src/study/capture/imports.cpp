@@ -1,8 +1,8 @@
 #include "imports.hpp"
 
 #include "observation.hpp"
+#include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/csv.hpp"
-#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 
 #include <fmt/core.h>
@@ -40,13 +40,8 @@ struct Cells {
 };
 
 void for_each_row(const CsvFile& file, const std::function<void(const Cells&)>& use) {
-    for (const CsvRow& row : file.rows) {
-        try {
-            use({file, row});
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("{}: {}", file.place(row.line), error.what()));
-        }
-    }
+    for (const CsvRow& row : file.rows)
+        blaming(file.place(row.line), [&] { use({file, row}); });
 }
 
 // A spreadsheet rounds a 64-bit id, but not one with a letter in front.

@@ -1,7 +1,7 @@
 #include "script.hpp"
 
 #include "expression.hpp"
-#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/values.hpp"
 
 #include <fmt/core.h>
@@ -213,12 +213,9 @@ Script read_script(const std::string& path_and_weight) {
     std::string path = path_and_weight;
     if (const auto at = path.rfind('@');
         at != path.npos && path.find_first_not_of("-.0123456789", at + 1) == path.npos) {
-        try {
-            script.weight =
-                static_cast<double>(parse_integer(path.substr(at + 1), 0, 1'000'000'000));
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("the weight in {}: {}", in_quotes(path), error.what()));
-        }
+        script.weight = blaming("the weight in " + in_quotes(path), [&] {
+            return static_cast<double>(parse_integer(path.substr(at + 1), 0, 1'000'000'000));
+        });
         path.resize(at);
     }
     script.name = path.substr(path.rfind('/') + 1);

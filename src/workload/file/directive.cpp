@@ -1,5 +1,6 @@
 #include "pgcontend/workload/file/directive.hpp"
 
+#include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/values.hpp"
 
 #include <fmt/core.h>
@@ -21,11 +22,7 @@ template <class Parse>
 auto parse_option(std::string_view key, const std::optional<std::string>& text, Parse parse)
     -> std::optional<decltype(parse(*text))> {
     if (!text) return std::nullopt;
-    try {
-        return parse(*text);
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}", key, error.what()));
-    }
+    return blaming(key, [&] { return parse(*text); });
 }
 
 }
