@@ -18,9 +18,8 @@ constexpr std::string_view escaped_characters = "\\'\n\r\t";
     throw InputError(fmt::format("{}: {}", origin, reason));
 }
 
-bool is_word_character(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '-' || c == '.';
+bool needs_no_quotes(char c) {
+    return is_word_character(c) || c == '-' || c == '.';
 }
 
 bool is_blank_or_comment(std::string_view text) {
@@ -85,7 +84,7 @@ void check_format(const Assignment& line) {
 std::optional<Assignment> parse_conf_line(std::string_view line, std::string origin) {
     if (is_blank_or_comment(line)) return std::nullopt;
     line = trimmed(line);
-    const auto key_end = std::find_if_not(line.begin(), line.end(), is_word_character);
+    const auto key_end = std::find_if_not(line.begin(), line.end(), needs_no_quotes);
     const std::string_view key(line.begin(), key_end);
     const std::string_view after_key(key_end, line.end());
 
@@ -134,7 +133,7 @@ Assignment parse_assignment(std::string_view key_equals_value, std::string origi
 }
 
 std::string conf_literal(std::string_view value) {
-    if (!value.empty() && std::all_of(value.begin(), value.end(), is_word_character))
+    if (!value.empty() && std::all_of(value.begin(), value.end(), needs_no_quotes))
         return std::string(value);
     std::string literal = "'";
     for (const char c : value) {

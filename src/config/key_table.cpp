@@ -4,25 +4,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace pgcontend {
 namespace {
 
 // An indented paragraph for a terminal, which has no use for Markdown's backquotes.
 std::string paragraph(std::string text) {
-    constexpr std::string_view indent = "      ";
-    constexpr std::size_t width = 79 - indent.size();
     std::erase(text, '`');
-
-    std::string lines;
-    for (std::string_view rest = text; !rest.empty();) {
-        const std::size_t end =
-            rest.size() <= width ? rest.size() : std::min(rest.rfind(' ', width), rest.size());
-        lines += fmt::format("{}{}\n", indent, rest.substr(0, end));
-        rest = trimmed(rest.substr(end));
-    }
-    return lines;
+    return wrapped(text, 79, 6, 6);
 }
 
 }
@@ -59,11 +47,9 @@ void refuse_unknown_key(const Assignment& assignment, const std::vector<KeyManua
     std::vector<std::string_view> names;
     for (const KeyManual& key : keys)
         names.push_back(key.name);
-    const auto guess = nearest(assignment.key, names);
-    throw InputError(fmt::format("{}: unknown key {}; {}", assignment.origin,
-                                 in_quotes(assignment.key),
-                                 guess ? fmt::format("did you mean \"{}\"?", *guess)
-                                       : "remove it, or use " + alternatives(names)));
+    throw InputError(
+        fmt::format("{}: unknown key {}; {}", assignment.origin, in_quotes(assignment.key),
+                    suggestion(assignment.key, names, "remove it, or use " + alternatives(names))));
 }
 
 }

@@ -4,9 +4,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
+#include <utility>
 
 namespace pgcontend {
 namespace {
+
+constexpr std::string_view ascii_space = " \t\r\n\f\v";
+constexpr std::string_view no_break_space = "\xc2\xa0";
 
 // Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -32,17 +37,19 @@ bool continues_a_character(char byte) {
 
 }
 
-std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view space = " \t\r\n\f\v";
-    constexpr std::string_view no_break_space = "\xc2\xa0"; // Comes with text pasted from the web.
-    for (std::size_t before = 0; before != text.size();) {
-        before = text.size();
-        text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-        text = text.substr(0, text.find_last_not_of(space) + 1);
-        if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
-        if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+std::size_t leading_space(std::string_view text) {
+    for (std::size_t at = 0;; at += no_break_space.size()) {
+        at = std::min(text.find_first_not_of(ascii_space, at), text.size());
+        if (!text.substr(at).starts_with(no_break_space)) return at;
     }
-    return text;
+}
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(leading_space(text));
+    for (;; text.remove_suffix(no_break_space.size())) {
+        text = text.substr(0, text.find_last_not_of(ascii_space) + 1);
+        if (!text.ends_with(no_break_space)) return text;
+    }
 }
 
 std::string lower_case(std::string_view text) {
@@ -67,6 +74,26 @@ std::string in_quotes(std::string_view text) {
             result += c;
     }
     return result + (shown < text.size() ? "...\"" : "\"");
+}
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+    return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string wrapped(const std::string& text, std::size_t width, std::size_t indent,
+                    std::size_t later_indent) {
+    std::istringstream words(text);
+    std::string lines;
+    std::string line(indent, ' ');
+    bool is_first = true;
+    for (std::string word; words >> word; is_first = false) {
+        if (!is_first && line.size() + 1 + word.size() > width)
+            lines += std::exchange(line, std::string(later_indent, ' ')) + '\n';
+        else if (!is_first)
+            line += ' ';
+        line += word;
+    }
+    return lines + line + '\n';
 }
 
 std::string alternatives(const std::vector<std::string_view>& words) {
@@ -95,6 +122,12 @@ std::optional<std::string> nearest(std::string_view word,
         }
     }
     return best;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates,
+                       std::string_view otherwise) {
+    const auto meant = nearest(word, candidates);
+    return meant ? "did you mean " + in_quotes(*meant) + '?' : std::string(otherwise);
 }
 
 }

@@ -1,10 +1,9 @@
 #include "observed.hpp"
+#include "pgcontend/config/words.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
-#include <utility>
 
 namespace pgcontend {
 namespace {
@@ -36,16 +35,7 @@ std::string printable(std::string text) {
 }
 
 std::string paragraph(const std::string& text, std::size_t indent = 0) {
-    std::istringstream words(printable(text));
-    std::string lines;
-    std::string line(indent, ' ');
-    bool is_empty = true;
-    for (std::string word; words >> word; is_empty = false) {
-        if (!is_empty && line.size() + word.size() >= width)
-            lines += std::exchange(line, std::string(indent + 1, ' ')) + '\n';
-        line += (is_empty ? "" : " ") + word;
-    }
-    return lines + line + '\n';
+    return wrapped(printable(text), width, indent, indent + 2);
 }
 
 std::string times(double gain) {

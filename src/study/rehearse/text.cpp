@@ -16,10 +16,6 @@ std::string shown(const std::string& name) {
     return is_plain ? name : in_quotes(name);
 }
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::string list_of(const std::vector<Blocker>& blockers) {
     std::string text;
     for (const Blocker& blocker : blockers)

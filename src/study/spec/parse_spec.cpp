@@ -86,10 +86,8 @@ private:
         std::vector<std::string_view> names;
         for (const Step& step : spec_.steps)
             names.push_back(step.name);
-        const auto meant = nearest(title.text, names);
         refuse(title.line, fmt::format("there is no step {}; {}", in_quotes(title.text),
-                                       meant ? fmt::format("did you mean {}?", in_quotes(*meant))
-                                             : "define it in a session"));
+                                       suggestion(title.text, names, "define it in a session")));
     }
 
     void permutation() {

@@ -36,11 +36,9 @@ void check_columns(const CsvFile& file) {
                 "{}: the work comes from each curve's one-client row; remove the column {}", place,
                 column));
         if (std::ranges::count(known, column) != 0) continue;
-        const auto meant = nearest(column, known);
-        throw InputError(fmt::format("{}: the column {} names no setting; {}", place,
-                                     in_quotes(column),
-                                     meant ? fmt::format("did you mean \"{}\"?", *meant)
-                                           : "remove it, or see \"pgcontend settings\""));
+        throw InputError(
+            fmt::format("{}: the column {} names no setting; {}", place, in_quotes(column),
+                        suggestion(column, known, "remove it, or see \"pgcontend settings\"")));
     }
 }
 

@@ -28,10 +28,6 @@ bool reuses_plan(const Settings& settings, bool generic_plan_is_cheaper) {
     return settings.plan_cache_mode == PlanCacheMode::force_generic_plan;
 }
 
-std::string counted(std::uint32_t count, std::string_view one, std::string_view many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::string query_details(const Settings& settings, std::string size) {
     if (settings.scale != 1 && settings.workload != WorkloadKind::count)
         size += fmt::format(", scale {}", settings.scale);

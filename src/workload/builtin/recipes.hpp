@@ -2,6 +2,7 @@
 // docs/workloads.md has their SQL.
 #pragma once
 
+#include "pgcontend/config/words.hpp"
 #include "statement.hpp"
 
 namespace pgcontend::builtin {
@@ -43,7 +44,6 @@ Bank create_bank(const Settings& settings, Catalog& catalog);
 // choose_custom_plan in the steady state, for a statement with parameters.
 bool reuses_plan(const Settings& settings, bool generic_plan_is_cheaper = true);
 
-std::string counted(std::uint32_t count, std::string_view one, std::string_view many);
 // `size`, and then the settings that all queries have.
 std::string query_details(const Settings& settings, std::string size);
 

@@ -144,10 +144,8 @@ Duration parse_time(std::string_view text) {
 
 void refuse_unknown(std::string_view what, std::string_view word,
                     const std::vector<std::string_view>& known, std::string_view remedy) {
-    const auto guess = nearest(word, known);
     throw InputError(
-        fmt::format("unknown {} {}; {}", what, in_quotes(word),
-                    guess ? "did you mean " + in_quotes(*guess) + "?" : std::string(remedy)));
+        fmt::format("unknown {} {}; {}", what, in_quotes(word), suggestion(word, known, remedy)));
 }
 
 }

@@ -69,10 +69,7 @@ public:
     }
 
 private:
-    std::size_t space_bytes() const {
-        if (rest_.starts_with("\xc2\xa0")) return 2; // No-break space.
-        return !rest_.empty() && std::string_view(" \t\f\v,").find(rest_.front()) != rest_.npos;
-    }
+    std::size_t space_bytes() const { return rest_.starts_with(',') ? 1 : leading_space(rest_); }
 
     // False at the end of the line, or at a comment.
     bool skip_space() {
@@ -258,10 +255,7 @@ void for_each_directive(const std::vector<Line>& lines, std::string_view file,
 }
 
 std::string literal(std::string_view text) {
-    const auto is_plain = [](char c) {
-        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-               c == '_' || c == '.';
-    };
+    const auto is_plain = [](char c) { return is_word_character(c) || c == '.'; };
     if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
 
     std::string word = "\"";
