@@ -38,8 +38,9 @@ TEST_CASE("every design prints what PostgreSQL 18 printed for each spec in conf/
     CHECK(specs >= 6);
 }
 
-TEST_CASE("line ends, a byte order mark and the case of keywords change nothing") {
-    CHECK(output_of("\xef\xbb\xbfSESSION s\r\nStep a {\r\nBEGIN }\r\nPERMUTATION a\r\n"
+TEST_CASE("line ends, odd spaces, a byte order mark and the case of keywords change nothing") {
+    CHECK(output_of("\xef\xbb\xbfSESSION s\r\nStep\xc2\xa0"
+                    "a {\r\nBEGIN }\r\nPERMUTATION a\r\n"
                     "Permutation a") ==
           output_of("session s\nstep a {\nBEGIN }\npermutation a\npermutation a\n"));
 }

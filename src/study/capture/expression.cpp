@@ -1,5 +1,6 @@
 #include "expression.hpp"
 
+#include "../sql_text.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 
@@ -96,7 +97,7 @@ private:
     }
 
     std::string take_name() {
-        std::string name(rest_.begin(), std::ranges::find_if_not(rest_, is_name_character));
+        std::string name(sql_text::leading_name(rest_));
         rest_.remove_prefix(name.size());
         return name;
     }

@@ -6,12 +6,6 @@
 
 namespace pgcontend::capture {
 
-// Bytes above ASCII count as letters, as in pgbench and in SQL.
-constexpr bool is_name_character(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           static_cast<unsigned char>(c) >= 0x80;
-}
-
 // Throws InputError if it is not defined.
 const std::string& value_of(const Variables& variables, const std::string& name);
 

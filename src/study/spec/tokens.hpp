@@ -1,6 +1,8 @@
 // The words of a spec file, and of the SQL in it, which differ only in detail.
 #pragma once
 
+#include "../sql_text.hpp"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -37,15 +39,14 @@ public:
 private:
     Token scan();
     void skip_blanks();
-    void skip_block_comment();
+    std::string scan_name();
+    std::string scan_number();
     std::string scan_quoted();
     std::string scan_block();
-    std::string_view advance(std::size_t bytes);
 
     Language language_;
-    std::string_view rest_;
+    sql_text::Cursor text_;
     std::string_view file_;
-    std::size_t line_;
     Token next_;
 };
 
