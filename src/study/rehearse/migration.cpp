@@ -2,11 +2,12 @@
 
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/study/rehearse/rehearse.hpp"
-#include "pgcontend/workload/file/syntax.hpp"
+#include "pgcontend/workload/directive.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -46,9 +47,7 @@ public:
 
     void read(Directive& line) {
         const std::string& keyword = line.keyword();
-        if (!given_.contains("format") || keyword == "format")
-            read_format(line);
-        else if (keyword == "start")
+        if (keyword == "start")
             migration_.start = read_time(line);
         else if (keyword == "lock_timeout")
             migration_.lock_timeout = read_time(line);
@@ -67,7 +66,6 @@ public:
                                                       "reader", "transaction",  "dump",   "lock"};
             refuse_unknown("keyword", keyword, known, "use " + alternatives(known));
         }
-        line.finish();
     }
 
     Migration finish() {
@@ -89,16 +87,6 @@ private:
         if (!given_.emplace(line.keyword(), line.line()).second)
             throw InputError(fmt::format(
                 "{} is given twice; it applies to the whole file, so keep one", line.keyword()));
-    }
-
-    void read_format(Directive& line) {
-        if (line.keyword() != "format")
-            throw InputError("a migration file begins with `format 1`; add that line, and put # "
-                             "before any title");
-        only_once(line);
-        if (const auto version = parse_integer(line.next("a version")); version != format_version)
-            throw InputError(
-                fmt::format("this pgcontend reads format {}, not {}", format_version, version));
     }
 
     Duration read_time(Directive& line) {
@@ -221,7 +209,8 @@ private:
 Migration parse_migration(const std::vector<Line>& lines, std::string_view file,
                           const Workload& workload) {
     Reader reader(workload, file);
-    workload_file::for_each_directive(lines, file, [&](Directive& line) { reader.read(line); });
+    workload_file::for_each_directive(lines, file, {"migration", format_version},
+                                      [&](Directive& line) { reader.read(line); });
     return reader.finish();
 }
 

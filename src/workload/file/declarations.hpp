@@ -1,7 +1,7 @@
 // What a file has declared so far, by name.
 #pragma once
 
-#include "pgcontend/workload/file/directive.hpp"
+#include "pgcontend/workload/directive.hpp"
 #include "pgcontend/workload/workload.hpp"
 
 #include <map>

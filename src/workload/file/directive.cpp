@@ -1,4 +1,4 @@
-#include "pgcontend/workload/file/directive.hpp"
+#include "pgcontend/workload/directive.hpp"
 
 #include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/values.hpp"

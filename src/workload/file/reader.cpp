@@ -1,6 +1,6 @@
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
-#include "pgcontend/workload/file/syntax.hpp"
+#include "pgcontend/workload/directive.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 #include "step_reader.hpp"
 
@@ -19,11 +19,9 @@ public:
     explicit Reader(std::string_view file) : file_(file) {}
 
     Workload read(const std::vector<Line>& lines) {
-        for_each_directive(lines, file_, [this](Directive& directive) {
-            dispatch(directive);
-            directive.finish();
-        });
-        if (!has_format_) refuse_file("the file is empty; a workload begins with `format 1`");
+        if (!for_each_directive(lines, file_, {"workload", format_version},
+                                [this](Directive& directive) { dispatch(directive); }))
+            refuse_file("the file is empty; a workload begins with `format 1`");
         enter(Section::none);
         workload_.relations = relations_.finish(file_);
         if (std::ranges::all_of(workload_.groups, [](auto& group) { return group.mix.empty(); }))
@@ -37,7 +35,6 @@ private:
 
     void dispatch(Directive& directive) {
         const auto& keyword = directive.keyword();
-        if (!has_format_ || keyword == "format") return read_format(directive);
         if (StepReader::is_step(keyword)) return read_step(directive);
         if (keyword == "transaction") return read_transaction(directive);
         if (keyword == "group") return read_group(directive);
@@ -49,19 +46,6 @@ private:
         const auto* kind = std::ranges::find(relation_kinds, keyword);
         if (kind == relation_kinds.end()) refuse_keyword(keyword);
         relations_.declare(static_cast<RelationKind>(kind - relation_kinds.begin()), directive);
-    }
-
-    void read_format(Directive& directive) {
-        if (directive.keyword() != "format")
-            throw InputError("a workload file begins with `format 1`; add that line, and put # "
-                             "before any title");
-        if (has_format_) throw InputError("format is given twice; keep only the first");
-        const auto version = parse_integer(directive.next("a version, such as 1"));
-        if (version != format_version)
-            throw InputError(fmt::format("this pgcontend reads format {}, not {}; use the release "
-                                         "that wrote the file",
-                                         format_version, version));
-        has_format_ = true;
     }
 
     void read_transaction(Directive& directive) {
@@ -121,7 +105,6 @@ private:
     Names transaction_names_{"transaction", max_transactions};
     Names group_names_{"group", Workload::max_groups};
     Section section_ = Section::none;
-    bool has_format_ = false;
 };
 
 }

@@ -1,6 +1,6 @@
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
-#include "pgcontend/workload/file/syntax.hpp"
+#include "pgcontend/workload/directive.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 
 #include <fmt/core.h>

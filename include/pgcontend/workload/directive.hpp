@@ -1,10 +1,13 @@
-// One line of a workload file, once its ranges are expanded: a keyword, words and options.
+// The syntax of workload files, which migration files share: words, options, quotes, comments,
+// {FIRST..LAST} ranges and `for` loops.
 #pragma once
 
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/text_file.hpp"
 #include "pgcontend/config/units.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,7 +22,8 @@ struct Word {
     bool quoted = false; // And so never a keyword.
 };
 
-// Each accessor consumes what it returns. Errors leave the place to the caller.
+// One line, once its ranges are expanded. Each accessor consumes what it returns. Errors leave the
+// place to the caller.
 class Directive {
 public:
     Directive(std::vector<Word> words, std::size_t line, std::uint64_t repetition);
@@ -56,6 +60,17 @@ private:
     std::uint64_t repetition_;
 };
 
+struct FileFormat {
+    std::string_view kind; // "workload".
+    int version;
+};
+
+// Checks the `format` line that must come first, and calls `visit` for each directive after it.
+// Refuses what `visit` leaves unconsumed, and adds the file and line to every error. Returns false
+// if the file has no directive at all.
+bool for_each_directive(const std::vector<Line>& lines, std::string_view file, FileFormat format,
+                        const std::function<void(Directive&)>& visit);
+
 // An error that already says where it is.
 class PlacedError : public InputError {
 public:
@@ -72,5 +87,8 @@ Duration parse_time(std::string_view text);
 [[noreturn]] void refuse_unknown(std::string_view what, std::string_view word,
                                  const std::vector<std::string_view>& known,
                                  std::string_view remedy);
+
+// A word that reads back as `text`.
+std::string literal(std::string_view text);
 
 }
