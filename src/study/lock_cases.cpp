@@ -1,6 +1,7 @@
 #include "lock_cases.hpp"
 
 #include "pgcontend/platform/random.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <algorithm>
 #include <map>
@@ -102,17 +103,14 @@ bool add_cases(LockScript& script, const TenantShares& tenants, std::uint64_t st
 }
 
 // For each transaction that is run, how all transactions fall to it and its tenants.
-std::map<std::uint32_t, TenantShares> shares_of(const Workload& workload) {
-    double working_clients = 0;
-    for (const ClientGroup& group : workload.groups)
-        working_clients += group.mix.empty() ? 0 : group.clients;
-
+std::map<std::uint32_t, TenantShares> tenant_shares_of(const Workload& workload) {
+    const double working = working_clients(workload);
     std::map<std::uint32_t, TenantShares> shares;
     std::uint32_t number = 0;
     for (const ClientGroup& group : workload.groups) {
         TenantShares tenants;
         for (const std::uint32_t end = number + group.clients; number < end; ++number)
-            tenants[workload.tenants.of_client(number)] += 1 / working_clients;
+            tenants[workload.tenants.of_client(number)] += 1 / working;
         double weights = 0;
         for (const WeightedTransaction& entry : group.mix)
             weights += entry.weight;
@@ -128,7 +126,7 @@ std::map<std::uint32_t, TenantShares> shares_of(const Workload& workload) {
 
 LockCases lock_cases(const Settings& settings, const Workload& workload) {
     const double unit = seconds_per_weight(settings, workload);
-    const auto shares = shares_of(workload);
+    const auto shares = tenant_shares_of(workload);
     Random random(settings.seed);
     LockCases all;
     for (const auto& [transaction, tenants] : shares) {

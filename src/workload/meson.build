@@ -18,6 +18,7 @@ workload = declare_dependency(
       'file/step_reader.cpp',
       'file/writer.cpp',
       'load.cpp',
+      'mix.cpp',
       'tenants.cpp',
       'workload.cpp',
     ),

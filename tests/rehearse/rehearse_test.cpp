@@ -171,6 +171,16 @@ TEST_CASE("traffic that is too much even with no migration is said to be") {
     CHECK_THAT(timeline.notes.back(), ContainsSubstring("more than the server can serve"));
 }
 
+TEST_CASE("the times of a transaction that nobody runs do not stand in for the traffic's") {
+    const Workload workload =
+        parse_workload("format 1\ntable t\ntransaction used\nlock t\n"
+                       "transaction unused\ncompute time=1ms\ngroup g rate=10\nrun used",
+                       "w");
+    const auto lines = split_lines("format 1\nstart 1ms\ntransaction m\nlock t", "m");
+    const Timeline timeline = run(Settings{}, workload, parse_migration(lines, "m", workload), 0);
+    CHECK_THAT(timeline.notes.at(0), ContainsSubstring("taken to need 1 ms"));
+}
+
 TEST_CASE("the seed decides the timeline, which says that it is modelled") {
     const std::string json = render_json(rehearsal(two_tables));
     CHECK(json == render_json(rehearsal(two_tables)));

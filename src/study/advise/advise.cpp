@@ -42,13 +42,6 @@ void rank(Changes& changes) {
     std::ranges::stable_sort(changes, std::greater{}, gain_of);
 }
 
-std::uint32_t working_clients(const Workload& workload) {
-    std::uint32_t clients = 0;
-    for (const ClientGroup& group : workload.groups)
-        clients += group.mix.empty() ? 0 : group.clients;
-    return clients;
-}
-
 // Zero unless every working group has a rate.
 double total_rate(const Workload& workload) {
     double rate = 0;

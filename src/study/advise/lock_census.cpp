@@ -103,7 +103,7 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
     LockTableLimit limit;
     limit.max_connections = settings.max_connections;
     Peak largest;
-    const std::vector<double> shares = advising::shares_of(workload);
+    const std::vector<double> shares = shares_of(workload);
     for (std::size_t number = 0; number < shares.size(); ++number) {
         Peak peak = peak_of(workload.transactions[number]);
         if (shares[number] == 0 || peak.locks <= largest.locks) continue;
@@ -147,7 +147,7 @@ std::vector<Overflow> find_overflows(const Settings& given, const Workload& work
         roots[workload.relations[place].oid] = schema.root(place);
 
     std::vector<Overflow> overflows;
-    const std::vector<double> shares = advising::shares_of(workload);
+    const std::vector<double> shares = shares_of(workload);
     for (std::size_t number = 0; number < shares.size(); ++number) {
         if (shares[number] == 0) continue;
         const Transaction& transaction = workload.transactions[number];

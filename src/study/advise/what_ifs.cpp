@@ -121,15 +121,6 @@ void switch_plans(Workload& workload, std::string_view from, std::string_view to
     }
 }
 
-template <class Test>
-bool any_step_run(const Workload& workload, Test test) {
-    const std::vector<double> shares = shares_of(workload);
-    for (std::size_t number = 0; number < shares.size(); ++number)
-        if (shares[number] > 0 && std::ranges::any_of(workload.transactions[number].steps, test))
-            return true;
-    return false;
-}
-
 }
 
 Schema::Schema(const Workload& workload) : relations_(workload.relations) {
@@ -153,23 +144,6 @@ std::optional<std::uint32_t> Schema::partition(std::uint32_t relation) const {
     if (!above) return std::nullopt;
     if (relations_[relation].kind == RelationKind::table) return relation;
     return partition(*above);
-}
-
-std::vector<double> shares_of(const Workload& workload) {
-    double working_clients = 0;
-    for (const ClientGroup& group : workload.groups)
-        working_clients += group.mix.empty() ? 0 : group.clients;
-
-    std::vector<double> shares(workload.transactions.size());
-    for (const ClientGroup& group : workload.groups) {
-        double weights = 0;
-        for (const WeightedTransaction& entry : group.mix)
-            weights += entry.weight;
-        for (const WeightedTransaction& entry : group.mix)
-            shares[entry.transaction] +=
-                quotient(group.clients * entry.weight, weights * working_clients);
-    }
-    return shares;
 }
 
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
@@ -293,13 +267,6 @@ bool writes(const Workload& workload) {
         return lock != nullptr &&
                (lock->target.type == LockTagType::transaction ||
                 lock->mode == LockMode::row_exclusive || lock->mode == LockMode::row_share);
-    });
-}
-
-bool has_timed_work(const Workload& workload) {
-    return any_step_run(workload, [](const Step& step) {
-        const auto* compute = std::get_if<step::Compute>(&step);
-        return compute != nullptr && compute->time > Duration::zero();
     });
 }
 

@@ -1,7 +1,7 @@
 // Changes to a workload's steps, as they would follow from a change to the schema or the queries.
 #pragma once
 
-#include "pgcontend/workload/workload.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <unordered_map>
 
@@ -21,9 +21,6 @@ private:
     const std::vector<Relation>& relations_;
     std::unordered_map<Oid, std::uint32_t> places_;
 };
-
-// For each transaction, its share of all that are run.
-std::vector<double> shares_of(const Workload& workload);
 
 // Those that are locked and never scanned, on tables that are read. Primary keys are left out.
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload);
@@ -46,7 +43,6 @@ void remove_conflicts(Workload& workload);
 void remove_reads(Workload& workload);
 
 bool writes(const Workload& workload);
-bool has_timed_work(const Workload& workload);
 
 // NAME or SCHEMA.NAME, as a capture writes them, with each part in double quotes.
 std::string quote_relation(std::string_view name);

@@ -3,6 +3,7 @@
 
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <fmt/core.h>
 
@@ -16,14 +17,6 @@ constexpr Duration longest_run = 6h;
 constexpr double max_steps = 2e9;
 constexpr double max_arrivals = 2e8;
 constexpr Duration default_work = 1ms;
-
-bool takes_time(const Workload& workload) {
-    for (const Transaction& transaction : workload.transactions)
-        for (const Step& step : transaction.steps)
-            if (const auto* const compute = std::get_if<step::Compute>(&step))
-                if (compute->time > Duration::zero()) return true;
-    return false;
-}
 
 // When the run is likely to end, for refusing a long one early.
 Duration expected_length(const Settings& settings, const Migration& migration) {
@@ -151,7 +144,7 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
     fit_connections(settings, backends);
 
     const bool guesses_work = !settings.is_given("work_per_transaction") &&
-                              settings.single_client_tps == 0 && !takes_time(workload);
+                              settings.single_client_tps == 0 && !has_timed_work(workload);
     if (guesses_work) settings.work_per_transaction = default_work;
     if (settings.single_client_tps > 0)
         settings.work_per_transaction = std::max(

@@ -1,0 +1,29 @@
+// What a workload's clients run, taken over all its groups.
+#pragma once
+
+#include "pgcontend/workload/workload.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace pgcontend {
+
+// Those that are not idle.
+std::uint32_t working_clients(const Workload& workload);
+
+// For each transaction, its share of all that are run. Each working client counts the same.
+std::vector<double> shares_of(const Workload& workload);
+
+template <class Test>
+bool any_step_run(const Workload& workload, Test test) {
+    const std::vector<double> shares = shares_of(workload);
+    for (std::size_t number = 0; number < shares.size(); ++number)
+        if (shares[number] > 0 && std::ranges::any_of(workload.transactions[number].steps, test))
+            return true;
+    return false;
+}
+
+// Whether any compute step that is run has a time of its own, and not only a weight.
+bool has_timed_work(const Workload& workload);
+
+}
