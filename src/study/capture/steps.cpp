@@ -1,22 +1,17 @@
 #include "steps.hpp"
 
+#include "pgcontend/workload/allocation_sizes.hpp"
+
 #include <algorithm>
 #include <set>
 
 namespace pgcontend::capture {
 namespace {
 
+using namespace allocation_sizes; // The server does not show its own.
 using Kind = step::Compute::Kind;
 using Context = step::Allocate::Context;
 using Pick = step::Read::Pick;
-
-// The server does not show its allocations. These are the built-in workloads' sizes, which
-// docs/workloads.md derives.
-constexpr std::uint32_t scan_state_bytes = 27'352;
-constexpr std::uint32_t chunk_bytes = 256;
-constexpr std::size_t chunks_to_plan_table = 10;
-constexpr std::size_t chunks_to_plan_index = 3;
-constexpr std::size_t chunks_to_start_scan = 24;
 
 constexpr std::uint64_t max_single_reads = 32;   // More become sweeps of the relation,
 constexpr std::uint64_t max_sweeps = 1000;       // and the rest are left to the compute time.

@@ -1,11 +1,14 @@
 #include "statement.hpp"
 
+#include "pgcontend/workload/allocation_sizes.hpp"
+
 #include <algorithm>
 #include <utility>
 
 namespace pgcontend::builtin {
 namespace {
 
+using namespace allocation_sizes;
 using Kind = step::Compute::Kind;
 using Context = step::Allocate::Context;
 using Written = step::Allocate::Written;
@@ -19,16 +22,7 @@ constexpr double execution_weight = 2; // For each table or index scanned.
 // The part of planning that falls between one lock and the next. An estimate.
 constexpr double opening_share = 0.5;
 
-constexpr std::uint32_t scan_state_bytes = 27'352;           // BTScanOpaqueData.
 constexpr std::uint32_t index_tuples_bytes = 2 * page_bytes; // An index-only scan's workspace.
-
-// Small allocations, in chunks of one size. The numbers are fitted to the page faults in
-// tests/data/transaction-costs.csv.
-constexpr std::uint32_t chunk_bytes = 256;
-constexpr std::uint32_t chunks_to_plan_table = 10;
-constexpr std::uint32_t chunks_to_plan_index = 3;
-constexpr std::uint32_t chunks_to_plan_join = 12; // For each set of tables.
-constexpr std::uint32_t chunks_to_start_scan = 24;
 
 std::size_t chunks_to_plan(const Table& table) {
     return chunks_to_plan_table + chunks_to_plan_index * table.indexes.size();

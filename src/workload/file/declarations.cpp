@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::size_t max_name_bytes = 255;
 constexpr unsigned max_ancestors = 32;
-constexpr Oid first_user_oid = 16384;
 
 bool is_index(RelationKind kind) {
     return kind == RelationKind::index || kind == RelationKind::partitioned_index;
@@ -75,8 +74,9 @@ std::vector<Relation> Relations::finish(std::string_view file) {
 Oid Relations::take_oid(Directive& directive) {
     const auto first = directive.count("oid", 1, UINT32_MAX);
     const std::uint64_t stride = directive.count("stride", 1, UINT32_MAX).value_or(1);
-    const auto wanted = first ? *first + directive.repetition() * stride
-                              : std::max<std::uint64_t>(highest_oid_ + stride, first_user_oid);
+    const auto wanted =
+        first ? *first + directive.repetition() * stride
+              : std::max<std::uint64_t>(highest_oid_ + stride, Tenants::first_user_oid);
     if (wanted > UINT32_MAX) throw InputError("the OIDs pass 4294967295; lower oid or stride");
 
     const auto oid = static_cast<Oid>(wanted);
