@@ -9,22 +9,11 @@
 #include <algorithm>
 
 namespace pgcontend {
-namespace {
-
-// With its closing slash. Empty for the working directory, which also serves for a pipe.
-std::string directory_of(const std::string& path) {
-    if (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))
-        return {};
-    return path.substr(0, path.rfind('/') + 1);
-}
-
-}
 
 std::vector<Assignment> read_conf(const std::string& path) {
     std::vector<Assignment> assignments = parse_conf(read_lines(path), path);
     for (Assignment& line : assignments)
-        if (line.key == "workload_file" && !line.value.empty() && !line.value.starts_with('/'))
-            line.value.insert(0, directory_of(path));
+        if (line.key == "workload_file") line.value = path_beside(path, line.value);
     return assignments;
 }
 

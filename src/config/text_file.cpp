@@ -120,4 +120,11 @@ std::vector<Line> read_lines(const std::string& path) {
     return split_lines(read_repeatably(path), path);
 }
 
+std::string path_beside(const std::string& file, const std::string& path) {
+    const bool is_pipe =
+        file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/fd/");
+    if (is_pipe || path.empty() || path.starts_with('/')) return path;
+    return file.substr(0, file.rfind('/') + 1) + path;
+}
+
 }

@@ -65,6 +65,13 @@ TEST_CASE("A pipe reads like a file") {
     CHECK(lines[1].text == "b");
 }
 
+TEST_CASE("A relative path starts from the file that holds it, unless that is a pipe") {
+    CHECK(path_beside("/dev/shm/runs.csv", "mine.conf") == "/dev/shm/mine.conf");
+    CHECK(path_beside("runs.csv", "mine.conf") == "mine.conf");
+    CHECK(path_beside("a/runs.csv", "/mine.conf") == "/mine.conf");
+    CHECK(path_beside("/dev/fd/63", "mine.conf") == "mine.conf");
+}
+
 TEST_CASE("Times and sizes take PostgreSQL's units") {
     CHECK(parse_duration("250us", 1s) == 250us);
     CHECK(parse_duration(" 1.5 S ", 1ms) == 1500ms);

@@ -24,4 +24,8 @@ std::vector<Line> read_lines(const std::string& path);
 // The same for bytes in memory, which errors call `name`.
 std::vector<Line> split_lines(std::string_view text, std::string_view name);
 
+// A `path` that stands in `file`. If relative, it starts from that file's directory or, for a pipe,
+// from the working directory.
+std::string path_beside(const std::string& file, const std::string& path);
+
 }

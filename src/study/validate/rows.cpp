@@ -110,11 +110,6 @@ private:
         return text;
     }
 
-    std::string beside_file(const std::string& path) const {
-        if (file_.name.starts_with("/dev/")) return path; // A pipe has no directory.
-        return std::filesystem::path(file_.name).parent_path() / path;
-    }
-
     std::vector<Assignment> assignments_in(const CsvRow& row) const {
         const std::string place = file_.place(row.line);
         std::vector<Assignment> assignments;
@@ -122,7 +117,8 @@ private:
             const std::string value = cell(row, column);
             if (value.empty() || std::ranges::count(own_columns, column) != 0) continue;
             assignments.push_back(
-                {column, column == "workload_file" ? beside_file(value) : value, place});
+                {column, column == "workload_file" ? path_beside(file_.name, value) : value,
+                 place});
         }
 
         const std::string size = cell(row, "size");
@@ -146,8 +142,8 @@ private:
         std::error_code ignored;
         const bool is_file = std::ranges::count(machine_names(), lower_case(base)) == 0 &&
                              (base.find_first_of("/.") != std::string::npos ||
-                              std::filesystem::exists(beside_file(base), ignored));
-        const std::string specification = is_file ? beside_file(text) : text;
+                              std::filesystem::exists(path_beside(file_.name, base), ignored));
+        const std::string specification = is_file ? path_beside(file_.name, text) : text;
         Machine machine = load_machine(specification);
         if (!options_.machine_changes.empty())
             machine = blaming("with --machine-set", [&] {
