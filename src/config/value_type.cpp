@@ -39,12 +39,11 @@ struct Range {
     }
 };
 
+// No abbreviations, since "t" could as well be "try".
 std::string_view boolean_as_on_or_off(std::string_view word) {
-    try {
-        return parse_bool(word) ? "on" : "off";
-    } catch (const InputError&) {
-        return word;
-    }
+    if (word == "true" || word == "yes" || word == "1") return "on";
+    if (word == "false" || word == "no" || word == "0") return "off";
+    return word;
 }
 
 }

@@ -51,9 +51,29 @@ struct Number {
     std::string_view suffix;
 };
 
+// As in postgresql.conf, a unit may follow: 0x10MB.
+std::optional<Number> leading_hexadecimal(std::string_view text) {
+    const bool is_negative = text.starts_with('-');
+    if (is_negative) text.remove_prefix(1);
+    if (!text.starts_with("0x") && !text.starts_with("0X")) return std::nullopt;
+    const char* const end = text.data() + text.size();
+    std::uint64_t magnitude = 0;
+    const auto parsed = std::from_chars(text.data() + 2, end, magnitude, 16);
+    if (parsed.ec == std::errc::invalid_argument) return std::nullopt;
+    if (parsed.ec != std::errc{} || magnitude > largest) refuse(text, "is out of range");
+    const std::int64_t value = static_cast<std::int64_t>(magnitude) * (is_negative ? -1 : 1);
+    return Number{static_cast<double>(value), value, trimmed({parsed.ptr, end})};
+}
+
+// "20.000" is twenty to some and twenty thousand to others.
+bool may_be_thousands(std::string_view text) {
+    return text.ends_with(".000") && text.size() <= 7 && text[0] >= '1' && text[0] <= '9';
+}
+
 Number leading_number(std::string_view text, std::string_view expected) {
     std::string_view digits = trimmed(text);
     if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
+    if (const auto hexadecimal = leading_hexadecimal(digits)) return *hexadecimal;
     const char* const end = digits.data() + digits.size();
 
     Number found;
@@ -138,6 +158,8 @@ std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t
     if (!found.suffix.empty())
         refuse(text, "is not a whole number; use digits alone, with no unit");
     if (found.real != std::trunc(found.real)) refuse(text, "is not a whole number");
+    if (may_be_thousands(trimmed(text)))
+        refuse(text, "has a point that may separate thousands; write digits alone");
     if (!found.exact && std::abs(found.real) < past_largest)
         found.exact = static_cast<std::int64_t>(found.real);
     if (!found.exact || *found.exact < min || *found.exact > max)
@@ -154,8 +176,12 @@ double parse_real(std::string_view text) {
 
 bool parse_bool(std::string_view text) {
     const std::string word = lower_case(trimmed(text));
-    if (word == "on" || word == "true" || word == "yes" || word == "1") return true;
-    if (word == "off" || word == "false" || word == "no" || word == "0") return false;
+    const auto abbreviates = [&](std::string_view whole) {
+        return !word.empty() && whole.starts_with(word);
+    };
+    if (word == "on" || word == "1" || abbreviates("true") || abbreviates("yes")) return true;
+    if (word == "off" || word == "of" || word == "0" || abbreviates("false") || abbreviates("no"))
+        return false;
     refuse(text, "is not a Boolean; use on or off");
 }
 

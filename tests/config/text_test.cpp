@@ -96,8 +96,8 @@ TEST_CASE("Any time or size parses back from its text") {
 }
 
 TEST_CASE("No parser takes nonsense for a number") {
-    for (const char* text :
-         {"", " ", "nan", "inf", "-inf", "1e999", "1,5", "1 2", "+-1", "0x10", "1..2", "ten"}) {
+    for (const char* text : {"", " ", "nan", "inf", "-inf", "1e999", "1,5", "1 2", "+-1", "0x",
+                             "0x-1", "0x1.8", "0x8000000000000000", "1..2", "ten"}) {
         CAPTURE(text);
         CHECK_THROWS_AS(parse_integer(text), InputError);
         CHECK_THROWS_AS(parse_real(text), InputError);
@@ -118,6 +118,25 @@ TEST_CASE("Whole numbers are exact to 64 bits") {
     CHECK(parse_integer("-8.0") == -8);
     CHECK_THROWS_AS(parse_integer("9223372036854775808"), InputError);
     CHECK_THROWS_AS(parse_integer("1.5"), InputError);
+}
+
+TEST_CASE("Hexadecimal numbers and short Booleans mean what they do to PostgreSQL") {
+    CHECK(parse_integer("0x40") == 64);
+    CHECK(parse_integer("-0XfF") == -255);
+    CHECK(parse_duration("0x1d", 1ms) == 29ms);
+    CHECK(parse_bytes("0x10MB") == 16U << 20);
+    for (const char* text : {"t", "TRU", "y"})
+        CHECK(parse_bool(text));
+    for (const char* text : {"f", "of", "N"})
+        CHECK_FALSE(parse_bool(text));
+    for (const char* text : {"", "o", "truth"})
+        CHECK_THROWS_AS(parse_bool(text), InputError);
+}
+
+TEST_CASE("A point that may separate thousands is not dropped from a whole number") {
+    CHECK_THROWS_WITH(parse_integer("20.000"), ContainsSubstring("may separate thousands"));
+    CHECK(parse_integer("2000.000") == 2000);
+    CHECK(parse_integer("0.000") == 0);
 }
 
 TEST_CASE("A lock mode may be spelt as in a file, in SQL or in pg_locks") {

@@ -19,14 +19,14 @@ Duration parse_duration(std::string_view text, Duration default_unit);
 // "128MB", "0.5 GB". The units are B, kB, MB, GB and TB, each 1024 times the last.
 std::uint64_t parse_bytes(std::string_view text, std::uint64_t default_unit_bytes = 1);
 
-// Decimal. "1e6" and "8.0" are whole numbers too.
+// "1e6", "8.0" and "0x40" are whole numbers too.
 std::int64_t parse_integer(std::string_view text);
 std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t max);
 
 // Always finite.
 double parse_real(std::string_view text);
 
-// on, off, true, false, yes, no, 1 or 0.
+// on, off, true, false, yes, no, 1 or 0, or the start of just one of them.
 bool parse_bool(std::string_view text);
 
 // access_share, "ACCESS SHARE" or AccessShareLock.
