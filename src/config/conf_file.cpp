@@ -27,6 +27,12 @@ bool is_blank_or_comment(std::string_view text) {
     return text.empty() || text.front() == '#';
 }
 
+// A semicolon at the end comes with the habit of writing SET.
+bool ends_the_line(std::string_view text) {
+    text = trimmed(text);
+    return is_blank_or_comment(text.substr(text.starts_with(';') ? 1 : 0));
+}
+
 bool starts_with_quote(std::string_view text) {
     return text.starts_with('\'') || text.starts_with('"');
 }
@@ -52,7 +58,7 @@ std::string unquoted(std::string_view text, const Assignment& place) {
             value += text[i];
         } else if (next == quote) {
             value += text[++i];
-        } else if (is_blank_or_comment(text.substr(i + 1))) {
+        } else if (ends_the_line(text.substr(i + 1))) {
             return value;
         } else {
             refuse(place.origin,
@@ -63,6 +69,16 @@ std::string unquoted(std::string_view text, const Assignment& place) {
     }
     refuse(place.origin, fmt::format("the value of {} has no closing quote; add {} at its end",
                                      in_quotes(place.key), quote));
+}
+
+// `text` is a value without quotes and then, at most, a comment.
+std::string bare(std::string_view text, const Assignment& place) {
+    text = trimmed(text.substr(0, text.find('#')));
+    if (text.ends_with(';')) text.remove_suffix(1);
+    if (text.find('=', text.find(';')) != std::string_view::npos)
+        refuse(place.origin,
+               "a semicolon joins two settings; give each a line, or put the value in quotes");
+    return std::string(trimmed(text));
 }
 
 void check_format(const Assignment& line) {
@@ -95,15 +111,13 @@ std::optional<Assignment> parse_conf_line(std::string_view line, std::string ori
         refuse(origin, fmt::format("cannot read {}; write key = value, or start a comment with #",
                                    in_quotes(line)));
     if (rest.starts_with('=')) rest = trimmed(rest.substr(1));
-    if (is_blank_or_comment(rest))
+    if (ends_the_line(rest))
         refuse(origin, fmt::format("{} has no value; write key = value, or start a comment with #",
                                    in_quotes(key)));
 
     Assignment assignment{canonical_key(key), {}, std::move(origin)};
-    if (starts_with_quote(rest))
-        assignment.value = unquoted(rest, assignment);
-    else
-        assignment.value = trimmed(rest.substr(0, rest.find('#')));
+    assignment.value =
+        starts_with_quote(rest) ? unquoted(rest, assignment) : bare(rest, assignment);
     return assignment;
 }
 

@@ -49,7 +49,8 @@ void refuse_unknown_key(const Assignment& assignment, const std::vector<KeyManua
         names.push_back(key.name);
     throw InputError(
         fmt::format("{}: unknown key {}; {}", assignment.origin, in_quotes(assignment.key),
-                    suggestion(assignment.key, names, "remove it, or use " + alternatives(names))));
+                    suggestion(assignment.key, names,
+                               "remove it, put # before a title, or use " + alternatives(names))));
 }
 
 }

@@ -164,6 +164,12 @@ TEST_CASE("A file has postgresql.conf's syntax") {
                "e = ''\nf 'x\\'y'\ng = \"On\"") == expected);
 }
 
+TEST_CASE("A semicolon may end a setting, but not join two") {
+    CHECK(conf("a = 4;\nb = 'x;' ; # why\nc = 1 s ;") == conf("a = 4\nb = 'x;'\nc = 1 s"));
+    CHECK_THROWS_WITH(conf("a = 4; b = 2"), ContainsSubstring("f:1: a semicolon joins two"));
+    CHECK_THROWS_WITH(conf("a = ;"), ContainsSubstring("f:1: \"a\" has no value"));
+}
+
 TEST_CASE("A bad line is refused with its place") {
     CHECK_THROWS_WITH(conf("\na = # none"), ContainsSubstring("f:2: \"a\" has no value"));
     CHECK_THROWS_WITH(conf("a = 'x"), ContainsSubstring("f:1: the value of \"a\" has no closing"));

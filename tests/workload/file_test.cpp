@@ -120,8 +120,8 @@ TEST_CASE("Ranges advance together, and loops keep their lines in order") {
 }
 
 TEST_CASE("A file reads the same however it was saved") {
-    CHECK(parse("\xef\xbb\xbf# Title\r\n\r\nFORMAT = 1\r\nTable\tt{1..3}, Pages = 10 # ten\r\n"
-                "TRANSACTION 'x'\r\n\xc2\xa0READ t1 Pick=ALL, WRITE=on\r\nGROUP g\r\nRun x") ==
+    CHECK(parse("\xef\xbb\xbf# Title\r\n\r\nFORMAT = 1;\r\nTable\tt{1..3}, Pages = 10 ; # ten\r\n"
+                "TRANSACTION 'x'\r\n\xc2\xa0READ t1 Pick=ALL, WRITE=on\r\nGROUP g\r\nRun x;") ==
           parse(with_steps("read t1 pick=all write")));
 }
 
@@ -158,6 +158,8 @@ TEST_CASE("A mistake is refused with its line and a remedy") {
         {"lokc t1", R"(w:4: unknown keyword "lokc"; did you mean "lock"?)"},
         {"table orders\nlock ordres", R"(w:5: unknown relation "ordres"; did you mean "orders"?)"},
         {"lock t1 mdoe=share", R"(w:4: unknown option "mdoe"; did you mean "mode"?)"},
+        {"compute time=1,5ms", R"(w:4: time: "1,5ms" has a comma)"},
+        {"sleep 1,5ms", R"(w:4: "1,5ms" has a comma)"},
         {"lock t1 no_wait", R"(did you mean "nowait"?)"},
         {"lock t1 mode share", "w:4: write mode=VALUE"},
         {"lock t1 mode=share mode=share", "w:4: mode is given twice"},

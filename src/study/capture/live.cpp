@@ -2,6 +2,7 @@
 
 #include "imports.hpp"
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
 #include "probe.hpp"
 
 #include <fmt/core.h>
@@ -197,9 +198,10 @@ void check_allowed(const Script& script, const Request& request) {
     for (const Command& command : script.commands)
         if (command.kind == Command::Kind::sql && !request.allow_writes &&
             !command.can_be_planned() && command.word != "set" && command.word != "show")
-            throw InputError(fmt::format("{}: this statement may write or block others, and has no "
-                                         "plan to look at instead; --allow-writes runs it",
-                                         command.place));
+            throw InputError(fmt::format(
+                "{}: a statement that begins with {} may write or block others, and has no plan to "
+                "look at instead; --allow-writes runs it, and -- before a title makes it a comment",
+                command.place, in_quotes(command.word)));
 }
 
 }

@@ -21,7 +21,8 @@ public:
         while (accept("setup"))
             spec_.setups.push_back(block());
         if (accept("teardown")) spec_.teardown = block();
-        if (!at("session")) refuse_next("setup, teardown or session, in that order");
+        if (!at("session"))
+            refuse_next("setup, teardown or session, in that order, or # before a title");
         while (accept("session"))
             session();
         while (accept("permutation"))

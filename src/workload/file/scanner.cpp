@@ -30,7 +30,21 @@ public:
     }
 
 private:
-    std::size_t space_bytes() const { return rest_.starts_with(',') ? 1 : leading_space(rest_); }
+    // Commas count as space, and so does a semicolon at the end of the line.
+    std::size_t space_bytes() const {
+        if (!rest_.starts_with(';')) return rest_.starts_with(',') ? 1 : leading_space(rest_);
+        const std::string_view after = rest_.substr(1 + leading_space(rest_.substr(1)));
+        return after.empty() || after.front() == '#' ? 1 : 0;
+    }
+
+    // Only `lock object` and `lock page` can have two numbers in a row. Elsewhere the comma of
+    // "1,5ms" stays in its word, whose parser then says what is wrong.
+    bool at_comma_in_number(const Word& word) const {
+        if (rest_.size() < 2 || rest_[0] != ',' || !is_digit(rest_[1])) return false;
+        const bool is_lock = pattern_.starts_with("lock") || pattern_.starts_with("unlock");
+        return !word.text.empty() && std::ranges::all_of(word.text, is_digit) &&
+               !(is_lock && word.key.empty());
+    }
 
     // False at the end of the line, or at a comment.
     bool skip_space() {
@@ -58,7 +72,8 @@ private:
     }
 
     void scan_text(Word& word) {
-        while (!rest_.empty() && space_bytes() == 0 && rest_[0] != '#' && rest_[0] != '=') {
+        while (!rest_.empty() && (space_bytes() == 0 || at_comma_in_number(word)) &&
+               rest_[0] != '#' && rest_[0] != '=') {
             const char next = take();
             if (next == '"' || next == '\'')
                 scan_quoted(word, next);
