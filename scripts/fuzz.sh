@@ -12,7 +12,7 @@ tables="$values src/config/conf_file.cpp src/config/key_table.cpp src/config/val
 
 # For tests/fuzz/NAME.cpp, [NAME]='THE SOURCES IT NEEDS | ITS SEEDS'.
 declare -A targets=(
-    [csv]="$values src/config/csv.cpp | tests/fuzz/seeds/*.csv"
+    [csv]="$values src/config/csv.cpp src/config/decimal_marks.cpp | tests/fuzz/seeds/*.csv"
     [machine]="$tables src/engine/model/machine*.cpp | conf/machines/*.conf"
     [settings]="$tables src/config/load.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
     [spec]="$values src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"

@@ -1,5 +1,6 @@
 #include "pgcontend/config/csv.hpp"
 
+#include "decimal_marks.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 
@@ -23,9 +24,10 @@ constexpr std::string_view digits = "0123456789";
 // libcsv, fed a line at a time so that each record's line is known.
 class RecordParser {
 public:
-    explicit RecordParser(char separator) {
+    explicit RecordParser(char separator, bool has_quotes = true) {
         csv_init(&parser_, CSV_STRICT);
         csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+        if (!has_quotes) csv_set_quote(&parser_, '\0'); // No line holds one.
         csv_set_blk_size(&parser_, 1 << 16);
     }
     RecordParser(const RecordParser&) = delete;
@@ -70,7 +72,9 @@ void check_width(const CsvFile& file, std::size_t line, const Cells& cells) {
 }
 
 std::string column_name(std::string_view cell) {
-    return lower_case(trimmed(cell));
+    std::string name = lower_case(trimmed(cell));
+    std::ranges::replace(name, ' ', '_');
+    return name;
 }
 
 struct Header {
@@ -108,15 +112,17 @@ Header read_header(CsvFile& file, const std::vector<Line>& lines,
     if (header.missing.size() == required.size())
         refuse(file, 1,
                fmt::format("no header; begin the file with a line that names its columns, "
-                           "including {}",
+                           "including {}, as psql --csv does",
                            fmt::join(required, ", ")));
     file.header_line = lines[header.index].number;
     file.columns = header.names;
     check_width(file, file.header_line, file.columns);
     if (!header.missing.empty())
-        refuse(file, file.header_line,
-               fmt::format("the header has no column {}; it needs {}", alternatives(header.missing),
-                           fmt::join(required, ", ")));
+        refuse(
+            file, file.header_line,
+            fmt::format(
+                "the header has no column {}; it needs {} on one line, as psql --csv writes them",
+                alternatives(header.missing), fmt::join(required, ", ")));
     for (const std::string& name : file.columns)
         if (!name.empty() && std::ranges::count(file.columns, name) > 1)
             refuse(file, file.header_line,
@@ -124,10 +130,17 @@ Header read_header(CsvFile& file, const std::vector<Line>& lines,
     return header;
 }
 
-// Between records: a blank line, or psql's "----+----" or "(3 rows)".
+// psql's "----+----", or Markdown's "|---|--:|".
+bool is_rule(std::string_view line) {
+    return line.find("--") != std::string_view::npos &&
+           line.find_first_not_of("-+|: ") == std::string_view::npos;
+}
+
+// Between records: a blank line, a rule, a fence, or psql's "(3 rows)" or "Time: 0.4 ms".
 bool is_decoration(std::string_view line) {
     line = trimmed(line);
-    if (line.find_first_not_of("-+") == std::string_view::npos) return true;
+    if (line.find_first_not_of("-+`") == std::string_view::npos || is_rule(line)) return true;
+    if (line.starts_with("Time: ") && (line.ends_with(" ms") || line.ends_with(')'))) return true;
     if (!line.starts_with('(')) return false;
     const std::size_t after_count = line.find_first_not_of(digits, 1);
     if (after_count == 1 || after_count == std::string_view::npos) return false;
@@ -149,7 +162,7 @@ void add_row(CsvFile& file, Cells cells, std::size_t line) {
     if (cells.size() != width)
         refuse(file, line,
                fmt::format("the header has {} columns and this row has {}; give each a cell, and "
-                           "quote any that holds the separator",
+                           "quote any that holds the separator, as psql --csv does",
                            width, cells.size()));
     for (std::size_t column = 0; column < width; ++column)
         if (file.columns[column].empty() && !cells[column].empty())
@@ -164,11 +177,23 @@ void add_row(CsvFile& file, Cells cells, std::size_t line) {
     file.rows.push_back({std::move(cells), line});
 }
 
+// An aligned table quotes nothing, so a cell cannot be told from its neighbours if it holds a bar
+// or a line break. psql marks the latter with a plus sign.
+void check_aligned(const CsvFile& file, const Line& line) {
+    const auto bars = static_cast<std::size_t>(std::ranges::count(line.text, '|'));
+    if (bars >= file.columns.size() || line.text.ends_with('+') ||
+        line.text.find("+|") != std::string::npos)
+        refuse(file, line.number,
+               "a cell of this aligned table has a bar or several lines; save it with psql --csv");
+}
+
 void read_rows(CsvFile& file, std::span<const Line> lines, char separator) {
-    RecordParser parser(separator);
+    const bool is_aligned = separator == '|' && !lines.empty() && is_rule(lines.front().text);
+    RecordParser parser(separator, !is_aligned);
     std::size_t start = 0; // Of the record under way, if any.
     for (const Line& line : lines) {
         if (start == 0 && is_decoration(line.text)) continue;
+        if (is_aligned) check_aligned(file, line);
         if (start == 0) start = line.number;
         if (!parser.feed(line.text))
             refuse(file, start,
@@ -188,24 +213,6 @@ void drop_unnamed_columns(CsvFile& file) {
     }
 }
 
-// Where the comma is in digits, a comma, digits and perhaps a unit or exponent; else npos.
-std::size_t comma_in_number(std::string_view cell) {
-    const std::size_t first = cell.starts_with('-') ? 1 : 0;
-    const std::size_t comma = cell.find_first_not_of(digits, first);
-    const bool found = comma != std::string_view::npos && comma > first && cell[comma] == ',' &&
-                       cell.find_first_of(digits, comma) == comma + 1 &&
-                       cell.find_first_of(",.", comma + 1) == std::string_view::npos;
-    return found ? comma : std::string_view::npos;
-}
-
-// "1,234" could be a thousand and more, so it proves nothing.
-bool proves_decimal_commas(std::string_view cell) {
-    const std::size_t comma = comma_in_number(cell);
-    if (comma == std::string_view::npos) return false;
-    const std::size_t end = std::min(cell.find_first_not_of(digits, comma + 1), cell.size());
-    return end - comma != 4 || comma > 3 || cell.starts_with('0');
-}
-
 }
 
 std::optional<std::size_t> CsvFile::find(std::string_view column) const {
@@ -218,13 +225,6 @@ std::string CsvFile::place(std::size_t line) const {
     return fmt::format("{}:{}", name, line);
 }
 
-std::string CsvFile::with_decimal_point(std::string_view cell) const {
-    std::string text(trimmed(cell));
-    const std::size_t comma = comma_in_number(text);
-    if (decimal_commas && comma != std::string_view::npos) text[comma] = '.';
-    return text;
-}
-
 CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
                   const std::vector<std::string_view>& required) {
     CsvFile file;
@@ -232,10 +232,7 @@ CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
     const Header header = read_header(file, lines, required);
     read_rows(file, std::span(lines).subspan(header.index + 1), header.separator);
     drop_unnamed_columns(file);
-    file.decimal_commas =
-        header.separator == ';' || std::ranges::any_of(file.rows, [](const CsvRow& row) {
-            return std::ranges::any_of(row.cells, proves_decimal_commas);
-        });
+    file.decimal_commas = has_decimal_commas(file.rows, header.separator);
     return file;
 }
 

@@ -5,6 +5,7 @@ config = declare_dependency(
       'choices.cpp',
       'conf_file.cpp',
       'csv.cpp',
+      'decimal_marks.cpp',
       'draft.cpp',
       'key_table.cpp',
       'load.cpp',

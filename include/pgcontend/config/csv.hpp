@@ -19,7 +19,7 @@ struct CsvRow {
 
 struct CsvFile {
     std::string name;
-    std::vector<std::string> columns; // In lower case.
+    std::vector<std::string> columns; // In lower case, with underscores for spaces.
     std::size_t header_line = 0;
     std::vector<CsvRow> rows;
     bool decimal_commas = false;
@@ -27,13 +27,14 @@ struct CsvFile {
     std::optional<std::size_t> find(std::string_view column) const;
     // "FILE:LINE".
     std::string place(std::size_t line) const;
-    // "0,5ms" becomes "0.5ms" if the file has decimal commas. Other text stays as it is.
+    // "0,5ms" becomes "0.5ms" if the file has decimal commas. It is then unclear what "1.234"
+    // means, so that throws an InputError with no place. Other text stays as it is.
     std::string with_decimal_point(std::string_view cell) const;
 };
 
 // The header is the first line that names all of `required`, and it shows the separator: a comma,
 // semicolon, tab or bar. Left out are the lines above it, blank rows, repeats of the header, empty
-// columns with no name, and psql's rule and footer. Throws InputError.
+// columns with no name, Markdown's fences, and psql's rules and footers. Throws InputError.
 CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
                   const std::vector<std::string_view>& required);
 CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& required);

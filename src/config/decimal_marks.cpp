@@ -1,0 +1,65 @@
+// Whether a CSV file writes 0.5 or 0,5, and so what it means by 1.234 or 1,234.
+#include "decimal_marks.hpp"
+
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
+
+#include <algorithm>
+
+namespace pgcontend {
+namespace {
+
+constexpr std::string_view digits = "0123456789";
+
+// The one point or comma in digits, a mark, digits and perhaps a unit or an exponent.
+struct Mark {
+    char character = 0; // Zero if the cell is no such number.
+    std::size_t position = 0;
+    bool may_separate_thousands = false;
+};
+
+Mark mark_in(std::string_view cell) {
+    const std::size_t first = cell.starts_with('-') ? 1 : 0;
+    const std::size_t at = cell.find_first_not_of(digits, first);
+    if (at == std::string_view::npos || at == first || cell.find_first_of(",.") != at ||
+        cell.find_last_of(",.") != at)
+        return {};
+    const std::size_t decimals =
+        std::min(cell.find_first_not_of(digits, at + 1), cell.size()) - at - 1;
+    if (decimals == 0) return {};
+    return {cell[at], at, decimals == 3 && at - first <= 3 && cell[first] != '0'};
+}
+
+template <class Test>
+bool any_mark(const std::vector<CsvRow>& rows, Test test) {
+    return std::ranges::any_of(
+        rows, [&](const CsvRow& row) { return std::ranges::any_of(row.cells, test, mark_in); });
+}
+
+bool proves(const std::vector<CsvRow>& rows, char decimal_mark) {
+    return any_mark(rows, [=](Mark mark) {
+        return mark.character == decimal_mark && !mark.may_separate_thousands;
+    });
+}
+
+}
+
+bool has_decimal_commas(const std::vector<CsvRow>& rows, char separator) {
+    if (proves(rows, ',')) return true;
+    return separator == ';' && !proves(rows, '.') &&
+           any_mark(rows, [](Mark mark) { return mark.character == ','; });
+}
+
+std::string CsvFile::with_decimal_point(std::string_view cell) const {
+    std::string text(trimmed(cell));
+    if (!decimal_commas) return text;
+    const Mark mark = mark_in(text);
+    if (mark.character == '.' && mark.may_separate_thousands)
+        throw InputError(
+            in_quotes(text) +
+            " has a point, in a file with decimal commas; write nothing between thousands");
+    if (mark.character == ',') text[mark.position] = '.';
+    return text;
+}
+
+}
