@@ -1,15 +1,11 @@
-study_sources = files(
-  'fastpath_report.cpp',
-  'fastpath_sizes.cpp',
-  'lock_cases.cpp',
-  'lock_trial.cpp',
-)
+study_sources = []
 simulated_study_sources = []
 
 subdir('advise')
 subdir('capture')
 subdir('rehearse')
 subdir('report')
+subdir('sizing')
 subdir('spec')
 subdir('validate')
 

@@ -125,7 +125,7 @@ struct Advice {
 Advice advise(const Question& question);
 
 LockTableLimit find_lock_table_limit(const Settings& given, const Workload& workload);
-std::vector<Overflow> find_overflows(const Settings& given, const Workload& workload);
+std::vector<Overflow> find_overflows(const Settings& settings, const Workload& workload);
 
 std::string render_text(const Advice& advice);
 std::string render_json(const Advice& advice);

@@ -1,5 +1,6 @@
 // Sessions take a transaction's locks on the real lock manager, and stop where it holds the most.
 
+#include "../lone_backend.hpp"
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/interpreter.hpp"
 #include "pgcontend/config/load.hpp"
@@ -71,13 +72,6 @@ struct Refusal {
     bool out_of_memory;
 };
 
-// Pages and malloc make no difference to a census, and this process has not preloaded jemalloc.
-Settings for_locks_alone(Settings settings) {
-    settings.shared_buffers = 16;
-    settings.allocator = AllocatorKind::glibc;
-    return settings;
-}
-
 std::optional<Refusal> fill(const Settings& settings, const Workload& workload, const Peak& peak,
                             std::uint32_t sessions) {
     AnonymousCluster cluster(for_locks_alone(settings),
@@ -128,16 +122,11 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
     return limit;
 }
 
-std::vector<Overflow> find_overflows(const Settings& given, const Workload& workload) {
-    // Only the fast path is in question, so the main table gets room for any transaction.
-    Settings settings = given;
+std::vector<Overflow> find_overflows(const Settings& settings, const Workload& workload) {
     std::size_t most_steps = 0;
     for (const Transaction& transaction : workload.transactions)
         most_steps = std::max(most_steps, transaction.steps.size());
-    settings.max_connections = 1;
-    settings.max_locks_per_transaction =
-        static_cast<std::uint32_t>(most_steps / settings.max_backends()) + 10;
-    AnonymousCluster cluster(for_locks_alone(settings), {});
+    AnonymousCluster cluster(for_lone_backend(settings, most_steps), {});
     Holder holder(cluster, workload, 0);
     Random random(settings.seed);
 
@@ -159,7 +148,7 @@ std::vector<Overflow> find_overflows(const Settings& given, const Workload& work
         for (const LockStatus& row : cluster.lock_status()) {
             if (row.tag.type != LockTagType::relation) continue;
             ++overflow.locks;
-            if (row.fastpath || !is_weak(row.mode) || row.tag.database() != database_oid) continue;
+            if (row.fastpath || !could_take_fast_path(row)) continue;
             ++overflow.overflows;
             ++tables[roots.at(row.tag.relation_oid())];
         }

@@ -1,5 +1,5 @@
-#include "pgcontend/stats/json.hpp"
 #include "pgcontend/stats/render.hpp"
+#include "pgcontend/stats/json.hpp"
 #include "pgcontend/study/fastpath_sizes.hpp"
 
 #include <fmt/core.h>

@@ -1,5 +1,6 @@
 #include "lock_trial.hpp"
 
+#include "../lone_backend.hpp"
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/interpreter.hpp"
 
@@ -14,27 +15,16 @@ constexpr std::uint64_t rows_to_look_at = 500'000;
 constexpr std::uint64_t fewest_looks = 8;
 constexpr std::uint64_t most_looks = 1000;
 
-bool could_take_fast_path(const LockStatus& row) {
-    return row.tag.type == LockTagType::relation && row.tag.database() == database_oid &&
-           is_weak(row.mode);
-}
-
 void keep_distinct(std::vector<Oid>& oids) {
     std::ranges::sort(oids);
     oids.erase(std::unique(oids.begin(), oids.end()), oids.end());
 }
 
-// The question is about the fast path, so the main table must never be what runs out.
-Settings with_room_for(Settings settings, const LockCases& cases) {
-    std::size_t locks = 0;
+std::size_t longest_script(const LockCases& cases) {
+    std::size_t lines = 0;
     for (const LockScript& script : cases.scripts)
-        locks = std::max(locks, script.lines.size());
-    settings.max_connections = 1;
-    settings.shared_buffers = 16;
-    settings.allocator = AllocatorKind::glibc; // Under the model, jemalloc is not preloaded.
-    settings.max_locks_per_transaction =
-        static_cast<std::uint32_t>(locks / settings.max_backends()) + 10;
-    return settings;
+        lines = std::max(lines, script.lines.size());
+    return lines;
 }
 
 struct Look {
@@ -66,7 +56,7 @@ std::vector<Look> plan_looks(const LockScript& script, std::uint64_t count) {
 class Runner {
 public:
     Runner(const Settings& settings, const Workload& workload, const LockCases& cases)
-        : cluster_(with_room_for(settings, cases), {}), session_(cluster_, 0),
+        : cluster_(for_lone_backend(settings, longest_script(cases)), {}), session_(cluster_, 0),
           interpreter_(cluster_, workload, session_), random_(settings.seed) {
         std::uint64_t lines = 1;
         for (const LockScript& script : cases.scripts)
