@@ -1,6 +1,7 @@
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/study/advise.hpp"
 #include "pgcontend/workload/workload_file.hpp"
+#include "schema.hpp"
 #include "support/catch.hpp"
 #include "what_ifs.hpp"
 

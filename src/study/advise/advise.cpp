@@ -18,11 +18,6 @@ using Changes = std::vector<Change>;
 
 constexpr std::size_t pairs_kept = 2;
 
-// Indexed by Cause.
-constexpr std::array cause_keys{"none",      "unknown",    "lock_table",    "lock_manager",
-                                "malloc",    "file_opens", "buffer_misses", "lock_conflicts",
-                                "hot_pages", "cpu"};
-
 double gain_of(const Change& change) {
     return change.remedy.gain.value_or(0);
 }
@@ -124,10 +119,7 @@ private:
     // While transactions fail, nothing else matters: the other remedies start from the cure.
     void run_baseline() {
         trials_.emplace(question_, settings_, advice_.rate > 0);
-        const auto out_of_memory = static_cast<std::size_t>(Failure::out_of_shared_memory);
-        if (trials_->baseline().all_groups().failures[out_of_memory] == 0 ||
-            !advice_.lock_table.cure)
-            return;
+        if (!runs_out_of_locks(trials_->baseline()) || !advice_.lock_table.cure) return;
 
         failing_ = trials_->baseline();
         uncured_ = std::exchange(settings_, cured());
@@ -291,24 +283,6 @@ private:
     Advice advice_;
 };
 
-}
-
-bool Advice::keeps_up() const {
-    const auto out_of_memory = static_cast<std::size_t>(Failure::out_of_shared_memory);
-    return rate > 0 && headroom >= least_gain && now.all_groups().failures[out_of_memory] == 0;
-}
-
-bool Advice::agrees() const {
-    return std::ranges::all_of(comparisons, &Comparison::agrees);
-}
-
-std::string Advice::bottleneck() const {
-    if (keeps_up()) return "none";
-    std::string name;
-    for (const Cause cause : limit)
-        name +=
-            (name.empty() ? "" : "+") + std::string(cause_keys[static_cast<std::size_t>(cause)]);
-    return name;
 }
 
 Advice advise(const Question& question) {

@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/values.hpp"
+#include "schema.hpp"
 #include "what_ifs.hpp"
 
 #include <fmt/format.h>

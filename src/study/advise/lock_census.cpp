@@ -5,7 +5,8 @@
 #include "pgcontend/backend/interpreter.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/study/advise.hpp"
-#include "what_ifs.hpp"
+#include "pgcontend/workload/mix.hpp"
+#include "schema.hpp"
 
 #include <bit>
 #include <deque>

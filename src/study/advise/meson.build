@@ -1,9 +1,11 @@
 study_sources += files(
+  'advice.cpp',
   'advise.cpp',
   'changes.cpp',
   'json.cpp',
   'lock_census.cpp',
   'observed.cpp',
+  'schema.cpp',
   'text.cpp',
   'trials.cpp',
   'what_ifs.cpp',

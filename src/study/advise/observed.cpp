@@ -71,4 +71,9 @@ std::size_t top_wait(const Result& result) {
     return top;
 }
 
+bool runs_out_of_locks(const Result& result) {
+    return result.all_groups().failures[static_cast<std::size_t>(Failure::out_of_shared_memory)] >
+           0;
+}
+
 }

@@ -12,4 +12,7 @@ std::vector<std::string> cautions_about(const Workload& workload);
 // The event with the largest share of the backends' time, leaving out idleness.
 std::size_t top_wait(const Result& result);
 
+// Whether any transaction failed with "out of shared memory".
+bool runs_out_of_locks(const Result& result);
+
 }

@@ -1,7 +1,7 @@
 #include "trials.hpp"
 
 #include "pgcontend/config/load.hpp"
-#include "what_ifs.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,7 @@
 #include "what_ifs.hpp"
 
 #include "pgcontend/stats/result.hpp"
+#include "schema.hpp"
 
 #include <algorithm>
 #include <map>
@@ -105,6 +106,24 @@ bool prunes(const Schema& schema, const PartitionCounts& all, const Transaction&
     });
 }
 
+// A write opens every index, plan or no plan, so only those that a query locks count.
+Relations indexes_only_planned(const Workload& workload, const Transaction& transaction) {
+    const Relations read = named_by<step::Read>(transaction);
+    if (read.empty()) return {};
+    Relations indexes;
+    for (const Step& step : transaction.steps) {
+        const auto* lock = std::get_if<step::Lock>(&step);
+        if (lock == nullptr || lock->target.type != LockTagType::relation ||
+            lock->mode != LockMode::access_share)
+            continue;
+        const auto [first, count] = lock->target.relation;
+        for (std::uint32_t place = first; place < first + count; ++place)
+            if (workload.relations[place].kind == RelationKind::index && !read.contains(place))
+                indexes.insert(place);
+    }
+    return indexes;
+}
+
 void switch_plans(Workload& workload, std::string_view from, std::string_view to) {
     std::map<std::string, std::uint32_t> numbers;
     for (std::uint32_t number = 0; number < workload.transactions.size(); ++number)
@@ -121,29 +140,6 @@ void switch_plans(Workload& workload, std::string_view from, std::string_view to
     }
 }
 
-}
-
-Schema::Schema(const Workload& workload) : relations_(workload.relations) {
-    for (std::uint32_t place = 0; place < relations_.size(); ++place)
-        places_[relations_[place].oid] = place;
-}
-
-std::optional<std::uint32_t> Schema::parent(std::uint32_t relation) const {
-    const auto found = places_.find(relations_[relation].parent);
-    return found == places_.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::uint32_t Schema::root(std::uint32_t relation) const {
-    while (const auto above = parent(relation))
-        relation = *above;
-    return relation;
-}
-
-std::optional<std::uint32_t> Schema::partition(std::uint32_t relation) const {
-    const auto above = parent(relation);
-    if (!above) return std::nullopt;
-    if (relations_[relation].kind == RelationKind::table) return relation;
-    return partition(*above);
 }
 
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
@@ -226,19 +222,7 @@ void skip_planning(Workload& workload) {
                 allocate != nullptr && allocate->context == step::Allocate::Context::planner)
                 allocate->context = step::Allocate::Context::prepare;
 
-        // A write opens every index, plan or no plan.
-        Relations unneeded;
-        const Relations read = named_by<step::Read>(transaction);
-        for (const Step& step : transaction.steps)
-            if (const auto* lock = std::get_if<step::Lock>(&step);
-                lock != nullptr && lock->target.type == LockTagType::relation &&
-                lock->mode == LockMode::access_share)
-                for (std::uint32_t i = 0; i < lock->target.relation.count; ++i)
-                    if (const std::uint32_t place = lock->target.relation.first + i;
-                        workload.relations[place].kind == RelationKind::index && !read.empty() &&
-                        !read.contains(place))
-                        unneeded.insert(place);
-        erase_steps_on(transaction, unneeded);
+        erase_steps_on(transaction, indexes_only_planned(workload, transaction));
     }
 }
 
@@ -268,14 +252,6 @@ bool writes(const Workload& workload) {
                (lock->target.type == LockTagType::transaction ||
                 lock->mode == LockMode::row_exclusive || lock->mode == LockMode::row_share);
     });
-}
-
-std::string quote_relation(std::string_view name) {
-    const std::size_t dot = name.find('.');
-    std::string quoted = "\"";
-    for (std::size_t i = 0; i < name.size(); ++i)
-        quoted += i == dot ? "\".\"" : name[i] == '"' ? "\"\"" : name.substr(i, 1);
-    return quoted + '"';
 }
 
 }

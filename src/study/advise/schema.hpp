@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pgcontend/workload/workload.hpp"
+
+#include <unordered_map>
+
+namespace pgcontend::advising {
+
+// Relations by their places in Workload::relations.
+class Schema {
+public:
+    explicit Schema(const Workload& workload);
+
+    std::optional<std::uint32_t> parent(std::uint32_t relation) const;
+    std::uint32_t root(std::uint32_t relation) const;
+    // The leaf partition that it is, or whose index it is.
+    std::optional<std::uint32_t> partition(std::uint32_t relation) const;
+
+private:
+    const std::vector<Relation>& relations_;
+    std::unordered_map<Oid, std::uint32_t> places_;
+};
+
+// NAME or SCHEMA.NAME, as a capture writes them, with each part in double quotes.
+std::string quote_relation(std::string_view name);
+
+}
