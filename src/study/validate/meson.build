@@ -1,1 +1,10 @@
-study_sources += files('json.cpp', 'plan.cpp', 'rows.cpp', 'run.cpp', 'score.cpp', 'text.cpp')
+study_sources += files(
+  'csv.cpp',
+  'json.cpp',
+  'plan.cpp',
+  'rows.cpp',
+  'run.cpp',
+  'sample.cpp',
+  'score.cpp',
+  'text.cpp',
+)

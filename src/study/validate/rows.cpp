@@ -228,6 +228,10 @@ Settings settings_at(const std::string& file, const MeasuredCurve& curve,
     return settings;
 }
 
+std::size_t scored_points(const MeasuredCurve& curve) {
+    return static_cast<std::size_t>(std::ranges::count_if(curve.points, &MeasuredPoint::is_scored));
+}
+
 std::string identity_of(const std::vector<NamedValue>& values) {
     std::string text;
     for (const auto& [key, value] : values)
@@ -237,8 +241,7 @@ std::string identity_of(const std::vector<NamedValue>& values) {
 
 std::string MeasuredCurve::workload() const {
     if (!settings.workload_file.empty()) return settings.workload_file;
-    const std::vector<NamedValue> all = describe(settings);
-    return to_text(std::ranges::find(all, "workload", &NamedValue::key)->value);
+    return setting_text(settings, "workload");
 }
 
 }

@@ -13,4 +13,6 @@ Settings settings_at(const std::string& file, const MeasuredCurve& curve,
 // Text that is equal for equal values, to group by.
 std::string identity_of(const std::vector<NamedValue>& values);
 
+std::size_t scored_points(const MeasuredCurve& curve);
+
 }

@@ -1,8 +1,6 @@
-// The report for a terminal, and the CSV.
-#include "pgcontend/config/csv.hpp"
-#include "pgcontend/config/load.hpp"
-#include "pgcontend/stats/render.hpp"
-#include "pgcontend/study/validate.hpp"
+#include "rows.hpp"
+
+#include "pgcontend/config/words.hpp"
 
 #include <fmt/format.h>
 
@@ -97,71 +95,26 @@ std::string clamped_curves(const Validation& validation) {
            text;
 }
 
-// The settings that any curve gives, in the manual's order.
-std::vector<std::string> setting_columns(const Validation& validation) {
-    std::vector<std::string> keys;
-    for (const NamedValue& setting : describe(Settings{}))
-        if (std::ranges::any_of(validation.curves, [&](const MeasuredCurve& curve) {
-                return std::ranges::count(curve.given, setting.key, &NamedValue::key) != 0;
-            }))
-            keys.push_back(setting.key);
-    return keys;
-}
-
-std::string setting_cells(const MeasuredCurve& curve, const std::vector<std::string>& keys) {
-    std::string cells = csv_text(curve.machine_name);
-    for (const NamedValue& setting : describe(curve.settings))
-        if (std::ranges::count(keys, setting.key) != 0)
-            cells += ',' + (curve.settings.is_given(setting.key) ? csv_text(to_text(setting.value))
-                                                                 : std::string());
-    return cells;
-}
-
-std::string prediction_cells(std::optional<double> predicted, double real) {
-    if (!predicted) return ",";
-    return fmt::format("{:.3f},{:.4f}", *predicted, prediction_error(*predicted, real));
-}
-
 }
 
 std::string render_text(const Validation& validation) {
-    std::ptrdiff_t points = 0;
+    std::size_t points = 0;
     std::size_t curves = 0;
     for (const MeasuredCurve& curve : validation.curves) {
-        points += std::ranges::count_if(curve.points, &MeasuredPoint::is_scored);
+        points += scored_points(curve);
         if (!curve.points.empty()) ++curves;
     }
-    return fmt::format("{}: modelled against measured tps, at {} of {} points, on {} curve{}\n"
+    return fmt::format("{}: modelled against measured tps, at {} of {} points, on {}\n"
                        "error = max(modelled/measured, measured/modelled) - 1; bias = median of "
                        "modelled/measured\n",
-                       validation.file, points, validation.scorable_points, curves,
-                       curves == 1 ? "" : "s") +
+                       validation.file, points, validation.scorable_points,
+                       counted(curves, "curve", "curves")) +
            section(validation, Comparison::own_work,
                    "Each curve from its own one-client tps. One-client points are not scored.") +
            section(validation, Comparison::what_if,
                    "What-if: other designs and allocators, from the one-client tps of pg17 with "
                    "glibc, or\nelse of the first matching curve. One-client points are scored.") +
            clamped_curves(validation);
-}
-
-std::string render_csv(const Validation& validation) {
-    const std::vector<std::string> keys = setting_columns(validation);
-    std::string text = "format,line,curve,machine,";
-    for (const std::string& key : keys)
-        text += key + ',';
-    text += "clients,class,scored,work_us,work_clamped,real_tps,predicted_tps,error,what_if_tps,"
-            "what_if_error\n";
-    for (const MeasuredCurve& curve : validation.curves) {
-        const std::string settings = setting_cells(curve, keys);
-        for (const MeasuredPoint& point : curve.points)
-            text += fmt::format("{},{},{},{},{},{},{:d},{:.3f},{:d},{},{},{}\n", output_format,
-                                point.line, curve.line, settings, point.clients,
-                                name(point.point_class), point.is_scored(),
-                                1e6 * to_seconds(curve.work), curve.work_is_clamped, point.tps,
-                                prediction_cells(point.predicted_tps, point.tps),
-                                prediction_cells(point.what_if_tps, point.tps));
-    }
-    return text;
 }
 
 }
