@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What capture does without a server.
+# shellcheck disable=SC2016 # $ is sed's.
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -19,6 +20,8 @@ refused() {
     echo "$output"
     [ "$status" = 2 ] && [[ $output == *"$1"* ]] && [ ! -e out ]
 }
+
+changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
 
 @test "pg_locks becomes a transaction for each distinct set of locks" {
     "$PGCONTEND" capture --locks-csv locks.csv -o out
@@ -41,6 +44,22 @@ refused() {
 @test "a bad row is refused with its line" {
     sed -i '3s/AccessShareLock/Shiny/' locks.csv
     refused locks.csv:3 --locks-csv locks.csv
+}
+
+@test "psql's table, with its marks for null and its timing, gives the same workload" {
+    "$PGCONTEND" capture --locks-csv locks.csv -o clean
+    { mlr --icsv --ocsv --ofs '|' fill-empty -v '(null)' locks.csv |
+        sed '1s/_/ /g; 1a ---+---' && printf '(6 rows)\n\nTime: 0.512 ms\n'; } >table.txt
+    "$PGCONTEND" capture --locks-csv table.txt -o table
+    cmp clean table
+    grep -x 'design = pg17' table.conf
+}
+
+@test "a cell that would be misread is refused with its line and column" {
+    refused 'locks.csv:3: unknown locktype "relation."' --locks-csv "$(changed '3s/relation/relation./')"
+    refused 'locks.csv:2: relkind: "P"' --locks-csv "$(changed '2s/,r,/,P,/')"
+    refused 'locks.csv:2: relation: "20.000"' --locks-csv "$(changed '2s/20000/20.000/')"
+    refused 'locks.csv:2: max_connections: ' --locks-csv "$(changed '1s/$/,max_connections/; 2,$s/$/,many/')"
 }
 
 @test "a relation that is its own ancestor is refused" {

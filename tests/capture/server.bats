@@ -178,6 +178,20 @@ SQL
     same "$(replayed)" '8|8'
 }
 
+@test "a statement that several users run has all their calls, and their mean time" {
+    printf '%s\n' queryid,calls,mean_exec_time,query '1,1,1,TABLE plain' '1,3,5,TABLE plain' >statements.csv
+    capture --statements-csv statements.csv | grep -E '^ +4 .* 4000 '
+}
+
+@test "a script reads the same however it was saved, and its title is named as the cause" {
+    printf '\xef\xbb\xbf\\SET id RANDOM(1, 9);\r\n\r\n\xc2\xa0select\xc2\xa0* FROM ORDERS WHERE id = :id;;\r\n' >saved.sql
+    capture -f saved.sql
+    same "$(replayed)" "$(real 'SELECT * FROM orders WHERE id = 5')"
+    sed -i '1i Lookups' lookup.sql
+    run capture -f lookup.sql
+    [[ $status == 2 && $output == *'lookup.sql:1: a statement that begins with "lookups"'* ]]
+}
+
 @test "an imported statement is not run unless the user gives it a row of parameters" {
     printf '%s\n' queryid,calls,query '1,5,SELECT pg_sleep(60)' '2,4,SELEC 1' '3,3,TABLE gone' >statements.csv
     run capture --statements-csv statements.csv

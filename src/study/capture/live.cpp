@@ -1,6 +1,6 @@
 // Which passes a capture makes over each script, and how their times are put together.
 
-#include "imports.hpp"
+#include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 #include "probe.hpp"

@@ -3,9 +3,10 @@ libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system
 study_sources += files(
   'capture.cpp',
   'expression.cpp',
-  'imports.cpp',
   'layout.cpp',
   'own_time.cpp',
+  'pg_locks.cpp',
+  'pg_stat_statements.cpp',
   'save.cpp',
   'script.cpp',
   'steps.cpp',
