@@ -76,12 +76,24 @@ std::string some_of(const std::vector<std::string>& names) {
     return all.size() <= room ? all : fmt::format("{} transactions", names.size());
 }
 
+std::string footnotes(const Observations& seen, const Request& request) {
+    if (!request.locks_csv.empty()) return "";
+    std::string text =
+        fmt::format("times are measured; a round trip took {:.0f} us more, which a replay {}\n",
+                    microseconds(seen.round_trip), request.round_trips ? "includes" : "leaves out");
+    if (std::ranges::any_of(seen.scripts, &ObservedScript::incomplete))
+        text += "incomplete: writes were only planned; --allow-writes runs them\n";
+    if (std::ranges::any_of(seen.scripts, &ObservedScript::upper_bound))
+        text += "upper bound: with no --parameters, nothing ran and nothing was pruned\n";
+    return text;
+}
+
 }
 
 Capture capture(const Request& request) {
     check(request);
-    const bool live = request.locks_csv.empty();
-    const Observations seen = live ? observe_server(request) : import_locks(request.locks_csv);
+    const Observations seen =
+        request.locks_csv.empty() ? observe_server(request) : import_locks(request.locks_csv);
 
     Capture result;
     Workload& workload = result.workload;
@@ -125,15 +137,7 @@ Capture capture(const Request& request) {
                     fmt::format(report_row, "weight", "locks", "fast path", "hits", "reads",
                                 "plan us", "exec us", "rest us", "transaction") +
                     table + executions;
-    if (live)
-        result.report += fmt::format(
-            "times are measured; a round trip took {:.0f} us more, which a "
-            "replay {}\n",
-            microseconds(seen.round_trip), request.round_trips ? "includes" : "leaves out");
-    if (live && !incomplete.empty())
-        result.report += "incomplete: writes were only planned; --allow-writes runs them\n";
-    if (!upper_bounds.empty())
-        result.report += "upper bound: with no --parameters, nothing ran and nothing was pruned\n";
+    result.report += footnotes(seen, request);
     return result;
 }
 

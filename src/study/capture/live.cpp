@@ -1,5 +1,6 @@
 // Which passes a capture makes over each script, and how their times are put together.
 
+#include "median.hpp"
 #include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
@@ -20,12 +21,8 @@ constexpr int executions_shown = 7;
 // A slow statement gets fewer samples.
 constexpr auto time_for_each_pass = std::chrono::seconds(1);
 
-Duration median(std::vector<Duration> times) {
-    std::ranges::sort(times);
-    return times[(times.size() - 1) / 2];
-}
-
-Duration median(const std::vector<Execution>& runs, std::size_t command, Duration Times::*part) {
+Duration median_time(const std::vector<Execution>& runs, std::size_t command,
+                     Duration Times::*part) {
     std::vector<Duration> times;
     for (const Execution& run : runs)
         times.push_back(run[command].times.*part);
@@ -166,11 +163,11 @@ private:
         const auto explained = repeat(Pass::explain);
 
         for (std::size_t command = 0; command < clocked[0].size(); ++command) {
-            Times times{median(explained, command, &Times::planning),
-                        median(explained, command, &Times::execution)};
+            Times times{median_time(explained, command, &Times::planning),
+                        median_time(explained, command, &Times::execution)};
             const Duration inside = times.planning + times.execution;
             const Duration whole =
-                median(clocked, command, &Times::other) - seen_.round_trip - detour_;
+                median_time(clocked, command, &Times::other) - seen_.round_trip - detour_;
             // A statement that was only planned has no time on the client's clock.
             const bool ran = !probe.only_explains(command);
             if (ran && whole > inside) {

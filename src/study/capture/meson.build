@@ -4,6 +4,7 @@ study_sources += files(
   'capture.cpp',
   'expression.cpp',
   'layout.cpp',
+  'lexer.cpp',
   'own_time.cpp',
   'pg_locks.cpp',
   'pg_stat_statements.cpp',

@@ -1,5 +1,6 @@
 #include "own_time.hpp"
 
+#include "median.hpp"
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/interpreter.hpp"
 #include "pgcontend/config/load.hpp"
@@ -38,8 +39,7 @@ Duration median_time(Cluster& cluster, Workload& alone, Transaction transaction)
         times.push_back(now() - start);
     }
     interpreter.disconnect();
-    std::ranges::sort(times);
-    return times[times.size() / 2];
+    return median(std::move(times));
 }
 
 }
