@@ -1,6 +1,7 @@
 // The real program for the native side, and the simulated build for the replay.
 #include "pgcontend/workload/workload_file.hpp"
 #include "support/csv.hpp"
+#include "support/jemalloc.hpp"
 #include "support/virtual_run.hpp"
 #include "tools/process.hpp"
 
