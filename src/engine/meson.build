@@ -1,9 +1,3 @@
-# The segment is outside the seam, so unlike the rest of its layer it is compiled once.
-segment = declare_dependency(
-  link_with: static_library('segment', files('../shmem/segment.cpp'), dependencies: [config, boost]),
-  dependencies: [config],
-)
-
 engine = declare_dependency(
   link_with: static_library(
     'engine',

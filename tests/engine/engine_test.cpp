@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 
 #include <sys/resource.h>
@@ -102,6 +103,30 @@ TEST_CASE("Only stale segments are removed") {
     CHECK_THROWS_WITH(Segment(foreign.name, "", 1), ContainsSubstring("not a segment"));
     CHECK(live.exists());
     CHECK(foreign.exists());
+}
+
+TEST_CASE("What a postmaster leaves when it dies before writing the header is removed too") {
+    const SegmentName name;
+    const pid_t postmaster = fork();
+    REQUIRE(postmaster >= 0);
+    if (postmaster == 0) {
+        // The first write to any file is now fatal.
+        const rlimit none{0, 0};
+        setrlimit(RLIMIT_CORE, &none);
+        setrlimit(RLIMIT_FSIZE, &none);
+        std::signal(SIGXFSZ, SIG_DFL);
+        const Segment segment(name.name, "", 1);
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(postmaster, &status, 0);
+    REQUIRE((WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ));
+
+    remove_stale_segments();
+    CHECK_FALSE(name.exists());
+    const std::string draft = ".pgcontend-draft." + std::to_string(postmaster) + '.';
+    for (const auto& entry : std::filesystem::directory_iterator("/dev/shm"))
+        CHECK_FALSE(entry.path().filename().string().starts_with(draft));
 }
 
 TEST_CASE("Of several runs that want a stale segment's name, exactly one gets it") {

@@ -1,8 +1,8 @@
 // The POSIX shared memory segment, /dev/shm/NAME: a header, a manifest, then the cluster's memory.
 //
 // A segment is live while its postmaster holds a lock on the file, which Linux drops however the
-// process ends. The postmaster takes that lock before it writes the header. So a file that has the
-// header and no lock is stale for good, and one that is still being created is never taken for it.
+// process ends. The file gets its name only once it has that lock and its header. So a segment
+// that has no lock is stale for good.
 #pragma once
 
 #include <cstddef>
