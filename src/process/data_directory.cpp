@@ -52,7 +52,7 @@ int open_folder(const char* path) {
 }
 
 // A lock ends with the last process of its run, however that ends.
-void remove_abandoned(const std::string& parent) {
+void remove_abandoned_in(const std::string& parent) {
     std::error_code error;
     for (fs::directory_iterator entry(parent, error), end; entry != end; entry.increment(error)) {
         const std::string name = entry->path().filename();
@@ -88,7 +88,7 @@ std::uint32_t max_open_files(const Settings& settings) {
 DataDirectory::DataDirectory(const Settings& settings, const Workload& workload)
     : max_open_files_(pgcontend::max_open_files(settings)) {
     const std::string parent = temporary_folder();
-    remove_abandoned(parent);
+    remove_abandoned_in(parent);
     const auto needed = files_needed(workload);
     if (needed.none()) return;
     try {
@@ -102,6 +102,10 @@ DataDirectory::DataDirectory(const Settings& settings, const Workload& workload)
         remove();
         throw;
     }
+}
+
+void DataDirectory::remove_abandoned() {
+    remove_abandoned_in(temporary_folder());
 }
 
 int DataDirectory::open(std::uint32_t relation) const {

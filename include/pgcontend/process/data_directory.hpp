@@ -17,6 +17,8 @@ public:
     DataDirectory(const DataDirectory&) = delete;
     DataDirectory& operator=(const DataDirectory&) = delete;
 
+    static void remove_abandoned();
+
     // A new descriptor. `relation` is in Workload::relations. Throws std::system_error.
     int open(std::uint32_t relation) const;
 

@@ -23,7 +23,7 @@ namespace {
     // A dying process may close the pipe a moment before it lets go of the folder's lock.
     for (const int milliseconds : {0, 100, 900}) {
         std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
-        const DataDirectory removes_those_left_behind(Settings{}, Workload{});
+        DataDirectory::remove_abandoned();
     }
     _exit(EXIT_SUCCESS);
 }
