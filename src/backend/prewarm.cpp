@@ -3,10 +3,10 @@
 #include "page_choice.hpp"
 
 #include "pgcontend/backend/cluster.hpp"
+#include "pgcontend/backend/demand.hpp"
 #include "pgcontend/buffer/buffer_manager.hpp"
 
 #include <map>
-#include <set>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -24,11 +24,7 @@ struct Extent {
 
 // Each extent that is read, with how often each of its pages is, hottest first.
 std::vector<std::pair<Extent, double>> extents_by_heat(const Workload& workload) {
-    std::vector<double> frequency(workload.transactions.size());
-    for (const ClientGroup& group : workload.groups)
-        for (const WeightedTransaction& entry : group.mix)
-            frequency[entry.transaction] += entry.weight * group.clients;
-
+    const std::vector<double> frequency = transaction_shares(workload);
     std::map<Extent, double> heat;
     for (std::size_t index = 0; index < frequency.size(); ++index) {
         for (const Step& step : workload.transactions[index].steps) {
@@ -44,15 +40,6 @@ std::vector<std::pair<Extent, double>> extents_by_heat(const Workload& workload)
     std::vector<std::pair<Extent, double>> extents(heat.begin(), heat.end());
     std::ranges::stable_sort(extents, std::greater{}, &std::pair<Extent, double>::second);
     return extents;
-}
-
-std::set<std::uint32_t> working_tenants(const Workload& workload) {
-    std::set<std::uint32_t> tenants;
-    std::uint32_t number = 0;
-    for (const ClientGroup& group : workload.groups)
-        for (const std::uint32_t end = number + group.clients; number < end; ++number)
-            if (!group.mix.empty()) tenants.insert(workload.tenants.of_client(number));
-    return tenants;
 }
 
 // Prewarming is no part of the run: its I/O takes no time and never fails. Nor does it free a dense
@@ -74,7 +61,7 @@ public:
 
     // False if the pool fills up first.
     bool load_hottest() {
-        const std::set<std::uint32_t> tenants = working_tenants(workload_);
+        const std::vector<std::uint32_t> tenants = working_tenants(workload_);
         for (const auto& [extent, heat] : extents_by_heat(workload_))
             for (const std::uint32_t tenant : tenants)
                 for (std::uint32_t relation = 0; relation < extent.relations; ++relation)

@@ -2,11 +2,12 @@ engine = declare_dependency(
   link_with: static_library(
     'engine',
     files(
+      'affinity.cpp',
+      'manifest.cpp',
       'native/bench.cpp',
       'native/children.cpp',
       'native/inspector.cpp',
       'native/janitor.cpp',
-      'native/manifest.cpp',
       'native/placement.cpp',
       'native/postmaster.cpp',
       'native/room.cpp',
@@ -25,7 +26,13 @@ subdir('model')
 calibration = declare_dependency(
   link_with: static_library(
     'calibration',
-    files('native/calibration.cpp', 'native/calibration_probes.cpp', 'native/calibration_topology.cpp'),
+    files(
+      'native/calibration.cpp',
+      'native/calibration_cycle.cpp',
+      'native/calibration_file.cpp',
+      'native/calibration_probes.cpp',
+      'native/calibration_topology.cpp',
+    ),
     dependencies: [engine, model, hwloc, threads],
   ),
   dependencies: [model],

@@ -100,6 +100,19 @@ TEST_CASE("A rate, a pool and a count of transactions work as they do natively")
     CHECK(run(ideal, work + "transactions=5", 3).all_groups().commits == 15);
 }
 
+TEST_CASE("A growing lock table counts as shared memory as far as it has grown") {
+    const auto dump = [](const std::string& tables) {
+        return run(ideal, "workload=dump lock_table=growing transactions=1 tables=" + tables, 1);
+    };
+    const Result small = dump("10");
+    const Result large = dump("30000");
+    CHECK(small.totals.lock_memory.grown == 0);
+    CHECK(large.totals.lock_memory.grown > 0);
+    CHECK(large.shared_memory_bytes - small.shared_memory_bytes == large.totals.lock_memory.grown);
+    CHECK(small.shared_memory_bytes ==
+          Approx(run(ideal, "transactions=1", 1).shared_memory_bytes).epsilon(0.1));
+}
+
 TEST_CASE("A result says what the model cannot tell") {
     const Result changed = run("epyc-96c:vcpus=64", "huge_pages=off time=1ms", 1);
     CHECK(changed.prediction->threads == 64);

@@ -21,4 +21,12 @@ inline Population population_of(const Settings& settings, const Workload& worklo
             static_cast<std::uint32_t>(workload.groups.size()), pooled};
 }
 
+// How many can be at work at once.
+inline std::uint32_t busy_backends(const Workload& workload, const Population& population) {
+    std::uint32_t clients = 0;
+    for (const ClientGroup& group : workload.groups)
+        if (!group.mix.empty()) clients += group.clients;
+    return std::min(clients, population.backends);
+}
+
 }

@@ -1,20 +1,11 @@
 #pragma once
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <vector>
 
 namespace pgcontend {
-
-inline std::size_t usable_cores() {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-               ? static_cast<std::size_t>(CPU_COUNT(&allowed))
-               : 1;
-}
 
 // Calls `task` with each of 0 to count - 1, begun in that order. After an exception no more are
 // begun, and it is rethrown.

@@ -1,28 +1,13 @@
 #include "lock_traffic.hpp"
 
 #include "pgcontend/backend/anonymous_cluster.hpp"
+#include "pgcontend/backend/demand.hpp"
 #include "pgcontend/backend/interpreter.hpp"
 #include "pgcontend/platform/round_robin.hpp"
-#include "pgcontend/stats/result.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 namespace pgcontend {
-
-std::vector<double> transaction_shares(const Workload& workload) {
-    std::vector<double> shares(workload.transactions.size());
-    for (const ClientGroup& group : workload.groups) {
-        double total = 0;
-        for (const WeightedTransaction& entry : group.mix)
-            total += entry.weight;
-        for (const WeightedTransaction& entry : group.mix)
-            shares[entry.transaction] += group.clients * entry.weight / total;
-    }
-    const double total = std::reduce(shares.begin(), shares.end());
-    for (double& share : shares)
-        share = quotient(share, total);
-    return shares;
-}
 
 LockTraffic::LockTraffic(const Settings& settings, const Workload& workload) {
     const RoundRobin idle_scheduler;

@@ -21,9 +21,6 @@ struct LockTraffic {
     std::map<Oid, double> main_table_locks; // By relation, for the first tenant.
 };
 
-// How often each transaction runs, as a share of all, if all take equally long.
-std::vector<double> transaction_shares(const Workload& workload);
-
 void shift_oids(Workload& workload, Oid shift);
 
 }

@@ -24,6 +24,7 @@ model = declare_dependency(
       'modelled_machine.cpp',
       'processors.cpp',
       'simulation.cpp',
+      'stopping_rule.cpp',
       'topology.cpp',
     ),
     built_in_machines,

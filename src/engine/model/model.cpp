@@ -1,9 +1,11 @@
 #include "pgcontend/engine/model/model.hpp"
 
+#include "../affinity.hpp"
 #include "in_parallel.hpp"
 #include "lock_traffic.hpp"
 #include "simulation.hpp"
 
+#include "pgcontend/backend/demand.hpp"
 #include "pgcontend/backend/population.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/single_client.hpp"
@@ -159,7 +161,7 @@ struct Job {
 std::vector<std::vector<Result>> predict(const std::vector<Curve>& curves,
                                          const ModelObserver& observer) {
     std::vector<std::optional<PreparedCurve>> prepared(curves.size());
-    in_parallel(curves.size(), usable_cores(), [&](std::size_t curve) {
+    in_parallel(curves.size(), allowed_cpus().size(), [&](std::size_t curve) {
         prepared[curve].emplace(curves[curve]).solve_for_work();
     });
 
@@ -173,7 +175,7 @@ std::vector<std::vector<Result>> predict(const std::vector<Curve>& curves,
     std::vector<Result> runs(jobs.size());
     std::mutex observing;
     std::size_t done = 0;
-    in_parallel(jobs.size(), reports ? 1 : usable_cores(), [&](std::size_t turn) {
+    in_parallel(jobs.size(), reports ? 1 : allowed_cpus().size(), [&](std::size_t turn) {
         // The later points tend to take longest, and should not be left for one core to finish.
         const std::size_t index = reports ? turn : jobs.size() - 1 - turn;
         const auto [curve, point, placement] = jobs[index];
@@ -197,7 +199,7 @@ std::vector<std::vector<Result>> predict(const std::vector<Curve>& curves,
 
 std::vector<Duration> predict_bare_time(const std::vector<Curve>& curves) {
     std::vector<Duration> times(curves.size());
-    in_parallel(curves.size(), usable_cores(), [&](std::size_t curve) {
+    in_parallel(curves.size(), allowed_cpus().size(), [&](std::size_t curve) {
         times[curve] = PreparedCurve(curves[curve]).bare_time();
     });
     return times;

@@ -14,60 +14,25 @@ constexpr Instant epoch{1s};
 constexpr Ticks quiet_time = to_ticks(Duration(20us));
 constexpr Ticks longest_lead = to_ticks(Duration(2us));
 
-// In units of Machine::cycle_ns, from the native kernel's profile.
-constexpr double cycles_of(Work work) {
-    switch (work) {
-    case Work::routine:
-        return 10;
-    case Work::hash:
-    case Work::probe:
-        return 13;
-    case Work::scan:
-        return 0.8;
-    case Work::chunk:
-        return 9;
-    case Work::fill:
-        return 2.5;
-    case Work::step:
-        return 35;
-    case Work::transaction:
-        return 300;
-    }
-    return 0;
-}
-
 }
 
 ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::byte> segment,
                                  std::uint32_t backends, std::uint64_t seed)
-    : machine_(machine), backends_(backends), topology_(machine),
-      coherence_(topology_, segment, backends), agenda_(backends + 1),
-      processors_(machine, agenda_, backends + 1, seed),
-      page_faults_(topology_, machine.page_fault_lines, machine.page_fault_serial_lines),
-      opens_(topology_, machine.open_lines, machine.open_serial_lines), asleep_since_(backends + 1),
-      access_cost_(to_ticks(machine.cycle_ns)), atomic_cost_(to_ticks(machine.atomic_ns)) {
-    for (std::size_t work = 0; work < work_costs_.size(); ++work)
-        work_costs_[work] = to_ticks(machine.cycle_ns * cycles_of(static_cast<Work>(work)));
-}
+    : machine_(machine), topology_(machine), coherence_(topology_, segment, backends),
+      agenda_(backends + 1), processors_(machine, agenda_, backends + 1, seed),
+      private_work_(machine_, topology_, backends), system_calls_(machine_, topology_),
+      asleep_since_(backends + 1), access_cost_(to_ticks(machine.cycle_ns)),
+      atomic_cost_(to_ticks(machine.atomic_ns)) {}
 
 // Any misses of a backend alone are in work_per_transaction already.
 void ModelledMachine::set_footprint(double bytes, Duration work_per_transaction) {
     if (work_per_transaction == Duration::zero()) return;
-    const double uncached = share_uncached(bytes, backends_) - share_uncached(bytes, 1);
+    const double uncached = private_work_.share_crowded_out(bytes);
     // Shared data is pushed out too, and a miss that ends in memory takes about twice as long.
     plain_miss_share_ = machine_.plain_miss_share * (1 + uncached);
     const double missed_bytes = bytes * uncached;
     work_scale_ = 1 + missed_bytes / cache_line_bytes * machine_.memory_ns /
                           static_cast<double>(work_per_transaction.count());
-}
-
-double ModelledMachine::share_uncached(double bytes, std::uint32_t backends) const {
-    const auto share_of = [backends](std::uint64_t cache, std::uint32_t caches) {
-        return static_cast<double>(cache) / std::max(1.0, static_cast<double>(backends) / caches);
-    };
-    const double room = share_of(machine_.core_cache, machine_.cores()) +
-                        share_of(machine_.cluster_cache, topology_.clusters());
-    return bytes > room ? 1 - room / bytes : 0;
 }
 
 void ModelledMachine::launch(std::function<void()> body) {
@@ -226,39 +191,19 @@ void ModelledMachine::compute(Duration time) {
 }
 
 void ModelledMachine::charge(Work work, std::size_t count) {
-    unsettled_ += work_costs_[static_cast<std::size_t>(work)] * static_cast<Ticks>(count);
+    unsettled_ += private_work_.cost_of(work, count);
 }
 
 void ModelledMachine::touch_private(std::size_t working_set_bytes, std::size_t lines) {
     if (!is_charged_) return;
-    const auto bytes = static_cast<double>(working_set_bytes);
-    const double beyond_core = 1 - std::min(1.0, static_cast<double>(machine_.core_cache) / bytes);
-    const double beyond_cluster = share_uncached(bytes, backends_);
-    // Nothing overlaps a dependent miss, and memory is about as far away as another cluster.
-    const double ns =
-        (beyond_core - std::min(beyond_core, beyond_cluster)) * machine_.cluster_transfer_ns / 2 +
-        beyond_cluster * machine_.die_transfer_ns;
-    stall(Activity::managers, to_ticks(ns * static_cast<double>(lines)));
+    stall(Activity::managers, private_work_.cost_of_touching(working_set_bytes, lines));
 }
 
 void ModelledMachine::system_call(SystemCall call, std::uint64_t count) {
     if (!is_charged_ || count == 0) return;
-    const auto calls = static_cast<Ticks>(count);
-    switch (call) {
-    case SystemCall::open:
-        pass_through(opens_, count, Activity::files);
-        return spend(Activity::files, calls * to_ticks(machine_.open_time));
-    case SystemCall::seek:
-        return spend(Activity::files, calls * to_ticks(machine_.seek_time));
-    case SystemCall::page_fault:
-        pass_through(page_faults_, count, Activity::memory);
-        return spend(Activity::memory, calls * to_ticks(machine_.page_fault_time));
-    case SystemCall::resize_heap:
-        return spend(Activity::memory, calls * to_ticks(machine_.heap_resize_time));
-    case SystemCall::close: // These two are paid for with what they undo.
-    case SystemCall::page_release:
-        return;
-    }
+    const auto [activity, cpu_time, path] = system_calls_.cost_of(call);
+    if (path != nullptr) pass_through(*path, count, activity);
+    spend(activity, static_cast<Ticks>(count) * to_ticks(cpu_time));
 }
 
 void ModelledMachine::pass_through(KernelPath& path, std::uint64_t calls, Activity activity) {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "coherence.hpp"
-#include "kernel_path.hpp"
+#include "private_work.hpp"
 #include "processors.hpp"
+#include "system_calls.hpp"
 
 #include "pgcontend/stats/prediction.hpp"
 
@@ -51,7 +52,6 @@ private:
     void access_plainly(Coherence::Line* line, std::size_t lines, bool writes);
     void access_atomically(Coherence::Line& line, Access access);
     void pass_through(KernelPath& path, std::uint64_t calls, Activity activity);
-    double share_uncached(double bytes, std::uint32_t backends) const;
 
     void spend(Activity activity, Ticks cpu_time) {
         stall(activity, scaled(cpu_time, processors_.pace()));
@@ -68,17 +68,15 @@ private:
     void resume();
 
     Machine machine_;
-    std::uint32_t backends_;
     Topology topology_;
     Coherence coherence_;
     Agenda agenda_;
     Processors processors_;
-    KernelPath page_faults_;
-    KernelPath opens_;
+    PrivateWork private_work_;
+    SystemCalls system_calls_;
     Fibers fibers_;
     std::vector<Place> places_{{}};   // By fiber.
     std::vector<Ticks> asleep_since_; // By fiber. Negative while it is awake.
-    std::array<Ticks, work_kinds> work_costs_{};
     Ticks access_cost_;
     Ticks atomic_cost_;
     double work_scale_ = 1;

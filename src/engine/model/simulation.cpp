@@ -4,7 +4,9 @@
 
 #include "simulation.hpp"
 
+#include "../manifest.hpp"
 #include "modelled_machine.hpp"
+#include "stopping_rule.hpp"
 
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/backend.hpp"
@@ -18,40 +20,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The effort spent on a run whose length is not given, in shared memory accesses.
 constexpr std::uint64_t least_warmup_accesses = 400'000;
-constexpr std::uint64_t least_accesses = 1'500'000;
-constexpr std::uint64_t enough_accesses = 8'000'000;
-constexpr std::uint64_t most_accesses = 400'000'000; // For a rare transaction to be seen.
-constexpr double stable_error = 0.007;
-constexpr std::uint64_t least_of_each_transaction = 10;
 constexpr Duration longest_run = 10h;
 constexpr std::uint32_t max_modelled_backends = 10'000;
 static_assert(max_modelled_backends <= ModelledMachine::max_backends);
-
-struct Sample {
-    Instant time;
-    double progress = 0; // Transactions, by all backends.
-    std::uint64_t accesses = 0;
-};
-
-double rate_between(const Sample& from, const Sample& to) {
-    return quotient(to.progress - from.progress, to_seconds(to.time - from.time));
-}
-
-// The standard error of the rate, over the rate, from the means of a few batches.
-double relative_error(const std::vector<Sample>& samples) {
-    constexpr std::size_t batches = 8;
-    if (samples.size() <= batches) return HUGE_VAL;
-    const double mean = rate_between(samples.front(), samples.back());
-    const auto edge = [&](std::size_t batch) {
-        return samples[batch * (samples.size() - 1) / batches];
-    };
-    double squares = 0;
-    for (std::size_t batch = 0; batch < batches; ++batch)
-        squares += std::pow(rate_between(edge(batch), edge(batch + 1)) - mean, 2);
-    return mean > 0 ? std::sqrt(squares / (batches * (batches - 1))) / mean : HUGE_VAL;
-}
 
 class Simulation {
 public:
@@ -63,19 +35,12 @@ public:
         cluster_.prewarm(workload_);
         for (Slot slot = 0; slot < population_.backends; ++slot)
             backends_.emplace_back(cluster_, workload_, slot, Inheritance{&input.memory}).prewarm();
-
-        std::uint32_t working = 0;
-        for (const ClientGroup& group : workload_.groups) {
-            working += group.mix.empty() ? 0 : group.clients;
-            last_start_ = std::max(last_start_, group.start.value_or(Duration::zero()));
-        }
-        round_ = std::clamp(working, 1U, population_.backends);
     }
 
     Result run() {
         warm_up();
         const ModelledMachine::Activities before = machine_.activities();
-        samples_ = {latest_};
+        first_ = latest_;
         next_report_ = latest_.time + report_interval();
         measure();
 
@@ -131,45 +96,24 @@ private:
                     settings_.refuse("transactions", "the model stops at 10 hours of virtual time");
             return;
         }
-        const Instant give_up = start + std::min(longest_run / 10 + 2 * last_start_, longest_run);
-        for (double rounds = 1;; ++rounds) {
-            while (latest_.progress < samples_.front().progress + rounds * round_) {
-                missed_rare_work_ = latest_.time >= give_up && !has_seen_everything();
+        measure_whole_rounds();
+    }
+
+    void measure_whole_rounds() {
+        StoppingRule rule(workload_, cluster_, first_);
+        const Instant give_up =
+            first_.time + std::min(longest_run / 10 + rule.least_time(), longest_run);
+        double rounds = 0;
+        do {
+            while (latest_.progress < first_.progress + (rounds + 1) * round_) {
+                missed_rare_work_ = latest_.time >= give_up && !rule.has_seen_everything();
                 if (latest_.time >= give_up || !advance()) return;
+                rule.add(latest_);
             }
-            rounds = std::max(rounds,
-                              std::floor((latest_.progress - samples_.front().progress) / round_));
-            if (has_run_enough()) return;
-        }
-    }
-
-    bool has_run_enough() {
-        const std::uint64_t accesses = latest_.accesses - samples_.front().accesses;
-        if (accesses < least_accesses) return false;
-        if (!has_seen_everything()) {
-            missed_rare_work_ = accesses >= most_accesses;
-            return missed_rare_work_;
-        }
-        return accesses >= enough_accesses || relative_error(samples_) < stable_error;
-    }
-
-    // A rare transaction, such as DDL, may decide the outcome.
-    bool has_seen_everything() const {
-        if (latest_.time - samples_.front().time < 2 * last_start_) return false;
-        if (workload_.groups.size() == 1 && workload_.groups.front().mix.size() == 1) return true;
-        for (std::uint32_t index = 0; index < workload_.groups.size(); ++index) {
-            const std::vector<WeightedTransaction>& mix = workload_.groups[index].mix;
-            double total = 0;
-            double rarest = HUGE_VAL;
-            for (const WeightedTransaction& entry : mix) {
-                total += entry.weight;
-                if (entry.weight > 0) rarest = std::min(rarest, entry.weight);
-            }
-            if (!mix.empty() && static_cast<double>(cluster_.transactions_ended(index)) * rarest <
-                                    least_of_each_transaction * total)
-                return false;
-        }
-        return true;
+            rounds =
+                std::max(rounds + 1, std::floor((latest_.progress - first_.progress) / round_));
+        } while (!rule.is_met());
+        missed_rare_work_ = !rule.has_seen_everything();
     }
 
     void advance_to(Instant time) {
@@ -189,8 +133,6 @@ private:
         if (accesses < worthwhile) stride_ = std::min<Duration>(stride_ * 3 / 2, 1s);
         if (accesses > 2 * worthwhile) stride_ = std::max<Duration>(stride_ / 2, 50ns);
 
-        if (!samples_.empty() && settings_.time == Duration::zero() && settings_.transactions == 0)
-            samples_.push_back(latest_);
         if (latest_.time >= next_report_) report_progress();
         return true;
     }
@@ -215,22 +157,14 @@ private:
 
     Result result(const ModelledMachine::Activities& before,
                   const ModelledMachine::Activities& after) const {
-        Result result;
+        Result result = Manifest::of(settings_, workload_).result(cluster_.totals());
         result.engine = Engine::model;
-        result.settings = settings_;
-        result.workload = workload_.description;
-        for (const ClientGroup& group : workload_.groups)
-            result.groups.push_back({group.name, group.clients});
-        result.backends = population_.backends;
-        result.regions = Cluster::plan(settings_, population_);
-        result.shared_memory_bytes = cluster_.memory().size();
-        result.totals = cluster_.totals();
 
         Prediction prediction;
         prediction.tps = result.tps();
         const TransactionCounters all = result.all_groups();
         const bool counts_parts = settings_.transactions == 0 && failures(all) == 0;
-        if (counts_parts) prediction.tps = rate_between(samples_.front(), latest_);
+        if (counts_parts) prediction.tps = rate_between(first_, latest_);
         // Parts of transactions are fair only over whole rounds, which a given time may not be.
         if (!counts_parts || settings_.time != Duration::zero() || all.commits == 0)
             result.notes = length_cautions(result);
@@ -238,7 +172,7 @@ private:
 
         const Instant end = std::min(latest_.time, cluster_.stopped_at());
         const double all_time =
-            static_cast<double>(to_ticks(end - samples_.front().time)) * population_.backends;
+            static_cast<double>(to_ticks(end - first_.time)) * population_.backends;
         for (std::size_t activity = 0; activity < after.size(); ++activity)
             prediction.time_shares[activity] =
                 quotient(after[activity] - before[activity], all_time);
@@ -257,12 +191,11 @@ private:
     AnonymousCluster cluster_;
     ModelledMachine machine_;
     std::deque<Backend> backends_;
-    double round_ = 1; // Transactions in one.
-    Duration last_start_{};
+    double round_ = std::max(busy_backends(workload_, population_), 1U); // Transactions in one.
 
     Duration stride_ = 1us;
+    Sample first_; // At the end of warm-up.
     Sample latest_;
-    std::vector<Sample> samples_; // Since warm-up.
     bool missed_rare_work_ = false;
     Instant next_report_ = never;
     Totals reported_;

@@ -11,7 +11,6 @@
 #include <atomic>
 #include <future>
 
-#include <sched.h>
 #include <unistd.h>
 
 namespace pgcontend {
@@ -56,14 +55,9 @@ double time_of(int calls, Operation operation, Duration length = probe_time) {
 template <class Job>
 auto start_on(Cpu cpu, Job job) {
     return std::async(std::launch::async, [cpu, job] {
-        std::vector<cpu_set_t> set(cpu / CPU_SETSIZE + 1);
-        const std::size_t bytes = set.size() * sizeof(cpu_set_t);
-        CPU_SET_S(cpu, bytes, set.data());
-        const int error = sched_setaffinity(0, bytes, set.data()) == 0 ? 0 : errno;
+        const std::error_code error = bind_to_cpus(calling_thread, {&cpu, 1});
         const auto result = job();
-        if (error != 0)
-            throw std::system_error(error, std::generic_category(),
-                                    "could not run on CPU " + std::to_string(cpu));
+        if (error) throw std::system_error(error, "could not run on CPU " + std::to_string(cpu));
         return result;
     });
 }
@@ -101,8 +95,7 @@ double time_pause() {
 
 double time_line_transfer(CpuPair cpus) {
     enum Turn : std::uint32_t { ping, pong, over };
-    // Two lines' worth, since processors fetch lines in pairs.
-    struct alignas(128) {
+    struct alignas(padded_line_bytes) {
         std::atomic<Turn> turn = ping;
     } line;
     const auto hand_over = [&line](Turn from, Turn to) {

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "../affinity.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace pgcontend {
-
-using Cpu = unsigned; // Linux's number for a hardware thread.
 
 struct CpuPair {
     Cpu first;

@@ -1,6 +1,6 @@
 #include "pgcontend/engine/native/inspector.hpp"
 
-#include "manifest.hpp"
+#include "../manifest.hpp"
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/shmem/segment.hpp"

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <memory>
+#include <map>
 #include <set>
-#include <system_error>
 
 #include <linux/mman.h>
 #include <numa.h>
@@ -17,24 +16,6 @@
 
 namespace pgcontend {
 namespace {
-
-using Mask = std::unique_ptr<bitmask, decltype(&numa_bitmask_free)>;
-
-Mask allowed_cpus() {
-    Mask cpus(numa_allocate_cpumask(), numa_bitmask_free);
-    if (numa_sched_getaffinity(0, cpus.get()) < 0)
-        throw std::system_error(errno, std::generic_category(), "could not read the CPU affinity");
-    return cpus;
-}
-
-Mask allowed_cpus_of(int node) {
-    Mask cpus = allowed_cpus();
-    const Mask of_node(numa_allocate_cpumask(), numa_bitmask_free);
-    numa_node_to_cpus(node, of_node.get());
-    for (unsigned cpu = 0; cpu < cpus->size; ++cpu)
-        if (!numa_bitmask_isbitset(of_node.get(), cpu)) numa_bitmask_clearbit(cpus.get(), cpu);
-    return cpus;
-}
 
 std::size_t huge_page_bytes(std::span<std::byte> mapping) {
     const auto heading = fmt::format("{:08x}-", reinterpret_cast<std::uintptr_t>(mapping.data()));
@@ -69,14 +50,17 @@ std::uint32_t nodes_holding(std::span<std::byte> mapping) {
 
 Placement::Placement(const Settings& settings)
     : settings_(settings), use_numa_(settings.numa != Numa::off && numa_available() >= 0) {
-    host_.cores = numa_bitmask_weight(allowed_cpus().get());
+    const std::vector<Cpu> cpus = allowed_cpus();
+    host_.cores = static_cast<std::uint32_t>(cpus.size());
     if (settings.numa != Numa::off && !use_numa_)
         note("numa had no effect: this kernel or container does not allow NUMA policies");
     if (!use_numa_ || settings.numa != Numa::spread) return;
-    for (int node = 0; node <= numa_max_node(); ++node)
-        if (numa_bitmask_isbitset(numa_nodes_ptr, static_cast<unsigned>(node)) &&
-            numa_bitmask_weight(allowed_cpus_of(node).get()) > 0)
-            cpu_nodes_.push_back(node);
+    std::map<int, std::vector<Cpu>> by_node;
+    for (const Cpu cpu : cpus)
+        if (const int node = numa_node_of_cpu(static_cast<int>(cpu)); node >= 0)
+            by_node[node].push_back(cpu);
+    for (const auto& [node, its_cpus] : by_node)
+        cpu_nodes_.push_back(its_cpus);
 }
 
 void Placement::request(std::span<std::byte> mapping) {
@@ -110,10 +94,10 @@ void Placement::settle(std::span<std::byte> mapping) {
 void Placement::bind(pid_t backend, std::uint32_t slot) {
     if (cpu_nodes_.empty()) return;
     const auto turn = static_cast<std::uint32_t>(slot % cpu_nodes_.size());
-    if (numa_sched_setaffinity(backend, allowed_cpus_of(cpu_nodes_[turn]).get()) == 0)
-        host_.backend_nodes = std::max(host_.backend_nodes, turn + 1);
+    if (const std::error_code error = bind_to_cpus(backend, cpu_nodes_[turn]))
+        note("a backend could not be bound to its node: " + error.message());
     else
-        note(fmt::format("a backend could not be bound to its node: {}", std::strerror(errno)));
+        host_.backend_nodes = std::max(host_.backend_nodes, turn + 1);
 }
 
 void Placement::note(std::string text) {

@@ -1,6 +1,8 @@
 // Asks Linux for huge pages and NUMA nodes, and finds out what it gave.
 #pragma once
 
+#include "../affinity.hpp"
+
 #include "pgcontend/stats/result.hpp"
 
 #include <span>
@@ -29,7 +31,7 @@ private:
 
     const Settings& settings_;
     bool use_numa_;
-    std::vector<int> cpu_nodes_; // Those with a CPU that this process may use.
+    std::vector<std::vector<Cpu>> cpu_nodes_; // The allowed CPUs of each node that has some.
     Host host_;
     std::vector<std::string> notes_;
 };

@@ -2,9 +2,9 @@
 // be killed or suspended at any instruction.
 #include "pgcontend/engine/native/postmaster.hpp"
 
+#include "../manifest.hpp"
 #include "children.hpp"
 #include "janitor.hpp"
-#include "manifest.hpp"
 #include "pgcontend/backend/backend.hpp"
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/platform/platform.hpp"
@@ -44,13 +44,6 @@ Segment create_segment(const Manifest& manifest, const std::string& name, Placem
     } catch (const NoRoom& error) {
         refuse_segment_size(manifest, error.what());
     }
-}
-
-std::uint32_t busy_backends(const Workload& workload, const Population& population) {
-    std::uint32_t clients = 0;
-    for (const ClientGroup& group : workload.groups)
-        if (!group.mix.empty()) clients += group.clients;
-    return std::min(clients, population.backends);
 }
 
 class Postmaster {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "manifest.hpp"
+#include "../manifest.hpp"
 
 namespace pgcontend {
 

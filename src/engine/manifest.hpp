@@ -6,7 +6,8 @@
 
 namespace pgcontend {
 
-// What the segment says of itself: enough for another process to lay out the same Cluster.
+// What is run, under any engine. A segment carries it as text, which is enough for another process
+// to lay out the same Cluster.
 struct Manifest {
     Settings settings;
     Population population;
@@ -19,7 +20,7 @@ struct Manifest {
     // Throws std::exception unless `text` is sound and gives the layout that this build would use.
     static Manifest parse(const std::string& text);
 
-    // The run's Result, but for what only the postmaster knows.
+    // The run's Result, but for what only its engine knows.
     Result result(Totals totals) const;
 };
 
