@@ -8,6 +8,9 @@ project(
     'buildtype=release',
     'cpp_std=c++20',
     'optimization=2',
+    # Most of the time goes to headers and templates, so each target is compiled as one file.
+    'unity=on',
+    'unity_size=40',
     'warning_level=3',
   ],
 )

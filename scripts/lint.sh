@@ -34,7 +34,7 @@ tidy_one() {
 }
 
 tidy() {
-    configure build-lint -Db_pch=false || return
+    configure build-lint -Db_pch=false -Dunity=off || return
     ninja -C build-lint build.ninja >&2 || return
     # The kernel is compiled once for each platform, and clang-tidy would check it as often.
     mkdir -p build-lint/once

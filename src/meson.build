@@ -1,8 +1,3 @@
-# Meson precompiles a header once for each target that names it, which pays from about eight files on.
-standard_pch = meson.current_source_dir() / 'pch/standard.hpp'
-kernel_pch = meson.current_source_dir() / 'pch/kernel.hpp'
-results_pch = meson.current_source_dir() / 'pch/results.hpp'
-
 # For code that runs only before or after a measurement, where a quick build matters more.
 cold = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 
@@ -20,15 +15,17 @@ subdir('buffer')
 subdir('process')
 subdir('backend')
 
-# The same sources, once on each side of the seam.
+# The same sources, once on each side of the seam. They are compiled apart, so that a change to a
+# design rebuilds one file, and a planted bug can replace one.
+kernel_options = {'cpp_pch': 'pch/kernel.hpp', 'override_options': ['unity=off']}
 simulated_args = ['-DPGCONTEND_SIMULATED']
 kernel_dependencies = [backend_common, process_common, boost, fmt, threads, xsimd]
 native_kernel = declare_dependency(
   link_with: static_library(
     'native_kernel',
     kernel_sources + native_platform_sources,
-    cpp_pch: kernel_pch,
     dependencies: kernel_dependencies,
+    kwargs: kernel_options,
   ),
   dependencies: kernel_dependencies,
 )
@@ -37,8 +34,8 @@ simulated_kernel = declare_dependency(
     'simulated_kernel',
     kernel_sources + simulated_platform_sources,
     cpp_args: simulated_args,
-    cpp_pch: kernel_pch,
     dependencies: kernel_dependencies + [boost_context],
+    kwargs: kernel_options,
   ),
   compile_args: simulated_args,
   dependencies: kernel_dependencies + [boost_context],

@@ -1,18 +1,15 @@
 catch2 = dependency('catch2', include_type: 'system')
-catch2_args = ['-DPGCONTEND_CATCH2_MAJOR=' + catch2.version().split('.')[0]]
+catch2_major = catch2.version().split('.')[0]
+catch2_main = catch2_major == '2' ? cpp.find_library('Catch2WithMain') : dependency('catch2-with-main')
 
 # What every test program links: Catch2 with its main(), and the path of the source tree.
 testing = declare_dependency(
-  link_with: static_library(
-    'test_main',
-    'support/main.cpp',
-    cpp_args: catch2_args,
-    dependencies: catch2,
-    override_options: ['optimization=0'],
-  ),
-  compile_args: catch2_args + ['-DPGCONTEND_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
+  compile_args: [
+    '-DPGCONTEND_CATCH2_MAJOR=' + catch2_major,
+    '-DPGCONTEND_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  ],
   include_directories: include_directories('.'),
-  dependencies: catch2,
+  dependencies: [catch2, catch2_main],
 )
 
 # Test bodies compile several times faster unoptimised; the code under test keeps its own level.

@@ -37,7 +37,6 @@ pgcontend = executable(
     'commands/spec.cpp',
     'commands/validate.cpp',
   ),
-  cpp_pch: standard_pch,
   override_options: cold,
   dependencies: [tool, study, explorer, calibration, boost],
   install: true,

@@ -19,7 +19,6 @@ namespace {
 using Cells = std::vector<std::string>;
 
 constexpr std::string_view formula_starts = "=+-@\t\r";
-constexpr std::string_view digits = "0123456789";
 
 // libcsv, fed a line at a time so that each record's line is known.
 class RecordParser {
@@ -142,7 +141,7 @@ bool is_decoration(std::string_view line) {
     if (line.find_first_not_of("-+`") == std::string_view::npos || is_rule(line)) return true;
     if (line.starts_with("Time: ") && (line.ends_with(" ms") || line.ends_with(')'))) return true;
     if (!line.starts_with('(')) return false;
-    const std::size_t after_count = line.find_first_not_of(digits, 1);
+    const std::size_t after_count = line.find_first_not_of("0123456789", 1);
     if (after_count == 1 || after_count == std::string_view::npos) return false;
     const std::string_view rest =
         line.substr(0, line.find_last_not_of(",;") + 1).substr(after_count);

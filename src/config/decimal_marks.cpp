@@ -9,9 +9,9 @@
 namespace pgcontend {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 
-// The one point or comma in digits, a mark, digits and perhaps a unit or an exponent.
+// The one point or comma in decimal_digits, a mark, digits and perhaps a unit or an exponent.
 struct Mark {
     char character = 0; // Zero if the cell is no such number.
     std::size_t position = 0;
@@ -20,12 +20,12 @@ struct Mark {
 
 Mark mark_in(std::string_view cell) {
     const std::size_t first = cell.starts_with('-') ? 1 : 0;
-    const std::size_t at = cell.find_first_not_of(digits, first);
+    const std::size_t at = cell.find_first_not_of(decimal_digits, first);
     if (at == std::string_view::npos || at == first || cell.find_first_of(",.") != at ||
         cell.find_last_of(",.") != at)
         return {};
     const std::size_t decimals =
-        std::min(cell.find_first_not_of(digits, at + 1), cell.size()) - at - 1;
+        std::min(cell.find_first_not_of(decimal_digits, at + 1), cell.size()) - at - 1;
     if (decimals == 0) return {};
     return {cell[at], at, decimals == 3 && at - first <= 3 && cell[first] != '0'};
 }

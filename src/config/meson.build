@@ -17,7 +17,6 @@ config = declare_dependency(
       'words.cpp',
     ),
     include_directories: includes,
-    cpp_pch: standard_pch,
     override_options: cold,
     dependencies: [csv, fmt],
   ),

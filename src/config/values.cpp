@@ -40,7 +40,7 @@ constexpr std::array<std::string_view, all_lock_modes.size()> lock_mode_words{
     "share",        "share_row_exclusive", "exclusive",     "access_exclusive",
 };
 
-[[noreturn]] void refuse(std::string_view text, std::string_view reason) {
+[[noreturn]] void refuse_value(std::string_view text, std::string_view reason) {
     throw InputError(fmt::format("{} {}", in_quotes(trimmed(text)), reason));
 }
 
@@ -60,7 +60,7 @@ std::optional<Number> leading_hexadecimal(std::string_view text) {
     std::uint64_t magnitude = 0;
     const auto parsed = std::from_chars(text.data() + 2, end, magnitude, 16);
     if (parsed.ec == std::errc::invalid_argument) return std::nullopt;
-    if (parsed.ec != std::errc{} || magnitude > largest) refuse(text, "is out of range");
+    if (parsed.ec != std::errc{} || magnitude > largest) refuse_value(text, "is out of range");
     const std::int64_t value = static_cast<std::int64_t>(magnitude) * (is_negative ? -1 : 1);
     return Number{static_cast<double>(value), value, trimmed({parsed.ptr, end})};
 }
@@ -78,12 +78,13 @@ Number leading_number(std::string_view text, std::string_view expected) {
 
     Number found;
     const auto real = std::from_chars(digits.data(), end, found.real);
-    if (real.ec == std::errc::result_out_of_range) refuse(text, "is out of range");
+    if (real.ec == std::errc::result_out_of_range) refuse_value(text, "is out of range");
     if (real.ec != std::errc{} || !std::isfinite(found.real))
-        refuse(text, fmt::format("is not {}", expected));
+        refuse_value(text, fmt::format("is not {}", expected));
     found.suffix = trimmed({real.ptr, end});
     if (found.suffix.starts_with(','))
-        refuse(text, "has a comma; write one number, with a point before any fraction and nothing "
+        refuse_value(text,
+                     "has a comma; write one number, with a point before any fraction and nothing "
                      "between thousands");
 
     std::int64_t integer = 0;
@@ -99,8 +100,8 @@ std::int64_t unit_size(std::string_view text, std::string_view word, std::span<c
         if (lower_case(unit.name) == wanted) return unit.size;
         names.push_back(unit.name);
     }
-    refuse(text,
-           fmt::format("has the unknown unit {}; use {}", in_quotes(word), alternatives(names)));
+    refuse_value(
+        text, fmt::format("has the unknown unit {}; use {}", in_quotes(word), alternatives(names)));
 }
 
 // In the smallest of `units`.
@@ -109,16 +110,16 @@ std::int64_t parse_quantity(std::string_view text, std::span<const Unit> units,
     const Number found = leading_number(text, expected);
     const std::int64_t unit =
         found.suffix.empty() ? default_unit : unit_size(text, found.suffix, units);
-    if (found.real < 0) refuse(text, "is negative; use zero or more");
+    if (found.real < 0) refuse_value(text, "is negative; use zero or more");
     if (found.exact && *found.exact <= largest / unit) return *found.exact * unit;
 
     const double scaled = std::round(found.real * static_cast<double>(unit));
     if (found.exact || scaled >= past_largest)
-        refuse(text, fmt::format("is too large; use at most {}{}", largest / units.back().size,
-                                 units.back().name));
+        refuse_value(text, fmt::format("is too large; use at most {}{}",
+                                       largest / units.back().size, units.back().name));
     // Zero often means "off", which is not what a small number asks for.
     if (scaled == 0 && found.real > 0)
-        refuse(text, fmt::format("is too small; use 0, or at least 1{}", units.front().name));
+        refuse_value(text, fmt::format("is too small; use 0, or at least 1{}", units.front().name));
     return static_cast<std::int64_t>(scaled);
 }
 
@@ -156,22 +157,30 @@ std::int64_t parse_integer(std::string_view text) {
 std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t max) {
     Number found = leading_number(text, "a whole number");
     if (!found.suffix.empty())
-        refuse(text, "is not a whole number; use digits alone, with no unit");
-    if (found.real != std::trunc(found.real)) refuse(text, "is not a whole number");
+        refuse_value(text, "is not a whole number; use digits alone, with no unit");
+    if (found.real != std::trunc(found.real)) refuse_value(text, "is not a whole number");
     if (may_be_thousands(trimmed(text)))
-        refuse(text, "has a point that may separate thousands; write digits alone");
+        refuse_value(text, "has a point that may separate thousands; write digits alone");
     if (!found.exact && std::abs(found.real) < past_largest)
         found.exact = static_cast<std::int64_t>(found.real);
     if (!found.exact || *found.exact < min || *found.exact > max)
-        refuse(text, fmt::format("is out of range; use {} to {}", min, max));
+        refuse_value(text, fmt::format("is out of range; use {} to {}", min, max));
     return *found.exact;
 }
 
 double parse_real(std::string_view text) {
     const Number found = leading_number(text, "a number");
     if (!found.suffix.empty())
-        refuse(text, "is not a number; write one such as 0.25, with no unit");
+        refuse_value(text, "is not a number; write one such as 0.25, with no unit");
     return found.real == 0 ? 0 : found.real; // Never minus zero.
+}
+
+double parse_share(std::string_view text) {
+    const Number found = leading_number(text, "a share such as 0.6, or 60%");
+    const double share = found.suffix == "%" ? found.real / 100 : found.real;
+    if ((!found.suffix.empty() && found.suffix != "%") || share < 0 || share > 1)
+        refuse_value(text, "is not a share from 0 to 1; write one such as 0.6, or 60%");
+    return share;
 }
 
 bool parse_bool(std::string_view text) {
@@ -182,7 +191,7 @@ bool parse_bool(std::string_view text) {
     if (word == "on" || word == "1" || abbreviates("true") || abbreviates("yes")) return true;
     if (word == "off" || word == "of" || word == "0" || abbreviates("false") || abbreviates("no"))
         return false;
-    refuse(text, "is not a Boolean; use on or off");
+    refuse_value(text, "is not a Boolean; use on or off");
 }
 
 LockMode parse_lock_mode(std::string_view text) {
@@ -190,8 +199,8 @@ LockMode parse_lock_mode(std::string_view text) {
     for (const LockMode mode : all_lock_modes)
         if (wanted == letters_of(format_lock_mode(mode)) || wanted == letters_of(name(mode)))
             return mode;
-    refuse(text, "is not a lock mode; use " +
-                     alternatives({lock_mode_words.begin(), lock_mode_words.end()}));
+    refuse_value(text, "is not a lock mode; use " +
+                           alternatives({lock_mode_words.begin(), lock_mode_words.end()}));
 }
 
 std::string format_duration(Duration time) {

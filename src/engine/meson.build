@@ -14,7 +14,6 @@ engine = declare_dependency(
       'native/signals.cpp',
       'single_client.cpp',
     ),
-    cpp_pch: standard_pch,
     dependencies: [stats, segment, json, numa, spdlog],
   ),
   dependencies: [stats, segment],

@@ -19,7 +19,6 @@ process_common = declare_dependency(
       'memory_trace.cpp',
       'recorder.cpp',
     ),
-    cpp_pch: standard_pch,
     dependencies: [workload, fmt],
   ),
   dependencies: [workload, dependency('dl')],

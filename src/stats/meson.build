@@ -3,7 +3,6 @@ stats = declare_dependency(
   link_with: static_library(
     'stats',
     files('curve_table.cpp', 'json.cpp', 'result.cpp', 'snapshot.cpp', 'tables.cpp', 'text.cpp'),
-    cpp_pch: results_pch,
     override_options: cold,
     dependencies: [native_kernel, json],
   ),

@@ -1,6 +1,11 @@
-study_sources = []
-simulated_study_sources = []
+libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system')
 
+native_study = {'dependencies': [model, boost, json, libpq], 'override_options': cold}
+# For one that drives the kernel in virtual time. Only its own sources are compiled against the
+# seam, so that native code may call it.
+simulated_study = {'dependencies': [simulated_kernel, json]}
+
+studies = []
 subdir('advise')
 subdir('capture')
 subdir('rehearse')
@@ -9,23 +14,4 @@ subdir('sizing')
 subdir('spec')
 subdir('validate')
 
-# Studies that drive the kernel in virtual time. Only their own sources are compiled against the
-# seam, so that native code may call them.
-simulated_study = static_library(
-  'simulated_study',
-  simulated_study_sources,
-  cpp_pch: kernel_pch,
-  dependencies: [simulated_kernel, json],
-)
-
-study = declare_dependency(
-  link_with: static_library(
-    'study',
-    study_sources,
-    cpp_pch: results_pch,
-    override_options: cold,
-    dependencies: [model, boost, json, libpq],
-    link_with: simulated_study,
-  ),
-  dependencies: [model],
-)
+study = declare_dependency(link_with: studies, dependencies: [model])

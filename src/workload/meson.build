@@ -22,7 +22,6 @@ workload = declare_dependency(
       'tenants.cpp',
       'workload.cpp',
     ),
-    cpp_pch: standard_pch,
     dependencies: config,
   ),
   dependencies: config,

@@ -120,6 +120,13 @@ TEST_CASE("Whole numbers are exact to 64 bits") {
     CHECK_THROWS_AS(parse_integer("1.5"), InputError);
 }
 
+TEST_CASE("A share is a fraction or a percentage") {
+    CHECK(parse_share("0.25") == 0.25);
+    CHECK(parse_share(" 25 %") == 0.25);
+    for (const char* text : {"25", "-1%", "101%", "0.5ms", "%"})
+        CHECK_THROWS_AS(parse_share(text), InputError);
+}
+
 TEST_CASE("Hexadecimal numbers and short Booleans mean what they do to PostgreSQL") {
     CHECK(parse_integer("0x40") == 64);
     CHECK(parse_integer("-0XfF") == -255);

@@ -3,5 +3,6 @@ static_library(
   'fuzz_targets',
   files('csv.cpp', 'machine.cpp', 'migration.cpp', 'script.cpp', 'settings.cpp', 'spec.cpp', 'target.cpp', 'workload.cpp'),
   dependencies: [workload],
+  override_options: ['unity=off'],
   build_by_default: false,
 )

@@ -62,7 +62,7 @@ def main(root: Path) -> int:
         problem
         for folder in ("include", "src", "tools")
         for path in sorted((root / folder).rglob("*.[ch]pp"))
-        if path.parent != root / "src/pch"  # Precompiled for several layers, and never included.
+        if path.parent != root / "src/pch"  # Precompiled for all the kernel, and never included.
         for problem in problems_in(root, path.relative_to(root), layers)
     ]
     for problem in problems:

@@ -139,20 +139,20 @@ TEST_CASE("errors are symmetric, and one-client points count only in the what-if
         {4, 4, 100, PointClass::contended, 50},
         {5, 8, 100, PointClass::contended, 150},
     };
-    const Score own = score(validation, Comparison::own_work);
+    const Score own = score(validation, Scoring::own_work);
     REQUIRE(own.classes.size() == 1);
     CHECK(own.classes[0].points == 3);
     CHECK(own.classes[0].median == Approx(0.5));
     CHECK(own.classes[0].p90 == Approx(0.9));
     CHECK(own.classes[0].bias == Approx(1.1));
     CHECK(own.curves.at(0).worst_point == 2);
-    CHECK(score(validation, Comparison::what_if).classes.at(0).median == Approx(3));
+    CHECK(score(validation, Scoring::what_if).classes.at(0).median == Approx(3));
 
     CHECK(errors_beyond(validation, 3.1, 3.1).empty());
     CHECK(errors_beyond(validation, 0.6, 1).size() == 1);
     CHECK(errors_beyond(validation, 0.6, 0.8).size() == 2);
     validation.curves[0].points[1].predicted_tps = 0;
-    CHECK(std::isinf(score(validation, Comparison::own_work).classes[0].p90));
+    CHECK(std::isinf(score(validation, Scoring::own_work).classes[0].p90));
 }
 
 TEST_CASE("only one-client throughput reaches the model, and a what-if uses the baseline's") {

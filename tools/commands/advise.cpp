@@ -18,13 +18,6 @@ double parse_amount(std::string_view text) {
     return amount;
 }
 
-double parse_share(std::string_view text) {
-    const double share = text.ends_with('%') ? parse_amount(text.substr(0, text.size() - 1)) / 100
-                                             : parse_amount(text);
-    if (share > 1) throw InputError("give a share such as 0.6, or 60%");
-    return share;
-}
-
 // Every run is reported, unless it follows the last report within `interval`.
 auto progress_every(Duration interval) {
     return [interval, next = std::chrono::steady_clock::time_point{}](

@@ -45,12 +45,6 @@ Duration parse_timeout(const std::string& text) {
     return time;
 }
 
-double parse_share(const std::string& text) {
-    const double share = parse_real(text);
-    if (share < 0 || share > 1) throw InputError("give a number from 0 to 1");
-    return share;
-}
-
 std::size_t parse_count(const std::string& text) {
     return static_cast<std::size_t>(parse_integer(text, 1, 10'000));
 }

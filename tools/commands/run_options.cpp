@@ -39,7 +39,7 @@ void add_run_options(CommandLine& line) {
     line.add_setting("time,T", "SECONDS", "time",
                      "measured time, after warm-up (a native run: 2 unless given)");
     line.add_setting("transactions,t", "N", "transactions",
-                     "transactions for each client, in place of -T");
+                     "transactions for each client, in place of -T (not in a rehearsal)");
     line.add_setting("protocol,M", "MODE", "protocol", "simple (the default) or prepared");
     line.add_setting("rate,R", "TPS", "rate", "open loop at this total rate");
     line.add_setting("workload", "FILE", "workload_file",

@@ -26,6 +26,9 @@ std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t
 // Always finite.
 double parse_real(std::string_view text);
 
+// "0.6" or "60%", from 0 to 1.
+double parse_share(std::string_view text);
+
 // on, off, true, false, yes, no, 1 or 0, or the start of just one of them.
 bool parse_bool(std::string_view text);
 

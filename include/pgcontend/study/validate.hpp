@@ -93,7 +93,7 @@ struct Accuracy {
     double bias = 0; // The median of predicted / real.
 };
 
-enum class Comparison : std::uint8_t { own_work, what_if };
+enum class Scoring : std::uint8_t { own_work, what_if };
 
 struct CurveAccuracy {
     std::size_t curve = 0;
@@ -107,9 +107,9 @@ struct Score {
     std::vector<CurveAccuracy> curves; // The worst first.
 };
 
-Score score(const Validation& validation, Comparison comparison);
+Score score(const Validation& validation, Scoring scoring);
 // Nothing if the point is no part of that comparison.
-std::optional<double> scored_tps(const MeasuredPoint& point, Comparison comparison);
+std::optional<double> scored_tps(const MeasuredPoint& point, Scoring scoring);
 
 // A sentence for each class, of either comparison, whose error passes a limit.
 std::vector<std::string> errors_beyond(const Validation& validation, double median, double p90);

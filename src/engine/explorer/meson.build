@@ -10,7 +10,6 @@ explorer = declare_dependency(
       'page_observer.cpp',
       'program.cpp',
     ),
-    cpp_pch: kernel_pch,
     dependencies: [simulated_kernel],
   ),
   dependencies: [config],

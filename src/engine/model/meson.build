@@ -28,7 +28,6 @@ model = declare_dependency(
       'topology.cpp',
     ),
     built_in_machines,
-    cpp_pch: kernel_pch,
     dependencies: [simulated_kernel, engine],
   ),
   dependencies: [engine],

@@ -9,7 +9,7 @@
 namespace pgcontend::capture {
 namespace {
 
-constexpr std::size_t max_depth = 30;
+constexpr std::size_t max_partition_depth = 30;
 constexpr std::size_t max_name_bytes = 200;
 
 RelationKind kind_of(char relkind) {
@@ -49,10 +49,10 @@ Layout::Layout(const Catalog& catalog) : catalog_(catalog) {
             place.ordinal = places_[place.table].indexes.size();
         }
         for (Oid above = place.table; above != 0; above = parent_of(above)) {
-            if (place.path.size() == max_depth)
+            if (place.path.size() == max_partition_depth)
                 throw InputError(fmt::format("relation {} has over {} levels of parents; is it its "
                                              "own ancestor?",
-                                             oid, max_depth));
+                                             oid, max_partition_depth));
             place.path.insert(place.path.begin(), above);
         }
         order_.push_back(oid);

@@ -1,6 +1,4 @@
-libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system')
-
-study_sources += files(
+capture_sources = files(
   'capture.cpp',
   'expression.cpp',
   'layout.cpp',
@@ -13,7 +11,8 @@ study_sources += files(
   'steps.cpp',
 )
 if libpq.found()
-  study_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp')
+  capture_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp')
 else
-  study_sources += files('without_libpq.cpp')
+  capture_sources += files('without_libpq.cpp')
 endif
+studies += static_library('capture', capture_sources, kwargs: native_study)

@@ -9,7 +9,7 @@ namespace pgcontend::capture {
 namespace {
 
 using namespace allocation_sizes; // The server does not show its own.
-using Kind = step::Compute::Kind;
+using Work = step::Compute::Kind;
 using Context = step::Allocate::Context;
 using Pick = step::Read::Pick;
 
@@ -144,7 +144,7 @@ void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
 }
 
 void StepMaker::add_effect(const Effect& effect) {
-    compute(Kind::statement, effect.times.other + (effect.round_trip ? round_trip_ : Duration{}));
+    compute(Work::statement, effect.times.other + (effect.round_trip ? round_trip_ : Duration{}));
     add_locks(effect);
 
     const auto passing = passing_index_locks(effect);
@@ -163,9 +163,9 @@ void StepMaker::add_effect(const Effect& effect) {
     });
     for (const auto& [oid, access] : accesses) {
         add_reads(oid, access, effect.writes);
-        compute(Kind::execution, effect.times.execution / std::ssize(accesses));
+        compute(Work::execution, effect.times.execution / std::ssize(accesses));
     }
-    if (accesses.empty()) compute(Kind::execution, effect.times.execution);
+    if (accesses.empty()) compute(Work::execution, effect.times.execution);
 
     for (const HeldLock& lock : passing)
         steps_.emplace_back(step::Unlock{target_of(lock), lock.mode});
@@ -196,9 +196,9 @@ void StepMaker::add_locks(const Effect& effect) {
             chunks_to_prepare +=
                 chunks + chunks_to_plan_index * layout_.place(lock.oid).indexes.size();
         }
-        compute(Kind::planning, each);
+        compute(Work::planning, each);
     }
-    compute(Kind::planning, effect.times.planning - each * relations);
+    compute(Work::planning, effect.times.planning - each * relations);
     if (effect.cached_plan) allocate(Context::prepare, chunks_to_prepare);
 }
 
@@ -287,7 +287,7 @@ LockTarget StepMaker::target_of(const HeldLock& lock) const {
     return {.relation = chosen(lock.oid)};
 }
 
-void StepMaker::compute(Kind kind, Duration time) {
+void StepMaker::compute(Work kind, Duration time) {
     if (time > Duration::zero()) steps_.emplace_back(step::Compute{kind, 0, time});
 }
 

@@ -4,7 +4,7 @@
 namespace pgcontend::rehearse {
 namespace {
 
-constexpr int format_version = 1;
+constexpr int timeline_format = 1;
 constexpr std::array verdict_keys{"got_through", "gave_up", "cancelled", "unfinished"};
 constexpr std::array event_keys{
     "asked",     "waits",     "got",         "timed_out", "deadlock", "out_of_shared_memory",
@@ -67,7 +67,7 @@ Json json_of(const std::vector<T>& items) {
 std::string render_json(const Timeline& timeline, const Inputs& inputs) {
     const Stalls& stalls = timeline.stalls;
     const Json object{
-        {"format", format_version},
+        {"format", timeline_format},
         {"modelled", true},
         {"workload", timeline.workload},
         {"clients", timeline.clients},

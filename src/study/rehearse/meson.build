@@ -1,11 +1,15 @@
-simulated_study_sources += files(
-  'actors.cpp',
-  'json.cpp',
-  'migration.cpp',
-  'queue_log.cpp',
-  'run.cpp',
-  'text.cpp',
-  'traffic.cpp',
-  'wait_scheduler.cpp',
-  'watcher.cpp',
+studies += static_library(
+  'rehearse',
+  files(
+    'actors.cpp',
+    'json.cpp',
+    'migration.cpp',
+    'queue_log.cpp',
+    'run.cpp',
+    'text.cpp',
+    'traffic.cpp',
+    'wait_scheduler.cpp',
+    'watcher.cpp',
+  ),
+  kwargs: simulated_study,
 )

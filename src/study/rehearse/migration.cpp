@@ -19,7 +19,7 @@ using workload_file::parse_time;
 using workload_file::PlacedError;
 using workload_file::refuse_unknown;
 
-constexpr int format_version = 1;
+constexpr int migration_format = 1;
 constexpr std::size_t max_blockers = 100;
 constexpr std::size_t max_transactions = 10'000;
 constexpr std::size_t max_locks = 5'000'000;
@@ -209,7 +209,7 @@ private:
 Migration parse_migration(const std::vector<Line>& lines, std::string_view file,
                           const Workload& workload) {
     Reader reader(workload, file);
-    workload_file::for_each_directive(lines, file, {"migration", format_version},
+    workload_file::for_each_directive(lines, file, {"migration", migration_format},
                                       [&](Directive& line) { reader.read(line); });
     return reader.finish();
 }

@@ -1,9 +1,9 @@
 #include "measurements.hpp"
 
+#include "built_in_texts.hpp"
 #include "page.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
-#include "report/built_in_texts.hpp"
 
 #include <fmt/format.h>
 

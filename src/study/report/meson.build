@@ -8,24 +8,28 @@ foreach header : ['kainjow/mustache.hpp', 'pstreams/pstream.h']
   cpp.has_header(header, required: true)
 endforeach
 
-study_sources += built_in_texts
-study_sources += files(
-  'advice_section.cpp',
-  'cause_charts.cpp',
-  'chart.cpp',
-  'commands.cpp',
-  'field.cpp',
-  'gnuplot.cpp',
-  'measurements.cpp',
-  'page.cpp',
-  'read.cpp',
-  'rehearsal_section.cpp',
-  'report.cpp',
-  'reproduction_section.cpp',
-  'run.cpp',
-  'runs_section.cpp',
-  'series.cpp',
-  'speed_charts.cpp',
-  'validation_section.cpp',
-  'wording.cpp',
+studies += static_library(
+  'report',
+  files(
+    'advice_section.cpp',
+    'cause_charts.cpp',
+    'chart.cpp',
+    'commands.cpp',
+    'field.cpp',
+    'gnuplot.cpp',
+    'measurements.cpp',
+    'page.cpp',
+    'read.cpp',
+    'rehearsal_section.cpp',
+    'report.cpp',
+    'reproduction_section.cpp',
+    'run.cpp',
+    'runs_section.cpp',
+    'series.cpp',
+    'speed_charts.cpp',
+    'validation_section.cpp',
+    'wording.cpp',
+  ),
+  built_in_texts,
+  kwargs: native_study,
 )

@@ -1,8 +1,8 @@
 #include "page.hpp"
 
+#include "built_in_texts.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/stats/render.hpp"
-#include "report/built_in_texts.hpp"
 
 #include <fmt/format.h>
 #include <kainjow/mustache.hpp>

@@ -53,9 +53,9 @@ std::vector<Look> plan_looks(const LockScript& script, std::uint64_t count) {
     return looks;
 }
 
-class Runner {
+class TrialBackend {
 public:
-    Runner(const Settings& settings, const Workload& workload, const LockCases& cases)
+    TrialBackend(const Settings& settings, const Workload& workload, const LockCases& cases)
         : cluster_(for_lone_backend(settings, longest_script(cases)), {}), session_(cluster_, 0),
           interpreter_(cluster_, workload, session_), random_(settings.seed) {
         std::uint64_t lines = 1;
@@ -158,7 +158,7 @@ private:
 }
 
 LockTrial try_locks(const Settings& settings, const Workload& workload, const LockCases& cases) {
-    return Runner(settings, workload, cases).take_trial();
+    return TrialBackend(settings, workload, cases).take_trial();
 }
 
 }

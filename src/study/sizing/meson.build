@@ -1,6 +1,10 @@
-study_sources += files(
-  'fastpath_sizes.cpp',
-  'lock_cases.cpp',
-  'lock_trial.cpp',
-  'render.cpp',
+studies += static_library(
+  'sizing',
+  files(
+    'fastpath_sizes.cpp',
+    'lock_cases.cpp',
+    'lock_trial.cpp',
+    'render.cpp',
+  ),
+  kwargs: native_study,
 )

@@ -1,9 +1,13 @@
-study_sources += files('parse_spec.cpp', 'parse_sql.cpp', 'tokens.cpp')
-simulated_study_sources += files(
-  'catalog.cpp',
-  'run.cpp',
-  'server.cpp',
-  'sql_backend.cpp',
-  'table_commands.cpp',
-  'tester.cpp',
+studies += static_library('spec_parser', files('parse_spec.cpp', 'parse_sql.cpp', 'tokens.cpp'), kwargs: native_study)
+studies += static_library(
+  'spec',
+  files(
+    'catalog.cpp',
+    'run.cpp',
+    'server.cpp',
+    'sql_backend.cpp',
+    'table_commands.cpp',
+    'tester.cpp',
+  ),
+  kwargs: simulated_study,
 )

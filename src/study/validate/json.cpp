@@ -82,8 +82,8 @@ std::string render_json(const Validation& validation) {
     document["file"] = validation.file;
     document["options"] = json_of(validation.options);
     document["scorable_points"] = validation.scorable_points;
-    document["error"] = json_of(score(validation, Comparison::own_work));
-    document["what_if_error"] = json_of(score(validation, Comparison::what_if));
+    document["error"] = json_of(score(validation, Scoring::own_work));
+    document["what_if_error"] = json_of(score(validation, Scoring::what_if));
     document["warnings"] = validation.warnings;
     Json& points = document["points"] = Json::array();
     for (const MeasuredCurve& curve : validation.curves)

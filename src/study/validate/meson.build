@@ -1,10 +1,14 @@
-study_sources += files(
-  'csv.cpp',
-  'json.cpp',
-  'plan.cpp',
-  'rows.cpp',
-  'run.cpp',
-  'sample.cpp',
-  'score.cpp',
-  'text.cpp',
+studies += static_library(
+  'validate',
+  files(
+    'csv.cpp',
+    'json.cpp',
+    'plan.cpp',
+    'rows.cpp',
+    'run.cpp',
+    'sample.cpp',
+    'score.cpp',
+    'text.cpp',
+  ),
+  kwargs: native_study,
 )

@@ -35,13 +35,13 @@ double prediction_error(double predicted, double real) {
     return std::max(predicted / real, real / predicted) - 1;
 }
 
-std::optional<double> scored_tps(const MeasuredPoint& point, Comparison comparison) {
-    if (comparison == Comparison::what_if) return point.what_if_tps;
+std::optional<double> scored_tps(const MeasuredPoint& point, Scoring scoring) {
+    if (scoring == Scoring::what_if) return point.what_if_tps;
     if (!point.is_scored()) return std::nullopt;
     return point.predicted_tps;
 }
 
-Score score(const Validation& validation, Comparison comparison) {
+Score score(const Validation& validation, Scoring scoring) {
     Score result;
     std::map<std::tuple<std::string, std::string, PointClass>, std::vector<double>> ratios;
     for (std::size_t index = 0; index < validation.curves.size(); ++index) {
@@ -53,7 +53,7 @@ Score score(const Validation& validation, Comparison comparison) {
         double worst = -1;
         for (std::size_t number = 0; number < curve.points.size(); ++number) {
             const MeasuredPoint& point = curve.points[number];
-            const auto predicted = scored_tps(point, comparison);
+            const auto predicted = scored_tps(point, scoring);
             if (!predicted) continue;
             for (const std::string& machine : {all, curve.machine_name})
                 for (const std::string& kind : {all, workload})
@@ -80,13 +80,13 @@ Score score(const Validation& validation, Comparison comparison) {
 
 std::vector<std::string> errors_beyond(const Validation& validation, double median, double p90) {
     std::vector<std::string> sentences;
-    for (const Comparison comparison : {Comparison::own_work, Comparison::what_if})
-        for (const Accuracy& accuracy : score(validation, comparison).classes)
+    for (const Scoring scoring : {Scoring::own_work, Scoring::what_if})
+        for (const Accuracy& accuracy : score(validation, scoring).classes)
             if (accuracy.median > median || accuracy.p90 > p90)
                 sentences.push_back(fmt::format(
                     "the {}error of {} points has a median of {:.1f}% and a 90th percentile of "
                     "{:.1f}%; the limits are {:g}% and {:g}%",
-                    comparison == Comparison::what_if ? "what-if " : "", name(accuracy.point_class),
+                    scoring == Scoring::what_if ? "what-if " : "", name(accuracy.point_class),
                     100 * accuracy.median, 100 * accuracy.p90, 100 * median, 100 * p90));
     return sentences;
 }

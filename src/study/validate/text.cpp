@@ -62,26 +62,26 @@ std::string accuracy_table(const Score& scores) {
     return text;
 }
 
-std::string worst_curves(const Validation& validation, const Score& scores, Comparison comparison) {
+std::string worst_curves(const Validation& validation, const Score& scores, Scoring scoring) {
     std::string text = "\n  Worst curves, by median error:\n";
     const std::size_t shown = std::min<std::size_t>(scores.curves.size(), curves_shown);
     for (const CurveAccuracy& accuracy : std::span(scores.curves).first(shown)) {
         const MeasuredCurve& curve = validation.curves[accuracy.curve];
         const MeasuredPoint& point = curve.points[accuracy.worst_point];
-        text += fmt::format(
-            "  {:>7}  {}\n{:11}worst at clients = {} (line {}): {} tps modelled, {} "
-            "measured\n",
-            percent(accuracy.median), label(validation, curve), "", point.clients, point.line,
-            rate(scored_tps(point, comparison).value_or(0)), rate(point.tps));
+        text +=
+            fmt::format("  {:>7}  {}\n{:11}worst at clients = {} (line {}): {} tps modelled, {} "
+                        "measured\n",
+                        percent(accuracy.median), label(validation, curve), "", point.clients,
+                        point.line, rate(scored_tps(point, scoring).value_or(0)), rate(point.tps));
     }
     return text;
 }
 
-std::string section(const Validation& validation, Comparison comparison, std::string_view title) {
-    const Score scores = score(validation, comparison);
+std::string section(const Validation& validation, Scoring scoring, std::string_view title) {
+    const Score scores = score(validation, scoring);
     if (scores.classes.empty()) return "";
     return fmt::format("\n{}\n\n{}{}", title, accuracy_table(scores),
-                       worst_curves(validation, scores, comparison));
+                       worst_curves(validation, scores, scoring));
 }
 
 std::string clamped_curves(const Validation& validation) {
@@ -109,9 +109,9 @@ std::string render_text(const Validation& validation) {
                        "modelled/measured\n",
                        validation.file, points, validation.scorable_points,
                        counted(curves, "curve", "curves")) +
-           section(validation, Comparison::own_work,
+           section(validation, Scoring::own_work,
                    "Each curve from its own one-client tps. One-client points are not scored.") +
-           section(validation, Comparison::what_if,
+           section(validation, Scoring::what_if,
                    "What-if: other designs and allocators, from the one-client tps of pg17 with "
                    "glibc, or\nelse of the first matching curve. One-client points are scored.") +
            clamped_curves(validation);
