@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
 
-// The one point or comma in decimal_digits, a mark, digits and perhaps a unit or an exponent.
+// The one point or comma in digits, a mark, digits and perhaps a unit or an exponent.
 struct Mark {
     char character = 0; // Zero if the cell is no such number.
     std::size_t position = 0;

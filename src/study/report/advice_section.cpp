@@ -9,9 +9,6 @@
 namespace pgcontend::report {
 namespace {
 
-constexpr auto number = Column::Kind::number;
-constexpr auto code = Column::Kind::code;
-
 std::string gain_in(const Field& remedy) {
     return remedy["gain"].exists() ? fmt::format("{:.2f}\u00d7", remedy["gain"].number()) : "";
 }
@@ -70,7 +67,11 @@ Bars gains_of(const Field& advice) {
 
 Listing remedies_of(const Field& advice) {
     Listing listing{"The remedies, best first (modelled)",
-                    {{"Remedy"}, {"Gain", number}, {"Range", number}, {"How", code}, {"Cost"}}};
+                    {{"Remedy"},
+                     {"Gain", Column::number},
+                     {"Range", Column::number},
+                     {"How", Column::code},
+                     {"Cost"}}};
     for (const Field& remedy : advice["remedies"].items()) {
         const auto range = remedy["gain_range"].range();
         std::vector<std::string> costs = remedy["cautions"].texts();
@@ -94,8 +95,9 @@ Listing useless_changes_of(const Field& advice) {
 }
 
 Listing overflows_of(const Field& advice) {
-    Listing listing{"Locks that miss the fast path (counted)",
-                    {{"Transaction", code}, {"Table", code}, {"Locks", number}}};
+    Listing listing{
+        "Locks that miss the fast path (counted)",
+        {{"Transaction", Column::code}, {"Table", Column::code}, {"Locks", Column::number}}};
     for (const Field& overflow : advice["overflow"].items())
         for (const Field& table : overflow["tables"].items())
             listing.rows.push_back(
@@ -104,7 +106,7 @@ Listing overflows_of(const Field& advice) {
     return listing;
 }
 
-std::string command_for(const Field& advice) {
+std::string advise_command(const Field& advice) {
     const Settings settings = settings_in(advice, advice.place());
     Command command("advise");
     command.add("--machine", advice["machine"].text());
@@ -137,7 +139,7 @@ Section advice_section(const Field& advice) {
     section.blocks.insert(section.blocks.end(),
                           {remedies_of(advice), useless_changes_of(advice), overflows_of(advice)});
     if (advice["settings"].exists())
-        section.commands = saved_and_drawn({command_for(advice)});
+        section.commands = saved_and_drawn({advise_command(advice)});
     else
         section.cautions.emplace_back(no_command);
     return section;

@@ -129,12 +129,11 @@ Chart heat_chart(std::span<const Series> chunk, const std::vector<Row>& rows,
 }
 
 Listing hottest_relations(std::span<const Series> group) {
-    constexpr auto number = Column::Kind::number;
     Listing listing{"The relations whose locks are waited for most (modelled)",
                     {{"Run"},
-                     {"Relation", Column::Kind::code},
-                     {"Lock partition", number},
-                     {"Share of backend time", number}}};
+                     {"Relation", Column::code},
+                     {"Lock partition", Column::number},
+                     {"Share of backend time", Column::number}}};
     for (const Series& series : group) {
         const auto& [clients, repeats] = *series.runs.rbegin();
         for (const HotRelation& relation : repeats.front().hottest_relations)

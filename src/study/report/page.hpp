@@ -9,6 +9,7 @@ namespace pgcontend::report {
 struct Column {
     std::string title;
     enum class Kind : std::uint8_t { words, number, code } kind = Kind::words;
+    using enum Kind;
 };
 
 struct Listing {

@@ -9,7 +9,7 @@
 namespace pgcontend::report {
 namespace {
 
-std::string summary_of(const Field& rehearsal) {
+std::string timeline_summary(const Field& rehearsal) {
     const Field migration = rehearsal["migration"];
     const Field queued = rehearsal["queued"];
     return fmt::format("The migration: {} at {:.3f} s, with {} of {} transactions committed. {} "
@@ -78,13 +78,12 @@ private:
 };
 
 Listing blocking_of(const Field& rehearsal) {
-    constexpr auto number = Column::Kind::number;
     Listing listing{"Who blocked whom (modelled)",
-                    {{"Seconds", number},
+                    {{"Seconds", Column::number},
                      {"Who"},
-                     {"Sessions", number},
+                     {"Sessions", Column::number},
                      {"Wanted"},
-                     {"On", Column::Kind::code},
+                     {"On", Column::code},
                      {"Behind"}}};
     for (const Field& blocking : rehearsal["blocking"].items()) {
         std::vector<std::string> blockers;
@@ -101,7 +100,7 @@ Listing blocking_of(const Field& rehearsal) {
     return listing;
 }
 
-std::string command_for(const Field& rehearsal) {
+std::string rehearse_command(const Field& rehearsal) {
     const Settings settings = settings_in(rehearsal, rehearsal.place());
     Command command("rehearse");
     command.add("--migration", rehearsal["migration"]["file"].text());
@@ -116,7 +115,8 @@ std::string command_for(const Field& rehearsal) {
 Section rehearsal_section(const Field& rehearsal) {
     const std::string subject =
         fmt::format("{}, {} clients", rehearsal["workload"].text(), rehearsal["clients"].count());
-    Section section{.title = "A migration under " + subject, .paragraphs = {summary_of(rehearsal)}};
+    Section section{.title = "A migration under " + subject,
+                    .paragraphs = {timeline_summary(rehearsal)}};
     for (const std::string& note : rehearsal["notes"].texts())
         section.cautions.push_back(fmt::format("Note: {}.", note));
     section.blocks.emplace_back(Chart{
@@ -125,7 +125,7 @@ Section rehearsal_section(const Field& rehearsal) {
         Timeline{queues_of(rehearsal), Lanes(rehearsal).bars, rehearsal["length_s"].number()}});
     section.blocks.emplace_back(blocking_of(rehearsal));
     if (rehearsal["settings"].exists())
-        section.commands = saved_and_drawn({command_for(rehearsal)});
+        section.commands = saved_and_drawn({rehearse_command(rehearsal)});
     else
         section.cautions.emplace_back(no_command);
     return section;

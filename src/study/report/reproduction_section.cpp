@@ -21,10 +21,12 @@ std::string with_unit(const Field& entry, const char* key) {
 }
 
 Listing table_of(const std::vector<Field>& entries) {
-    constexpr auto number = Column::Kind::number;
-    Listing listing{
-        "Published figures, and ours",
-        {{"Figure"}, {"Published", number}, {"Ours", number}, {"Gap", number}, {"Ours is"}}};
+    Listing listing{"Published figures, and ours",
+                    {{"Figure"},
+                     {"Published", Column::number},
+                     {"Ours", Column::number},
+                     {"Gap", Column::number},
+                     {"Ours is"}}};
     for (const Field& entry : entries)
         listing.rows.push_back({entry["what"].text(), with_unit(entry, "published"),
                                 with_unit(entry, "ours"),

@@ -161,20 +161,19 @@ void add_latency(Section& section, std::span<const Series> group) {
 }
 
 void add_figures(Section& section, std::span<const Series> group) {
-    constexpr auto number = Column::Kind::number;
     const bool any_measured = std::ranges::any_of(
         group, [](const Series& series) { return series.measured.has_value(); });
     Listing listing{.title = "The figures: " + lower_first(basis_of(group)),
                     .columns = {{"Variant"},
-                                {"Clients", number},
-                                {"Runs", number},
-                                {"tps", number},
-                                {"Range", number},
-                                {"Latency, ms", number}},
+                                {"Clients", Column::number},
+                                {"Runs", Column::number},
+                                {"tps", Column::number},
+                                {"Range", Column::number},
+                                {"Latency, ms", Column::number}},
                     .folded = true};
     if (any_measured)
         listing.columns.insert(listing.columns.end(),
-                               {{"PostgreSQL, measured", number}, {"Gap", number}});
+                               {{"PostgreSQL, measured", Column::number}, {"Gap", Column::number}});
 
     for (const Series& series : group)
         for (const auto& [clients, repeats] : series.runs) {

@@ -92,13 +92,12 @@ Section validation_section(const Field& validation) {
         curves.add(series_of(point, knows_file ? file : "the validated file"));
     }
 
-    constexpr auto number = Column::Kind::number;
     Listing errors{"The error: the larger of modelled and measured tps over the smaller, less 1",
                    {{"Comparison"},
                     {"Class"},
-                    {"Points", number},
-                    {"Median", number},
-                    {"90th percentile", number}}};
+                    {"Points", Column::number},
+                    {"Median", Column::number},
+                    {"90th percentile", Column::number}}};
     add_errors(errors, own_work, "From the curve's own one-client tps");
     add_errors(errors, what_if, "What-if, from another design's");
 
