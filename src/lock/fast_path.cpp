@@ -9,19 +9,20 @@
 // The latch orders the two. If the weak locker has it first, its lock is found. If not, it sees the
 // counter. A backend's latch is always taken before a partition's.
 
-#include "pgcontend/lock/fast_path.hpp"
+#include "fast_path.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 FastPath::FastPath(SharedLocks& shared, Waiter& waiter, LockCounters& counters)
-    : shared_(shared), waiter_(waiter), counters_(counters),
-      latch_(shared.headers[waiter.slot()].latch),
-      slots_(shared.slots ? shared.slots->attach(waiter.slot()) : nullptr) {
+    : WeakPath(false), shared_(shared), waiter_(waiter), counters_(counters),
+      latch_(shared.headers[waiter.slot()].latch), slots_(shared.slots->attach(waiter.slot())) {
     const LatchGuard guard(latch_, waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
     shared.headers[waiter.slot()].database.set(database_oid);
 }
 
-bool FastPath::try_acquire(const HashedTag& tag, LockMode mode) {
+bool FastPath::try_acquire(LocalLock& local, bool) {
+    local.hash_tag();
+    const HashedTag& tag = local.tag;
     const Oid relation = tag.tag.relation_oid();
     if (slots_->may_have_room(relation)) {
         const LatchGuard guard(latch_, waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
@@ -30,7 +31,7 @@ bool FastPath::try_acquire(const HashedTag& tag, LockMode mode) {
             ++counters_.fastpath_diverted;
             return false;
         }
-        if (slots_->grant(relation, mode)) {
+        if (slots_->grant(relation, local.mode)) {
             ++counters_.fastpath_hits;
             return true;
         }
@@ -39,18 +40,18 @@ bool FastPath::try_acquire(const HashedTag& tag, LockMode mode) {
     return false;
 }
 
-bool FastPath::Releaser::release(const HashedTag& tag, LockMode mode) {
-    if (!std::exchange(latched_, true))
-        path_.latch_.acquire(path_.waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
-    if (path_.slots_->release(tag.tag.relation_oid(), mode)) [[likely]]
+bool FastPath::release(LocalLock& local) {
+    if (!std::exchange(is_releasing_, true))
+        latch_.acquire(waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
+    if (slots_->release(local.tag.tag.relation_oid(), local.mode)) [[likely]]
         return true;
-    let_go();
-    path_.shared_.table.refind_and_release(path_.waiter_, tag, mode);
+    end_releases();
+    shared_.table.refind_and_release(waiter_, local.tag, local.mode);
     return false;
 }
 
-void FastPath::Releaser::let_go() {
-    if (std::exchange(latched_, false)) path_.latch_.release(path_.waiter_, LatchMode::exclusive);
+void FastPath::end_releases() {
+    if (std::exchange(is_releasing_, false)) latch_.release(waiter_, LatchMode::exclusive);
 }
 
 // FastPathTransferRelationLocks. Visits unused slots too, so its cost follows max_connections.

@@ -1,14 +1,27 @@
 #include "pgcontend/lock/lock_manager.hpp"
 
+#include "fast_path.hpp"
+#include "lock_free/lock_free_path.hpp"
+
 namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+namespace {
+
+std::unique_ptr<WeakPath> make_weak_path(SharedLocks& shared, Waiter& waiter,
+                                         const Settings& settings, LockCounters& counters) {
+    if (shared.slots) return std::make_unique<FastPath>(shared, waiter, counters);
+    if (!shared.weak_tables) return nullptr;
+    return std::make_unique<LockFreePath>(shared, waiter, settings, counters);
+}
+
+}
 
 LockManager::LockManager(SharedLocks& shared, Waiter& waiter, const Settings& settings,
                          LockCounters& counters)
     : shared_(shared), slot_(waiter.slot()), counters_(counters),
-      local_(settings.local_locks == LocalLocks::dense), fast_(shared, waiter, counters),
-      main_(shared.table, waiter, settings, counters), transaction_(shared, waiter) {
-    if (shared.weak_tables) lock_free_.emplace(shared, waiter, settings, counters);
-}
+      local_(settings.local_locks == LocalLocks::dense),
+      fast_(make_weak_path(shared, waiter, settings, counters)),
+      main_(shared.table, waiter, settings, counters), transaction_(shared, waiter) {}
 
 LockResult LockManager::begin_transaction() {
     return transaction_.begin() ? LockResult::granted : LockResult::out_of_shared_memory;
@@ -41,20 +54,14 @@ LockResult LockManager::begin_transaction() {
 }
 
 LockManager::Attempt LockManager::acquire_shared(LocalLock& local, const LockRequest& request) {
-    const bool is_eligible =
-        FastPath::is_eligible(request.tag) && (lock_free_ || fast_.has_slots());
-    const bool may_go_fast = is_eligible && is_weak(request.mode);
-    if (may_go_fast && lock_free_ && lock_free_->try_acquire(local, request.parent != 0))
-        return {LockResult::granted, true};
-
-    charge(Work::hash);
-    local.tag.hash = HashedTag(request.tag).hash;
-    if (may_go_fast && !lock_free_ && fast_.try_acquire(local.tag, local.mode))
+    const bool is_eligible = fast_ && WeakPath::is_eligible(request.tag);
+    if (!is_eligible || !is_weak(request.mode))
+        local.hash_tag();
+    else if (fast_->try_acquire(local, request.parent != 0))
         return {LockResult::granted, true};
 
     local.closes_fast_path = is_eligible && is_strong(request.mode);
-    if (local.closes_fast_path &&
-        !(lock_free_ ? lock_free_->close(local.tag) : fast_.close(local.tag)))
+    if (local.closes_fast_path && !fast_->close(local.tag))
         return {LockResult::out_of_shared_memory, false};
     const MainPath::Outcome outcome = main_.acquire(local.tag, local.mode, request.nowait);
     local.proclock = outcome.proclock;
@@ -84,11 +91,11 @@ void LockManager::rollback_to_savepoint() {
 
 void LockManager::release_if_unheld(LocalLock& local) {
     if (local.is_held()) return;
-    if (!lock_free_)
+    if (!may_keep_)
         counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
     if (local.proclock == nullptr) {
-        FastPath::Releaser fast(fast_);
-        release_fast(local, fast);
+        fast_->release(local);
+        fast_->end_releases();
     } else {
         main_.release(*local.proclock, local.tag.hash, local.mode);
     }
@@ -101,7 +108,7 @@ void LockManager::release_if_unheld(LocalLock& local) {
     charge(Work::routine);
     // Reading the table's fill means reading lines that others write, so it is done sparingly.
     constexpr std::uint32_t endings_per_sample = 64;
-    const bool is_peak = !lock_free_ && local_.size() > counters_.peak_held;
+    const bool is_peak = !may_keep_ && local_.size() > counters_.peak_held;
     if (is_peak || endings_++ % endings_per_sample == 0) sample_fill();
 
     transaction_.end();
@@ -109,23 +116,20 @@ void LockManager::release_if_unheld(LocalLock& local) {
 
     HeldLocks held;
     std::uint64_t in_use = 0; // The local table may also have inherited locks.
-    {
-        FastPath::Releaser fast(fast_);
-        local_.erase_if([&](LocalLock& local) {
-            in_use += local.is_kept ? 0 : 1;
-            return end_hold(local, ending, fast, held);
-        });
-    }
+    local_.erase_if([&](LocalLock& local) {
+        in_use += local.is_kept ? 0 : 1;
+        return end_hold(local, ending, held);
+    });
+    if (fast_) fast_->end_releases();
     counters_.peak_held = std::max(counters_.peak_held, in_use);
     main_.release_marked();
     return held;
 }
 
 // True if the local entry is to go.
-bool LockManager::end_hold(LocalLock& local, Ending ending, FastPath::Releaser& fast,
-                           HeldLocks& held) {
+bool LockManager::end_hold(LocalLock& local, Ending ending, HeldLocks& held) {
     // A lock is inherited for one transaction. If that had no use for it, it goes.
-    if (local.is_kept) return release_fast(local, fast);
+    if (local.is_kept) return fast_->release(local);
 
     const LockTagType type = local.tag.tag.type;
     const bool was_fast = local.proclock == nullptr;
@@ -134,14 +138,14 @@ bool LockManager::end_hold(LocalLock& local, Ending ending, FastPath::Releaser& 
     const bool stays =
         local.session_holds > 0
             ? ending == Ending::commit || (ending == Ending::abort && type == LockTagType::advisory)
-            : ending == Ending::commit && was_fast && lock_free_ && lock_free_->try_keep(local);
+            : ending == Ending::commit && was_fast && may_keep_ && fast_->try_keep(local);
     if (stays) {
         held.fastpath_locks += was_fast ? 1 : 0;
         return false;
     }
 
     if (was_fast)
-        held.fastpath_locks += release_fast(local, fast) ? 1 : 0;
+        held.fastpath_locks += fast_->release(local) ? 1 : 0;
     else
         local.proclock->releasing.edit().add(local.mode);
     // Before the lock itself goes, as in PostgreSQL: its holder is done with it.
@@ -149,17 +153,8 @@ bool LockManager::end_hold(LocalLock& local, Ending ending, FastPath::Releaser& 
     return true;
 }
 
-// False if the lock had been moved to the main table.
-bool LockManager::release_fast(LocalLock& local, FastPath::Releaser& fast) {
-    return lock_free_ ? lock_free_->release(local) : fast.release(local.tag, local.mode);
-}
-
 void LockManager::reopen_fast_path(const LocalLock& local) {
-    if (!local.closes_fast_path) return;
-    if (lock_free_)
-        lock_free_->reopen(local.tag.tag);
-    else
-        fast_.reopen(local.tag);
+    if (local.closes_fast_path) fast_->reopen(local.tag);
 }
 
 LockResult LockManager::await_transactions() {

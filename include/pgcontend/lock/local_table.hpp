@@ -25,6 +25,10 @@ struct alignas(cache_line_bytes) LocalLock {
     LocalLock* next = nullptr;    // In its bucket, or among the unused.
 
     bool is_held() const { return (session_holds | transaction_holds) != 0; }
+    void hash_tag() {
+        charge(Work::hash);
+        tag.hash = HashedTag(tag.tag).hash;
+    }
 };
 
 // The locks that one backend holds. It never shrinks, so it allocates only to pass its own peak.

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "pgcontend/lock/fast_path.hpp"
-#include "pgcontend/lock/lock_free/lock_free_path.hpp"
 #include "pgcontend/lock/main_path.hpp"
 #include "pgcontend/lock/savepoint_journal.hpp"
 #include "pgcontend/lock/virtual_transaction.hpp"
+#include "pgcontend/lock/weak_path.hpp"
 
 namespace pgcontend {
 
@@ -57,8 +56,7 @@ private:
     };
 
     Attempt acquire_shared(LocalLock& local, const LockRequest& request);
-    bool end_hold(LocalLock& local, Ending ending, FastPath::Releaser& fast, HeldLocks& held);
-    bool release_fast(LocalLock& local, FastPath::Releaser& fast);
+    bool end_hold(LocalLock& local, Ending ending, HeldLocks& held);
     void reopen_fast_path(const LocalLock& local);
     void release_if_unheld(LocalLock& local);
     LockResult await_transaction(Slot owner, std::uint32_t id);
@@ -69,8 +67,8 @@ private:
     LockCounters& counters_;
     LocalLockTable local_;
     SavepointJournal journal_;
-    FastPath fast_;
-    std::optional<LockFreePath> lock_free_; // In its place, under that design.
+    std::unique_ptr<WeakPath> fast_; // Null if the design has no fast path.
+    bool may_keep_ = fast_ && fast_->may_keep();
     MainPath main_;
     VirtualTransaction transaction_;
     std::vector<std::uint32_t> awaited_ids_; // By slot; kept only for its memory.

@@ -14,7 +14,7 @@
 // An owner takes a kept lock up again without reading the counter. Had a strong locker passed, the
 // bit would be gone; one that has yet to pass will find it held.
 
-#include "pgcontend/lock/lock_free/lock_free_path.hpp"
+#include "lock_free_path.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -35,8 +35,9 @@ std::uint32_t shared_placement(WeakEntry lock) {
 
 LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& settings,
                            LockCounters& counters)
-    : shared_(shared), tables_(*shared.weak_tables), waiter_(waiter), counters_(counters),
-      shares_entries_(settings.lock_hierarchy), inherits_(settings.lock_inheritance) {
+    : WeakPath(true), shared_(shared), tables_(*shared.weak_tables), waiter_(waiter),
+      counters_(counters), shares_entries_(settings.lock_hierarchy),
+      inherits_(settings.lock_inheritance) {
     while (adopt_new_level()) {
     }
 }
@@ -56,6 +57,7 @@ LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& 
     if (strong.load(relaxed) == 0) [[likely]] {
         if (!publish(local, entry_of(local), shares_entries_ && has_parent)) {
             ++counters_.fastpath_overflows;
+            local.hash_tag();
             return false;
         }
         if (strong.load(sequential) == 0) [[likely]] {
@@ -65,6 +67,7 @@ LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& 
         release(local);
     }
     ++counters_.fastpath_diverted;
+    local.hash_tag();
     return false;
 }
 

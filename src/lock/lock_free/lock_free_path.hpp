@@ -1,26 +1,23 @@
 #pragma once
 
-#include "pgcontend/lock/local_table.hpp"
 #include "pgcontend/lock/shared_locks.hpp"
+#include "pgcontend/lock/weak_path.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // One backend's side of the fast path that has no latch. lock_free_path.cpp has the protocol.
-class LockFreePath {
+class LockFreePath final : public WeakPath {
 public:
     LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& settings,
                  LockCounters& counters);
 
-    // False: the weak lock must go to the main table.
-    bool try_acquire(LocalLock& local, bool has_parent);
-    // For a lock that is held or kept here. False if a strong locker had taken it from here.
-    bool release(LocalLock& local);
-    // At commit. False if the lock must be released instead.
-    bool try_keep(LocalLock& local);
-
-    // As FastPath's.
-    bool close(const HashedTag& tag);
-    void reopen(const LockTag& tag) { shared_.strong->count(waiter_, counter_of(tag), -1); }
+    bool try_acquire(LocalLock& local, bool has_parent) override;
+    bool release(LocalLock& local) override;
+    bool try_keep(LocalLock& local) override;
+    bool close(const HashedTag& tag) override;
+    void reopen(const HashedTag& tag) override {
+        shared_.strong->count(waiter_, counter_of(tag.tag), -1);
+    }
 
 private:
     // What only the owner knows of a level: which entries it has in use, and for which relations.
