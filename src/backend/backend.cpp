@@ -6,6 +6,12 @@ Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot, Inherita
     : cluster_(cluster), workload_(workload), own_(cluster.slot(slot)), session_(cluster, slot),
       interpreter_(cluster, workload, session_, inheritance) {}
 
+void Backend::prewarm(std::span<const std::uint32_t> working_tenants) {
+    const std::array own{workload_.tenants.of_client(waiter_.slot())};
+    for (const std::uint32_t tenant : cluster_.population().pooled ? working_tenants : own)
+        if (!interpreter_.open_files(tenant)) return;
+}
+
 void Backend::run() {
     if (cluster_.await_start(waiter_)) {
         times_ = cluster_.timetable();

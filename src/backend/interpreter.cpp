@@ -40,12 +40,14 @@ Outcome Interpreter::execute(const Transaction& transaction, Random& random, std
     return finish(goes_on ? Ending::commit : Ending::abort);
 }
 
-void Interpreter::open_files() {
+bool Interpreter::open_files(std::uint32_t tenant) {
+    const std::size_t before = files_.size();
     for (const Transaction& transaction : workload_.transactions)
         for (const Step& step : transaction.steps)
             if (const auto* const seek = std::get_if<step::Seek>(&step))
                 for (std::uint32_t index = 0; index < seek->relation.count; ++index)
-                    files_.seek(seek->relation.first + index);
+                    files_.seek(seek->relation.first + index, tenant);
+    return files_.size() > before;
 }
 
 bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
@@ -146,7 +148,7 @@ bool Interpreter::perform(const step::DeleteContext& step) {
 
 bool Interpreter::perform(const step::Seek& step) {
     const Share share(key_, step.relation.count);
-    files_.seek(step.relation.first + static_cast<std::uint32_t>(share.index));
+    files_.seek(step.relation.first + static_cast<std::uint32_t>(share.index), tenant_);
     return true;
 }
 

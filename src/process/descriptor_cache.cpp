@@ -5,7 +5,6 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 namespace {
 
-constexpr int closed = -1;
 constexpr int imaginary = -2; // Open, with no real file behind it.
 
 #ifdef PGCONTEND_SIMULATED
@@ -35,32 +34,37 @@ void close_file(int descriptor) {
 
 DescriptorCache::DescriptorCache(const Settings& settings, const Workload& workload,
                                  const DataDirectory* directory, FileCounters& counters)
-    : directory_(directory), counters_(counters), relations_(workload.relations.size()),
+    : workload_(workload), directory_(directory), counters_(counters),
       capacity_(directory != nullptr ? directory->max_open_files() : max_open_files(settings)) {}
 
 // Nothing is reported: a simulated backend's fiber has ended by now.
 DescriptorCache::~DescriptorCache() {
-    for (const std::uint32_t relation : ring_)
-        if (descriptors_[relation] >= 0) close(descriptors_[relation]);
+    for (const auto& [file, descriptor] : descriptors_)
+        if (descriptor != imaginary) close(descriptor);
 }
 
-void DescriptorCache::seek(std::uint32_t relation) {
-    if (descriptors_.empty()) descriptors_.assign(relations_, closed);
-    if (descriptors_[relation] == closed) open(relation);
-    seek_to_end(descriptors_[relation]);
+void DescriptorCache::seek(std::uint32_t relation, std::uint32_t tenant) {
+    const Oid file = workload_.tenants.oid(workload_.relations[relation], tenant);
+    const auto found = descriptors_.find(file);
+    seek_to_end(found != descriptors_.end() ? found->second : open(file, relation));
     ++counters_.seeks;
 }
 
-void DescriptorCache::open(std::uint32_t relation) {
+int DescriptorCache::open(Oid file, std::uint32_t relation) {
     if (ring_.size() < capacity_) {
-        ring_.push_back(relation);
+        ring_.push_back(file);
     } else {
-        const std::uint32_t victim = std::exchange(ring_[oldest_], relation);
+        // The victim's entry is reused, so a full cache allocates nothing.
+        auto entry = descriptors_.extract(std::exchange(ring_[oldest_], file));
         oldest_ = (oldest_ + 1) % capacity_;
-        close_file(std::exchange(descriptors_[victim], closed));
+        close_file(std::exchange(entry.mapped(), imaginary));
+        entry.key() = file;
+        descriptors_.insert(std::move(entry));
     }
-    descriptors_[relation] = open_file(directory_, relation);
+    const int descriptor = open_file(directory_, relation);
+    descriptors_[file] = descriptor;
     ++counters_.opens;
+    return descriptor;
 }
 
 }

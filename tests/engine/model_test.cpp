@@ -113,6 +113,20 @@ TEST_CASE("A growing lock table counts as shared memory as far as it has grown")
           Approx(run(ideal, "transactions=1", 1).shared_memory_bytes).epsilon(0.1));
 }
 
+TEST_CASE("A backend starts with the files of the tenants that it serves, as far as they fit") {
+    const auto opens = [](const std::string& words) {
+        const Result result = run(
+            ideal,
+            "workload=count partitions=100 protocol=prepared transactions=3 warmup=0 " + words, 12);
+        return quotient(result.totals.kernel.files.opens, result.all_groups().commits);
+    };
+    CHECK(opens("tenants=12") == 0);
+    CHECK(opens("tenants=9 pool_size=1") == 0);
+    CHECK(opens("tenants=12 pool_size=1 max_files_per_process=1210") == 0);
+    // By a tenant's next turn, the other eleven have pushed its files out.
+    CHECK(opens("tenants=12 pool_size=1 max_files_per_process=410 warmup=100ms") == 100);
+}
+
 TEST_CASE("A result says what the model cannot tell") {
     const Result changed = run("epyc-96c:vcpus=64", "huge_pages=off time=1ms", 1);
     CHECK(changed.prediction->threads == 64);

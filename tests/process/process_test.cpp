@@ -211,6 +211,13 @@ TEST_CASE("A backend keeps within the process's limit on descriptors") {
     CHECK_THAT(refused.err, ContainsSubstring("insufficient file descriptors"));
 }
 
+TEST_CASE("A pooled backend opens each tenant's files") {
+    const Options pooled{"workload=count", "partitions=30", "protocol=prepared",
+                         "clients=4",      "pool_size=1",   "max_files_per_process=100"};
+    CHECK(per_transaction(run_natively(pooled + Options{"tenants=2"}), "file_opens") == 0);
+    CHECK(per_transaction(run_natively(pooled + Options{"tenants=4"}), "file_opens") == 30);
+}
+
 TEST_CASE("A run removes its files and those of a killed run, but not a live one's") {
     const TemporaryFolder folder;
     Process live("/bin/sh", command({"time=100"}, folder.as_tmpdir()));

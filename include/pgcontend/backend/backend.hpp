@@ -15,7 +15,8 @@ public:
     void run();
 
     // Before run(): opens the files that a backend that has long been running would have open.
-    void prewarm() { interpreter_.open_files(); }
+    // Those are its own client's or, behind a pool, those of all `working_tenants`.
+    void prewarm(std::span<const std::uint32_t> working_tenants);
     // Transactions since the start, with the part that is done of the current one.
     double progress() const { return static_cast<double>(ended_) + interpreter_.progress(); }
 

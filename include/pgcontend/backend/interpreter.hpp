@@ -32,8 +32,9 @@ public:
 
     // Commits or aborts before it returns. Keys come from `random`.
     Outcome execute(const Transaction& transaction, Random& random, std::uint32_t tenant = 0);
-    // As if each relation that the workload sizes had been sized once.
-    void open_files();
+    // As if each of the tenant's relations that the workload sizes had been sized once. False if no
+    // more files are open than before.
+    bool open_files(std::uint32_t tenant);
     void disconnect() { locks_.release_all(Ending::disconnect); }
 
     // The parts of execute(), for a caller that picks the steps or looks on between them. Once one

@@ -4,6 +4,9 @@
 #include "pgcontend/process/counters.hpp"
 #include "pgcontend/process/data_directory.hpp"
 
+#include <memory_resource>
+#include <unordered_map>
+
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // PostgreSQL's virtual file descriptors: at the limit, the least recently used file is closed.
@@ -16,18 +19,21 @@ public:
     DescriptorCache(const DescriptorCache&) = delete;
     DescriptorCache& operator=(const DescriptorCache&) = delete;
 
-    // `relation` is in Workload::relations.
-    void seek(std::uint32_t relation);
+    // `relation` is in Workload::relations. Each tenant's copy of it is a file of its own.
+    void seek(std::uint32_t relation, std::uint32_t tenant);
+    std::size_t size() const { return ring_.size(); }
 
 private:
-    void open(std::uint32_t relation);
+    int open(Oid file, std::uint32_t relation);
 
+    const Workload& workload_;
     const DataDirectory* directory_;
     FileCounters& counters_;
-    std::size_t relations_;
     std::size_t capacity_;
-    std::vector<int> descriptors_;    // By relation. Empty until the first seek.
-    std::vector<std::uint32_t> ring_; // The open relations.
+    // Entries that were scattered over malloc's heap would change what it can give back.
+    std::pmr::monotonic_buffer_resource entries_;
+    std::pmr::unordered_map<Oid, int> descriptors_{&entries_};
+    std::vector<Oid> ring_; // The open files.
     std::size_t oldest_ = 0;
 };
 

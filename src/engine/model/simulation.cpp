@@ -10,6 +10,7 @@
 
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/backend.hpp"
+#include "pgcontend/backend/demand.hpp"
 
 #include <cmath>
 #include <deque>
@@ -33,8 +34,10 @@ public:
           machine_(input.machine, cluster_.memory(), population_.backends, settings_.seed) {
         machine_.set_footprint(input.footprint_bytes, settings_.work_per_transaction);
         cluster_.prewarm(workload_);
+        const std::vector<std::uint32_t> tenants = working_tenants(workload_);
         for (Slot slot = 0; slot < population_.backends; ++slot)
-            backends_.emplace_back(cluster_, workload_, slot, Inheritance{&input.memory}).prewarm();
+            backends_.emplace_back(cluster_, workload_, slot, Inheritance{&input.memory})
+                .prewarm(tenants);
     }
 
     Result run() {
