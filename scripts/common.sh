@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The set-up that quickstart.sh, test.sh and lint.sh share. Source it.
+# The set-up that the scripts share. Source it.
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
@@ -84,4 +84,14 @@ configure() {
 # A compiler takes most of a gigabyte on Boost or Catch2, so ninja's default of cores + 2 only swaps.
 compile() {
     ninja -C "$root/$1" -j "$(nproc)" "${@:2}" >&2
+}
+
+# Makes the optimised programs in build/tools.
+build_programs() {
+    install_packages "${build_packages[@]}"
+    # A new build does without tests, which need more packages. An existing one keeps its choice.
+    local options=(-Doptimization=2 -Db_sanitize=none)
+    [[ -f $root/build/build.ninja ]] || options+=(-Dtests=false)
+    configure build "${options[@]}"
+    compile build tools/pgcontend tools/pgcontend-stat
 }
