@@ -24,7 +24,7 @@ patch_query() {
 gain_from() {
     local tps
     tps=$(try -c224 "${query[@]}" design=pg17 "$1" | jq .tps)
-    calculate "$tps / $(ours before 224) * 10 | round / 10"
+    LC_ALL=C printf %.1f "$(calculate "$tps / $(ours before 224)")"
 }
 
 patch_query "Prepared star join" star dimensions 10 1 prepared glibc

@@ -2,6 +2,7 @@
 
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -28,6 +29,7 @@ void require(bool condition, const char* problem) {
 Manifest Manifest::of(const Settings& settings, const Workload& workload) {
     Manifest manifest{settings, population_of(settings, workload), workload.description, {}};
     fit_connections(manifest.settings, manifest.population.backends);
+    manifest.timed_work = has_timed_work(workload);
     for (const ClientGroup& group : workload.groups)
         manifest.groups.push_back({group.name, group.clients});
     return manifest;
@@ -40,6 +42,7 @@ std::string Manifest::to_text() const {
         {"settings", Json::object()},
         {"time_ns", settings.time.count()},
         {"work_ns", settings.work_per_transaction.count()},
+        {"timed_work", timed_work},
         {"backends", population.backends},
         {"pooled", population.pooled},
         {"regions", layout_of(*this)},
@@ -66,6 +69,7 @@ Manifest Manifest::parse(const std::string& text) {
     // The engine may have chosen these two itself.
     manifest.settings.time = Duration(object.at("time_ns").get<std::int64_t>());
     manifest.settings.work_per_transaction = Duration(object.at("work_ns").get<std::int64_t>());
+    manifest.timed_work = object.value("timed_work", false);
 
     std::uint64_t clients = 0;
     for (const Json& group : object.at("groups")) {
@@ -94,6 +98,7 @@ Result Manifest::result(Totals totals) const {
     result.settings = settings;
     result.workload = workload;
     result.groups = groups;
+    result.timed_work = timed_work;
     result.backends = population.backends;
     result.regions = Cluster::plan(settings, population);
     result.regions.push_back({"lock_table", 0, totals.lock_memory.grown});

@@ -13,6 +13,7 @@ struct Manifest {
     Population population;
     std::string workload;
     std::vector<GroupLabel> groups;
+    bool timed_work = false;
 
     static Manifest of(const Settings& settings, const Workload& workload);
 

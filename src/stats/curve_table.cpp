@@ -42,7 +42,7 @@ std::string cautions(std::span<const Result> curve) {
                                 100 * quotient(failed, failed + all.commits));
         if (result.interrupted) text += fmt::format("{} clients: interrupted\n", result.clients());
     }
-    if (curve.front().settings.work_per_transaction == Duration::zero())
+    if (!curve.front().has_work())
         text += "work_per_transaction = 0, so this is not SQL throughput\n";
     return text;
 }

@@ -165,7 +165,7 @@ void add_speed(std::string& text, const Result& result, const TransactionCounter
     if (const auto& prediction = result.prediction; prediction && prediction->placements > 1)
         line(text, "tps range = {:.1f} to {:.1f} over {} placements of the OIDs",
              prediction->tps_range[0], prediction->tps_range[1], prediction->placements);
-    if (result.settings.work_per_transaction == Duration::zero())
+    if (!result.has_work())
         line(text, "note: with work_per_transaction = 0 no time goes to parsing, planning or "
                    "execution, so tps is not SQL throughput");
     for (const std::string& note : result.notes)

@@ -29,10 +29,19 @@ meson_reports() {
         ! grep -q -e FAIL -e TIMEOUT results'
 }
 
-@test "quickstart runs the join, and leaves apt alone when nothing is missing" {
+@test "quickstart gives its arguments to the join, and leaves apt alone when nothing is missing" {
     stand_in build/tools/pgcontend 'printf "%s|" "$@" >>calls'
-    "$tree/scripts/quickstart.sh"
-    [ "$(<calls)" = "run|$(realpath "$tree")/conf/join.conf|-T|3|" ]
+    "$tree/scripts/quickstart.sh" -T 1
+    [ "$(<calls)" = "run|$(realpath "$tree")/conf/join.conf|-T|1|" ]
+}
+
+@test "quickstart ends with a native run, the modelled collapse and its fix" {
+    cp -r "$BATS_TEST_DIRNAME/../../conf" "$tree"
+    stand_in build/tools/pgcontend 'exec "$PGCONTEND" "$@"'
+    "$tree/scripts/quickstart.sh" >shown
+    grep '^tps = .* (measured)$' shown
+    read -r peak collapsed _ fixed < <(awk '$1 == 32 || $1 == 224 { print $2 }' shown | xargs)
+    ((collapsed < peak && fixed > 5 * collapsed))
 }
 
 @test "quickstart leaves the tests of an existing build on, and builds only the programs" {

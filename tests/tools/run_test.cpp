@@ -139,6 +139,18 @@ TEST_CASE("A piped workload serves every run") {
     CHECK_THAT(run.out, ContainsSubstring("processed: 1\n") && ContainsSubstring("processed: 2\n"));
 }
 
+TEST_CASE("A step with a time of its own counts as work, under either engine") {
+    for (const std::string engine : {"", "--machine i5-4c "}) {
+        const auto text = [&](const std::string& file) {
+            return run_pgcontend(quick + engine + "-T 0.02 --workload " PGCONTEND_SOURCE_DIR + file)
+                .out;
+        };
+        CHECK_THAT(text("/conf/mixed.workload"), ContainsSubstring("not SQL throughput"));
+        CHECK_THAT(text("/conf/orders.workload"),
+                   ContainsSubstring("tps = ") && !ContainsSubstring("not SQL throughput"));
+    }
+}
+
 TEST_CASE("Results that cannot be written are a failure") {
     const Outcome run = Process(pgcontend_path, split(quick + "-t 1"), "/dev/full").finish();
     CHECK(run.status == 1);

@@ -31,7 +31,8 @@ struct Host {
 struct Result {
     Engine engine = Engine::native;
     Settings settings;
-    std::string workload; // Its description.
+    std::string workload;    // Its description.
+    bool timed_work = false; // Some of its compute steps have times of their own.
     std::vector<GroupLabel> groups;
     std::uint32_t backends = 0;
     std::vector<Region> regions;
@@ -44,6 +45,8 @@ struct Result {
     std::vector<std::string> notes; // What a reader must know to trust the figures.
 
     std::uint32_t clients() const;
+    // Without work outside the kernel, tps is not SQL throughput.
+    bool has_work() const { return timed_work || settings.work_per_transaction > Duration::zero(); }
     TransactionCounters all_groups() const;
     double tps() const { return prediction ? prediction->tps : tps(all_groups()); }
     double tps(const TransactionCounters& counters) const;

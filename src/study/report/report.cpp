@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <memory>
 
 namespace pgcontend::report {
 namespace {
@@ -29,8 +29,6 @@ bool is_kind(const Field& result, std::string_view kind) {
 // Runs from anywhere share their charts, so their sections are made last. They come first.
 class Outline {
 public:
-    explicit Outline(RealCurves& real) : real_(real) {}
-
     void add(const Field& result) {
         check_format(result);
         if (++results_ > max_results)
@@ -40,50 +38,54 @@ public:
         if (is_kind(result, "reproduction"))
             add_reproduction(result);
         else if (is_kind(result, "validation"))
-            others_.push_back(validation_section(result));
+            others_.push_back({validation_section(result)});
         else if (result["remedies"].exists())
-            others_.push_back(advice_section(result));
+            others_.push_back({advice_section(result)});
         else if (result["migration"].exists())
-            others_.push_back(rehearsal_section(result));
+            others_.push_back({rehearsal_section(result)});
         else
             runs_.add(series_in(result));
     }
 
-    std::vector<Section> sections() && {
+    std::vector<Section> sections(RealCurves& real) && {
         std::vector<Section> all;
         for (std::vector<Series>& group : std::move(runs_).groups())
-            all.push_back(runs_section(std::move(group), real_));
-        std::ranges::move(others_, std::back_inserter(all));
+            all.push_back(runs_section(std::move(group), real));
+        for (Entry& entry : others_) {
+            all.push_back(std::move(entry.section));
+            if (!entry.parts) continue;
+            for (Section& part : std::move(*entry.parts).sections(real))
+                all.emplace_back(std::move(part)).is_part = true;
+        }
         return all;
     }
 
 private:
+    struct Entry {
+        Section section;
+        std::unique_ptr<Outline> parts = nullptr;
+    };
+
     void add_reproduction(const Field& reproduction) {
-        others_.push_back(reproduction_section(reproduction));
-        Outline parts(real_);
+        others_.push_back({reproduction_section(reproduction), std::make_unique<Outline>()});
         for (const Field& result : reproduction["results"].items()) {
             if (is_kind(result, "reproduction")) result.refuse("is a reproduction inside another");
-            parts.add(result);
-        }
-        for (Section& part : std::move(parts).sections()) {
-            part.is_part = true;
-            others_.push_back(std::move(part));
+            others_.back().parts->add(result);
         }
     }
 
-    RealCurves& real_;
     SeriesSet runs_;
-    std::vector<Section> others_;
+    std::vector<Entry> others_;
     std::size_t results_ = 0;
 };
 
 std::vector<Section> sections_of(const std::vector<std::string>& paths) {
     RealCurves real;
-    Outline outline(real);
+    Outline outline;
     for (const std::string& path : paths)
         real.add(measured_series(
             read_results(path, [&](const Field& result) { outline.add(result); }), path));
-    std::vector<Section> sections = std::move(outline).sections();
+    std::vector<Section> sections = std::move(outline).sections(real);
 
     SeriesSet unmatched;
     for (Series& series : real.unmatched())
