@@ -11,7 +11,7 @@ kernel_sources += files(
 backend_common = declare_dependency(
   link_with: static_library(
     'backend_common',
-    files('client.cpp', 'counters.cpp', 'demand.cpp', 'histogram.cpp'),
+    files('client.cpp', 'counters.cpp', 'histogram.cpp'),
     dependencies: workload,
   ),
   dependencies: workload,

@@ -3,8 +3,8 @@
 #include "page_choice.hpp"
 
 #include "pgcontend/backend/cluster.hpp"
-#include "pgcontend/backend/demand.hpp"
 #include "pgcontend/buffer/buffer_manager.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <map>
 

@@ -1,5 +1,7 @@
 #include "pgcontend/workload/mix.hpp"
 
+#include <set>
+
 namespace pgcontend {
 
 std::uint32_t working_clients(const Workload& workload) {
@@ -9,7 +11,16 @@ std::uint32_t working_clients(const Workload& workload) {
     return clients;
 }
 
-std::vector<double> shares_of(const Workload& workload) {
+std::vector<std::uint32_t> working_tenants(const Workload& workload) {
+    std::set<std::uint32_t> tenants;
+    std::uint32_t number = 0;
+    for (const ClientGroup& group : workload.groups)
+        for (const std::uint32_t end = number + group.clients; number < end; ++number)
+            if (!group.mix.empty()) tenants.insert(workload.tenants.of_client(number));
+    return {tenants.begin(), tenants.end()};
+}
+
+std::vector<double> transaction_shares(const Workload& workload) {
     const double working = working_clients(workload);
     std::vector<double> shares(workload.transactions.size());
     for (const ClientGroup& group : workload.groups) {

@@ -120,6 +120,19 @@ TEST_CASE("under a rate that it can serve nothing limits, and a disagreement com
     CHECK(render_text(advice).starts_with("The model does NOT reproduce"));
 }
 
+TEST_CASE("behind a pool, the limit on files must cover every tenant") {
+    const Settings settings = settings_of({{"clients", "60"},
+                                           {"tenants", "60"},
+                                           {"pool_size", "2"},
+                                           {"max_files_per_process", "64"},
+                                           {"work_per_transaction", "10us"},
+                                           {"time", "20ms"}});
+    const Advice advice = advise({settings, load_machine("i5-4c"), {}});
+    const Remedy* files = find(advice.remedies, {"max_files"});
+    REQUIRE(files != nullptr);
+    CHECK(to_text(files->settings.at(0).value) == "256"); // Two files a tenant, and 100 to spare.
+}
+
 TEST_CASE("a transaction too large for the lock table gets its cure first") {
     const Advice advice = advise({settings_of({{"workload", "dump"},
                                                {"tables", "6000"},
@@ -181,9 +194,9 @@ TEST_CASE("a mix can switch between the two plans that were kept") {
     Workload workload = orders();
     REQUIRE(has_both_plans(workload));
     use_generic_plans(workload);
-    CHECK(shares_of(workload) == std::vector<double>{0, 1});
+    CHECK(transaction_shares(workload) == std::vector<double>{0, 1});
     use_custom_plans(workload);
-    CHECK(shares_of(workload) == std::vector<double>{1, 0});
+    CHECK(transaction_shares(workload) == std::vector<double>{1, 0});
 }
 
 TEST_CASE("a name in a statement stays a name") {

@@ -11,12 +11,15 @@ namespace pgcontend {
 // Those that are not idle.
 std::uint32_t working_clients(const Workload& workload);
 
+// Those that have such a client, in order.
+std::vector<std::uint32_t> working_tenants(const Workload& workload);
+
 // For each transaction, its share of all that are run. Each working client counts the same.
-std::vector<double> shares_of(const Workload& workload);
+std::vector<double> transaction_shares(const Workload& workload);
 
 template <class Test>
 bool any_step_run(const Workload& workload, Test test) {
-    const std::vector<double> shares = shares_of(workload);
+    const std::vector<double> shares = transaction_shares(workload);
     for (std::size_t number = 0; number < shares.size(); ++number)
         if (shares[number] > 0 && std::ranges::any_of(workload.transactions[number].steps, test))
             return true;

@@ -1,9 +1,9 @@
 #include "lock_traffic.hpp"
 
 #include "pgcontend/backend/anonymous_cluster.hpp"
-#include "pgcontend/backend/demand.hpp"
 #include "pgcontend/backend/interpreter.hpp"
 #include "pgcontend/platform/round_robin.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <algorithm>
 

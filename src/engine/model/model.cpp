@@ -5,10 +5,10 @@
 #include "lock_traffic.hpp"
 #include "simulation.hpp"
 
-#include "pgcontend/backend/demand.hpp"
 #include "pgcontend/backend/population.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/single_client.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <fmt/core.h>
 

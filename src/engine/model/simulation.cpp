@@ -10,7 +10,7 @@
 
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/backend.hpp"
-#include "pgcontend/backend/demand.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <cmath>
 #include <deque>

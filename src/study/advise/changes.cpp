@@ -194,9 +194,14 @@ void add_process(Changes& changes, const Situation& now) {
         malloc.remedy.reason = "no page faults";
     changes.push_back(malloc);
 
+    // A pooled backend serves every tenant in turn.
+    const std::uint64_t schemas =
+        now.settings.pool_size > 0 ? working_tenants(now.workload).size() : 1;
     constexpr std::uint64_t other_files = 100;
-    const NamedValue limit =
-        number("max_files_per_process", std::bit_ceil(now.workload.relations.size() + other_files));
+    constexpr std::uint64_t most_files = 1 << 20; // Linux's default fs.nr_open.
+    const NamedValue limit = number(
+        "max_files_per_process",
+        std::min(std::bit_ceil(schemas * now.workload.relations.size() + other_files), most_files));
     Change files = make("max_files", "raise max_files_per_process", "a restart", {limit},
                         {alter_system(limit)});
     files.remedy.cautions = {"the server's ulimit -n must allow as many"};

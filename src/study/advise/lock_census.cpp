@@ -98,7 +98,7 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
     LockTableLimit limit;
     limit.max_connections = settings.max_connections;
     Peak largest;
-    const std::vector<double> shares = shares_of(workload);
+    const std::vector<double> shares = transaction_shares(workload);
     for (std::size_t number = 0; number < shares.size(); ++number) {
         Peak peak = peak_of(workload.transactions[number]);
         if (shares[number] == 0 || peak.locks <= largest.locks) continue;
@@ -137,7 +137,7 @@ std::vector<Overflow> find_overflows(const Settings& settings, const Workload& w
         roots[workload.relations[place].oid] = schema.root(place);
 
     std::vector<Overflow> overflows;
-    const std::vector<double> shares = shares_of(workload);
+    const std::vector<double> shares = transaction_shares(workload);
     for (std::size_t number = 0; number < shares.size(); ++number) {
         if (shares[number] == 0) continue;
         const Transaction& transaction = workload.transactions[number];

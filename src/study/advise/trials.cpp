@@ -38,7 +38,7 @@ Workload workload_of(const Curve& curve) {
 // What is run, whatever it is called and wherever it stands in the file.
 std::vector<std::pair<double, std::vector<Step>>> work_of(const Workload& workload) {
     std::vector<std::pair<double, std::vector<Step>>> work;
-    const std::vector<double> shares = shares_of(workload);
+    const std::vector<double> shares = transaction_shares(workload);
     for (std::size_t number = 0; number < shares.size(); ++number)
         if (shares[number] > 0)
             work.emplace_back(shares[number], workload.transactions[number].steps);

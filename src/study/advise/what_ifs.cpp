@@ -144,7 +144,7 @@ void switch_plans(Workload& workload, std::string_view from, std::string_view to
 
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
     const Schema schema(workload);
-    const std::vector<double> shares = shares_of(workload);
+    const std::vector<double> shares = transaction_shares(workload);
     Relations locked;
     Relations read;
     for (std::size_t number = 0; number < shares.size(); ++number) {
