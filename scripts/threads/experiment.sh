@@ -43,6 +43,12 @@ ours() {
     jq -e --argjson clients "$2" 'select(.clients == $clients).tps' "$folder/$1.json"
 }
 
+# our_range NAME CLIENTS: over the placements of the OIDs.
+our_range() {
+    jq -er --argjson clients "$2" 'select(.clients == $clients).tps_range | map(round) | join(" to ")' \
+        "$folder/$1.json"
+}
+
 # published FILE COLUMN [COLUMN=VALUE]...: that column of the rows that match, between commas.
 published() {
     mlr -S --icsv --ojson cat "data/$1" | jq -er --arg column "$2" '

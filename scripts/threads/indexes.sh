@@ -26,5 +26,8 @@ remedy "Index filtering" index_filtering=on
 
 note "Geier's message names neither the machine nor the number of indexes. epyc-96c stands in for" \
     "the first. 50 stands in for the second, since the locks fitted 64 slots and not 16."
-note "The message has no unpatched curve; ours has the hashed fast path's work. What filtering saves" \
-    "one client is planning time, which is given to the model and not predicted by it."
+note "Both figures are near-linear scaling from a given rate, so they test little. What filtering" \
+    "saves one client is planning time, which the model does not predict."
+note "The message has no unpatched curve. Ours (fastpath=linear, without filtering) has the hashed" \
+    "fast path's work, and collapses on the main table's LockManager locks. Geier instead blames each" \
+    "backend's own fast-path lock, and finds the main table uncontended. We do not reproduce that."

@@ -56,6 +56,7 @@ fi
 patch_gain "Gain" off
 patch_gain "Gain in an assertion build" on
 
+note "The memory is reproduced, and neither gain is."
 note "The thread names neither the machine nor the compiler's options. xeon-16c stands in for the" \
     "machine. The gain in an assertion build follows from how long the search of 786,432 counts takes." \
     "Ours is costed as optimised code with no limit on memory bandwidth; the real one was far slower."

@@ -70,9 +70,20 @@ void check_width(const CsvFile& file, std::size_t line, const Cells& cells) {
         refuse(file, line, fmt::format("more than the limit of {} columns", max_csv_columns));
 }
 
+// A spreadsheet that expected semicolons leaves them at the end of each line.
+std::string_view without_semicolons(std::string_view cell) {
+    return cell.substr(0, cell.find_last_not_of(';') + 1);
+}
+
 std::string column_name(std::string_view cell) {
-    std::string name = lower_case(trimmed(cell));
+    std::string name = lower_case(trimmed(without_semicolons(cell)));
     std::ranges::replace(name, ' ', '_');
+    return name;
+}
+
+std::string without_underscores(std::string_view column) {
+    std::string name(column);
+    std::erase(name, '_');
     return name;
 }
 
@@ -186,7 +197,8 @@ void check_aligned(const CsvFile& file, const Line& line) {
                "a cell of this aligned table has a bar or several lines; save it with psql --csv");
 }
 
-void read_rows(CsvFile& file, std::span<const Line> lines, char separator) {
+void read_rows(CsvFile& file, const Line& header, std::span<const Line> lines, char separator) {
+    const bool has_stray_semicolons = separator != ';' && header.text.ends_with(';');
     const bool is_aligned = separator == '|' && !lines.empty() && is_rule(lines.front().text);
     RecordParser parser(separator, !is_aligned);
     std::size_t start = 0; // Of the record under way, if any.
@@ -197,7 +209,10 @@ void read_rows(CsvFile& file, std::span<const Line> lines, char separator) {
         if (!parser.feed(line.text))
             refuse(file, start,
                    "a misplaced quote; put the whole cell in quotes, and double those inside it");
-        if (auto cells = parser.take()) add_row(file, std::move(*cells), std::exchange(start, 0));
+        auto cells = parser.take();
+        if (!cells) continue;
+        if (has_stray_semicolons) cells->back().resize(without_semicolons(cells->back()).size());
+        add_row(file, std::move(*cells), std::exchange(start, 0));
     }
     if (start != 0) refuse(file, start, "a quote is never closed; is the file cut short?");
 }
@@ -220,6 +235,12 @@ std::optional<std::size_t> CsvFile::find(std::string_view column) const {
     return static_cast<std::size_t>(found - columns.begin());
 }
 
+std::optional<std::size_t> CsvFile::find_words(std::string_view column) const {
+    const auto found = std::ranges::find(columns, without_underscores(column), without_underscores);
+    if (found == columns.end()) return std::nullopt;
+    return static_cast<std::size_t>(found - columns.begin());
+}
+
 std::string CsvFile::place(std::size_t line) const {
     return fmt::format("{}:{}", name, line);
 }
@@ -229,9 +250,11 @@ CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
     CsvFile file;
     file.name = std::move(name);
     const Header header = read_header(file, lines, required);
-    read_rows(file, std::span(lines).subspan(header.index + 1), header.separator);
+    read_rows(file, lines[header.index], std::span(lines).subspan(header.index + 1),
+              header.separator);
     drop_unnamed_columns(file);
     file.decimal_commas = has_decimal_commas(file.rows, header.separator);
+    file.unclear_marks = has_unclear_marks(file.rows, header.separator);
     return file;
 }
 

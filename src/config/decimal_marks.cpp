@@ -50,6 +50,11 @@ bool has_decimal_commas(const std::vector<CsvRow>& rows, char separator) {
            any_mark(rows, [](Mark mark) { return mark.character == ','; });
 }
 
+bool has_unclear_marks(const std::vector<CsvRow>& rows, char separator) {
+    return separator != ',' && !proves(rows, ',') && !proves(rows, '.') &&
+           any_mark(rows, [](Mark mark) { return mark.may_separate_thousands; });
+}
+
 std::string CsvFile::with_decimal_point(std::string_view cell) const {
     std::string text(trimmed(cell));
     if (!decimal_commas) return text;

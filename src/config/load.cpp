@@ -40,19 +40,29 @@ std::string setting_text(const Settings& settings, std::string_view key) {
     return to_text(settings_table().get(settings, key).value());
 }
 
-Settings from_description(const std::vector<Assignment>& values) {
+std::string given_keys(const Settings& settings) {
+    std::string keys;
+    for (const Assignment& given : assignments_of(settings))
+        keys += (keys.empty() ? "" : " ") + given.key;
+    return keys;
+}
+
+Settings from_description(const std::vector<Assignment>& values, const std::string& given_keys) {
     Settings wanted;
     for (const Assignment& value : values)
         settings_table().apply(wanted, value);
     if (wanted.single_client_tps > 0) wanted.work_per_transaction = {};
 
     // In the manual's order a key follows those that give it its default.
+    const std::string given = ' ' + lower_case(given_keys) + ' ';
     std::vector<Assignment> needed;
     Settings settings = resolve(needed);
     for (const auto& [key, value] : describe(wanted)) {
-        const auto given = std::ranges::find(values, key, &Assignment::key);
-        if (given == values.end() || settings_table().get(settings, key) == value) continue;
-        needed.push_back({key, to_text(value), given->origin});
+        const auto listed = std::ranges::find(values, key, &Assignment::key);
+        if (listed == values.end()) continue;
+        const bool was_given = given.find(' ' + key + ' ') != std::string::npos;
+        if (!was_given && settings_table().get(settings, key) == value) continue;
+        needed.push_back({key, to_text(value), listed->origin});
         settings = resolve(needed);
     }
     return settings;

@@ -213,6 +213,7 @@ Json document_of(const Result& result, bool with_partitions) {
     }
     object["notes"] = result.notes;
     object["settings"] = json_object(describe(result.settings));
+    object["given_settings"] = given_keys(result.settings);
     if (with_partitions) {
         object["partitions"]["lock"] = json_of(partition_table(result.totals.lock_partitions));
         object["partitions"]["buffer"] = json_of(partition_table(result.totals.buffer_partitions));
@@ -245,6 +246,8 @@ Json columns_of(const Result& result) {
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
         columns[fmt::format("model_time_{}", activity_names[activity].key)] =
             prediction ? Json(prediction->time_shares[activity]) : Json("");
+    columns["given_settings"] = given_keys(result.settings);
+    columns["notes"] = fmt::to_string(fmt::join(result.notes, "; "));
     return columns;
 }
 

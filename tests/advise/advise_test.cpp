@@ -130,7 +130,7 @@ TEST_CASE("behind a pool, the limit on files must cover every tenant") {
     const Advice advice = advise({settings, load_machine("i5-4c"), {}});
     const Remedy* files = find(advice.remedies, {"max_files"});
     REQUIRE(files != nullptr);
-    CHECK(to_text(files->settings.at(0).value) == "256"); // Two files a tenant, and 100 to spare.
+    CHECK(to_text(files->settings.at(0).value) == "512"); // Each tenant's, and 100 to spare.
 }
 
 TEST_CASE("a transaction too large for the lock table gets its cure first") {

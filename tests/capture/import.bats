@@ -33,6 +33,20 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
     "$PGCONTEND" run out.conf -t 10
 }
 
+@test "pg_locks in lower case, or with a semicolon after each line, gives the same files" {
+    local sample=$BATS_TEST_DIRNAME/../../conf/pg_locks.csv edit
+    "$PGCONTEND" capture --locks-csv "$sample" -o clean
+    grep -q '^partitioned_index' clean
+    grep -qx 'shared_buffers = 128MB' clean.conf
+    for edit in 's/.*/\L&/' 's/$/;/'; do
+        sed "$edit" "$sample" >saved.csv
+        "$PGCONTEND" capture --locks-csv saved.csv -o saved
+        cmp clean saved
+        sed s/saved/clean/ saved.conf | cmp clean.conf
+        rm saved saved.conf
+    done
+}
+
 @test "a spreadsheet's copy of pg_locks gives the same workload" {
     "$PGCONTEND" capture --locks-csv locks.csv -o clean
     { printf '\xef\xbb\xbfLocks\r\n\r\n' &&

@@ -13,7 +13,7 @@ CsvFile csv_of(const std::string& text) {
 TEST_CASE("a CSV file gives the same cells however it was saved") {
     const std::string text =
         GENERATE(as<std::string>{}, "a,b\nx,1.5\n", "\xef\xbb\xbf A , B\r\nx,1.5",
-                 "a;b\nx;1,5\n;\n", "a\tb\nx\t1,5\n", "a,b,\nx,1.5,\n",
+                 "a;b\nx;1,5\n;\n", "a\tb\nx\t1,5\n", "a,b,\nx,1.5,\n", "a,b;;\nx,1.5;;\n;;\n",
                  "\"a\",\"b\"\n\"x\",\"1,5\"\n", "My \"runs\", a\n\na,b\n\nx,1.5\na,b\n(1 row)\n",
                  " a |  b\n---+-----\n x | 1.5\n(1 row)\nTime: 0.4 ms\n",
                  "+---+-----+\n| a |  b  |\n+---+-----+\n| x | 1.5 |\n+---+-----+\n",
@@ -48,8 +48,16 @@ TEST_CASE("the numbers of a file decide its decimal mark, before its separator d
                       ContainsSubstring("in a file with decimal commas"));
 }
 
+TEST_CASE("a file whose marks could all separate thousands is known for it") {
+    CHECK(csv_of("a;b\n1;21.610\n8;82.233\n").unclear_marks);
+    CHECK(csv_of("a;b\n1;21,610\n").unclear_marks);
+    CHECK_FALSE(csv_of("a;b\n1;21,610\n8;82,23\n").unclear_marks);
+    CHECK_FALSE(csv_of("a,b\n1,21.610\n").unclear_marks);
+}
+
 TEST_CASE("a space in a column's name is an underscore") {
     CHECK(csv_of("a,b,Shared Buffers\n").find("shared_buffers") == 2U);
+    CHECK(csv_of("a,b,Waits Lock Manager\n").find_words("waits_lockmanager") == 2U);
 }
 
 TEST_CASE("an aligned table keeps its quotes, and is refused where its cells are unclear") {

@@ -202,7 +202,7 @@ TEST_CASE("Any settings can be had again from their description") {
         std::vector<Assignment> values;
         for (const auto& [key, value] : describe(settings))
             values.push_back({key, to_text(value), "--set"});
-        const Settings again = from_description(values);
+        const Settings again = from_description(values, "");
         REQUIRE(describe(again) == describe(settings));
         REQUIRE(again.origins.size() <= given.size());
         ++tried;

@@ -90,6 +90,21 @@ refused() {
     [ ! -e ran ]
 }
 
+@test "a setting that is given at its default stays in the commands, and in a series of its own" {
+    local shop=(--workload "$source_dir/conf/migrations/shop.workload" --machine i5-4c -T 0.02 --json)
+    { pgcontend run "${shop[@]}" -R 0 && pgcontend run "${shop[@]}"; } >rates.json
+    draw rates.json
+    shows 'rate=unset'
+    commands | bash -e
+    cmp rates.json results.json
+}
+
+@test "a run's CSV keeps its notes" {
+    pgcontend run --machine intel -c 1 --csv >guess.csv
+    draw guess.csv
+    shows 'has not been validated'
+}
+
 @test "a run's CSV draws the throughput, latency and time that its JSON does" {
     local options=("${star[@]}" --set design=pg17 -c "1,8,32")
     pgcontend run "${options[@]}" --json | jq -c 'del(.partitions)' >same.json
@@ -166,6 +181,9 @@ refused() {
     pgcontend run -t 1 --set warmup=0 >run.txt
     refused 2 'with --json or --csv' run.txt
     refused 2 'cannot be the output' "$page"
+    refused 2 'star.conf is not a result' "$source_dir/conf/star.conf"
+    run pgcontend report native.json -o chart.png
+    [ "$status" = 2 ] && [ ! -e chart.png ]
 }
 
 @test "a missing gnuplot is named" {

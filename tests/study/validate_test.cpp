@@ -66,6 +66,12 @@ TEST_CASE("rows that differ only in clients are a curve, and size follows the wo
     CHECK_THAT(validation.warnings[0], ContainsSubstring("f.csv:6: skipped"));
 }
 
+TEST_CASE("a rate whose mark may separate thousands gets a warning") {
+    const Validation validation = plan_of("machine;clients;tps\ni5-4c;1;21.610\ni5-4c;4;82.233\n");
+    REQUIRE(validation.warnings.size() == 1);
+    CHECK_THAT(validation.warnings[0], ContainsSubstring("separates thousands"));
+}
+
 TEST_CASE("a machine file is found beside the CSV file, and takes changes") {
     const Folder folder;
     folder.write("mine.conf", "cores_per_socket = 3\n");

@@ -31,6 +31,9 @@ ExitStatus report_command(const Arguments& arguments) {
     if (files.empty()) throw InputError("give the files to draw; see \"pgcontend report --help\"");
     const auto output = line.value("output");
     if (!output) throw InputError("name the page to write, with -o FILE.html");
+    for (const char* picture : {".png", ".jpg", ".jpeg", ".gif", ".pdf", ".eps"})
+        if (lower_case(*output).ends_with(picture))
+            throw InputError(*output + ": a report is HTML or SVG; end the name in .html or .svg");
     check_writable(*output);
     for (const std::string& file : files)
         if (std::error_code missing; std::filesystem::equivalent(file, *output, missing))

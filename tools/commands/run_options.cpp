@@ -37,7 +37,7 @@ void refuse_misplaced_workload(const CommandLine& line) {
 void add_run_options(CommandLine& line) {
     line.add_value("clients,c", "N[,N]...", "numbers of clients; one run for each");
     line.add_setting("time,T", "SECONDS", "time",
-                     "measured time, after warm-up (a native run: 2 unless given)");
+                     "measured time, after any warm-up (a native run: 2 unless given)");
     line.add_setting("transactions,t", "N", "transactions",
                      "transactions for each client, in place of -T (not in a rehearsal)");
     line.add_setting("protocol,M", "MODE", "protocol", "simple (the default) or prepared");

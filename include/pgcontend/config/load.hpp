@@ -33,9 +33,12 @@ std::vector<NamedValue> describe(const Settings& settings);
 // One setting's value, as a file would give it. The key must exist.
 std::string setting_text(const Settings& settings, std::string_view key);
 
-// Undoes describe(): resolves the few of `values` that do not follow from the others and the
-// defaults. A work_per_transaction that was solved for yields to its single_client_tps.
-Settings from_description(const std::vector<Assignment>& values);
+// The keys that were given, between spaces. Some, such as rate = 0, differ from being left unset.
+std::string given_keys(const Settings& settings);
+
+// Undoes describe() and given_keys(): resolves those of `values` that were given, or do not follow
+// from the others. A work_per_transaction that was solved for yields to its single_client_tps.
+Settings from_description(const std::vector<Assignment>& values, const std::string& given_keys);
 
 // Raises max_connections to `backends` if it was not given, and refuses it if given and too small.
 void fit_connections(Settings& settings, std::uint32_t backends);

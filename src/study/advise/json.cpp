@@ -75,6 +75,7 @@ std::string render_json(const Advice& advice) {
         {"cautions", advice.cautions},
         {"unreleased", advice.unreleased},
         {"settings", json_object(describe(advice.asked))},
+        {"given_settings", given_keys(advice.asked)},
     };
     return json_line(json);
 }

@@ -45,9 +45,10 @@ Variables settings_in(const Cells& cells) {
     Variables settings;
     for (const char* name : copied_settings) {
         if (cells.word(name).empty()) continue;
-        settings[name] = cells.file.with_decimal_point(cells.word(name));
+        const std::string value = cells.file.with_decimal_point(cells.word(name));
         // Here a bad value can still be refused with its line.
-        resolve({{name, settings[name], cells.file.place(cells.row.line)}});
+        settings[name] =
+            setting_text(resolve({{name, value, cells.file.place(cells.row.line)}}), name);
     }
     if (const Oid version = cells.oid("server_version_num"))
         settings["server_version_num"] = std::to_string(version);
@@ -117,6 +118,13 @@ Observations import_locks(const std::string& path) {
     });
     if (backends.empty())
         throw InputError(fmt::format("{}: it shows no lock; save pg_locks under load", path));
+    // In a file that was put in lower case, I has become i.
+    for (auto& [oid, entry] : seen.catalog)
+        if (const auto table = seen.catalog.find(entry.parent);
+            entry.relkind == 'i' && table != seen.catalog.end() && table->second.relkind == 'p') {
+            entry.relkind = 'I';
+            scanned_indexes.erase(oid);
+        }
     seen.scripts = scripts_of(backends, scanned_indexes);
     return seen;
 }

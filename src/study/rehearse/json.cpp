@@ -95,6 +95,7 @@ std::string render_json(const Timeline& timeline, const Inputs& inputs) {
         {"notes", timeline.notes},
         {"machine", or_null(inputs.machine)},
         {"settings", json_object(describe(inputs.settings))},
+        {"given_settings", given_keys(inputs.settings)},
     };
     return json_line(object);
 }

@@ -21,8 +21,8 @@ std::vector<std::string> summary_of(const Field& advice) {
         sentences.push_back(
             fmt::format("Flat out, these clients would reach {} tps.", figure(capacity)));
     if (const Field smallest = advice["smallest_max_locks_per_transaction"]; smallest.exists())
-        sentences.push_back(fmt::format("A fast path that grows with max_locks_per_transaction, as "
-                                        "in PostgreSQL 18, holds every lock from a setting of {}.",
+        sentences.push_back(fmt::format("A fast path like PostgreSQL 18's holds every lock with "
+                                        "max_locks_per_transaction = {} or more.",
                                         smallest.count()));
     if (const Field table = advice["lock_table"]; table["runs_out_at_clients"].exists())
         sentences.push_back(

@@ -167,7 +167,9 @@ private:
                 if (range.low < range.high)
                     ranges += fmt::format("{} {} {}\n", bar.row, range.low, range.high);
                 if (bar.note.empty()) continue;
-                notes += fmt::format("{} {} {}\n", bar.row, std::max({bar.to, range.high, 0.0}),
+                // Past the guide, which would otherwise strike through it.
+                notes += fmt::format("{} {} {}\n", bar.row,
+                                     std::max({bar.to, range.high, bars.guide.value_or(0)}),
                                      script_.quote(bar.note, row_length));
                 longest_note = std::max(longest_note, bar.note.size());
             }

@@ -42,7 +42,8 @@ Settings settings_in(const Field& result, const std::string& place) {
     for (const NamedValue& setting : known)
         if (const Field value = settings[setting.key]; value.exists())
             values.push_back({setting.key, value.text(), place});
-    return from_description(values);
+    const Field given = result["given_settings"];
+    return from_description(values, given.exists() ? given.text() : "");
 }
 
 std::optional<std::uint32_t> clients_option(const Field& result, const Settings& settings) {

@@ -64,7 +64,7 @@ public:
     // Unless it is named, the column is the field's path joined by "_".
     void add(const std::string& pointer, std::string column = "") {
         if (column.empty()) std::ranges::replace(column = pointer.substr(1), '/', '_');
-        if (const auto index = file_.find(lower_case(column)))
+        if (const auto index = file_.find_words(lower_case(column)))
             columns_.emplace_back(json::json_pointer(pointer), *index);
     }
 
@@ -87,8 +87,10 @@ void read_run_csv(const CsvFile& file, const ResultReader& read) {
          {"/format", "/engine", "/machine", "/description", "/clients", "/interrupted",
           "/duration_s", "/transactions", "/tps", "/latency_ms/average", "/latency_ms/p50",
           "/latency_ms/p99", "/locks/fastpath_hits", "/locks/fastpath_overflows",
-          "/locks/fastpath_diverted", "/settings/clients", "/settings/transactions"})
+          "/locks/fastpath_diverted", "/given_settings", "/settings/clients",
+          "/settings/transactions"})
         columns.add(pointer);
+    columns.add("/notes/0", "notes");
     columns.add("/tps_range/0", "tps_low");
     columns.add("/tps_range/1", "tps_high");
     for (const auto& failure : failure_texts)
@@ -131,6 +133,13 @@ std::vector<MeasuredCurve> read_results(const std::string& path, const ResultRea
     if (std::ranges::any_of(title,
                             [](const Line& line) { return line.text.starts_with("tps = "); }))
         throw InputError(path + " has a run's text; run it again with --json or --csv");
+
+    if (std::ranges::none_of(title, [](const Line& line) {
+            return lower_case(line.text).find("tps") != std::string::npos;
+        }))
+        throw InputError(path +
+                         " is not a result; give what a command prints with --json or --csv, or a "
+                         "CSV of measurements with the columns machine, clients and tps");
 
     const CsvFile file = parse_csv(lines, path, {"clients"});
     if (file.rows.empty())

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "pgcontend/config/words.hpp"
 #include "run_charts.hpp"
 #include "sections.hpp"
 
@@ -12,11 +13,13 @@ namespace {
 std::string timeline_summary(const Field& rehearsal) {
     const Field migration = rehearsal["migration"];
     const Field queued = rehearsal["queued"];
-    return fmt::format("The migration: {} at {:.3f} s, with {} of {} transactions committed. {} "
-                       "queries queued behind it, and the longest stall was {:.3f} s.",
-                       in_words(migration["verdict"].text()), migration["ended_s"].number(),
-                       migration["committed"].count(), migration["transactions"].count(),
-                       figure(queued["queries"].number()), queued["longest_s"].number());
+    return fmt::format(
+        "The migration's verdict is \"{}\", at {:.3f} s, with {} of {} committed. {} "
+        "queries queued behind it, and the longest stall was {:.3f} s.",
+        in_words(migration["verdict"].text()), migration["ended_s"].number(),
+        migration["committed"].count(),
+        counted(migration["transactions"].count(), "transaction", "transactions"),
+        figure(queued["queries"].number()), queued["longest_s"].number());
 }
 
 Lines queues_of(const Field& rehearsal) {

@@ -18,6 +18,13 @@ bool is_incidental(std::string_view key) {
     return std::ranges::find(keys, key) != keys.end();
 }
 
+// Left unset, these two are up to the workload file and the model, whatever their values say.
+std::string value_of(const Settings& settings, const std::string& key) {
+    return (key == "rate" || key == "first_oid") && !settings.is_given(key)
+               ? "unset"
+               : setting_text(settings, key);
+}
+
 template <class Part>
 bool differ(std::span<const Series> group, const Part& part) {
     return std::ranges::any_of(group, [&](const Series& series) {
@@ -32,7 +39,7 @@ std::vector<std::string> telling_keys(std::span<const Series> group) {
         const std::string& key = setting.key;
         if (std::ranges::any_of(
                 group, [&](const Series& series) { return series.settings.is_given(key); }) &&
-            differ(group, [&](const Series& series) { return setting_text(series.settings, key); }))
+            differ(group, [&](const Series& series) { return value_of(series.settings, key); }))
             keys.insert(key == "design" ? keys.begin() : keys.end(), key);
     }
     return keys;
@@ -46,8 +53,7 @@ bool label_by(std::span<Series> group, const std::vector<std::string>& keys) {
         std::vector<std::string> words;
         if (machines_differ) words.push_back(series.machine);
         for (const std::string& key : keys)
-            words.push_back((key == "design" ? "" : key + '=') +
-                            setting_text(series.settings, key));
+            words.push_back((key == "design" ? "" : key + '=') + value_of(series.settings, key));
         if (words.empty()) words.push_back(setting_text(series.settings, "design"));
         series.label = fmt::to_string(fmt::join(words, " "));
         labels.insert(series.label);
@@ -122,7 +128,7 @@ Settings without(const Settings& settings, std::initializer_list<std::string_vie
 std::string identity_of(const std::string& machine, const Settings& settings) {
     std::string identity = machine;
     for (const NamedValue& setting : describe(settings))
-        (identity += '\n') += to_text(setting.value);
+        (identity += '\n') += value_of(settings, setting.key);
     return identity;
 }
 
