@@ -29,6 +29,8 @@ T snapshot(const T& changing) {
 // Starts to fetch memory that will be needed soon; any address will do. It only hides the host's
 // own misses when a transaction's locks outgrow its cache, so no scheduler hears of it.
 inline void prefetch(const void* address, std::size_t bytes = 1) {
+    // Some processors walk the page tables for null, each time.
+    if (address == nullptr) return;
     for (std::size_t offset = 0; offset < bytes; offset += cache_line_bytes)
         __builtin_prefetch(static_cast<const char*>(address) + offset);
 }
