@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The tree keeps to its layers, and check.py finds each way of breaking them in a small one.
+# The tree keeps to its layers, and includes.py finds each way of breaking them in a small one.
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -11,7 +11,7 @@ setup() {
 # finds FILE HEADER MESSAGE
 finds() {
     echo "#include $2" >"$1"
-    run "$BATS_TEST_DIRNAME/check.py" .
+    run "$BATS_TEST_DIRNAME/includes.py" .
     echo "$output"
     rm "$1"
     [ "$status" -eq 1 ]
@@ -19,7 +19,7 @@ finds() {
 }
 
 @test "every include of the project keeps to the table of layers" {
-    "$BATS_TEST_DIRNAME/check.py" "$BATS_TEST_DIRNAME/../.."
+    "$BATS_TEST_DIRNAME/includes.py" "$BATS_TEST_DIRNAME/../.."
 }
 
 @test "an include that points down the table is found" {

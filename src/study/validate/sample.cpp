@@ -2,6 +2,7 @@
 #include "rows.hpp"
 
 #include "pgcontend/platform/random.hpp"
+#include "pgcontend/stats/result.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""check.py ROOT: prints each #include that breaks the layer table of docs/architecture.md."""
+"""includes.py ROOT: prints each #include that breaks the layer table of docs/architecture.md."""
 
 import re
 import sys
