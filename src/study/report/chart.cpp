@@ -15,7 +15,7 @@ namespace pgcontend::report {
 namespace {
 
 // In pixels.
-constexpr std::size_t width = 860;
+constexpr std::size_t chart_width = 860;
 constexpr std::size_t frame_height = 140; // The title, and the axis below.
 constexpr std::size_t plot_height = 290;
 constexpr std::size_t key_row_height = 19;
@@ -115,7 +115,7 @@ public:
             std::visit([](const auto& content) { return height_of(content); }, chart.content);
         script_.line("set terminal svg size {},{} dynamic noenhanced font 'sans-serif,12' "
                      "background '#ffffff'",
-                     width, frame_height + height);
+                     chart_width, frame_height + height);
         script_.line("set encoding utf8");
         script_.line("set label 1 {} at screen 0.01, screen 1 offset 0,-1 font ',15'",
                      script_.quote(chart.title, title_length));
