@@ -253,8 +253,7 @@ CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
     read_rows(file, lines[header.index], std::span(lines).subspan(header.index + 1),
               header.separator);
     drop_unnamed_columns(file);
-    file.decimal_commas = has_decimal_commas(file.rows, header.separator);
-    file.unclear_marks = has_unclear_marks(file.rows, header.separator);
+    settle_decimal_marks(file, header.separator);
     return file;
 }
 

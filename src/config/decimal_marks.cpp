@@ -30,29 +30,26 @@ Mark mark_in(std::string_view cell) {
     return {cell[at], at, decimals == 3 && at - first <= 3 && cell[first] != '0'};
 }
 
-template <class Test>
-bool any_mark(const std::vector<CsvRow>& rows, Test test) {
-    return std::ranges::any_of(
-        rows, [&](const CsvRow& row) { return std::ranges::any_of(row.cells, test, mark_in); });
 }
 
-bool proves(const std::vector<CsvRow>& rows, char decimal_mark) {
-    return any_mark(rows, [=](Mark mark) {
-        return mark.character == decimal_mark && !mark.may_separate_thousands;
-    });
-}
-
-}
-
-bool has_decimal_commas(const std::vector<CsvRow>& rows, char separator) {
-    if (proves(rows, ',')) return true;
-    return separator == ';' && !proves(rows, '.') &&
-           any_mark(rows, [](Mark mark) { return mark.character == ','; });
-}
-
-bool has_unclear_marks(const std::vector<CsvRow>& rows, char separator) {
-    return separator != ',' && !proves(rows, ',') && !proves(rows, '.') &&
-           any_mark(rows, [](Mark mark) { return mark.may_separate_thousands; });
+void settle_decimal_marks(CsvFile& file, char separator) {
+    bool proves_points = false;
+    bool has_comma = false;
+    bool has_mark = false;
+    for (const CsvRow& row : file.rows)
+        for (const std::string& cell : row.cells) {
+            const Mark mark = mark_in(cell);
+            if (mark.character == ',' && !mark.may_separate_thousands) {
+                file.decimal_commas = true;
+                return;
+            }
+            proves_points |= mark.character == '.' && !mark.may_separate_thousands;
+            has_comma |= mark.character == ',';
+            has_mark |= mark.character != 0;
+        }
+    if (proves_points) return;
+    file.decimal_commas = separator == ';' && has_comma;
+    file.unclear_marks = separator != ',' && has_mark;
 }
 
 std::string CsvFile::with_decimal_point(std::string_view cell) const {

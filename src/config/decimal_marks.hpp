@@ -4,8 +4,8 @@
 
 namespace pgcontend {
 
-// The numbers decide it if they can, and otherwise the separator: semicolons go with commas.
-bool has_decimal_commas(const std::vector<CsvRow>& rows, char separator);
-bool has_unclear_marks(const std::vector<CsvRow>& rows, char separator);
+// Sets `decimal_commas` and `unclear_marks`. The numbers decide if they can, and otherwise the
+// separator: semicolons go with commas.
+void settle_decimal_marks(CsvFile& file, char separator);
 
 }
