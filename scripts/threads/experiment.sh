@@ -72,12 +72,19 @@ figure() {
         <<<"$values" >>"$folder/figures"
 }
 
-# compare_designs WHAT CLIENTS BEFORE AFTER COLUMN=VALUE...: our curves `before` and `after`, and the
-# gain, against those rows of published.csv. BEFORE and AFTER are the columns that tell them apart.
+# compare_designs WHAT CLIENTS BEFORE AFTER...: runs `query` with the setting BEFORE, then with those of
+# AFTER, as the curves `before` and `after`. Both are compared with the `rows` of published.csv that have
+# those settings. `query` gains the work at which one unpatched client reaches its published rate.
 compare_designs() {
-    local real_before real_after our_before our_after
-    real_before=$(published published.csv tps "clients=$2" "$3" "${@:5}")
-    real_after=$(published published.csv tps "clients=$2" "$4" "${@:5}")
+    local clients alone real_before real_after our_before our_after
+    clients=$(published published.csv clients "${rows[@]}" "$3")
+    alone=$(published published.csv tps "${rows[@]}" "$3" clients=1)
+    query+=("$(work_for "$alone" "${query[@]}" "$3")")
+    curve before "-c$clients" "${query[@]}" "$3"
+    curve after "-c$clients" "${query[@]}" "${@:4}"
+
+    real_before=$(published published.csv tps "clients=$2" "${rows[@]}" "$3")
+    real_after=$(published published.csv tps "clients=$2" "${rows[@]}" "${@:4}")
     our_before=$(ours before "$2")
     our_after=$(ours after "$2")
     figure "$1: unpatched" tps "$real_before" "$our_before"

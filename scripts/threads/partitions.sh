@@ -10,14 +10,11 @@ server=(--machine=epyc-96c max_connections=1000 max_locks_per_transaction=256
 
 # patch_query WHAT WORKLOAD SIZE_KEY SIZE SCALE PROTOCOL ALLOCATOR: leaves `query` set, with its work.
 patch_query() {
-    local rows=(machine=epyc-96c "workload=$2" "size=$4" "protocol=$6") clients alone spread
-    clients=$(published published.csv clients "${rows[@]}" design=pg17)
-    alone=$(published published.csv tps "${rows[@]}" design=pg17 clients=1)
+    local spread
+    # shellcheck disable=SC2034 # compare_designs reads it.
+    rows=(machine=epyc-96c "workload=$2" "size=$4" "protocol=$6")
     query=("${server[@]}" "workload=$2" "$3=$4" "scale=$5" "protocol=$6")
-    query+=("$(work_for "$alone" "${query[@]}" design=pg17)")
-    curve before "-c$clients" "${query[@]}" design=pg17
-    curve after "-c$clients" "${query[@]}" design=prototype "allocator=$7"
-    compare_designs "$1, 224 clients" 224 design=pg17 design=prototype "${rows[@]}"
+    compare_designs "$1, 224 clients" 224 design=pg17 design=prototype "allocator=$7"
     spread=$(our_range before 224)
     note "$1: the real OIDs are unknown, and ours, unpatched, runs from $spread tps with their placement."
 }

@@ -8,16 +8,10 @@ introduce "Buffer replacement" \
 
 # patch_select WHAT KEYS SHARED_BUFFERS
 patch_select() {
-    local query=(workload=select scale=100 design=pg15 "keys=$2" "shared_buffers=$3") clients alone
-    local rows=(machine=xeon-36c "${query[@]}")
-    local old=buffer_replacement=two_locks new=buffer_replacement=evict_lock
-    clients=$(published published.csv clients "${rows[@]}" $old)
-    alone=$(published published.csv tps "${rows[@]}" $old clients=1)
-    query+=(--machine=xeon-36c)
-    query+=("$(work_for "$alone" "${query[@]}" $old)")
-    curve before "-c$clients" "${query[@]}" $old
-    curve after "-c$clients" "${query[@]}" $new
-    compare_designs "$1, 397 clients" 397 $old $new "${rows[@]}"
+    local settings=(workload=select scale=100 design=pg15 "keys=$2" "shared_buffers=$3")
+    # shellcheck disable=SC2034 # compare_designs reads them.
+    rows=(machine=xeon-36c "${settings[@]}") query=(--machine=xeon-36c "${settings[@]}")
+    compare_designs "$1, 397 clients" 397 buffer_replacement=two_locks buffer_replacement=evict_lock
 }
 
 patch_select "1 key, 128MB" 1 128MB
