@@ -9,11 +9,6 @@ usage="usage: ${0##*/} [--rounds N] [--set KEY=VALUE]...
 PostgreSQL 17 or 18 is found through PG_CONFIG or PATH, and pgcontend through PGCONTEND or in
 build/tools. The server is a throwaway one; building its benchmark needs gcc, make and its headers."
 
-refuse() {
-    say "$@"
-    exit 2
-}
-
 rounds=3 settings=()
 while (($# > 0)); do
     case $1 in

@@ -7,8 +7,7 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 if is_installed pgcontend; then
-    say "pgcontend is installed, and this check would remove it; remove it yourself first"
-    exit 2
+    refuse "pgcontend is installed, and this check would remove it; remove it yourself first"
 fi
 install_packages git lintian bats bash-completion man-db
 

@@ -21,6 +21,12 @@ say() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2
 }
 
+# For bad usage or input.
+refuse() {
+    say "$@"
+    exit 2
+}
+
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }

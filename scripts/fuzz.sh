@@ -30,7 +30,7 @@ for name in "${names[@]}"; do
         exit 2
     fi
 done
-command -v clang++ >/dev/null || { say 'install clang and libclang-rt-dev' && exit 2; }
+command -v clang++ >/dev/null || refuse 'install clang and libclang-rt-dev'
 
 out=build-fuzz
 mkdir -p "$out"

@@ -7,7 +7,7 @@ source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 files=()
 for file; do
-    [[ -f $file ]] || { say "$file is not a file" && exit 2; }
+    [[ -f $file ]] || refuse "$file is not a file"
     files+=("$(realpath --relative-to "$root" -- "$file")")
 done
 cd "$root"

@@ -22,11 +22,6 @@ Usage: scripts/reproduce.sh [-o FILE.html] [THREAD]...
 USAGE
 }
 
-refuse() {
-    say "$*"
-    exit 2
-}
-
 output=reproduction.html
 words=$(getopt -n "${0##*/}" -o ho: -l help,output: -- "$@") || exit 2
 eval set -- "$words"
