@@ -1,5 +1,13 @@
 # What is installed beside the programs. docs/install.md has the layout.
-install_data('../scripts/sweep.sh', rename: 'pgcontend-sweep', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
+pgcontend_sweep = custom_target(
+  'pgcontend-sweep',
+  input: '../scripts/sweep.sh',
+  output: 'pgcontend-sweep',
+  depfile: 'pgcontend-sweep.d',
+  command: [find_program('join-script.sh'), '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
+  install: true,
+  install_dir: get_option('bindir'),
+)
 
 doc_dir = get_option('datadir') / 'doc/pgcontend'
 install_data('../README.md', install_dir: doc_dir)
@@ -21,7 +29,7 @@ help2man = find_program('help2man', required: man)
 if help2man.found()
   man_pages = custom_target(
     'man-pages',
-    input: [pgcontend, pgcontend_stat, files('../scripts/sweep.sh')],
+    input: [pgcontend, pgcontend_stat, pgcontend_sweep],
     output: ['man1', 'man5'],
     command: [find_program('man-pages.sh'), '@OUTDIR@', get_option('prefix') / get_option('datadir'), '@INPUT@'],
     install: true,

@@ -50,7 +50,8 @@ class Names:
             for path in root.glob("scripts/*.sh")
         }
         if "sweep.sh" in self.scripts:  # It passes on what it does not know.
-            self.scripts["sweep.sh"] |= self.commands["pgcontend run"]
+            own = re.findall(OPTION, (root / "scripts/sweep/options.sh").read_text())
+            self.scripts["sweep.sh"] = {*own, *self.commands["pgcontend run"]}
         self.any_option = set[str]().union(*self.commands.values(), *self.scripts.values())
         self.tests = "".join(path.read_text() for path in root.glob("tests/**/meson.build"))
 

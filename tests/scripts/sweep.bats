@@ -211,9 +211,9 @@ CASES
     done
 }
 
-@test "an installed sweep finds the program beside itself" {
+@test "an installed sweep is one file, and finds the program beside itself" {
     mkdir bin
-    cp "$sweep" bin/pgcontend-sweep
+    "$BATS_TEST_DIRNAME/../../packaging/join-script.sh" "$sweep" bin/pgcontend-sweep /dev/null
     cp "$PGCONTEND" bin/pgcontend
     PGCONTEND='' bin/pgcontend-sweep "${grid[@]}"
     grid_is_complete
