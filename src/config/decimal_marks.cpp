@@ -64,4 +64,10 @@ std::string CsvFile::with_decimal_point(std::string_view cell) const {
     return text;
 }
 
+std::optional<std::string> CsvFile::doubt() const {
+    if (!unclear_marks) return std::nullopt;
+    return name + ": a number such as 21.610 or 21,610 was read as about 21; if the mark separates "
+                  "thousands, remove it";
+}
+
 }

@@ -203,6 +203,7 @@ Json document_of(const Result& result, bool with_partitions) {
     Json object = figures_of(result);
     object["version"] = PGCONTEND_VERSION;
     object["description"] = result.workload;
+    object["has_work"] = result.has_work();
     object["groups"] = groups_of(result);
     object["memory"] = memory_of(result.regions);
     if (result.host) object["host"] = json_of(*result.host);
@@ -248,6 +249,7 @@ Json columns_of(const Result& result) {
             prediction ? Json(prediction->time_shares[activity]) : Json("");
     columns["given_settings"] = given_keys(result.settings);
     columns["notes"] = fmt::to_string(fmt::join(result.notes, "; "));
+    columns["has_work"] = result.has_work();
     return columns;
 }
 

@@ -183,6 +183,11 @@ SQL
     capture --statements-csv statements.csv | grep -E '^ +4 .* 4000 '
 }
 
+@test "calls whose mark may separate thousands get a warning" {
+    printf '%s\n' 'queryid;calls;query' '1;1.200;TABLE plain' '2;900;TABLE orders' >statements.csv
+    capture --statements-csv statements.csv 2>&1 | grep 'statements.csv: .* separates thousands'
+}
+
 @test "a script reads the same however it was saved, and its title is named as the cause" {
     printf '\xef\xbb\xbf\\SET id RANDOM(1, 9);\r\n\r\n\xc2\xa0select\xc2\xa0* FROM ORDERS WHERE id = :id;;\r\n' >saved.sql
     capture -f saved.sql

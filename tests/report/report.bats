@@ -55,6 +55,22 @@ refused() {
     shows 'star: measured on PostgreSQL'
 }
 
+@test "a rate whose mark may separate thousands gets a warning" {
+    printf '%s\n' 'machine;clients;tps' 'i5-4c;1;21.610' 'i5-4c;4;82.233' >unclear.csv
+    draw unclear.csv 2>&1 | grep 'unclear.csv: .* separates thousands'
+}
+
+@test "a workload file's timed steps count as work, unless the results are too old to say" {
+    draw odd-run.json
+    [ "$(count_of 'not SQL throughput')" = 0 ]
+    pgcontend run --workload "$odd_name.workload" -t 10 --csv >timed.csv
+    draw timed.csv
+    [ "$(count_of 'not SQL throughput')" = 0 ]
+    jq -c 'del(.has_work)' odd-run.json >old.json
+    draw old.json
+    shows 'not SQL throughput unless'
+}
+
 @test "measured and modelled runs never share a chart" {
     pgcontend run --machine i5-4c -c 1,2 --json >modelled.json
     draw native.json modelled.json

@@ -39,10 +39,11 @@ ExitStatus report_command(const Arguments& arguments) {
         if (std::error_code missing; std::filesystem::equivalent(file, *output, missing))
             throw InputError(file + " is to be drawn, so it cannot be the output; give -o another");
 
+    const report::Sources sources{files, warn};
     Draft(*output,
           lower_case(*output).ends_with(".svg")
-              ? report::render_first_chart(files)
-              : report::render_page(files, line.value("title").value_or("pgcontend report")))
+              ? report::render_first_chart(sources)
+              : report::render_page(sources, line.value("title").value_or("pgcontend report")))
         .put_in_place();
     inform("wrote " + *output);
     return exit_done;

@@ -33,6 +33,8 @@ struct CsvFile {
     // "0,5ms" becomes "0.5ms" if the file has decimal commas. It is then unclear what "1.234"
     // means, so that throws an InputError with no place. Other text stays as it is.
     std::string with_decimal_point(std::string_view cell) const;
+    // What a reader of fractions must tell the user if the marks are unclear.
+    std::optional<std::string> doubt() const;
 };
 
 // The header is the first line that names all of `required`, and it shows the separator: a comma,

@@ -210,7 +210,7 @@ Observations observe_server(const Request& request) {
     const auto add = [&](std::vector<StatementRow> rows) {
         std::ranges::move(top_statements(std::move(rows), request), std::back_inserter(scripts));
     };
-    if (!request.statements_csv.empty()) add(read_statements(request.statements_csv));
+    if (!request.statements_csv.empty()) add(read_statements(request));
 
     Observer observer(request);
     if (request.live_statements) add(observer.live_statements());

@@ -47,9 +47,11 @@ void merge_users(std::vector<StatementRow>& rows) {
 
 }
 
-std::vector<StatementRow> read_statements(const std::string& path) {
+std::vector<StatementRow> read_statements(const Request& request) {
+    const CsvFile file = read_csv(request.statements_csv, {"query", "calls"});
+    if (const auto doubt = file.doubt()) request.warn(*doubt);
     std::vector<StatementRow> rows;
-    for_each_row(read_csv(path, {"query", "calls"}), [&](const Cells& cells) {
+    for_each_row(file, [&](const Cells& cells) {
         const std::string id = queryid_of(cells);
         rows.push_back({id.empty() ? fmt::format("line_{}", cells.row.line) : id,
                         cells.text("query"), cells.real("calls"), cells.real("mean_exec_time")});

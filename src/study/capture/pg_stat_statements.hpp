@@ -12,7 +12,7 @@ struct StatementRow {
     double mean_exec_ms = 0;
 };
 
-std::vector<StatementRow> read_statements(const std::string& path);
+std::vector<StatementRow> read_statements(const Request& request);
 
 // The most called of those that have a plan, with their sample parameters.
 std::vector<Script> top_statements(std::vector<StatementRow> rows, const Request& request);

@@ -83,7 +83,7 @@ std::string RealCurves::match(Series& series) {
 
     Curve& curve = curves_[best->second];
     const Measurements& measured = *curve.series.measured;
-    if (!has_work(series.settings)) {
+    if (!series.has_work.value_or(false)) {
         const Point& fewest = measured.points.front();
         return fewest.x != 1 ? ""
                              : fmt::format("there are measurements of PostgreSQL for this curve; "

@@ -87,7 +87,7 @@ void read_run_csv(const CsvFile& file, const ResultReader& read) {
          {"/format", "/engine", "/machine", "/description", "/clients", "/interrupted",
           "/duration_s", "/transactions", "/tps", "/latency_ms/average", "/latency_ms/p50",
           "/latency_ms/p99", "/locks/fastpath_hits", "/locks/fastpath_overflows",
-          "/locks/fastpath_diverted", "/given_settings", "/settings/clients",
+          "/locks/fastpath_diverted", "/given_settings", "/has_work", "/settings/clients",
           "/settings/transactions"})
         columns.add(pointer);
     columns.add("/notes/0", "notes");
@@ -120,7 +120,8 @@ void read_validation_csv(const CsvFile& file, const ResultReader& read) {
 
 }
 
-std::vector<MeasuredCurve> read_results(const std::string& path, const ResultReader& read) {
+std::vector<MeasuredCurve> read_results(const std::string& path, const ResultReader& read,
+                                        const std::function<void(std::string_view)>& warn) {
     const std::vector<Line> lines = read_lines(path);
     if (std::ranges::all_of(lines, [](const Line& line) { return trimmed(line.text).empty(); }))
         throw InputError(path + " is empty; did the command that wrote it fail?");
@@ -144,6 +145,7 @@ std::vector<MeasuredCurve> read_results(const std::string& path, const ResultRea
     const CsvFile file = parse_csv(lines, path, {"clients"});
     if (file.rows.empty())
         throw InputError(file.place(file.header_line) + ": no rows follow the header");
+    if (const auto doubt = file.doubt()) warn(*doubt);
     if (file.find("predicted_tps"))
         read_validation_csv(file, read);
     else if (file.find("engine"))

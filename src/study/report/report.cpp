@@ -79,12 +79,12 @@ private:
     std::size_t results_ = 0;
 };
 
-std::vector<Section> sections_of(const std::vector<std::string>& paths) {
+std::vector<Section> sections_of(const Sources& sources) {
     RealCurves real;
     Outline outline;
-    for (const std::string& path : paths)
-        real.add(measured_series(
-            read_results(path, [&](const Field& result) { outline.add(result); }), path));
+    const ResultReader add = [&](const Field& result) { outline.add(result); };
+    for (const std::string& path : sources.paths)
+        real.add(measured_series(read_results(path, add, sources.warn), path));
     std::vector<Section> sections = std::move(outline).sections(real);
 
     SeriesSet unmatched;
@@ -99,12 +99,12 @@ std::vector<Section> sections_of(const std::vector<std::string>& paths) {
 
 }
 
-std::string render_page(const std::vector<std::string>& paths, const std::string& title) {
-    return render_html(title, sections_of(paths));
+std::string render_page(const Sources& sources, const std::string& title) {
+    return render_html(title, sections_of(sources));
 }
 
-std::string render_first_chart(const std::vector<std::string>& paths) {
-    for (const Section& section : sections_of(paths))
+std::string render_first_chart(const Sources& sources) {
+    for (const Section& section : sections_of(sources))
         for (const auto& block : section.blocks)
             if (const auto* chart = std::get_if<Chart>(&block))
                 return fmt::format("{}<!-- pgcontend {}, format {} -->\n", draw(*chart, ""),

@@ -69,6 +69,13 @@ void read_cautions(Run& run, const Field& result) {
                 "some transactions failed with \"{}\", and are not in the tps", failure.message));
 }
 
+std::optional<bool> has_work_in(const Field& result, const Settings& settings) {
+    if (result["has_work"].exists()) return result["has_work"].flag();
+    if (settings.work_per_transaction > Duration::zero() || settings.single_client_tps > 0)
+        return true;
+    return settings.workload_file.empty() ? std::optional(false) : std::nullopt;
+}
+
 std::string machine_in(const Field& result) {
     const std::string engine = lower_case(result["engine"].text());
     if (engine != "native" && engine != "model")
@@ -93,6 +100,7 @@ Series series_in(const Field& result) {
 
     Series series{machine_in(result), without(settings, {"clients", "seed"}),
                   result["description"].exists() ? result["description"].text() : ""};
+    series.has_work = has_work_in(result, settings);
     series.runs[run.clients].push_back(std::move(run));
     return series;
 }

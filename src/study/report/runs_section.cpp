@@ -41,8 +41,8 @@ private:
 };
 
 void add_cautions(Cautions& cautions, const Series& series) {
-    if (!has_work(series.settings))
-        cautions.add(series, series.settings.workload_file.empty()
+    if (!series.has_work.value_or(false))
+        cautions.add(series, series.has_work.has_value()
                                  ? "work_per_transaction is 0, so no time goes to parsing, "
                                    "planning or execution, and tps is not SQL throughput"
                                  : "work_per_transaction is 0, so tps is not SQL throughput unless "

@@ -50,6 +50,9 @@ struct Series {
     Settings settings;
     std::string description;
     std::map<std::uint32_t, std::vector<Run>> runs = {}; // By clients; several are repeats.
+    // Whether any time stands for SQL. Nothing: the results do not say, and a workload file
+    // decides.
+    std::optional<bool> has_work = {};
 
     std::string label = {};
     std::optional<Measurements> measured = {};
@@ -71,11 +74,6 @@ private:
     std::vector<Series> series_;
     std::map<std::string, std::size_t> positions_;
 };
-
-// Whether any time stands for SQL.
-inline bool has_work(const Settings& settings) {
-    return settings.work_per_transaction > Duration::zero() || settings.single_client_tps > 0;
-}
 
 // `settings`, with these keys back at their defaults.
 Settings without(const Settings& settings, std::initializer_list<std::string_view> keys);

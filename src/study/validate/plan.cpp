@@ -141,10 +141,7 @@ Validation plan_validation(const std::string& path, const ValidationOptions& opt
             std::erase_if(curve.points,
                           [&](const MeasuredPoint& point) { return !lines.contains(point.line); });
     }
-    if (file.unclear_marks)
-        validation.warnings.push_back(file.name +
-                                      ": a number such as 21.610 or 21,610 was read as about 21; "
-                                      "if the mark separates thousands, remove it");
+    if (const auto doubt = file.doubt()) validation.warnings.push_back(*doubt);
     skip_curves_without_one_client(validation, file);
     for (const MeasuredCurve& curve : validation.curves)
         validation.scorable_points += scored_points(curve);
