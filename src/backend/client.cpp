@@ -37,10 +37,7 @@ const Transaction& Client::choose(const Workload& workload) {
     const std::vector<WeightedTransaction>& mix = workload.groups[group].mix;
     auto chosen = mix.begin();
     if (mix.size() > 1) {
-        double total = 0;
-        for (const WeightedTransaction& entry : mix)
-            total += entry.weight;
-        double point = total * random.fraction();
+        double point = workload.groups[group].total_weight() * random.fraction();
         for (; chosen + 1 != mix.end() && point >= chosen->weight; ++chosen)
             point -= chosen->weight;
     }

@@ -6,11 +6,20 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
-Failure failure_of(PinResult::Status status) {
-    if (status == PinResult::Status::read_failed) return Failure::read_failed;
-    if (status == PinResult::Status::write_failed) return Failure::write_failed;
-    if (status == PinResult::Status::too_many_pins) return Failure::too_many_pins;
-    return Failure::no_unpinned_buffers;
+std::optional<Failure> failure_of(PinResult::Status status) {
+    switch (status) {
+    case PinResult::Status::pinned:
+        break;
+    case PinResult::Status::no_unpinned_buffers:
+        return Failure::no_unpinned_buffers;
+    case PinResult::Status::read_failed:
+        return Failure::read_failed;
+    case PinResult::Status::write_failed:
+        return Failure::write_failed;
+    case PinResult::Status::too_many_pins:
+        return Failure::too_many_pins;
+    }
+    return std::nullopt;
 }
 
 }
@@ -113,7 +122,7 @@ bool Interpreter::perform(const step::Read& step) {
     for (std::uint32_t offset = 0; offset < run->blocks; ++offset) {
         const PageTag tag = PageTag::of(relation, run->first_block + offset);
         const PinResult pin = buffers_.pin(tag);
-        if (pin.status != PinResult::Status::pinned) return fail(failure_of(pin.status));
+        if (const auto failure = failure_of(pin.status)) return fail(*failure);
         ++outcome_.buffer_accesses;
         if (step.write)
             buffers_.change(pin.buffer, tag);

@@ -66,13 +66,13 @@ public:
             for (const std::uint32_t tenant : tenants)
                 for (std::uint32_t relation = 0; relation < extent.relations; ++relation)
                     if (!load({extent.first_relation + relation, extent.first_block, extent.blocks},
-                              tenant, buffers_))
+                              tenant, buffers_, false))
                         return false;
         return true;
     }
 
     // The clock sweep keeps a different set of pages than the hottest, so let it turn the pool
-    // over, unless that takes too long.
+    // over, unless that takes too long. Only now can it matter which pages are dirty.
     void settle() {
         const std::uint64_t enough_reads = 3 * buffers_;
         const std::uint64_t enough_steps = 64 * buffers_;
@@ -91,18 +91,21 @@ public:
                 if (std::holds_alternative<step::DrawKey>(step)) key = client.random.fraction();
                 const auto* const read = std::get_if<step::Read>(&step);
                 const auto run = read ? choose_pages(*read, key, client.random) : std::nullopt;
-                if (run && !load(*run, client.tenant, enough_reads)) return;
+                if (run && !load(*run, client.tenant, enough_reads, read->write)) return;
             }
         }
     }
 
 private:
-    bool load(const PageRun& run, std::uint32_t tenant, std::uint64_t read_limit) {
+    bool load(const PageRun& run, std::uint32_t tenant, std::uint64_t read_limit, bool write) {
         const Oid oid = workload_.tenants.oid(workload_.relations[run.relation], tenant);
         for (std::uint32_t offset = 0; offset < run.blocks; ++offset) {
             if (counters_.reads >= read_limit) return false;
-            const PinResult pin = manager_.pin(PageTag::of(oid, run.first_block + offset));
-            if (pin.status == PinResult::Status::pinned) manager_.unpin(pin.buffer);
+            const PageTag tag = PageTag::of(oid, run.first_block + offset);
+            const PinResult pin = manager_.pin(tag);
+            if (pin.status != PinResult::Status::pinned) continue;
+            if (write) manager_.change(pin.buffer, tag);
+            manager_.unpin(pin.buffer);
         }
         return true;
     }

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 #include <utility>
 
@@ -45,7 +46,10 @@ void Draft::fail() const {
     throw std::system_error(cause, std::generic_category(), "cannot write " + path_);
 }
 
-void check_writable(const std::string& path) {
+void check_writable(const std::string& path, const std::vector<std::string>& inputs) {
+    for (const std::string& input : inputs)
+        if (std::error_code missing; std::filesystem::equivalent(input, path, missing))
+            throw InputError(input + " is to be read, so it cannot be the output; give -o another");
     if (struct stat old{}; path.empty() || (stat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode)))
         throw InputError(fmt::format("\"{}\" is not a regular file; give -o another", path));
     const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';

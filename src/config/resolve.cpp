@@ -186,6 +186,11 @@ Settings resolve(const std::vector<Assignment>& assignments) {
     return settings;
 }
 
+std::string workload_name(const Settings& settings) {
+    return settings.workload_file.empty() ? setting_text(settings, "workload")
+                                          : settings.workload_file;
+}
+
 void fit_connections(Settings& settings, std::uint32_t backends) {
     if (backends <= settings.max_connections) return;
     if (settings.is_given("max_connections"))

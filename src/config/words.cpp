@@ -1,5 +1,6 @@
 #include "pgcontend/config/words.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -59,21 +60,34 @@ std::string lower_case(std::string_view text) {
     return lower;
 }
 
-std::string in_quotes(std::string_view text) {
-    constexpr std::size_t longest = 80;
-    std::size_t shown = std::min(text.size(), longest);
-    while (shown > 0 && shown < text.size() && continues_a_character(text[shown]))
-        --shown;
-
-    std::string result = "\"";
-    for (const char c : text.substr(0, shown)) {
+std::string printable(std::string_view text) {
+    std::string result;
+    for (const char c : text) {
         const auto byte = static_cast<unsigned char>(c);
         if (byte < 0x20 || byte == 0x7f)
             result += fmt::format("\\x{:02x}", byte);
         else
             result += c;
     }
-    return result + (shown < text.size() ? "...\"" : "\"");
+    return result;
+}
+
+std::string in_quotes(std::string_view text) {
+    constexpr std::size_t longest = 80;
+    std::size_t shown = std::min(text.size(), longest);
+    while (shown > 0 && shown < text.size() && continues_a_character(text[shown]))
+        --shown;
+
+    return '"' + printable(text.substr(0, shown)) + (shown < text.size() ? "...\"" : "\"");
+}
+
+std::string shell_word(std::string_view text) {
+    const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
+        return is_word_character(c) ||
+               std::string_view("+,-./:=").find(c) != std::string_view::npos;
+    });
+    return plain ? std::string(text)
+                 : '\'' + boost::replace_all_copy(std::string(text), "'", "'\\''") + '\'';
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {

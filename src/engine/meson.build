@@ -21,18 +21,4 @@ engine = declare_dependency(
 
 subdir('explorer')
 subdir('model')
-
-calibration = declare_dependency(
-  link_with: static_library(
-    'calibration',
-    files(
-      'native/calibration.cpp',
-      'native/calibration_cycle.cpp',
-      'native/calibration_file.cpp',
-      'native/calibration_probes.cpp',
-      'native/calibration_topology.cpp',
-    ),
-    dependencies: [engine, model, hwloc, threads],
-  ),
-  dependencies: [model],
-)
+subdir('calibration')

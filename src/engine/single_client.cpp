@@ -17,6 +17,13 @@ constexpr double tolerance = 0.01;
 constexpr Duration trial_time = 300ms;
 constexpr double max_trial_transactions = 1e6;
 
+[[noreturn]] void refuse_single_client_tps(const Settings& settings, double reachable) {
+    settings.refuse("single_client_tps",
+                    fmt::format("one client reaches only {:.0f} tps even with no work outside the "
+                                "lock and buffer managers; ask for less",
+                                reachable));
+}
+
 }
 
 Settings one_client_flat_out(const Settings& settings) {
@@ -40,11 +47,10 @@ Settings one_client_flat_out(const Settings& settings) {
     return trial;
 }
 
-void refuse_single_client_tps(const Settings& settings, double reachable) {
-    settings.refuse("single_client_tps",
-                    fmt::format("one client reaches only {:.0f} tps even with no work outside the "
-                                "lock and buffer managers; ask for less",
-                                reachable));
+Duration work_beside(Duration bare, const Settings& settings) {
+    const Duration work = from_seconds(1 / settings.single_client_tps) - bare;
+    if (work < Duration::zero()) refuse_single_client_tps(settings, 1 / to_seconds(bare));
+    return work;
 }
 
 std::optional<Duration> solve_work_per_transaction(const Settings& settings, const Runner& run) {

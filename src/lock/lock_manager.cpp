@@ -54,6 +54,7 @@ LockResult LockManager::begin_transaction() {
 }
 
 LockManager::Attempt LockManager::acquire_shared(LocalLock& local, const LockRequest& request) {
+    kept_ -= local.is_kept ? 1 : 0; // It is about to be held, or given up.
     const bool is_eligible = fast_ && WeakPath::is_eligible(request.tag);
     if (!is_eligible || !is_weak(request.mode))
         local.hash_tag();
@@ -91,8 +92,7 @@ void LockManager::rollback_to_savepoint() {
 
 void LockManager::release_if_unheld(LocalLock& local) {
     if (local.is_held()) return;
-    if (!may_keep_)
-        counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, local_.size());
+    counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, held());
     if (local.proclock == nullptr) {
         fast_->release(local);
         fast_->end_releases();
@@ -108,44 +108,42 @@ void LockManager::release_if_unheld(LocalLock& local) {
     charge(Work::routine);
     // Reading the table's fill means reading lines that others write, so it is done sparingly.
     constexpr std::uint32_t endings_per_sample = 64;
-    const bool is_peak = !may_keep_ && local_.size() > counters_.peak_held;
+    const bool is_peak = held() > counters_.peak_held;
+    if (is_peak) counters_.peak_held = held();
     if (is_peak || endings_++ % endings_per_sample == 0) sample_fill();
 
     transaction_.end();
     journal_.clear();
 
-    HeldLocks held;
-    std::uint64_t in_use = 0; // The local table may also have inherited locks.
-    local_.erase_if([&](LocalLock& local) {
-        in_use += local.is_kept ? 0 : 1;
-        return end_hold(local, ending, held);
-    });
+    HeldLocks shown;
+    kept_ = 0;
+    local_.erase_if([&](LocalLock& local) { return end_hold(local, ending, shown); });
     if (fast_) fast_->end_releases();
-    counters_.peak_held = std::max(counters_.peak_held, in_use);
     main_.release_marked();
-    return held;
+    return shown;
 }
 
 // True if the local entry is to go.
-bool LockManager::end_hold(LocalLock& local, Ending ending, HeldLocks& held) {
+bool LockManager::end_hold(LocalLock& local, Ending ending, HeldLocks& shown) {
     // A lock is inherited for one transaction. If that had no use for it, it goes.
     if (local.is_kept) return fast_->release(local);
 
     const LockTagType type = local.tag.tag.type;
     const bool was_fast = local.proclock == nullptr;
-    held.relation_locks += type == LockTagType::relation ? 1 : 0;
+    shown.relation_locks += type == LockTagType::relation ? 1 : 0;
     local.transaction_holds = 0;
     const bool stays =
         local.session_holds > 0
             ? ending == Ending::commit || (ending == Ending::abort && type == LockTagType::advisory)
             : ending == Ending::commit && was_fast && may_keep_ && fast_->try_keep(local);
     if (stays) {
-        held.fastpath_locks += was_fast ? 1 : 0;
+        shown.fastpath_locks += was_fast ? 1 : 0;
+        kept_ += local.is_kept ? 1 : 0;
         return false;
     }
 
     if (was_fast)
-        held.fastpath_locks += fast_->release(local) ? 1 : 0;
+        shown.fastpath_locks += fast_->release(local) ? 1 : 0;
     else
         local.proclock->releasing.edit().add(local.mode);
     // Before the lock itself goes, as in PostgreSQL: its holder is done with it.

@@ -100,7 +100,7 @@ void calibrate_compute() {
 // MADV_POPULATE_WRITE (Linux 5.14) returns an error where a write would raise SIGBUS.
 bool commit_memory(std::byte* first, std::size_t bytes) {
     const std::size_t into_page =
-        reinterpret_cast<std::uintptr_t>(first) % static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+        reinterpret_cast<std::uintptr_t>(first) % static_cast<std::size_t>(getpagesize());
     while (madvise(first - into_page, bytes + into_page, MADV_POPULATE_WRITE) != 0)
         if (errno != EINTR) return false;
     return true;

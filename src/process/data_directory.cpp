@@ -9,7 +9,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,9 +23,6 @@ constexpr std::string_view name_prefix = name_template.substr(0, name_template.f
 // Further relations share these files, each through its own descriptor, so that a large schema
 // starts as fast as a small one.
 constexpr std::uint32_t max_files = 4096;
-
-constexpr std::uint32_t reserved_descriptors = 10; // PostgreSQL's NUM_RESERVED_FDS,
-constexpr std::uint32_t fewest_open_files = 48;    // and FD_MINFREE.
 
 std::string file_name(std::uint32_t relation) {
     return std::to_string(relation % max_files);
@@ -74,26 +70,17 @@ void remove_abandoned_in(const std::string& parent) {
         parent, std::generic_category().message(error)));
 }
 
-std::uint32_t open_descriptors() {
-    const auto listed = std::distance(fs::directory_iterator("/proc/self/fd"), {});
-    return static_cast<std::uint32_t>(listed - 1); // The listing has one itself.
-}
-
-}
-
-std::uint32_t max_open_files(const Settings& settings) {
-    return settings.max_files_per_process - reserved_descriptors;
 }
 
 DataDirectory::DataDirectory(const Settings& settings, const Workload& workload)
-    : max_open_files_(pgcontend::max_open_files(settings)) {
+    : limit_(DescriptorLimit::of(settings)) {
     const std::string parent = temporary_folder();
     remove_abandoned_in(parent);
     const auto needed = files_needed(workload);
     if (needed.none()) return;
     try {
         create(parent);
-        fit_descriptor_limit(settings);
+        limit_ = DescriptorLimit::of_this_process(settings);
         for (std::uint32_t file = 0; file < max_files; ++file)
             if (needed[file] &&
                 mknodat(descriptor_, file_name(file).c_str(), S_IFREG | 0600, 0) != 0)
@@ -130,24 +117,6 @@ void DataDirectory::create(const std::string& parent) {
         if (descriptor_ < 0 || flock(descriptor_, LOCK_EX) != 0 || fstat(descriptor_, &status) != 0)
             fail_to_create(parent);
     }
-}
-
-// As set_max_safe_fds does: the soft limit is obeyed, not raised.
-void DataDirectory::fit_descriptor_limit(const Settings& settings) {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    const std::uint32_t in_use = open_descriptors();
-    const auto allowed = static_cast<std::int64_t>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX));
-    const std::int64_t usable = allowed - in_use - reserved_descriptors;
-    const std::int64_t wanted =
-        std::int64_t{max_open_files_} - (settings.release <= 15 ? in_use : 0);
-    if (std::min(usable, wanted) < fewest_open_files)
-        throw std::runtime_error(fmt::format(
-            "insufficient file descriptors available to start a backend; raise {} to at least {}",
-            usable < wanted ? "ulimit -n" : "max_files_per_process",
-            fewest_open_files + reserved_descriptors + in_use));
-    is_short_of_descriptors_ = usable < wanted;
-    max_open_files_ = static_cast<std::uint32_t>(std::min(usable, wanted));
 }
 
 void DataDirectory::remove() {

@@ -35,7 +35,8 @@ void close_file(int descriptor) {
 DescriptorCache::DescriptorCache(const Settings& settings, const Workload& workload,
                                  const DataDirectory* directory, FileCounters& counters)
     : workload_(workload), directory_(directory), counters_(counters),
-      capacity_(directory != nullptr ? directory->max_open_files() : max_open_files(settings)) {}
+      capacity_(
+          (directory != nullptr ? directory->limit() : DescriptorLimit::of(settings)).open_files) {}
 
 // Nothing is reported: a simulated backend's fiber has ended by now.
 DescriptorCache::~DescriptorCache() {

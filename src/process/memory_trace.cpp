@@ -1,8 +1,8 @@
-// Both ends of the exchange with the recording process. They are the same program, so plain data
-// travels as its bytes.
+// The recording process: how it starts, what it is asked and what it answers.
 #include "pgcontend/process/memory_trace.hpp"
 
 #include "allocators/designs.hpp"
+#include "exchange.hpp"
 #include "pgcontend/process/jemalloc.hpp"
 #include "recorder.hpp"
 
@@ -10,7 +10,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <span>
 #include <system_error>
 
 #include <spawn.h>
@@ -25,59 +24,6 @@ namespace {
 constexpr std::string_view hidden_argument = "--be-the-memory-recorder";
 
 enum class Reply : std::uint8_t { trace, no_jemalloc };
-
-// A file that holds first the request, and then the reply.
-class Exchange {
-public:
-    explicit Exchange(int descriptor) : file_(fdopen(descriptor, "r+")) {
-        if (file_ == nullptr)
-            throw std::system_error(errno, std::generic_category(), "memory trace");
-    }
-    ~Exchange() { std::fclose(file_); }
-    Exchange(const Exchange&) = delete;
-    Exchange& operator=(const Exchange&) = delete;
-
-    int descriptor() const { return fileno(file_); }
-
-    template <class T>
-    void put(const T& value) {
-        static_assert(std::is_trivially_copyable_v<T>);
-        check(std::fwrite(&value, sizeof value, 1, file_) == 1);
-    }
-    template <class T>
-    T get() {
-        T value;
-        check(std::fread(&value, sizeof value, 1, file_) == 1);
-        return value;
-    }
-    template <class T>
-    void put_all(const std::vector<T>& values) {
-        put(values.size());
-        for (const T& value : values)
-            put(value);
-    }
-    template <class T>
-    std::vector<T> get_all() {
-        std::vector<T> values(get<std::size_t>());
-        for (T& value : values)
-            value = get<T>();
-        return values;
-    }
-
-    // Call before changing between writing and reading.
-    void rewind() { check(std::fflush(file_) == 0 && std::fseek(file_, 0, SEEK_SET) == 0); }
-    void clear() {
-        rewind();
-        check(ftruncate(descriptor(), 0) == 0);
-    }
-
-    static void check(bool succeeded) {
-        if (!succeeded) throw std::runtime_error("could not record the workload's allocations");
-    }
-
-private:
-    std::FILE* file_;
-};
 
 void answer(Exchange& exchange) {
     auto settings = exchange.get<AllocatorSettings>();
@@ -152,8 +98,7 @@ void run_recorder(const Settings& settings, const Exchange& exchange) {
                                 "could not start the memory recorder");
 
     int status = 0; // Stays so if SIGCHLD is ignored; then a failure shows as a short reply.
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-    }
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     Exchange::check(status == 0);
 }
 

@@ -14,6 +14,7 @@ process_common = declare_dependency(
       'allocators/jemalloc.cpp',
       'allocators/pool.cpp',
       'data_directory.cpp',
+      'descriptor_limit.cpp',
       'heap.cpp',
       'memory_context.cpp',
       'memory_trace.cpp',

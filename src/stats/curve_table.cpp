@@ -1,5 +1,6 @@
 // Several client counts at a glance, in ASCII and 72 columns, so that it survives a mailing list.
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/words.hpp"
 #include "pgcontend/stats/render.hpp"
 
 #include <fmt/format.h>
@@ -28,7 +29,8 @@ std::optional<std::size_t> main_wait(std::span<const Result> curve) {
 
 std::string heading(const Result& result) {
     const Settings& settings = result.settings;
-    std::string text = fmt::format("{}\n{}", result.workload, setting_text(settings, "design"));
+    std::string text =
+        fmt::format("{}\n{}", printable(result.workload), setting_text(settings, "design"));
     if (settings.is_given("allocator")) text += ", " + setting_text(settings, "allocator");
     return fmt::format("{}, {}\n", text, whereabouts(result));
 }

@@ -1,11 +1,8 @@
-// The JSON, and the CSV that is cut from it. A new counter needs one line here to reach both.
+// A new counter needs one line here to reach both the JSON and the CSV.
 #include "pgcontend/stats/json.hpp"
 
-#include "pgcontend/config/csv.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
-
-#include <fmt/format.h>
 
 namespace pgcontend {
 namespace {
@@ -172,7 +169,8 @@ Json groups_of(const Result& result) {
     return groups;
 }
 
-// The figures that every run has, whatever its size. These are the CSV's columns too.
+}
+
 Json figures_of(const Result& result) {
     const KernelCounters& kernel = result.totals.kernel;
     Json object = {
@@ -199,7 +197,7 @@ Json figures_of(const Result& result) {
     return object;
 }
 
-Json document_of(const Result& result, bool with_partitions) {
+Json json_of(const Result& result, bool with_partitions) {
     Json object = figures_of(result);
     object["version"] = PGCONTEND_VERSION;
     object["description"] = result.workload;
@@ -222,43 +220,6 @@ Json document_of(const Result& result, bool with_partitions) {
     return object;
 }
 
-void add_columns(Json& columns, const std::string& name, const Json& value) {
-    if (!value.is_object()) {
-        columns[name] = value;
-        return;
-    }
-    for (const auto& [key, member] : value.items())
-        add_columns(columns, name.empty() ? key : fmt::format("{}_{}", name, key), member);
-}
-
-Json columns_of(const Result& result) {
-    Json columns;
-    add_columns(columns, "", figures_of(result));
-    const auto& prediction = result.prediction;
-    columns["machine"] = prediction ? prediction->machine : "";
-    columns["tps_low"] = prediction ? prediction->tps_range[0] : result.tps();
-    columns["tps_high"] = prediction ? prediction->tps_range[1] : result.tps();
-    // A setting named like a figure yields to what really happened, and comes again below.
-    for (const auto& [key, value] : describe(result.settings))
-        columns.emplace(key, json_value(value));
-    columns["settings_clients"] = result.settings.clients;
-    columns["settings_transactions"] = result.settings.transactions;
-    columns["description"] = result.workload;
-    for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
-        columns[fmt::format("model_time_{}", activity_names[activity].key)] =
-            prediction ? Json(prediction->time_shares[activity]) : Json("");
-    columns["given_settings"] = given_keys(result.settings);
-    columns["notes"] = fmt::to_string(fmt::join(result.notes, "; "));
-    columns["has_work"] = result.has_work();
-    return columns;
-}
-
-std::string csv_field(const Json& value) {
-    return value.is_string() ? csv_text(value.get<std::string>()) : value.dump();
-}
-
-}
-
 Json json_value(const Value& value) {
     return std::visit([](const auto& held) { return Json(held); }, value);
 }
@@ -275,11 +236,11 @@ std::string json_line(const Json& object) {
 }
 
 std::string render_json(const Result& result) {
-    return json_line(document_of(result, true));
+    return json_line(json_of(result));
 }
 
 std::string render_json(const Snapshot& snapshot) {
-    Json object = document_of(snapshot.so_far, snapshot.views.partitions);
+    Json object = json_of(snapshot.so_far, snapshot.views.partitions);
     object["segment"] = snapshot.segment;
     object["postmaster_pid"] = snapshot.postmaster_pid;
     object["lock_table"] = json_of(snapshot.lock_table);
@@ -287,21 +248,6 @@ std::string render_json(const Snapshot& snapshot) {
     if (snapshot.views.locks) object["pg_locks"] = json_of(lock_table(snapshot));
     if (snapshot.views.buffers) object["buffer_cache"] = json_of(buffer_table(snapshot));
     return json_line(object);
-}
-
-std::string render_csv_header() {
-    const Json columns = columns_of(Result{});
-    std::vector<std::string> names;
-    for (const auto& column : columns.items())
-        names.push_back(column.key());
-    return fmt::format("{}\n", fmt::join(names, ","));
-}
-
-std::string render_csv_row(const Result& result) {
-    std::vector<std::string> fields;
-    for (const Json& value : columns_of(result))
-        fields.push_back(csv_field(value));
-    return fmt::format("{}\n", fmt::join(fields, ","));
 }
 
 }

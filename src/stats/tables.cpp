@@ -1,5 +1,7 @@
 #include "tables.hpp"
 
+#include "pgcontend/config/words.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -62,7 +64,7 @@ std::string cell_text(const Cell& cell) {
     if (!cell) return "";
     if (const auto* flag = std::get_if<bool>(&*cell)) return *flag ? "t" : "f";
     if (const auto* real = std::get_if<double>(&*cell)) return fmt::format("{:.3f}", *real);
-    return to_text(*cell);
+    return printable(to_text(*cell));
 }
 
 bool is_number(const Cell& cell) {
@@ -159,7 +161,7 @@ std::string render_text(const Table& table) {
             return is_number(row[i]) ? fmt::format(" {:>{}} ", cell_text(row[i]), widths[i])
                                      : fmt::format(" {:<{}} ", cell_text(row[i]), widths[i]);
         });
-    return text + fmt::format("({} row{})\n", table.rows.size(), table.rows.size() == 1 ? "" : "s");
+    return text + fmt::format("({})\n", counted(table.rows.size(), "row", "rows"));
 }
 
 }

@@ -32,7 +32,7 @@ std::string_view provenance(const Result& result) {
 
 void add_setup(std::string& text, const Result& result) {
     const Settings& settings = result.settings;
-    line(text, "workload: {}", result.workload);
+    line(text, "workload: {}", printable(result.workload));
     line(text, "design: {} (fastpath = {}, max_locks_per_transaction = {})",
          setting_text(settings, "design"), setting_text(settings, "fastpath"),
          settings.max_locks_per_transaction);
@@ -147,7 +147,7 @@ void add_groups(std::string& text, const Result& result) {
     if (result.groups.size() < 2) return;
     for (std::size_t i = 0; i < result.groups.size(); ++i) {
         const TransactionCounters& group = result.totals.groups.at(i);
-        text += fmt::format("group {}: clients {}, tps {:.1f}", result.groups[i].name,
+        text += fmt::format("group {}: clients {}, tps {:.1f}", printable(result.groups[i].name),
                             result.groups[i].clients, result.tps(group));
         if (group.commits > 0)
             text += fmt::format(", latency {} (p99 {})", latency(group.latency.mean()),

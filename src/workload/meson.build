@@ -19,6 +19,7 @@ workload = declare_dependency(
       'file/writer.cpp',
       'load.cpp',
       'mix.cpp',
+      'step.cpp',
       'tenants.cpp',
       'workload.cpp',
     ),

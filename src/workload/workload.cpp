@@ -1,5 +1,7 @@
 #include "pgcontend/workload/workload.hpp"
 
+#include "pgcontend/workload/mix.hpp"
+
 namespace pgcontend {
 namespace {
 
@@ -12,6 +14,13 @@ double compute_weight(const Transaction& transaction) {
 
 }
 
+double ClientGroup::total_weight() const {
+    double total = 0;
+    for (const WeightedTransaction& entry : mix)
+        total += entry.weight;
+    return total;
+}
+
 std::uint32_t Workload::clients() const {
     std::uint32_t total = 0;
     for (const auto& group : groups)
@@ -19,27 +28,12 @@ std::uint32_t Workload::clients() const {
     return total;
 }
 
-// How often each group will commit is not known before the run, so every working client counts
-// the same.
 double Workload::mean_weight() const {
-    std::vector<double> weights;
-    for (const auto& transaction : transactions)
-        weights.push_back(compute_weight(transaction));
-
-    double total = 0;
-    double working_clients = 0;
-    for (const auto& group : groups) {
-        if (group.mix.empty()) continue;
-        double weighted = 0;
-        double shares = 0;
-        for (const auto& entry : group.mix) {
-            weighted += entry.weight * weights[entry.transaction];
-            shares += entry.weight;
-        }
-        total += group.clients * weighted / shares;
-        working_clients += group.clients;
-    }
-    return working_clients > 0 ? total / working_clients : 0;
+    const std::vector<double> shares = transaction_shares(*this);
+    double mean = 0;
+    for (std::size_t number = 0; number < shares.size(); ++number)
+        mean += shares[number] * compute_weight(transactions[number]);
+    return mean;
 }
 
 }

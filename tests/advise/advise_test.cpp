@@ -1,3 +1,4 @@
+#include "cautions.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/study/advise.hpp"
 #include "pgcontend/workload/workload_file.hpp"
@@ -156,6 +157,37 @@ TEST_CASE("overflow is laid at the table whose partitions and indexes cause it")
     CHECK(overflows[0].tables[0].locks == 5);
 }
 
+TEST_CASE("each key of a transaction counts toward its locks") {
+    const Settings settings = settings_of(
+        {{"partitions", "1000"}, {"keys", "200"}, {"max_connections", "200"}, {"design", "pg17"}});
+    const Workload workload = load_workload(settings);
+    const std::vector<Overflow> overflows = find_overflows(settings, workload);
+    REQUIRE(overflows.size() == 1);
+    // Of 200 keys about 181 find a partition of their own, and each of those has an index.
+    CHECK(overflows[0].locks == Approx(364).margin(20));
+    // Measured: PostgreSQL 17 refused the 166th such session.
+    CHECK(find_lock_table_limit(settings, workload).runs_out_at.value_or(0) ==
+          Approx(166).margin(12));
+}
+
+TEST_CASE("locks that are rolled back do not count, and session locks outlast a commit") {
+    const auto locks = [](const std::string& steps) {
+        const Workload workload = parse_workload(
+            "format 1\ntable t_{1..50}\ntransaction x\n" + steps + "\ngroup g\nrun x", "w");
+        return find_overflows(settings_of({{"design", "pg17"}}), workload).at(0).locks;
+    };
+    CHECK(locks("savepoint\nlock t_{1..30}\nrollback_to_savepoint\nlock t_{31..50}") == 30);
+    CHECK(locks("lock t_{1..30} scope=session\ncommit\nlock t_{31..50}") == 50);
+}
+
+TEST_CASE("only capture's own marks make a workload incomplete") {
+    Workload workload = orders();
+    workload.description = "incomplete_orders.workload";
+    CHECK(cautions_about(workload).empty());
+    workload.description = "captured; incomplete: find";
+    CHECK(cautions_about(workload).size() == 1);
+}
+
 TEST_CASE("an index is unscanned only if its table was read without it") {
     Workload workload = orders();
     Keys names;
@@ -197,6 +229,16 @@ TEST_CASE("a mix can switch between the two plans that were kept") {
     CHECK(transaction_shares(workload) == std::vector<double>{0, 1});
     use_custom_plans(workload);
     CHECK(transaction_shares(workload) == std::vector<double>{1, 0});
+}
+
+TEST_CASE("making a generic plan prunes nothing, and stops once plans are custom") {
+    Workload workload = orders();
+    workload.transactions.push_back({"find (replanned)", workload.transactions[0].steps});
+    workload.groups[0].mix = {{1, 3}, {2, 1}};
+    prune_partitions(workload);
+    CHECK(locks_in(workload.transactions[2]) == 13);
+    use_custom_plans(workload);
+    CHECK(transaction_shares(workload) == std::vector<double>{1, 0, 0});
 }
 
 TEST_CASE("a name in a statement stays a name") {

@@ -81,6 +81,21 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
     refused ancestor --locks-csv locks.csv
 }
 
+@test "the output may not replace an input" {
+    cp locks.csv before
+    run "$PGCONTEND" capture --locks-csv locks.csv -o ./locks.csv
+    [[ $status == 2 && $output == *'cannot be the output'* ]]
+    run "$PGCONTEND" capture -f locks.csv@2 -o locks.csv
+    [[ $status == 2 && $output == *'cannot be the output'* ]]
+    cmp before locks.csv
+}
+
+@test "an anonymised primary key is still known for one" {
+    "$PGCONTEND" capture --locks-csv "$(changed s/unused/lines_pkey/)" --anonymise -o out
+    grep '^index index_20002_pkey ' out
+    grep '^index index_20001 ' out
+}
+
 @test "there must be exactly one kind of source" {
     refused 'give either'
     refused 'give either' --locks-csv locks.csv --statements

@@ -139,6 +139,15 @@ SQL
     [ "$(grep -cx '    commit' out)" = 3 ]
 }
 
+@test "advisory keys that are hashes of a few names stay few, and a range may cross zero" {
+    printf '%s\n' '\set q random(1, 3)' "SELECT pg_advisory_xact_lock(hashtext('queue' || :q))" >few.sql
+    capture -f few.sql --samples 100
+    grep -x '    lock advisory 1..3' out
+    printf '%s\n' '\set q random(-2, 2)' 'SELECT pg_advisory_xact_lock(:q)' >signed.sql
+    capture -f signed.sql --samples 100
+    grep -x '    lock advisory 1..5' out
+}
+
 @test "odd names, sub-partitions, views and TOAST work, and a flag hides the names" {
     sql <<'SQL'
 CREATE SCHEMA "é té";

@@ -2,6 +2,7 @@
 #include "pgcontend/config/text_file.hpp"
 #include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/stats/render.hpp"
+#include "pgcontend/workload/workload_file.hpp"
 #include "support/catch.hpp"
 #include "support/jemalloc.hpp"
 
@@ -27,6 +28,13 @@ Curve curve(const std::string& machine, const std::string& words,
 
 Result run(const std::string& machine, const std::string& words, int clients) {
     return predict({curve(machine, words, {clients})}).at(0).at(0);
+}
+
+// `text` is a workload file, less its first line.
+Result run_file(const std::string& machine, const std::string& words, const std::string& text) {
+    Curve made = curve(machine, words, {1});
+    made.adapt = [&](Workload& workload) { workload = parse_workload("format 1\n" + text, "w"); };
+    return predict({made}).at(0).at(0);
 }
 
 // With the work at which one client on epyc-96c reaches `tps` under `words`.
@@ -125,6 +133,35 @@ TEST_CASE("A backend starts with the files of the tenants that it serves, as far
     CHECK(opens("tenants=12 pool_size=1 max_files_per_process=1210") == 0);
     // By a tenant's next turn, the other eleven have pushed its files out.
     CHECK(opens("tenants=12 pool_size=1 max_files_per_process=410 warmup=100ms") == 100);
+}
+
+TEST_CASE("Idle connections take no room in the caches") {
+    const std::string work = "work_per_transaction=400us max_connections=1100";
+    const std::string busy = "table t_{1..500}\ntransaction x\nlock t_{1..500}\n"
+                             "allocate executor 4kB count=100\ngroup g\nrun x\n";
+    CHECK(run_file("xeon-16c", work, busy + "group idle clients=1000").tps() ==
+          Approx(run_file("xeon-16c", work, busy).tps()).epsilon(0.02));
+}
+
+TEST_CASE("A workload that changes every page finds the pool dirty from the start") {
+    const Result result =
+        run_file(ideal, "work_per_transaction=20us warmup=0 transactions=1000",
+                 "table a pages=1000000\ntransaction x\nread a pick=random write\ngroup g\nrun x");
+    const BufferCounters& buffers = result.totals.kernel.buffers;
+    CHECK(buffers.evictions > 900);
+    CHECK(buffers.writes >= 0.99 * static_cast<double>(buffers.evictions));
+}
+
+TEST_CASE("Locks that are never held together do not overflow, so their OIDs do not matter") {
+    const auto placements = [](const std::string& between) {
+        return run_file(ideal, "design=pg17 placements=3 transactions=5",
+                        "table t_{1..30}\ntransaction x\nlock t_{1..15}\n" + between +
+                            "lock t_{16..30}\ngroup g\nrun x")
+            .prediction->placements;
+    };
+    CHECK(placements("") == 3);
+    CHECK(placements("commit\n") == 1);
+    CHECK(placements("unlock t_{1..15}\n") == 1);
 }
 
 TEST_CASE("A result says what the model cannot tell") {

@@ -146,6 +146,27 @@ TEST_CASE("Backends that race for one shared group fill it without losing a lock
     CHECK(s.ends_clean());
 }
 
+TEST_CASE("The peak counts locks that go before commit, and none that are only inherited") {
+    Scenario s({GENERATE(as<std::string>{}, "design=pg18", "fastpath=lock_free", "design=next")});
+    const auto release = [&](Oid from, Oid to) {
+        s.act(0, [=](LockManager& locks) {
+            for (Oid oid = from; oid < to; ++oid)
+                locks.release(LockTag::relation(oid), access_share);
+        });
+    };
+    lock_all(s, 0, {40});
+    release(first + 10, first + 40);
+    s.end(0);
+    CHECK(s.session(0).counters.locks.peak_held == 40);
+    CHECK(s.session(0).locks.held() == 0);
+
+    lock_all(s, 0, {38, first + 5});
+    CHECK(s.session(0).locks.held() == 38);
+    s.end(0);
+    CHECK(s.session(0).counters.locks.peak_held == 40);
+    CHECK(s.ends_clean());
+}
+
 TEST_CASE("Release 19's table holds exactly its nominal number of locks") {
     CHECK(capacity({"design=pg19"}) == 128 * 136);
     CHECK(capacity({"design=pg19", "max_locks_per_transaction=64"}) == 64 * 136);

@@ -181,6 +181,15 @@ TEST_CASE("the times of a transaction that nobody runs do not stand in for the t
     CHECK_THAT(timeline.notes.at(0), ContainsSubstring("taken to need 1 ms"));
 }
 
+TEST_CASE("single_client_tps includes the workload's own times") {
+    const Timeline timeline =
+        rehearsal(one_table, {{"single_client_tps", "1000", "test"}},
+                  schema + "transaction timed\nlock customers\ncompute time=600us\nsleep 200us\n"
+                           "group web clients=1 rate=500\nrun timed");
+    // 1,000 queries queue in two seconds, and go at 1,000 a second while 500 more arrive.
+    CHECK(to_seconds(timeline.stalls.last_end) == Approx(5).margin(0.3));
+}
+
 TEST_CASE("the seed decides the timeline, which says that it is modelled") {
     const std::string json = render_json(rehearsal(two_tables));
     CHECK(json == render_json(rehearsal(two_tables)));

@@ -202,6 +202,11 @@ refused() {
     [ "$status" = 2 ] && [ ! -e chart.png ]
 }
 
+@test "an observed figure's name cannot add words to the page's command" {
+    jq -c '.observed = [{figure: "tps; touch ran", observed: 1, modelled: 1, agrees: true}]' odd-advice.json >forged.json
+    refused 2 'is none of tps' forged.json
+}
+
 @test "a missing gnuplot is named" {
     run env PATH=/nonexistent "$PGCONTEND" report star.json -o "$page"
     [ "$status" = 1 ]

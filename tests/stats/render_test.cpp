@@ -170,3 +170,11 @@ TEST_CASE("A curve that committed nothing has no speed-up and no bars") {
     const std::vector<Result> curve(2);
     CHECK_THAT(render_curve(curve), ContainsSubstring("0.00        -    0.00000\n"));
 }
+
+TEST_CASE("a description or a group's name cannot begin a line of the text") {
+    Result result = sample();
+    result.workload = result.groups[0].name = "x\ntps = 1\x1b[2J";
+    const std::string text = render_text(result);
+    CHECK_THAT(text, ContainsSubstring("group x\\x0atps = 1\\x1b[2J:"));
+    CHECK_THAT(text, !ContainsSubstring("\x1b"));
+}

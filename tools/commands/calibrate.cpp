@@ -1,6 +1,6 @@
 #include "commands.hpp"
 #include "common/command_line.hpp"
-#include "pgcontend/engine/native/calibration.hpp"
+#include "pgcontend/engine/calibration.hpp"
 
 namespace pgcontend {
 

@@ -98,7 +98,7 @@ ExitStatus capture_command(const Arguments& arguments) {
     const capture::Request request = request_of(line);
     const auto output = line.value("output");
     if (!output) throw InputError("name the file to write with -o FILE");
-    capture::check_destination(*output);
+    capture::check_destination(*output, request);
 
     const capture::Capture result = capture::capture(request);
     capture::save(result, *output);

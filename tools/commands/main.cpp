@@ -63,10 +63,8 @@ ExitStatus dispatch(const Arguments& arguments) {
         if (command.name == word) return command.run({arguments.begin() + 1, arguments.end()});
         names.push_back(command.name);
     }
-    const auto meant = nearest(word, names);
     throw InputError(fmt::format("unknown command {}; {}", in_quotes(word),
-                                 meant ? fmt::format("did you mean \"{}\"?", *meant)
-                                       : "begin with " + alternatives(names)));
+                                 suggestion(word, names, "begin with " + alternatives(names))));
 }
 
 }

@@ -6,8 +6,6 @@
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 
-#include <filesystem>
-
 namespace pgcontend {
 
 ExitStatus report_command(const Arguments& arguments) {
@@ -34,10 +32,7 @@ ExitStatus report_command(const Arguments& arguments) {
     for (const char* picture : {".png", ".jpg", ".jpeg", ".gif", ".pdf", ".eps"})
         if (lower_case(*output).ends_with(picture))
             throw InputError(*output + ": a report is HTML or SVG; end the name in .html or .svg");
-    check_writable(*output);
-    for (const std::string& file : files)
-        if (std::error_code missing; std::filesystem::equivalent(file, *output, missing))
-            throw InputError(file + " is to be drawn, so it cannot be the output; give -o another");
+    check_writable(*output, files);
 
     const report::Sources sources{files, warn};
     Draft(*output,

@@ -1,5 +1,7 @@
 #include "common/installed_files.hpp"
 
+#include "pgcontend/config/words.hpp"
+
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
@@ -7,14 +9,6 @@
 #include <system_error>
 
 namespace pgcontend {
-namespace {
-
-std::string shell_word(const std::string& text) {
-    if (text.find_first_of(" \t\n\"'\\`$&|;<>(){}[]*?!") == std::string::npos) return text;
-    return fmt::format("'{}'", boost::replace_all_copy(text, "'", R"('\'')"));
-}
-
-}
 
 std::string with_installed_paths(std::string commands) {
     std::error_code error;
@@ -26,7 +20,7 @@ std::string with_installed_paths(std::string commands) {
 
     for (const char* folder : {"conf/", "data/"})
         boost::replace_all(commands, fmt::format(" {}", folder),
-                           fmt::format(" {}/{}", shell_word(share), folder));
+                           fmt::format(" {}/{}", shell_word(share.string()), folder));
     return commands;
 }
 

@@ -42,6 +42,8 @@ public:
     bool start(double key, Random& random, std::uint32_t tenant);
     bool advance(const Step& step);
     Outcome finish(Ending ending);
+    // What `target` means under the current key.
+    LockRequest resolve(const LockTarget& target);
 
     // The share of the current transaction's steps that is done, or of the last one's if it was
     // cut short.
@@ -69,7 +71,6 @@ private:
     bool begin();
     void end(Ending ending);
     bool work(Duration time);
-    LockRequest resolve(const LockTarget& target);
     bool check(LockResult result);
     bool fail(Failure failure);
     bool check_for_interrupt();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/workload/workload.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <algorithm>
 
@@ -23,10 +23,7 @@ inline Population population_of(const Settings& settings, const Workload& worklo
 
 // How many can be at work at once.
 inline std::uint32_t busy_backends(const Workload& workload, const Population& population) {
-    std::uint32_t clients = 0;
-    for (const ClientGroup& group : workload.groups)
-        if (!group.mix.empty()) clients += group.clients;
-    return std::min(clients, population.backends);
+    return std::min(working_clients(workload), population.backends);
 }
 
 }

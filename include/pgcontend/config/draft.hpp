@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pgcontend {
 
@@ -24,7 +25,8 @@ private:
     std::string temporary_;
 };
 
-// Throws an InputError if no draft could replace `path`. Call it before the work.
-void check_writable(const std::string& path);
+// Throws an InputError if no draft could replace `path`, or if that is one of `inputs`. Call it
+// before the work.
+void check_writable(const std::string& path, const std::vector<std::string>& inputs);
 
 }

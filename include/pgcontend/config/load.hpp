@@ -43,6 +43,9 @@ Settings from_description(const std::vector<Assignment>& values, const std::stri
 // Raises max_connections to `backends` if it was not given, and refuses it if given and too small.
 void fit_connections(Settings& settings, std::uint32_t backends);
 
+// The built-in workload's name, or the path of the workload file.
+std::string workload_name(const Settings& settings);
+
 // Every setting with its values, default and meaning: for a terminal, and for docs/settings.md.
 std::string settings_help();
 std::string settings_markdown();

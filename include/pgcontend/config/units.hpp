@@ -9,6 +9,10 @@ using Duration = std::chrono::nanoseconds;
 
 inline constexpr std::size_t page_bytes = 8192;
 
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
 constexpr double to_seconds(Duration time) {
     return std::chrono::duration<double>(time).count();
 }

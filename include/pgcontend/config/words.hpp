@@ -26,8 +26,14 @@ std::string_view trimmed(std::string_view text);
 // Changes only ASCII letters, whatever the locale.
 std::string lower_case(std::string_view text);
 
-// A user's text as a message shows it: in double quotes, short, with control characters escaped.
+// With control characters escaped, so that a user's text cannot steer a terminal or begin a line.
+std::string printable(std::string_view text);
+
+// A user's text as a message shows it: printable, short and in double quotes.
 std::string in_quotes(std::string_view text);
+
+// Quoted, if need be, so that a shell takes it as one word and expands nothing.
+std::string shell_word(std::string_view text);
 
 // "1 lock", "2 locks".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many);

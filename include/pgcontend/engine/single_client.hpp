@@ -6,10 +6,13 @@
 
 namespace pgcontend {
 
-// The settings for one client with no work, no pauses and no length. Throws InputError if one
-// client cannot stand for the workload.
+// The settings for one client with no work, no fixed rate and no length. It still thinks and
+// sleeps. Throws InputError if one client cannot stand for the workload.
 Settings one_client_flat_out(const Settings& settings);
-[[noreturn]] void refuse_single_client_tps(const Settings& settings, double reachable);
+
+// What 1 / single_client_tps leaves over when a transaction without work takes `bare`. Throws
+// InputError if that is too long already.
+Duration work_beside(Duration bare, const Settings& settings);
 
 // One run under some engine.
 using Runner = std::function<Result(const Settings&)>;

@@ -47,6 +47,9 @@ public:
     // Waits until the transactions now running in other backends have ended.
     LockResult await_transactions();
 
+    // Each mode of each lock counts once.
+    std::size_t held() const { return local_.size() - kept_; }
+
     LockTimeouts& timeouts() { return main_.timeouts(); }
 
 private:
@@ -56,7 +59,7 @@ private:
     };
 
     Attempt acquire_shared(LocalLock& local, const LockRequest& request);
-    bool end_hold(LocalLock& local, Ending ending, HeldLocks& held);
+    bool end_hold(LocalLock& local, Ending ending, HeldLocks& shown);
     void reopen_fast_path(const LocalLock& local);
     void release_if_unheld(LocalLock& local);
     LockResult await_transaction(Slot owner, std::uint32_t id);
@@ -69,6 +72,7 @@ private:
     SavepointJournal journal_;
     std::unique_ptr<WeakPath> fast_; // Null if the design has no fast path.
     bool may_keep_ = fast_ && fast_->may_keep();
+    std::size_t kept_ = 0; // Local entries that are only inherited from the last transaction.
     MainPath main_;
     VirtualTransaction transaction_;
     std::vector<std::uint32_t> awaited_ids_; // By slot; kept only for its memory.

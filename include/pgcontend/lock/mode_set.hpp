@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/lock_mode.hpp"
 
+#include <bit>
 #include <initializer_list>
 
 namespace pgcontend {
@@ -44,7 +45,7 @@ public:
     public:
         explicit constexpr Iterator(unsigned bits) : bits_(bits) {}
         constexpr LockMode operator*() const {
-            return static_cast<LockMode>(__builtin_ctz(bits_) + 1);
+            return static_cast<LockMode>(std::countr_zero(bits_) + 1);
         }
         constexpr void operator++() { bits_ &= bits_ - 1; }
         constexpr bool operator==(const Iterator&) const = default;

@@ -16,10 +16,18 @@ struct alignas(cache_line_bytes) FastPathHeader {
 
 // How many strong locks are held or awaited on the relations that hash to each counter.
 struct StrongCounters {
-    SpinLock lock; // For writers only.
-    std::array<Atomic<std::uint32_t>, 1024> counts;
+    static constexpr unsigned bits = 10;
+    static constexpr std::uint32_t size = 1U << bits;
 
-    Atomic<std::uint32_t>& of(std::uint32_t hash) { return counts[hash % counts.size()]; }
+    SpinLock lock; // For writers only.
+    std::array<Atomic<std::uint32_t>, size> counts;
+
+    // For the lock-free path, which has no other use for the tag's own hash.
+    static std::uint32_t quick_hash(const LockTag& tag) {
+        return tag.relation_oid() * 0x9E3779B1U >> (32 - bits);
+    }
+
+    Atomic<std::uint32_t>& of(std::uint32_t hash) { return counts[hash % size]; }
     void count(Waiter& waiter, std::uint32_t hash, int change) {
         const SpinGuard guard(lock, waiter);
         of(hash).store(of(hash).load(relaxed) + static_cast<std::uint32_t>(change), releasing);

@@ -27,7 +27,7 @@ public:
 
     // Whether the local table may have locks that are kept from the last transaction.
     bool may_keep() const { return may_keep_; }
-    // At commit. False if the lock must be released instead.
+    // At commit, if may_keep(). False if the lock must be released instead.
     virtual bool try_keep(LocalLock&) { return false; }
 
     // Closes the path to the relation and moves what is on it to the main table. False: out of

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgcontend/config/units.hpp"
 #include "pgcontend/platform/scheduler.hpp"
 #include "pgcontend/shmem/region.hpp"
 
@@ -7,10 +8,6 @@
 #include <vector>
 
 namespace pgcontend {
-
-constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
-    return (value + multiple - 1) / multiple * multiple;
-}
 
 // An array for each backend, no two of which share a cache line.
 template <class T>

@@ -44,8 +44,8 @@ struct Capture {
 // Throws InputError for bad input, and std::runtime_error with the server's message.
 Capture capture(const Request& request);
 
-// Throws InputError unless save() can be expected to work.
-void check_destination(const std::string& path);
+// Throws InputError unless save() can be expected to work, and to replace no file of the request's.
+void check_destination(const std::string& path, const Request& request);
 
 // Writes `path` and `path`.conf. Neither is replaced until both are complete.
 void save(const Capture& capture, const std::string& path);

@@ -50,8 +50,6 @@ struct MeasuredCurve {
 
     Duration work{};
     bool work_is_clamped = false; // One modelled client is too slow even with no work.
-
-    std::string workload() const;
 };
 
 struct Validation {

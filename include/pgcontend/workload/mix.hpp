@@ -14,7 +14,8 @@ std::uint32_t working_clients(const Workload& workload);
 // Those that have such a client, in order.
 std::vector<std::uint32_t> working_tenants(const Workload& workload);
 
-// For each transaction, its share of all that are run. Each working client counts the same.
+// For each transaction, its share of all that are run. How often each group will commit is not
+// known before the run, so each working client counts the same.
 std::vector<double> transaction_shares(const Workload& workload);
 
 template <class Test>
@@ -25,6 +26,9 @@ bool any_step_run(const Workload& workload, Test test) {
             return true;
     return false;
 }
+
+// What the average transaction spends in timed compute steps, sleeping and thinking.
+Duration mean_own_time(const Workload& workload);
 
 // Whether any compute step that is run has a time of its own, and not only a weight.
 bool has_timed_work(const Workload& workload);

@@ -160,4 +160,19 @@ using Step = std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTr
                           step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit,
                           step::Allocate, step::DeleteContext, step::Seek>;
 
+template <class... Kinds>
+bool is_one_of(const Step& step) {
+    return (std::holds_alternative<Kinds>(step) || ...);
+}
+
+// Without the other steps, a transaction takes and releases the same locks in the same order.
+inline bool decides_locks(const Step& step) {
+    return is_one_of<step::DrawKey, step::Lock, step::Unlock, step::Savepoint,
+                     step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit>(step);
+}
+
+// Null if the step names no relation.
+const RelationChoice* relation_in(const Step& step);
+RelationChoice* relation_in(Step& step);
+
 }

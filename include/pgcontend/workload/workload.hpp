@@ -25,6 +25,10 @@ struct Relation {
     std::uint32_t pages = 0;
     bool shared = false; // A shared catalog, which never takes the fast path.
 
+    bool is_index() const {
+        return kind == RelationKind::index || kind == RelationKind::partitioned_index;
+    }
+
     bool operator==(const Relation&) const = default;
 };
 
@@ -50,6 +54,8 @@ struct ClientGroup {
     Duration think_time{};
     // After warm-up. Unset, the group runs during warm-up as well.
     std::optional<Duration> start;
+
+    double total_weight() const;
 
     bool operator==(const ClientGroup&) const = default;
 };

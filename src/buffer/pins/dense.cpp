@@ -3,7 +3,7 @@
 
 #include "designs.hpp"
 
-#include "pgcontend/shmem/layout.hpp"
+#include "pgcontend/config/units.hpp"
 
 #include <cstdlib>
 

@@ -1,10 +1,10 @@
 // Yura Sokolov's patch v11: one mapping partition at a time, behind a BufferEvict lock that the
-// wanted page chooses. Of the backends that miss a page together, one evicts; the rest sleep until
-// it has finished, and look again. Hits never touch these locks. The victim's mapping entry is
-// kept for the new page, so a replacement seldom touches a freelist.
+// wanted page chooses. Hits never touch these locks. The victim's mapping entry is kept for the new
+// page, so a replacement seldom touches a freelist.
 
 #include "designs.hpp"
 #include "replace_a_victim.hpp"
+#include "under_evict_lock.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -15,13 +15,10 @@ public:
     explicit EvictLock(BufferAccess& access) : access_(access) {}
 
     Claim allocate(const HashedPage& page) override {
-        LWLock& lock = access_.pool.evict_locks[page.hash % access_.pool.evict_locks.size()];
-        if (!lock.acquire_or_wait(waiter_, LatchMode::exclusive, WaitEvent::buffer_evict))
-            return access_.look_up(page);
-        const LatchGuard evicting = LatchGuard::adopt(lock, waiter_, LatchMode::exclusive);
-
-        return replace_a_victim(access_,
-                                [&](const auto& victim) { return try_replace(victim, page); });
+        return under_evict_lock(access_, page, [&] {
+            return replace_a_victim(access_,
+                                    [&](const auto& victim) { return try_replace(victim, page); });
+        });
     }
 
 private:

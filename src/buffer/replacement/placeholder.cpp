@@ -3,6 +3,7 @@
 // sleep on a BufferEvict lock or, as Kyotaro Horiguchi suggested, on a condition variable.
 
 #include "designs.hpp"
+#include "under_evict_lock.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -39,23 +40,16 @@ public:
 
     // The lock comes first, so that whoever sees the placeholder has something to sleep on.
     Claim allocate(const HashedPage& page) override {
-        LWLock& lock = lock_of(page);
-        if (!lock.acquire_or_wait(access_.waiter, LatchMode::exclusive, WaitEvent::buffer_evict))
-            return access_.look_up(page);
-        const LatchGuard evicting = LatchGuard::adopt(lock, access_.waiter, LatchMode::exclusive);
-        return reserve_and_fill(access_, page, [] {});
+        return under_evict_lock(access_, page,
+                                [&] { return reserve_and_fill(access_, page, [] {}); });
     }
 
     void await_placeholder(const HashedPage& page) override {
-        const LatchGuard passing(lock_of(page), access_.waiter, LatchMode::shared,
+        const LatchGuard passing(evict_lock_of(access_, page), access_.waiter, LatchMode::shared,
                                  WaitEvent::buffer_evict);
     }
 
 private:
-    LWLock& lock_of(const HashedPage& page) const {
-        return access_.pool.evict_locks[page.hash % access_.pool.evict_locks.size()];
-    }
-
     BufferAccess& access_;
 };
 

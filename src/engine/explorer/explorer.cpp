@@ -88,7 +88,7 @@ private:
         if (has_ballast) load_ballast(ballast.emplace(cluster, mix.actors).locks, random);
         // A fixed table is so small that the programs alone can fill it.
         const bool may_fill = has_ballast || settings.lock_table == LockTableKind::fixed;
-        Stage stage{interleaver_, coverage_, cluster, mix, Schema(random), may_fill};
+        Stage stage{interleaver_, coverage_, cluster, mix, Schema(settings, random), may_fill};
         std::deque<Program> programs;
         for (Actor actor = 0; actor < mix.actors; ++actor)
             programs.emplace_back(stage, actor, seed);

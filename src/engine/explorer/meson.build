@@ -9,6 +9,7 @@ explorer = declare_dependency(
       'lock_observer.cpp',
       'page_observer.cpp',
       'program.cpp',
+      'text.cpp',
     ),
     dependencies: [simulated_kernel],
   ),

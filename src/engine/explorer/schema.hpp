@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/lock/request.hpp"
+#include "pgcontend/lock/shared_locks.hpp"
 #include "pgcontend/platform/random.hpp"
 
 #include <fmt/core.h>
@@ -27,10 +27,14 @@ public:
         size = partition_3 + 20,
     };
 
-    explicit Schema(Random& random) : first_oid_(16'384 + random.below(100'000)) {
-        constexpr std::uint32_t strong_counters = 1024;
-        const std::uint32_t wanted = HashedTag(tag(partition_1)).hash % strong_counters;
-        while (HashedTag(tag(plain_table)).hash % strong_counters != wanted)
+    Schema(const Settings& settings, Random& random) : first_oid_(16'384 + random.below(100'000)) {
+        const auto counter_of = [&](Object object) {
+            return settings.fastpath == FastPathKind::lock_free
+                       ? StrongCounters::quick_hash(tag(object))
+                       : HashedTag(tag(object)).hash % StrongCounters::size;
+        };
+        for (const std::uint32_t wanted = counter_of(partition_1);
+             counter_of(plain_table) != wanted;)
             ++plain_oid_;
     }
 

@@ -8,6 +8,14 @@ namespace pgcontend {
 
 // What the average transaction locks, found by taking its locks alone in an empty cluster.
 struct LockTraffic {
+    struct Target {
+        Oid relation;
+        Oid database; // Zero for a shared catalog.
+
+        std::uint32_t partition(Oid shift, const Settings& settings) const;
+        auto operator<=>(const Target&) const = default;
+    };
+
     LockTraffic() = default;
     LockTraffic(const Settings& settings, const Workload& workload);
 
@@ -15,10 +23,10 @@ struct LockTraffic {
     // places where it might lie. What matters is which main-table locks share a partition.
     std::vector<Oid> placements(const Settings& settings) const;
 
-    static std::uint32_t partition_of(Oid relation, const Settings& settings);
+    std::vector<double> partition_loads(Oid shift, const Settings& settings) const;
 
     double relation_locks = 0;
-    std::map<Oid, double> main_table_locks; // By relation, for the first tenant.
+    std::map<Target, double> main_table_locks; // For the first tenant.
 };
 
 void shift_oids(Workload& workload, Oid shift);

@@ -26,10 +26,9 @@ std::vector<Assignment> assignments_in(const std::string& name) {
     if (exists(name) || name.find_first_of("/.") != std::string::npos)
         return parse_conf(read_lines(name), name);
 
-    const auto meant = nearest(name, names);
-    throw InputError(fmt::format("unknown machine {}; {}", in_quotes(name),
-                                 meant ? fmt::format("did you mean \"{}\"?", *meant)
-                                       : "give a machine file, or " + alternatives(names)));
+    throw InputError(
+        fmt::format("unknown machine {}; {}", in_quotes(name),
+                    suggestion(name, names, "give a machine file, or " + alternatives(names))));
 }
 
 void check(const Machine& machine) {

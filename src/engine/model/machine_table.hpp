@@ -5,8 +5,6 @@
 
 namespace pgcontend {
 
-inline constexpr std::uint32_t thread_limit = 4096;
-
 const KeyTable<Machine>& machine_table();
 
 }

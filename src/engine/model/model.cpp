@@ -44,10 +44,7 @@ public:
     // Work does not change what the rest costs one client, so a single trial is exact.
     void solve_for_work() {
         const Settings& first = curve_.points.front();
-        if (first.single_client_tps == 0) return;
-        const Duration bare = bare_time();
-        solved_work_ = from_seconds(1 / first.single_client_tps) - bare;
-        if (*solved_work_ < Duration::zero()) refuse_single_client_tps(first, 1 / to_seconds(bare));
+        if (first.single_client_tps > 0) solved_work_ = work_beside(bare_time(), first);
     }
 
     Result run(Settings settings, std::size_t placement, const ModelObserver* observer) const {
@@ -85,16 +82,15 @@ private:
     std::vector<HotRelation> hottest(const Result& result, const Workload& workload,
                                      Oid shift) const {
         if (workload.tenants.count > 1) return {};
-        std::vector<double> partition_locks(result.settings.lock_partitions);
-        for (const auto& [oid, locks] : traffic_.main_table_locks)
-            partition_locks[LockTraffic::partition_of(oid + shift, result.settings)] += locks;
+        const std::vector<double> partition_locks =
+            traffic_.partition_loads(shift, result.settings);
 
         std::vector<HotRelation> relations;
         for (const Relation& relation : workload.relations) {
-            const auto locks = traffic_.main_table_locks.find(relation.oid - shift);
-            if (locks == traffic_.main_table_locks.end() || relation.shared) continue;
-            const std::uint32_t partition =
-                LockTraffic::partition_of(relation.oid, result.settings);
+            const auto locks = traffic_.main_table_locks.find(
+                {relation.oid - shift, relation.shared ? 0 : database_oid});
+            if (locks == traffic_.main_table_locks.end()) continue;
+            const std::uint32_t partition = locks->first.partition(shift, result.settings);
             const double share = result.share(result.totals.lock_partitions[partition].waits) *
                                  locks->second / partition_locks[partition];
             if (share > 0) relations.push_back({relation.name, relation.oid, partition, share});

@@ -17,10 +17,11 @@ constexpr Ticks longest_lead = to_ticks(Duration(2us));
 }
 
 ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::byte> segment,
-                                 std::uint32_t backends, std::uint64_t seed)
+                                 std::uint32_t backends, std::uint32_t busy_backends,
+                                 std::uint64_t seed)
     : machine_(machine), topology_(machine), coherence_(topology_, segment, backends),
       agenda_(backends + 1), processors_(machine, agenda_, backends + 1, seed),
-      private_work_(machine_, topology_, backends), system_calls_(machine_, topology_),
+      private_work_(machine_, topology_, busy_backends), system_calls_(machine_, topology_),
       asleep_since_(backends + 1), access_cost_(to_ticks(machine.cycle_ns)),
       atomic_cost_(to_ticks(machine.atomic_ns)) {}
 

@@ -18,7 +18,7 @@ public:
     using Activities = std::array<Ticks, activity_names.size()>;
 
     ModelledMachine(const Machine& machine, std::span<const std::byte> segment,
-                    std::uint32_t backends, std::uint64_t seed);
+                    std::uint32_t backends, std::uint32_t busy_backends, std::uint64_t seed);
 
     // These are for the host, whose own use of the kernel is free.
 

@@ -8,8 +8,8 @@
 
 namespace pgcontend {
 
-// The cost of what a backend does on its own, which grows as the backends crowd each other's
-// private data out of the caches.
+// The cost of what a backend does on its own, which grows as the working backends crowd each
+// other's private data out of the caches. Idle ones take no room there.
 class PrivateWork {
 public:
     PrivateWork(const Machine& machine, const Topology& topology, std::uint32_t backends)

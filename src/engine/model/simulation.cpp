@@ -31,7 +31,8 @@ public:
     explicit Simulation(const SimulationInput& input)
         : input_(input), settings_(input.settings), workload_(input.workload),
           population_(population_of(settings_, workload_)), cluster_(settings_, population_),
-          machine_(input.machine, cluster_.memory(), population_.backends, settings_.seed) {
+          machine_(input.machine, cluster_.memory(), population_.backends,
+                   busy_backends(workload_, population_), settings_.seed) {
         machine_.set_footprint(input.footprint_bytes, settings_.work_per_transaction);
         cluster_.prewarm(workload_);
         const std::vector<std::uint32_t> tenants = working_tenants(workload_);

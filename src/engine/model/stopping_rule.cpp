@@ -53,14 +53,11 @@ bool StoppingRule::has_seen_everything() const {
     if (workload_.groups.size() == 1 && workload_.groups.front().mix.size() == 1) return true;
     for (std::uint32_t index = 0; index < workload_.groups.size(); ++index) {
         const std::vector<WeightedTransaction>& mix = workload_.groups[index].mix;
-        double total = 0;
         double rarest = HUGE_VAL;
-        for (const WeightedTransaction& entry : mix) {
-            total += entry.weight;
+        for (const WeightedTransaction& entry : mix)
             if (entry.weight > 0) rarest = std::min(rarest, entry.weight);
-        }
         if (!mix.empty() && static_cast<double>(cluster_.transactions_ended(index)) * rarest <
-                                least_of_each_transaction * total)
+                                least_of_each_transaction * workload_.groups[index].total_weight())
             return false;
     }
     return true;

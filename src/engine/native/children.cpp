@@ -74,8 +74,7 @@ void Children::kill_all() {
         if (child.state != State::ended) kill(child.pid, SIGKILL);
     for (Child& child : children_) {
         if (child.state == State::ended) continue;
-        while (waitpid(child.pid, nullptr, 0) < 0 && errno == EINTR) {
-        }
+        TEMP_FAILURE_RETRY(waitpid(child.pid, nullptr, 0));
         change(child, State::ended);
     }
 }

@@ -18,8 +18,8 @@ namespace {
     prctl(PR_SET_NAME, "pgc-janitor"); // Out of the way of `killall -9 pgcontend`.
     dup2(lifeline, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
-    for (char byte = 0; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;) {
-    }
+    char byte = 0;
+    TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1));
     // A dying process may close the pipe a moment before it lets go of the folder's lock.
     for (const int milliseconds : {0, 100, 900}) {
         std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
@@ -44,8 +44,7 @@ Janitor::Janitor() {
 Janitor::~Janitor() {
     if (pid_ > 0) {
         kill(pid_, SIGKILL);
-        while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
-        }
+        TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
     }
     if (lifeline_ >= 0) close(lifeline_);
 }

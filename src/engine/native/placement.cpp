@@ -33,7 +33,7 @@ std::size_t huge_page_bytes(std::span<std::byte> mapping) {
 std::uint32_t nodes_holding(std::span<std::byte> mapping) {
     constexpr std::size_t runs = 61;
     constexpr std::size_t run_pages = 16;
-    const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const auto page_size = static_cast<std::size_t>(getpagesize());
     const std::size_t pages = mapping.size() / page_size;
     std::set<int> nodes;
     for (std::size_t sample = 0; sample < runs * run_pages; ++sample) {

@@ -75,7 +75,7 @@ public:
     }
 
 private:
-    bool interrupted() { return signals_.interruption() != 0; }
+    bool interrupted() { return signals_.is_interrupted(); }
 
     void fork_backends() {
         for (std::uint32_t slot = 0; slot < manifest_.population.backends && !interrupted();
@@ -176,10 +176,10 @@ private:
                 busy, result.host->cores));
         for (std::string& caution : length_cautions(result))
             result.notes.push_back(std::move(caution));
-        if (directory_.is_short_of_descriptors() && result.totals.kernel.files.opens > 0)
+        if (directory_.limit().is_cut_by_ulimit && result.totals.kernel.files.opens > 0)
             result.notes.push_back(fmt::format(
                 "ulimit -n, not max_files_per_process, held each backend to {} open files",
-                directory_.max_open_files()));
+                directory_.limit().open_files));
         result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
         return result;
     }

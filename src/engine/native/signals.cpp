@@ -35,9 +35,9 @@ bool Signals::wait(Duration timeout) {
     return take(watched_, timeout) == SIGCHLD;
 }
 
-int Signals::interruption() {
-    if (interruption_ == 0) take(interrupts_, {});
-    return interruption_;
+bool Signals::is_interrupted() {
+    if (!is_interrupted_) take(interrupts_, {});
+    return is_interrupted_;
 }
 
 void Signals::become_backend() {
@@ -54,7 +54,7 @@ int Signals::take(const sigset_t& signals, Duration timeout) {
     const auto nanoseconds = std::max(timeout, Duration::zero()).count();
     const timespec limit{nanoseconds / second, nanoseconds % second};
     const int signal = sigtimedwait(&signals, nullptr, &limit);
-    if (signal > 0 && signal != SIGCHLD && interruption_ == 0) interruption_ = signal;
+    is_interrupted_ |= signal > 0 && signal != SIGCHLD;
     return signal;
 }
 

@@ -7,7 +7,7 @@
 namespace pgcontend {
 
 // While this lives, SIGCHLD and the signals that interrupt a run are blocked, and are taken only
-// by wait(). So there are no handlers, and an interruption never skips the clean-up.
+// by its methods. So there are no handlers, and an interruption never skips the clean-up.
 class Signals {
 public:
     Signals();
@@ -18,8 +18,8 @@ public:
     // Sleeps until a signal comes, at most for `timeout`. True if a child has changed state.
     bool wait(Duration timeout);
 
-    // The first signal that asked the run to end, or zero.
-    int interruption();
+    // Whether a signal has asked the run to end.
+    bool is_interrupted();
 
     // A terminal signals the whole process group; backends leave that to the postmaster.
     static void become_backend();
@@ -31,7 +31,7 @@ private:
     sigset_t watched_{};
     sigset_t previous_mask_{};
     struct sigaction previous_child_action_ {};
-    int interruption_ = 0;
+    bool is_interrupted_ = false;
 };
 
 }

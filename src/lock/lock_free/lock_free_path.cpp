@@ -35,9 +35,8 @@ std::uint32_t shared_placement(WeakEntry lock) {
 
 LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& settings,
                            LockCounters& counters)
-    : WeakPath(true), shared_(shared), tables_(*shared.weak_tables), waiter_(waiter),
-      counters_(counters), shares_entries_(settings.lock_hierarchy),
-      inherits_(settings.lock_inheritance) {
+    : WeakPath(settings.lock_inheritance), shared_(shared), tables_(*shared.weak_tables),
+      waiter_(waiter), counters_(counters), shares_entries_(settings.lock_hierarchy) {
     while (adopt_new_level()) {
     }
 }
@@ -53,7 +52,8 @@ LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& 
     }
 
     // The first reading only spares strong lockers a stream of entries that come and go.
-    const Atomic<std::uint32_t>& strong = shared_.strong->of(counter_of(local.tag.tag));
+    const Atomic<std::uint32_t>& strong =
+        shared_.strong->of(StrongCounters::quick_hash(local.tag.tag));
     if (strong.load(relaxed) == 0) [[likely]] {
         if (!publish(local, entry_of(local), shares_entries_ && has_parent)) {
             ++counters_.fastpath_overflows;
@@ -88,7 +88,7 @@ bool LockFreePath::release(LocalLock& local) {
 }
 
 bool LockFreePath::try_keep(LocalLock& local) {
-    local.is_kept = inherits_ && toggle(local);
+    local.is_kept = toggle(local);
     return local.is_kept;
 }
 
@@ -170,7 +170,7 @@ std::uint16_t& LockFreePath::members_at(Position position) {
 }
 
 bool LockFreePath::close(const HashedTag& tag) {
-    shared_.strong->count(waiter_, counter_of(tag.tag), +1);
+    shared_.strong->count(waiter_, StrongCounters::quick_hash(tag.tag), +1);
     fence(sequential);
     for (Slot owner = 0; owner < shared_.table.backends(); ++owner)
         if (!take_from(owner, tag)) return false;

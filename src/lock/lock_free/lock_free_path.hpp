@@ -16,7 +16,7 @@ public:
     bool try_keep(LocalLock& local) override;
     bool close(const HashedTag& tag) override;
     void reopen(const HashedTag& tag) override {
-        shared_.strong->count(waiter_, counter_of(tag.tag), -1);
+        shared_.strong->count(waiter_, StrongCounters::quick_hash(tag.tag), -1);
     }
 
 private:
@@ -31,9 +31,6 @@ private:
     static constexpr unsigned index_bits = 24;
     static constexpr Position nowhere = UINT32_MAX;
 
-    static std::uint32_t counter_of(const LockTag& tag) {
-        return tag.relation_oid() * 0x9E3779B1U >> 22;
-    }
     Atomic<WeakEntry>& entry_at(Position position);
     std::uint16_t& members_at(Position position);
 
@@ -51,7 +48,6 @@ private:
     Waiter& waiter_;
     LockCounters& counters_;
     bool shares_entries_;
-    bool inherits_;
     bool pool_is_spent_ = false;
     std::vector<Level> levels_;
 };

@@ -19,7 +19,7 @@ private:
     void on_unmap(std::size_t bytes) override {
         constexpr std::size_t header_bytes = 2 * sizeof(std::size_t);
         const auto page = static_cast<std::size_t>(getpagesize());
-        const std::size_t mapped = (bytes + header_bytes + page - 1) / page * page;
+        const std::size_t mapped = round_up(bytes + header_bytes, page);
         if (mapped > tuning().mmap_threshold && mapped <= largest_mmap_threshold)
             tune({default_bytes, mapped, 2 * mapped});
     }

@@ -1,3 +1,4 @@
+#include "cautions.hpp"
 #include "observed.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/single_client.hpp"
@@ -49,10 +50,7 @@ double total_rate(const Workload& workload) {
 
 Duration solve_work(const Settings& settings, const Machine& machine) {
     if (settings.single_client_tps == 0) return settings.work_per_transaction;
-    const Duration bare = predict_bare_time({{machine, {settings}}}).front();
-    const Duration work = from_seconds(1 / settings.single_client_tps) - bare;
-    if (work < Duration::zero()) refuse_single_client_tps(settings, 1 / to_seconds(bare));
-    return work;
+    return work_beside(predict_bare_time({{machine, {settings}}}).front(), settings);
 }
 
 class Adviser {

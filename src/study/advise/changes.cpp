@@ -242,9 +242,8 @@ void add_cores(Changes& changes, const Situation& now) {
     cores.machine = machine;
     cores.machine->cores_per_socket *= 2;
     cores.machine->vcpus *= 2;
-    constexpr std::uint32_t most_threads = 4096; // That the model takes.
     if (now.baseline.backends <= machine.cores()) cores.remedy.reason = "each backend has a core";
-    if (vcpus <= most_threads) changes.push_back(cores);
+    if (vcpus <= thread_limit) changes.push_back(cores);
 }
 
 void add_unreleased(Changes& changes, const Situation& now) {

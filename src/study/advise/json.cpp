@@ -1,4 +1,5 @@
 #include "pgcontend/stats/json.hpp"
+#include "pgcontend/stats/render.hpp"
 #include "pgcontend/study/advise.hpp"
 
 namespace pgcontend {
@@ -51,7 +52,7 @@ Json array_of(const std::vector<T>& items) {
 std::string render_json(const Advice& advice) {
     const LockTableLimit& table = advice.lock_table;
     const Json json{
-        {"format", 1},
+        {"format", output_format},
         {"engine", "model"},
         {"workload", advice.now.workload},
         {"machine", advice.now.prediction->machine},

@@ -11,7 +11,6 @@
 #include <bit>
 #include <deque>
 #include <map>
-#include <set>
 
 namespace pgcontend {
 namespace {
@@ -23,36 +22,6 @@ struct Peak {
     std::vector<Step> steps; // None of them waits.
     std::size_t locks = 0;
 };
-
-Peak peak_of(const Transaction& transaction) {
-    const auto identity = [](const auto& step) {
-        const LockTarget& target = step.target;
-        return std::tuple(target.type, target.relation.first, target.catalog, target.id, step.mode);
-    };
-    std::set<decltype(identity(step::Lock{}))> held;
-    Peak peak;
-    std::size_t length = 0;
-    for (const Step& step : transaction.steps) {
-        if (const auto* lock = std::get_if<step::Lock>(&step)) {
-            held.insert(identity(*lock));
-            std::get<step::Lock>(peak.steps.emplace_back(step)).nowait = true;
-        } else if (const auto* unlock = std::get_if<step::Unlock>(&step)) {
-            held.erase(identity(*unlock));
-            peak.steps.push_back(step);
-        } else if (std::holds_alternative<step::Commit>(step)) {
-            held.clear();
-            peak.steps.push_back(step);
-        } else if (std::holds_alternative<step::DrawKey>(step)) {
-            peak.steps.push_back(step);
-        }
-        if (held.size() > peak.locks) {
-            peak.locks = held.size();
-            length = peak.steps.size();
-        }
-    }
-    peak.steps.resize(length);
-    return peak;
-}
 
 struct Holder {
     Holder(Cluster& cluster, const Workload& workload, Slot slot)
@@ -66,6 +35,44 @@ struct Holder {
 
     Session session;
     Interpreter interpreter;
+};
+
+std::size_t most_steps_in(const Workload& workload) {
+    std::size_t most = 0;
+    for (const Transaction& transaction : workload.transactions)
+        most = std::max(most, transaction.steps.size());
+    return most;
+}
+
+// A session with a lock table to itself, and room there for any transaction.
+struct LoneHolder {
+    LoneHolder(const Settings& settings, const Workload& workload)
+        : cluster(for_lone_backend(settings, most_steps_in(workload)), {}),
+          holder(cluster, workload, 0), random(settings.seed) {}
+
+    // Of equal peaks the last, since other keys may not repeat where these did.
+    Peak peak_of(const Transaction& transaction) {
+        Peak peak;
+        std::size_t length = 0;
+        bool goes_on = holder.interpreter.start(random.fraction(), random, 0);
+        for (const Step& step : transaction.steps) {
+            if (!goes_on || !decides_locks(step)) continue;
+            auto* const lock = std::get_if<step::Lock>(&peak.steps.emplace_back(step));
+            goes_on = holder.interpreter.advance(step);
+            if (lock == nullptr) continue;
+            lock->nowait = true;
+            if (holder.session.locks.held() < peak.locks) continue;
+            peak.locks = holder.session.locks.held();
+            length = peak.steps.size();
+        }
+        holder.interpreter.finish(Ending::disconnect);
+        peak.steps.resize(length);
+        return peak;
+    }
+
+    AnonymousCluster cluster;
+    Holder holder;
+    Random random;
 };
 
 struct Refusal {
@@ -98,10 +105,12 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
     LockTableLimit limit;
     limit.max_connections = settings.max_connections;
     Peak largest;
+    LoneHolder lone(settings, workload);
     const std::vector<double> shares = transaction_shares(workload);
     for (std::size_t number = 0; number < shares.size(); ++number) {
-        Peak peak = peak_of(workload.transactions[number]);
-        if (shares[number] == 0 || peak.locks <= largest.locks) continue;
+        if (shares[number] == 0) continue;
+        Peak peak = lone.peak_of(workload.transactions[number]);
+        if (peak.locks <= largest.locks) continue;
         largest = std::move(peak);
         limit.transaction = workload.transactions[number].name;
     }
@@ -124,13 +133,7 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
 }
 
 std::vector<Overflow> find_overflows(const Settings& settings, const Workload& workload) {
-    std::size_t most_steps = 0;
-    for (const Transaction& transaction : workload.transactions)
-        most_steps = std::max(most_steps, transaction.steps.size());
-    AnonymousCluster cluster(for_lone_backend(settings, most_steps), {});
-    Holder holder(cluster, workload, 0);
-    Random random(settings.seed);
-
+    LoneHolder lone(settings, workload);
     const advising::Schema schema(workload);
     std::unordered_map<Oid, std::uint32_t> roots;
     for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
@@ -145,15 +148,15 @@ std::vector<Overflow> find_overflows(const Settings& settings, const Workload& w
         overflow.transaction = transaction.name;
         overflow.share = shares[number];
         std::map<std::uint32_t, std::uint64_t> tables;
-        holder.take(peak_of(transaction), random, 0);
-        for (const LockStatus& row : cluster.lock_status()) {
+        lone.holder.take(lone.peak_of(transaction), lone.random, 0);
+        for (const LockStatus& row : lone.cluster.lock_status()) {
             if (row.tag.type != LockTagType::relation) continue;
             ++overflow.locks;
             if (row.fastpath || !could_take_fast_path(row)) continue;
             ++overflow.overflows;
             ++tables[roots.at(row.tag.relation_oid())];
         }
-        holder.interpreter.finish(Ending::disconnect);
+        lone.holder.interpreter.finish(Ending::disconnect);
 
         for (const auto& [table, locks] : tables)
             overflow.tables.push_back({workload.relations[table].name, locks});

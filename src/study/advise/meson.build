@@ -3,6 +3,7 @@ studies += static_library(
   files(
     'advice.cpp',
     'advise.cpp',
+    'cautions.cpp',
     'changes.cpp',
     'json.cpp',
     'lock_census.cpp',

@@ -1,8 +1,5 @@
 #include "observed.hpp"
 
-#include "pgcontend/config/words.hpp"
-#include "what_ifs.hpp"
-
 #include <cmath>
 #include <numeric>
 
@@ -47,21 +44,6 @@ std::vector<Comparison> compare(const Observed& observed, const Result& modelled
             {"waiting_share", *seen, share, std::abs(*seen - share) <= share_tolerance});
     }
     return comparisons;
-}
-
-std::vector<std::string> cautions_about(const Workload& workload) {
-    std::vector<std::string> cautions;
-    if (writes(workload))
-        cautions.emplace_back(
-            "the mix has writes; WAL and row locks are not modelled, and may come first");
-    const std::string description = lower_case(workload.description);
-    if (description.find("incomplete") != std::string::npos)
-        cautions.emplace_back("the capture is incomplete: some statements were only planned, so "
-                              "locks, scans and time are missing");
-    if (description.find("upper bound") != std::string::npos)
-        cautions.emplace_back("the lock counts are upper bounds, so the gains may be too; capture "
-                              "again with sample parameters");
-    return cautions;
 }
 
 std::size_t top_wait(const Result& result) {

@@ -1,4 +1,4 @@
-// Does the model reproduce what the real server shows, and what else must a reader know?
+// What a DBA would see of a modelled run, and whether the real server shows the same.
 #pragma once
 
 #include "pgcontend/study/advise.hpp"
@@ -6,8 +6,6 @@
 namespace pgcontend::advising {
 
 std::vector<Comparison> compare(const Observed& observed, const Result& modelled);
-
-std::vector<std::string> cautions_about(const Workload& workload);
 
 // The event with the largest share of the backends' time, leaving out idleness.
 std::size_t top_wait(const Result& result);

@@ -27,13 +27,6 @@ constexpr std::array cause_texts{
     "the CPUs, which are all busy",
 };
 
-// Names are the user's, and must not steer a terminal.
-std::string printable(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-    return text;
-}
-
 std::string paragraph(const std::string& text, std::size_t indent = 0) {
     return wrapped(printable(text), width, indent, indent + 2);
 }
@@ -176,15 +169,19 @@ std::string remedies(const Advice& advice) {
                                  fmt::join(useless, "; ")));
 }
 
-std::string sizes(const Advice& advice) {
+std::string fast_path_size(const Advice& advice) {
+    const FastPathSizing& sizing = advice.sizing;
     const char* where = advice.now.settings.release < 18 ? " on 18" : "";
-    std::string text = paragraph(
-        advice.sizing.smallest
-            ? fmt::format(
-                  "Fast path: the smallest max_locks_per_transaction with no overflow{} is {}.",
-                  where, *advice.sizing.smallest)
-            : fmt::format("Fast path: no max_locks_per_transaction ends the overflow{}: {}.", where,
-                          advice.sizing.explanation));
+    if (sizing.smallest)
+        return fmt::format("the smallest max_locks_per_transaction with no overflow{} is {}", where,
+                           *sizing.smallest);
+    if (sizing.sizes.empty()) return sizing.explanation;
+    return fmt::format("no max_locks_per_transaction ends the overflow{}: {}", where,
+                       sizing.explanation);
+}
+
+std::string sizes(const Advice& advice) {
+    const std::string text = paragraph("Fast path: " + fast_path_size(advice) + '.');
 
     const LockTableLimit& table = advice.lock_table;
     if (table.conflicts)

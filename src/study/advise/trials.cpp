@@ -65,12 +65,6 @@ Trials::Trials(const Question& question, const Settings& settings, bool flat_out
     baseline_ = run_curves(question, "baseline", {curve_for({}, Effort::one_placement)}).front();
 }
 
-// As the model decides it.
-bool Trials::varies_oids() const {
-    return settings_.is_given("placements") ||
-           (settings_.workload_file.empty() && !settings_.is_given("first_oid"));
-}
-
 std::string Trials::range_over() const {
     return baseline_.prediction->placements > 1 ? "OID placements"
                                                 : "latencies between cores, 25% either way";
@@ -86,7 +80,7 @@ Settings Trials::settings_with(const Change& change) const {
 
 Curve Trials::curve_for(const Change& change, Effort effort) const {
     Settings settings = settings_with(change);
-    if (effort == Effort::one_placement && varies_oids()) settings.placements = 1;
+    if (effort == Effort::one_placement && varies_oids(settings_)) settings.placements = 1;
     Curve curve{change.machine.value_or(question_.machine),
                 {settings},
                 [adapts = change.adapts, flat_out = flat_out_](Workload& workload) {
@@ -124,7 +118,7 @@ void Trials::screen(std::string_view stage, std::vector<Change>& changes) const 
 
 void Trials::confirm(std::vector<Change>& changes) {
     // With no lock in the main table, the model has only one placement to offer.
-    const bool over_oids = varies_oids() && settings_.placements > 1 &&
+    const bool over_oids = varies_oids(settings_) && settings_.placements > 1 &&
                            baseline_.totals.kernel.locks.fastpath_overflows > 0;
     std::vector<Curve> curves;
     const auto add = [&](const Change& change) {

@@ -26,7 +26,6 @@ private:
 
     Settings settings_with(const Change& change) const;
     Curve curve_for(const Change& change, Effort effort) const;
-    bool varies_oids() const;
 
     const Question& question_;
     Settings settings_;

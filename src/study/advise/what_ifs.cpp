@@ -1,5 +1,6 @@
 #include "what_ifs.hpp"
 
+#include "../capture_marks.hpp"
 #include "pgcontend/stats/result.hpp"
 #include "schema.hpp"
 
@@ -12,27 +13,15 @@ namespace {
 
 using Relations = std::set<std::uint32_t>;
 
-constexpr std::string_view planned = " (planned)";
-constexpr std::string_view generic = " (generic)";
-
-std::optional<RelationChoice> relations_of(const Step& step) {
-    const auto of_target = [](const LockTarget& target) {
-        const bool has_one =
-            target.type == LockTagType::relation || target.type == LockTagType::page;
-        return has_one ? std::optional(target.relation) : std::nullopt;
-    };
-    if (const auto* lock = std::get_if<step::Lock>(&step)) return of_target(lock->target);
-    if (const auto* unlock = std::get_if<step::Unlock>(&step)) return of_target(unlock->target);
-    if (const auto* read = std::get_if<step::Read>(&step)) return read->relation;
-    if (const auto* seek = std::get_if<step::Seek>(&step)) return seek->relation;
-    return std::nullopt;
-}
+using capture_marks::generic;
+using capture_marks::planned;
+using capture_marks::replanned;
 
 template <class Kind>
 std::set<std::pair<std::uint32_t, std::uint32_t>> choices_of(const Transaction& transaction) {
     std::set<std::pair<std::uint32_t, std::uint32_t>> choices;
     for (const Step& step : transaction.steps)
-        if (const auto choice = relations_of(step); choice && std::holds_alternative<Kind>(step))
+        if (const auto* choice = relation_in(step); choice && std::holds_alternative<Kind>(step))
             choices.emplace(choice->first, choice->count);
     return choices;
 }
@@ -53,7 +42,7 @@ bool is_planning(const Step& step) {
 
 void erase_steps_on(Transaction& transaction, const Relations& gone) {
     std::erase_if(transaction.steps, [&](const Step& step) {
-        const auto choice = relations_of(step);
+        const auto* choice = relation_in(step);
         if (!choice) return false;
         for (std::uint32_t i = 0; i < choice->count; ++i)
             if (!gone.contains(choice->first + i)) return false;
@@ -163,7 +152,7 @@ std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
         if (index.kind == RelationKind::index && !read.contains(place) && table &&
             tables_read.contains(*table) && index.oid >= Tenants::first_user_oid &&
             workload.relations[*table].kind == RelationKind::table &&
-            !index.name.ends_with("_pkey"))
+            !index.name.ends_with(capture_marks::primary_key))
             indexes.push_back(place);
     }
     return indexes;
@@ -182,12 +171,12 @@ void halve_partitions(Workload& workload) {
         thin_partitions(schema, transaction, [](std::size_t number) { return number % 2 == 0; });
 }
 
-// Only the planner's pruning saves locks: a reused plan locks every partition before it prunes.
+// Only the planner's pruning saves locks: a generic plan locks every partition before it prunes.
 void prune_partitions(Workload& workload) {
     const Schema schema(workload);
     for (Transaction& transaction : workload.transactions)
         if (std::ranges::any_of(transaction.steps, is_planning) &&
-            !transaction.name.ends_with(generic))
+            !transaction.name.ends_with(generic) && !transaction.name.ends_with(replanned))
             thin_partitions(schema, transaction, [](std::size_t number) { return number == 0; });
 }
 
@@ -206,6 +195,7 @@ void use_generic_plans(Workload& workload) {
 
 void use_custom_plans(Workload& workload) {
     switch_plans(workload, generic, planned);
+    switch_plans(workload, replanned, planned);
 }
 
 void skip_planning(Workload& workload) {

@@ -1,3 +1,4 @@
+#include "../capture_marks.hpp"
 #include "own_time.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
@@ -128,8 +129,10 @@ Capture capture(const Request& request) {
     layout.declare_relations(workload, request.anonymise);
 
     workload.description = seen.source;
-    if (!incomplete.empty()) workload.description += "; incomplete: " + some_of(incomplete);
-    if (!upper_bounds.empty()) workload.description += "; upper bound: " + some_of(upper_bounds);
+    if (!incomplete.empty())
+        workload.description.append(capture_marks::incomplete).append(some_of(incomplete));
+    if (!upper_bounds.empty())
+        workload.description.append(capture_marks::upper_bound).append(some_of(upper_bounds));
     result.settings = settings_of(seen, request);
     deduct_own_time(workload, result.settings);
 

@@ -1,5 +1,6 @@
 #include "layout.hpp"
 
+#include "../capture_marks.hpp"
 #include "pgcontend/config/input_error.hpp"
 
 #include <fmt/core.h>
@@ -27,15 +28,11 @@ RelationKind kind_of(char relkind) {
     }
 }
 
-RelationChoice* relation_in(Step& step) {
-    const auto locked = [](LockTarget& target) {
-        return target.type == LockTagType::relation ? &target.relation : nullptr;
-    };
-    if (auto* lock = std::get_if<step::Lock>(&step)) return locked(lock->target);
-    if (auto* unlock = std::get_if<step::Unlock>(&step)) return locked(unlock->target);
-    if (auto* read = std::get_if<step::Read>(&step)) return &read->relation;
-    if (auto* seek = std::get_if<step::Seek>(&step)) return &seek->relation;
-    return nullptr;
+// A primary key must still show, or advice would be to drop it.
+std::string anonymous_name(const CatalogEntry& entry, Oid oid) {
+    if (!entry.is_index()) return fmt::format("table_{}", oid);
+    const bool is_key = entry.name.ends_with(capture_marks::primary_key);
+    return fmt::format("index_{}{}", oid, is_key ? capture_marks::primary_key : "");
 }
 
 }
@@ -115,7 +112,7 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
         const CatalogEntry& own = entry(oid);
         std::string name =
             own.schema.empty() || own.schema == "public" ? own.name : own.schema + '.' + own.name;
-        if (anonymise) name = fmt::format("{}_{}", own.is_index() ? "index" : "table", oid);
+        if (anonymise) name = anonymous_name(own, oid);
         renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
         workload.relations.push_back({namer.unique(std::move(name)), oid, kind_of(own.relkind),
                                       parent_of(oid), std::max(own.pages, read[position] ? 1U : 0U),

@@ -1,5 +1,6 @@
 // Which passes a capture makes over each script, and how their times are put together.
 
+#include "../capture_marks.hpp"
 #include "median.hpp"
 #include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
@@ -128,10 +129,10 @@ private:
 
         const bool settles = probe.has_used_generic_plan();
         if (!settles) probe.run(Pass::locks, Planning::generic);
-        Variant generic = measure(probe, " (generic)",
+        Variant generic = measure(probe, capture_marks::generic,
                                   settles ? Planning::server_choice : Planning::generic, false);
-        Variant planned = measure(probe, " (planned)", Planning::custom, false);
-        Variant replanned = measure(probe, " (replanned)", Planning::generic, true);
+        Variant planned = measure(probe, capture_marks::planned, Planning::custom, false);
+        Variant replanned = measure(probe, capture_marks::replanned, Planning::generic, true);
 
         // Checking a cached plan is not planning, which preparing would save.
         for (Execution& sample : generic.samples)
@@ -148,7 +149,7 @@ private:
     }
 
     // `afresh` prepares anew for each run, so that the generic plan is made again.
-    Variant measure(Probe& probe, std::string suffix, Planning planning, bool afresh) {
+    Variant measure(Probe& probe, std::string_view suffix, Planning planning, bool afresh) {
         const auto repeat = [&](Pass pass) {
             std::vector<Execution> runs;
             const auto deadline = Clock::now() + time_for_each_pass;
@@ -158,7 +159,7 @@ private:
             } while (runs.size() < request_.samples && Clock::now() < deadline);
             return runs;
         };
-        Variant variant{std::move(suffix), 1, repeat(Pass::locks)};
+        Variant variant{std::string(suffix), 1, repeat(Pass::locks)};
         const auto clocked = repeat(Pass::clock);
         const auto explained = repeat(Pass::explain);
 

@@ -11,7 +11,7 @@ capture_sources = files(
   'steps.cpp',
 )
 if libpq.found()
-  capture_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp')
+  capture_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp', 'sandbox.cpp')
 else
   capture_sources += files('without_libpq.cpp')
 endif

@@ -1,8 +1,8 @@
 // Runs one script on the server, again and again, and looks at what each statement did.
 #pragma once
 
-#include "connection.hpp"
 #include "observation.hpp"
+#include "sandbox.hpp"
 #include "script.hpp"
 
 #include <random>

@@ -2,6 +2,7 @@
 #include "pgcontend/config/draft.hpp"
 #include "pgcontend/study/capture.hpp"
 #include "pgcontend/workload/workload_file.hpp"
+#include "script.hpp"
 
 #include <fmt/core.h>
 
@@ -17,9 +18,12 @@ std::string as_comment(const std::string& text) {
 
 }
 
-void check_destination(const std::string& path) {
-    check_writable(path);
-    check_writable(path + ".conf");
+void check_destination(const std::string& path, const Request& request) {
+    std::vector inputs{request.statements_csv, request.parameters_csv, request.locks_csv};
+    for (const std::string& script : request.scripts)
+        inputs.push_back(without_weight(script));
+    check_writable(path, inputs);
+    check_writable(path + ".conf", inputs);
 }
 
 void save(const Capture& capture, const std::string& path) {

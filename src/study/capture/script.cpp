@@ -31,16 +31,20 @@ bool Command::can_be_planned() const {
     return is_plainly_a_write() || is_among(word, {"select", "with", "values", "table"});
 }
 
+std::string without_weight(const std::string& path_and_weight) {
+    const std::size_t at = path_and_weight.find_last_not_of("-.0123456789");
+    const bool has_weight = at != std::string::npos && path_and_weight[at] == '@';
+    return has_weight ? path_and_weight.substr(0, at) : path_and_weight;
+}
+
 Script read_script(const std::string& path_and_weight) {
     Script script;
-    std::string path = path_and_weight;
-    if (const auto at = path.rfind('@');
-        at != path.npos && path.find_first_not_of("-.0123456789", at + 1) == path.npos) {
-        script.weight = blaming("the weight in " + in_quotes(path), [&] {
-            return static_cast<double>(parse_integer(path.substr(at + 1), 0, 1'000'000'000));
+    const std::string path = without_weight(path_and_weight);
+    if (path != path_and_weight)
+        script.weight = blaming("the weight in " + in_quotes(path_and_weight), [&] {
+            return static_cast<double>(
+                parse_integer(path_and_weight.substr(path.size() + 1), 0, 1'000'000'000));
         });
-        path.resize(at);
-    }
     script.name = path.substr(path.rfind('/') + 1);
     if (script.name.size() > 4 && script.name.ends_with(".sql"))
         script.name.resize(script.name.size() - 4);

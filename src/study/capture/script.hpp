@@ -40,6 +40,7 @@ struct Script {
 
 // These throw InputError.
 Script read_script(const std::string& path_and_weight);
+std::string without_weight(const std::string& path_and_weight);
 // Nothing unless it is one statement that has a plan.
 std::optional<Command> parse_normalised(std::string_view query, const std::string& place);
 

@@ -22,6 +22,25 @@ bool is_relation(const HeldLock& lock) {
     return lock.type == LockTagType::relation;
 }
 
+using KeySightings = std::map<std::int64_t, std::uint64_t>;
+
+// All from the lowest to the highest, unless they repeat far too often for that, as hashes of a few
+// names do. Then it is as many as would repeat that often.
+std::uint64_t keys_in_use(const KeySightings& keys) {
+    const std::uint64_t span = static_cast<std::uint64_t>(keys.rbegin()->first) -
+                               static_cast<std::uint64_t>(keys.begin()->first);
+    const std::uint64_t range = std::min(span, max_advisory_keys - 1) + 1;
+    std::uint64_t samples = 0, equal_pairs = 0;
+    for (const auto& [key, times] : keys) {
+        samples += times;
+        equal_pairs += times * (times - 1);
+    }
+    if (equal_pairs == 0) return range;
+    const std::uint64_t estimate =
+        std::max<std::uint64_t>(samples * (samples - 1) / equal_pairs, keys.size());
+    return estimate * 4 < range ? estimate : range;
+}
+
 }
 
 LockCount count_locks(const Execution& execution) {
@@ -127,14 +146,14 @@ void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
     for (std::size_t index = 0; index < effect.taken.size(); ++index) {
         const HeldLock& lock = effect.taken[index];
         if (lock.type != LockTagType::advisory) continue;
-        std::uint64_t low = lock.id, high = lock.id;
+        KeySightings keys;
         for (const Execution& sample : variant.samples) {
             const auto& taken = sample[command].taken;
             if (taken.size() != effect.taken.size() || taken[index].type != lock.type) continue;
-            low = std::min(low, taken[index].id);
-            high = std::max(high, taken[index].id);
+            ++keys[static_cast<std::int64_t>(taken[index].id)];
         }
-        const std::uint64_t count = std::min(high - low, max_advisory_keys - 1) + 1;
+        const auto low = static_cast<std::uint64_t>(keys.begin()->first);
+        const std::uint64_t count = keys_in_use(keys);
         const auto [number, added] =
             advisory_numbers_.try_emplace({low, count}, next_advisory_number_);
         if (added) next_advisory_number_ += count;

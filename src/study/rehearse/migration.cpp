@@ -29,10 +29,6 @@ bool is_table(const Relation& relation) {
     return relation.kind == RelationKind::table || relation.kind == RelationKind::partitioned_table;
 }
 
-bool is_index(const Relation& relation) {
-    return relation.kind == RelationKind::index || relation.kind == RelationKind::partitioned_index;
-}
-
 class Reader {
 public:
     Reader(const Workload& workload, std::string_view file) : workload_(workload), file_(file) {
@@ -145,7 +141,8 @@ private:
             const auto children = children_.find(relations_[statement.relations[next]].oid);
             if (children == children_.end()) continue;
             for (const std::uint32_t child : children->second)
-                if (is_table(relations_[child]) ? !only : is_reader_ && is_index(relations_[child]))
+                if (is_table(relations_[child]) ? !only
+                                                : is_reader_ && relations_[child].is_index())
                     statement.relations.push_back(child);
         }
         add(std::move(statement));

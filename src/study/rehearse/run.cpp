@@ -147,8 +147,9 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
                               settings.single_client_tps == 0 && !has_timed_work(workload);
     if (guesses_work) settings.work_per_transaction = default_work;
     if (settings.single_client_tps > 0)
-        settings.work_per_transaction = std::max(
-            from_seconds(1 / settings.single_client_tps) - Traffic::round_trip, Duration::zero());
+        settings.work_per_transaction = std::max(from_seconds(1 / settings.single_client_tps) -
+                                                     Traffic::round_trip - mean_own_time(workload),
+                                                 Duration::zero());
 
     Timeline timeline =
         Rehearsal(settings, workload, migration, traffic, backends, processors).run();

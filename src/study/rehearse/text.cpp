@@ -11,24 +11,19 @@ namespace {
 
 constexpr std::size_t max_rows = 60;
 
-std::string shown(const std::string& name) {
-    const bool is_plain = std::ranges::none_of(name, [](unsigned char c) { return c < ' '; });
-    return is_plain ? name : in_quotes(name);
-}
-
 std::string list_of(const std::vector<Blocker>& blockers) {
     std::string text;
     for (const Blocker& blocker : blockers)
-        text += fmt::format("{}{} ({})", text.empty() ? "" : ", ", shown(blocker.who),
+        text += fmt::format("{}{} ({})", text.empty() ? "" : ", ", printable(blocker.who),
                             blocker.holds ? "holding" : "queued ahead");
     return text;
 }
 
 std::string deed(const Event& event) {
-    std::string lock = fmt::format("{} on {}", name(event.mode), shown(event.target));
+    std::string lock = fmt::format("{} on {}", name(event.mode), printable(event.target));
     if (event.locks > 1) lock += fmt::format(" and {} more", event.locks - 1);
     const std::string awaiting = event.target.empty() ? "" : ", waiting for " + lock;
-    const std::string transaction = event.attempt > 0 ? " " + shown(event.transaction) : "";
+    const std::string transaction = event.attempt > 0 ? " " + printable(event.transaction) : "";
     const std::string releasing =
         event.locks > 0 ? ", releasing " + counted(event.locks, "lock", "locks") : "";
     switch (event.kind) {
@@ -36,7 +31,8 @@ std::string deed(const Event& event) {
         return "asks for " + lock +
                (event.attempt > 1 ? fmt::format(" (attempt {})", event.attempt) : "");
     case Event::Kind::waits:
-        return fmt::format("waits for {}, behind {}", shown(event.target), list_of(event.blockers));
+        return fmt::format("waits for {}, behind {}", printable(event.target),
+                           list_of(event.blockers));
     case Event::Kind::got:
         return "gets " + lock;
     case Event::Kind::timed_out:
@@ -58,15 +54,16 @@ std::string deed(const Event& event) {
 }
 
 std::string row(const Event& event) {
-    return fmt::format("{:9.3f} s  {} {}\n", to_seconds(event.time), shown(event.who), deed(event));
+    return fmt::format("{:9.3f} s  {} {}\n", to_seconds(event.time), printable(event.who),
+                       deed(event));
 }
 
 std::string row(const Blocking& blocking) {
-    return fmt::format("{:9.2f} to {:.2f} s  {}{}: {} on {}, behind {}\n",
-                       to_seconds(blocking.from), to_seconds(blocking.until), shown(blocking.who),
-                       blocking.sessions > 1 ? fmt::format(" ({} sessions)", blocking.sessions)
-                                             : "",
-                       name(blocking.mode), shown(blocking.target), list_of(blocking.blockers));
+    return fmt::format(
+        "{:9.2f} to {:.2f} s  {}{}: {} on {}, behind {}\n", to_seconds(blocking.from),
+        to_seconds(blocking.until), printable(blocking.who),
+        blocking.sessions > 1 ? fmt::format(" ({} sessions)", blocking.sessions) : "",
+        name(blocking.mode), printable(blocking.target), list_of(blocking.blockers));
 }
 
 // A long list keeps its two ends.
@@ -118,7 +115,7 @@ std::string damage(const Timeline& timeline) {
 std::string render_text(const Timeline& timeline) {
     std::string text = fmt::format(
         "Modelled rehearsal: {}\n{}{}, {} committed in {:.1f} s of virtual time\n\n",
-        shown(timeline.workload), counted(timeline.clients, "client", "clients"),
+        printable(timeline.workload), counted(timeline.clients, "client", "clients"),
         timeline.processors > 0 ? " on " + counted(timeline.processors, "core", "cores") : "",
         counted(timeline.queries, "query", "queries"), to_seconds(timeline.length));
     text += verdict(timeline) + damage(timeline) + section("Timeline", timeline.events) +

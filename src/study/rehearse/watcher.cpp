@@ -87,7 +87,8 @@ std::string Watcher::describe(const LockTag& tag) const {
     case LockTagType::advisory:
         break;
     }
-    return fmt::format("advisory key {}", std::uint64_t{tag.field2} << 32 | tag.field3);
+    return fmt::format("advisory key {}",
+                       static_cast<std::int64_t>(std::uint64_t{tag.field2} << 32 | tag.field3));
 }
 
 bool Watcher::has_room(std::size_t entries) {

@@ -115,6 +115,8 @@ std::string advise_command(const Field& advice) {
     command.add_settings(settings);
     for (const Field& observed : advice["observed"].items()) {
         const std::string name = observed["figure"].text();
+        if (name != "tps" && name != "active_sessions" && name != "waiting_share")
+            observed["figure"].refuse("is none of tps, active_sessions and waiting_share");
         command.add("--observed-" + name.substr(0, name.find('_')), observed["observed"].text());
     }
     if (advice["unreleased"].flag()) command.add("--unreleased");

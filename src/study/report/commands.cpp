@@ -1,12 +1,10 @@
 #include "commands.hpp"
 
 #include "pgcontend/config/load.hpp"
-
-#include <boost/algorithm/string/replace.hpp>
+#include "pgcontend/config/words.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace pgcontend::report {
 namespace {
@@ -23,15 +21,6 @@ constexpr auto shorthands = std::to_array<Shorthand>({
     {"rate", "-R"},
     {"seed", "--seed"},
 });
-
-std::string shell_word(std::string_view text) {
-    const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
-        return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-               std::string_view("+,-./:=_").find(c) != std::string_view::npos;
-    });
-    return plain ? std::string(text)
-                 : '\'' + boost::replace_all_copy(std::string(text), "'", "'\\''") + '\'';
-}
 
 }
 

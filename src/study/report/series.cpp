@@ -82,11 +82,6 @@ void merge(Series& series, Series&& more) {
 
 }
 
-std::string Series::workload() const {
-    return settings.workload_file.empty() ? setting_text(settings, "workload")
-                                          : settings.workload_file;
-}
-
 void SeriesSet::add(Series series) {
     const auto [position, is_new] =
         positions_.try_emplace(identity_of(series.machine, series.settings), series_.size());
@@ -107,8 +102,8 @@ std::vector<std::vector<Series>> SeriesSet::groups() && {
     std::vector<std::vector<Series>> groups;
     std::map<std::pair<bool, std::string>, std::size_t> positions;
     for (Series& series : settled.series_) {
-        const auto [position, is_new] =
-            positions.try_emplace({series.machine.empty(), series.workload()}, groups.size());
+        const auto [position, is_new] = positions.try_emplace(
+            {series.machine.empty(), workload_name(series.settings)}, groups.size());
         if (is_new) groups.emplace_back();
         groups[position->second].push_back(std::move(series));
     }
@@ -147,8 +142,9 @@ std::string basis_of(std::span<const Series> group) {
 
 std::string subject_of(std::span<const Series> group) {
     const std::string& description = group.front().description;
-    return description.empty() || differ(group, &Series::description) ? group.front().workload()
-                                                                      : description;
+    return description.empty() || differ(group, &Series::description)
+               ? workload_name(group.front().settings)
+               : description;
 }
 
 }

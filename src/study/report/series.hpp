@@ -56,8 +56,6 @@ struct Series {
 
     std::string label = {};
     std::optional<Measurements> measured = {};
-
-    std::string workload() const; // Its name, or its file.
 };
 
 // A series of one run.

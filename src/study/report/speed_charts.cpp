@@ -1,4 +1,5 @@
 // How fast the runs went.
+#include "pgcontend/config/words.hpp"
 #include "run_charts.hpp"
 
 #include <fmt/format.h>
@@ -138,7 +139,7 @@ std::vector<std::span<const Series>> by_chart(std::span<const Series> group) {
 }
 
 std::string run_label(const Series& series, std::uint32_t clients) {
-    return fmt::format("{}, {} client{}", series.label, clients, clients == 1 ? "" : "s");
+    return fmt::format("{}, {}", series.label, counted(clients, "client", "clients"));
 }
 
 void add_throughput(Section& section, std::span<const Series> group) {

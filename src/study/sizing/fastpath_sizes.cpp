@@ -82,8 +82,11 @@ FastPathSizing size_fast_path(const Settings& settings, const Workload& workload
     if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim ||
         settings.fastpath == FastPathKind::lock_free) {
         sizing.obstacle = Obstacle::not_sized;
-        sizing.explanation = "slots that backends share cannot be sized from one backend; "
-                             "compare runs instead";
+        sizing.explanation =
+            settings.fastpath == FastPathKind::lock_free
+                ? "this one grows by itself, so max_locks_per_transaction does not size it"
+                : "slots that backends share cannot be sized from one backend; compare runs "
+                  "instead";
         return sizing;
     }
 

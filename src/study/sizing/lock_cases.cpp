@@ -16,11 +16,6 @@ constexpr std::uint64_t most_sampled_cases = 100'000;
 
 using TenantShares = std::map<std::uint32_t, double>;
 
-template <class... Kinds>
-bool is_one_of(const Step& step) {
-    return (std::holds_alternative<Kinds>(step) || ...);
-}
-
 // Without work_per_transaction, a weight is the microsecond that it was derived from.
 double seconds_per_weight(const Settings& settings, const Workload& workload) {
     const double weight = workload.mean_weight();
@@ -31,9 +26,7 @@ double seconds_per_weight(const Settings& settings, const Workload& workload) {
 LockScript script_of(const Transaction& transaction, double seconds_per_weight) {
     LockScript script;
     for (const Step& step : transaction.steps) {
-        if (is_one_of<step::DrawKey, step::Lock, step::Unlock, step::Savepoint,
-                      step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit>(step))
-            script.lines.push_back({&step, 0});
+        if (decides_locks(step)) script.lines.push_back({&step, 0});
         if (script.lines.empty()) continue;
 
         double seconds = 0;
@@ -111,9 +104,7 @@ std::map<std::uint32_t, TenantShares> tenant_shares_of(const Workload& workload)
         TenantShares tenants;
         for (const std::uint32_t end = number + group.clients; number < end; ++number)
             tenants[workload.tenants.of_client(number)] += 1 / working;
-        double weights = 0;
-        for (const WeightedTransaction& entry : group.mix)
-            weights += entry.weight;
+        const double weights = group.total_weight();
         for (const WeightedTransaction& entry : group.mix)
             for (const auto& [tenant, share] : tenants)
                 if (entry.weight > 0)

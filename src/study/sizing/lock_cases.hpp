@@ -28,7 +28,7 @@ struct LockCases {
 };
 
 // Every key and tenant that gives different locks or, where they are too many, a sample. As in
-// Workload::mean_weight, each working client counts the same.
+// transaction_shares, each working client counts the same.
 LockCases lock_cases(const Settings& settings, const Workload& workload);
 
 }

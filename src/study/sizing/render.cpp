@@ -1,4 +1,5 @@
 #include "pgcontend/stats/render.hpp"
+#include "pgcontend/config/words.hpp"
 #include "pgcontend/stats/json.hpp"
 #include "pgcontend/study/fastpath_sizes.hpp"
 
@@ -23,8 +24,8 @@ std::string percent(double ratio) {
 std::string render_text(const FastPathSizing& sizing) {
     std::string text;
     if (!sizing.sizes.empty()) {
-        text = fmt::format("fast-path sizes (counted in one backend, over {} transaction{}: {})\n",
-                           sizing.transactions, sizing.transactions == 1 ? "" : "s",
+        text = fmt::format("fast-path sizes (counted in one backend, over {}: {})\n",
+                           counted(sizing.transactions, "transaction", "transactions"),
                            sizing.exhaustive ? "every choice of locks" : "a sample");
         text += "  max_locks_per_transaction  hit ratio  overflows per transaction  "
                 "sampling pg_locks (modelled)\n";
@@ -54,7 +55,7 @@ std::string render_json(const Result& result, const FastPathSizing& sizing) {
             {"sampled_ratio", or_null(size.sampled_ratio)},
         });
 
-    Json object = Json::parse(render_json(result));
+    Json object = json_of(result);
     object["fastpath_sizes"] = {
         {"smallest", or_null(sizing.smallest)},
         {"obstacle", obstacle_names.at(static_cast<std::size_t>(sizing.obstacle))},

@@ -49,7 +49,7 @@ Json json_of(const ValidationOptions& options) {
 
 void add_points(Json& points, const Validation& validation, const MeasuredCurve& curve) {
     const Json settings = given_settings(curve.settings);
-    const std::string workload = curve.workload();
+    const std::string workload = workload_name(curve.settings);
     for (const MeasuredPoint& point : curve.points) {
         Json& object = points.emplace_back();
         object["line"] = point.line;

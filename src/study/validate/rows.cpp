@@ -239,9 +239,4 @@ std::string identity_of(const std::vector<NamedValue>& values) {
     return text;
 }
 
-std::string MeasuredCurve::workload() const {
-    if (!settings.workload_file.empty()) return settings.workload_file;
-    return setting_text(settings, "workload");
-}
-
 }

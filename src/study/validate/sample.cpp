@@ -1,6 +1,7 @@
 // A seeded sample of the points, with its share of each machine, workload and class.
 #include "rows.hpp"
 
+#include "pgcontend/config/load.hpp"
 #include "pgcontend/platform/random.hpp"
 #include "pgcontend/stats/result.hpp"
 
@@ -34,7 +35,8 @@ std::vector<Lots> shuffled_strata(const Validation& validation, std::uint64_t se
                     lot(seed, index, point.clients + (std::size_t{1} << 32)), point.line);
         for (auto& [point_class, points] : classes) {
             std::ranges::sort(points);
-            Lots& stratum = strata[{curve.machine_name, curve.workload(), point_class}];
+            Lots& stratum =
+                strata[{curve.machine_name, workload_name(curve.settings), point_class}];
             for (std::size_t rank = 0; rank < points.size(); ++rank)
                 stratum.emplace_back(lot(seed, index, 1 + rank / together), points[rank].second);
         }

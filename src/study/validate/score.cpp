@@ -1,5 +1,7 @@
 #include "rows.hpp"
 
+#include "pgcontend/config/load.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -47,7 +49,7 @@ Score score(const Validation& validation, Scoring scoring) {
     for (std::size_t index = 0; index < validation.curves.size(); ++index) {
         const MeasuredCurve& curve = validation.curves[index];
         const std::string all;
-        const std::string workload = curve.workload();
+        const std::string workload = workload_name(curve.settings);
         CurveAccuracy accuracy{.curve = index};
         std::vector<double> errors;
         double worst = -1;

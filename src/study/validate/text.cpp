@@ -1,5 +1,6 @@
 #include "rows.hpp"
 
+#include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
 
 #include <fmt/format.h>
@@ -26,7 +27,7 @@ std::string or_all(const std::string& name) {
 
 // Without the settings that all curves share, which tell none apart.
 std::string label(const Validation& validation, const MeasuredCurve& curve) {
-    std::string text = curve.machine_name + ' ' + curve.workload();
+    std::string text = curve.machine_name + ' ' + workload_name(curve.settings);
     for (const NamedValue& setting : curve.given) {
         const auto has_it = [&](const MeasuredCurve& other) {
             return std::ranges::count(other.given, setting) != 0;

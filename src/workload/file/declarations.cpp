@@ -12,10 +12,6 @@ namespace {
 constexpr std::size_t max_name_bytes = 255;
 constexpr unsigned max_ancestors = 32;
 
-bool is_index(RelationKind kind) {
-    return kind == RelationKind::index || kind == RelationKind::partitioned_index;
-}
-
 }
 
 std::string Names::declare(Directive& directive) {
@@ -109,7 +105,7 @@ std::uint32_t Relations::smallest_of(RelationChoice choice) {
 
 void Relations::link(Relation& child, const std::string& parent_name) const {
     const auto& parent = relations_[names_.find(parent_name)];
-    if (is_index(parent.kind))
+    if (parent.is_index())
         throw InputError(
             fmt::format("the parent {} is an index; name a table instead", in_quotes(parent.name)));
     child.parent = parent.oid;

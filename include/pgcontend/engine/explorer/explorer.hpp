@@ -53,4 +53,11 @@ Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_se
 // What the backends do in one schedule, whether it passes or not.
 std::vector<std::string> trace_of(const std::vector<Assignment>& given, std::uint64_t seed);
 
+// Its last lines.
+std::string render_trace(const std::vector<std::string>& trace, std::size_t most_lines = SIZE_MAX);
+// With the command that replays it.
+std::string render_text(const Counterexample& failure, const std::vector<Assignment>& given,
+                        bool whole_trace);
+std::string render_text(const Coverage& met, double cpu_seconds);
+
 }

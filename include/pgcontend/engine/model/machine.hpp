@@ -9,6 +9,8 @@
 
 namespace pgcontend {
 
+inline constexpr std::uint32_t thread_limit = 4096;
+
 // A server, as the model sees it. machine_table.cpp has each field's meaning and range, and
 // docs/model.md says where the initial values come from.
 struct Machine {

@@ -17,6 +17,9 @@ struct Curve {
     std::function<void(Workload&)> adapt = {};
 };
 
+// Whether the model may try several placements of the OIDs, or takes them as known.
+bool varies_oids(const Settings& settings);
+
 // Both are called from any thread, but one call at a time.
 struct ModelObserver {
     std::function<void(std::size_t done, std::size_t total)> on_simulation = {};

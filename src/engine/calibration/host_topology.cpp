@@ -1,4 +1,4 @@
-#include "calibration_topology.hpp"
+#include "host_topology.hpp"
 
 #include <hwloc.h>
 

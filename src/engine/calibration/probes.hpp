@@ -2,7 +2,7 @@
 // is the lower quartile of many trials that are far shorter than a time slice.
 #pragma once
 
-#include "calibration_topology.hpp"
+#include "host_topology.hpp"
 
 #include "pgcontend/config/units.hpp"
 

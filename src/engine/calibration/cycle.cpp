@@ -1,4 +1,4 @@
-#include "calibration_cycle.hpp"
+#include "cycle.hpp"
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/model/model.hpp"

@@ -1,7 +1,7 @@
-#include "pgcontend/engine/native/calibration.hpp"
+#include "pgcontend/engine/calibration.hpp"
 
-#include "calibration_cycle.hpp"
-#include "calibration_probes.hpp"
+#include "cycle.hpp"
+#include "probes.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
-#include "calibration_probes.hpp"
+#include "probes.hpp"
 
-#include "signals.hpp"
+#include "../native/signals.hpp"
 
 #include "pgcontend/platform/platform.hpp"
 #include "pgcontend/platform/random.hpp"
@@ -163,7 +163,7 @@ WakeUp time_wake_up(CpuPair cpus, Duration asleep) {
 MemoryCalls time_memory_calls() {
     // As many as a join over 100 partitions takes. Far fewer would stay in the core's cache.
     constexpr std::size_t pages = 400;
-    const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const auto page_size = static_cast<std::size_t>(getpagesize());
     const auto map_and_touch = [&](std::size_t touched) {
         return time_of(1, [&] {
             const AnonymousMemory area(pages * page_size);
@@ -191,7 +191,7 @@ FileCalls time_file_calls() {
     const int file = directory.open(0);
     calls.seek = time_of(100, [file] { lseek(file, 0, SEEK_END); });
     close(file);
-    if (signals.interruption() != 0) throw std::runtime_error("interrupted");
+    if (signals.is_interrupted()) throw std::runtime_error("interrupted");
     return calls;
 }
 

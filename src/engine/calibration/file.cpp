@@ -1,5 +1,5 @@
 #include "pgcontend/config/conf_file.hpp"
-#include "pgcontend/engine/native/calibration.hpp"
+#include "pgcontend/engine/calibration.hpp"
 
 #include <fmt/core.h>
 

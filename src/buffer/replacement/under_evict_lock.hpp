@@ -1,0 +1,22 @@
+#pragma once
+
+#include "pgcontend/buffer/replacement.hpp"
+
+namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+inline LWLock& evict_lock_of(const BufferAccess& access, const HashedPage& page) {
+    return access.pool.evict_locks[page.hash % access.pool.evict_locks.size()];
+}
+
+// Of the backends that miss a page together, one calls `allocate`. The rest sleep until it has
+// finished, and look again.
+template <class Allocate>
+Claim under_evict_lock(BufferAccess& access, const HashedPage& page, Allocate allocate) {
+    LWLock& lock = evict_lock_of(access, page);
+    if (!lock.acquire_or_wait(access.waiter, LatchMode::exclusive, WaitEvent::buffer_evict))
+        return access.look_up(page);
+    const LatchGuard evicting = LatchGuard::adopt(lock, access.waiter, LatchMode::exclusive);
+    return allocate();
+}
+
+}

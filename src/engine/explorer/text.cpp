@@ -1,0 +1,58 @@
+#include "pgcontend/config/words.hpp"
+#include "pgcontend/engine/explorer/explorer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace pgcontend {
+
+std::string render_trace(const std::vector<std::string>& trace, std::size_t most_lines) {
+    const std::size_t shown = std::min(trace.size(), most_lines);
+    std::string text = "   step\n";
+    if (shown < trace.size())
+        text +=
+            fmt::format("    ...  {} earlier lines, which --trace shows\n", trace.size() - shown);
+    for (const std::string& event : std::span(trace).last(shown))
+        text += event + '\n';
+    return text;
+}
+
+std::string render_text(const Counterexample& failure, const std::vector<Assignment>& given,
+                        bool whole_trace) {
+    constexpr std::size_t short_trace_lines = 30;
+    std::string replay = fmt::format("pgcontend check --seed {}", failure.seed);
+    for (const Assignment& setting : given)
+        replay += " --set " + shell_word(setting.key + '=' + setting.value);
+    return fmt::format("FAILED: {}\n\ndesign  {}\nsizes   {}\nseed    {}\nreplay  {}\n\n",
+                       failure.what, failure.design, failure.sizes, failure.seed, replay) +
+           render_trace(failure.trace, whole_trace ? failure.trace.size() : short_trace_lines);
+}
+
+std::string render_text(const Coverage& met, double cpu_seconds) {
+    std::string text = fmt::format("passed, in {:.2f} s of CPU time (measured)\n", cpu_seconds);
+    const auto row = [&](std::string_view what, std::uint64_t count) {
+        text += fmt::format("  {:<26}{:>12}\n", what, count);
+    };
+    row("schedules", met.schedules);
+    row("designs", met.designs.size());
+    row("steps", met.accesses);
+    row("switches", met.switches);
+    row("sleeps", met.sleeps);
+    row("fast-path overflows", met.fastpath_overflows);
+    row("fast-path transfers", met.fastpath_transfers);
+    row("deadlocks", met.deadlocks);
+    row("queues reordered", met.queue_reorders);
+    row("NOWAIT refusals", met.refusals);
+    row("lock timeouts", met.timeouts);
+    row("canceled waits", met.interrupts);
+    row("out of shared memory", met.full_lock_tables);
+    row("evictions", met.evictions);
+    row("no unpinned buffers", met.full_pools);
+    row("failed reads", met.failed_reads);
+    row("failed writes", met.failed_writes);
+    return text;
+}
+
+}

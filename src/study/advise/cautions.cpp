@@ -1,0 +1,22 @@
+#include "cautions.hpp"
+
+#include "../capture_marks.hpp"
+#include "what_ifs.hpp"
+
+namespace pgcontend::advising {
+
+std::vector<std::string> cautions_about(const Workload& workload) {
+    std::vector<std::string> cautions;
+    if (writes(workload))
+        cautions.emplace_back(
+            "the mix has writes; WAL and row locks are not modelled, and may come first");
+    if (workload.description.find(capture_marks::incomplete) != std::string::npos)
+        cautions.emplace_back("the capture is incomplete: some statements were only planned, so "
+                              "locks, scans and time are missing");
+    if (workload.description.find(capture_marks::upper_bound) != std::string::npos)
+        cautions.emplace_back("the lock counts are upper bounds, so the gains may be too; capture "
+                              "again with sample parameters");
+    return cautions;
+}
+
+}
