@@ -92,7 +92,7 @@ void LockManager::rollback_to_savepoint() {
 
 void LockManager::release_if_unheld(LocalLock& local) {
     if (local.is_held()) return;
-    counters_.peak_held = std::max<std::uint64_t>(counters_.peak_held, held());
+    if (note_peak()) sample_fill();
     if (local.proclock == nullptr) {
         fast_->release(local);
         fast_->end_releases();
@@ -108,9 +108,7 @@ void LockManager::release_if_unheld(LocalLock& local) {
     charge(Work::routine);
     // Reading the table's fill means reading lines that others write, so it is done sparingly.
     constexpr std::uint32_t endings_per_sample = 64;
-    const bool is_peak = held() > counters_.peak_held;
-    if (is_peak) counters_.peak_held = held();
-    if (is_peak || endings_++ % endings_per_sample == 0) sample_fill();
+    if (note_peak() || endings_++ % endings_per_sample == 0) sample_fill();
 
     transaction_.end();
     journal_.clear();
@@ -180,6 +178,13 @@ LockResult LockManager::await_transaction(Slot owner, std::uint32_t id) {
     const LockResult result = acquire({tag, LockMode::share});
     if (result == LockResult::granted) release(tag, LockMode::share);
     return result;
+}
+
+// True if this backend has never held so many locks.
+bool LockManager::note_peak() {
+    if (held() <= counters_.peak_held) return false;
+    counters_.peak_held = held();
+    return true;
 }
 
 void LockManager::sample_fill() {

@@ -167,6 +167,15 @@ TEST_CASE("The peak counts locks that go before commit, and none that are only i
     CHECK(s.ends_clean());
 }
 
+TEST_CASE("The table's peak fill is seen although a savepoint is rolled back") {
+    Scenario s({"design=pg17"});
+    s.act(0, [](LockManager& locks) { locks.savepoint(); });
+    lock_all(s, 0, {116});
+    s.act(0, [](LockManager& locks) { locks.rollback_to_savepoint(); });
+    s.end(0);
+    CHECK(s.session(0).counters.locks.peak_fill.locks == 100);
+}
+
 TEST_CASE("Release 19's table holds exactly its nominal number of locks") {
     CHECK(capacity({"design=pg19"}) == 128 * 136);
     CHECK(capacity({"design=pg19", "max_locks_per_transaction=64"}) == 64 * 136);

@@ -63,6 +63,7 @@ private:
     void reopen_fast_path(const LocalLock& local);
     void release_if_unheld(LocalLock& local);
     LockResult await_transaction(Slot owner, std::uint32_t id);
+    bool note_peak();
     void sample_fill();
 
     SharedLocks& shared_;
