@@ -190,6 +190,13 @@ TEST_CASE("single_client_tps includes the workload's own times") {
     CHECK(to_seconds(timeline.stalls.last_end) == Approx(5).margin(0.3));
 }
 
+TEST_CASE("a single_client_tps that round trips rule out gets a note") {
+    const Timeline timeline =
+        rehearsal(one_table, {{"single_client_tps", "21610", "test"}},
+                  schema + "transaction bare\nlock customers\ngroup web rate=500\nrun bare");
+    CHECK_THAT(timeline.notes.at(0), ContainsSubstring("reaches only 20000 tps"));
+}
+
 TEST_CASE("the seed decides the timeline, which says that it is modelled") {
     const std::string json = render_json(rehearsal(two_tables));
     CHECK(json == render_json(rehearsal(two_tables)));

@@ -146,10 +146,10 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
     const bool guesses_work = !settings.is_given("work_per_transaction") &&
                               settings.single_client_tps == 0 && !has_timed_work(workload);
     if (guesses_work) settings.work_per_transaction = default_work;
+    const double fastest_tps = 1 / to_seconds(Traffic::round_trip + mean_own_time(workload));
     if (settings.single_client_tps > 0)
-        settings.work_per_transaction = std::max(from_seconds(1 / settings.single_client_tps) -
-                                                     Traffic::round_trip - mean_own_time(workload),
-                                                 Duration::zero());
+        settings.work_per_transaction =
+            from_seconds(std::max(1 / settings.single_client_tps - 1 / fastest_tps, 0.0));
 
     Timeline timeline =
         Rehearsal(settings, workload, migration, traffic, backends, processors).run();
@@ -162,6 +162,11 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
     if (guesses_work)
         timeline.notes.emplace_back("each query is taken to need 1 ms of CPU, which decides how "
                                     "fast a queue drains; set work_per_transaction to your own");
+    if (settings.single_client_tps > fastest_tps + 0.5)
+        timeline.notes.push_back(fmt::format(
+            "one client reaches only {:.0f} tps, not single_client_tps: a round trip and the "
+            "workload's own times take that long",
+            fastest_tps));
     if (timeline.stalls.unfinished > 0 && timeline.peak.total() > 0 && timeline.peak.on_locks == 0)
         timeline.notes.emplace_back(
             "the queue kept growing with no lock in the way: this rate is more than the server can "
