@@ -6,12 +6,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace pgcontend {
 namespace {
 
-constexpr double longest_bar = 20;
+constexpr std::size_t table_width = 72;
+constexpr std::size_t figures_width = 39; // Of the first four columns, and the gaps.
+constexpr std::size_t longest_bar = 20;
+
+// The heading and the rows show these already, or they say only how long a run was.
+constexpr auto unlisted_keys = std::to_array<std::string_view>(
+    {"design", "clients", "time", "transactions", "warmup", "seed", "workload", "workload_file",
+     "protocol", "partitions", "dimensions", "indexes", "tables"});
+
+std::string table_line(const std::string& text) {
+    return wrapped(printable(text), table_width, 0, 2);
+}
 
 // The event that took the largest share of any run, leaving out sleeps and idle clients.
 std::optional<std::size_t> main_wait(std::span<const Result> curve) {
@@ -29,23 +41,31 @@ std::optional<std::size_t> main_wait(std::span<const Result> curve) {
 
 std::string heading(const Result& result) {
     const Settings& settings = result.settings;
-    std::string text =
-        fmt::format("{}\n{}", printable(result.workload), setting_text(settings, "design"));
-    if (settings.is_given("allocator")) text += ", " + setting_text(settings, "allocator");
-    return fmt::format("{}, {}\n", text, whereabouts(result));
+    std::string given;
+    for (const NamedValue& setting : describe(settings))
+        if (settings.is_given(setting.key) && std::ranges::count(unlisted_keys, setting.key) == 0)
+            given += fmt::format(" {}={}", setting.key, setting_text(settings, setting.key));
+    return table_line(result.workload) +
+           table_line(setting_text(settings, "design") + ", " + whereabouts(result)) +
+           (given.empty() ? "" : table_line("with" + given));
 }
 
 std::string cautions(std::span<const Result> curve) {
     std::string text;
+    const Result& first = curve.front();
+    if (first.settings.is_given("clients") && first.clients() > first.settings.clients)
+        text +=
+            fmt::format("clients include {}\n", counted(first.clients() - first.settings.clients,
+                                                        "idle connection", "idle connections"));
     for (const Result& result : curve) {
+        const std::string clients = counted(result.clients(), "client", "clients");
         const TransactionCounters all = result.all_groups();
         if (const std::uint64_t failed = failures(all); failed > 0)
-            text += fmt::format("{} clients: {:.3g}% of transactions failed\n", result.clients(),
+            text += fmt::format("{}: {:.3g}% of transactions failed\n", clients,
                                 100 * quotient(failed, failed + all.commits));
-        if (result.interrupted) text += fmt::format("{} clients: interrupted\n", result.clients());
+        if (result.interrupted) text += clients + ": interrupted\n";
     }
-    if (!curve.front().has_work())
-        text += "work_per_transaction = 0, so this is not SQL throughput\n";
+    if (!first.has_work()) text += "work_per_transaction = 0, so this is not SQL throughput\n";
     return text;
 }
 
@@ -57,7 +77,11 @@ std::string render_curve(std::span<const Result> curve) {
     for (const Result& result : curve)
         peak = std::max(peak, result.tps());
     const auto wait = main_wait(curve);
-    const std::string_view wait_name = wait ? wait_event_names[*wait].event : "";
+    const std::string wait_name =
+        wait ? fmt::format("{}:{}", wait_event_names[*wait].type, wait_event_names[*wait].event)
+             : "";
+    const auto bar_room =
+        static_cast<double>(std::min(longest_bar, table_width - figures_width - wait_name.size()));
 
     std::string text = heading(curve.front()) + cautions(curve);
     const auto add_row = [&](const auto& clients, const auto& tps, const auto& speed_up,
@@ -76,7 +100,7 @@ std::string render_curve(std::span<const Result> curve) {
                 fmt::format("{:.{}f}", latency, latency < 0.01 ? 5 : 3),
                 wait ? fmt::format("{:.1f}%", 100 * result.share(result.totals.kernel.waits[*wait]))
                      : "",
-                static_cast<std::size_t>(std::lround(longest_bar * quotient(tps, peak))));
+                static_cast<std::size_t>(std::lround(bar_room * quotient(tps, peak))));
     }
     return text;
 }

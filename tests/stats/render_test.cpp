@@ -1,3 +1,4 @@
+#include "pgcontend/config/load.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "support/catch.hpp"
 
@@ -161,9 +162,23 @@ TEST_CASE("The table of a curve compares each run with that of the fewest client
           "pg18, measured on this machine\n"
           "4 clients: 1.72% of transactions failed\n"
           "work_per_transaction = 0, so this is not SQL throughput\n"
-          "clients       tps speed-up latency_ms LockManager\n"
-          "      4       200    4.00x      2.000       25.0% ####################\n"
-          "      1     50.00    1.00x     20.000        0.0% #####\n");
+          "clients       tps speed-up latency_ms LWLock:LockManager\n"
+          "      4       200    4.00x      2.000              25.0% ###############\n"
+          "      1     50.00    1.00x     20.000               0.0% ####\n");
+}
+
+TEST_CASE("The table of a curve names what was changed, within 72 columns") {
+    Result result = sample();
+    result.settings = resolve({{"design", "pg17", "--set"},
+                               {"fastpath", "hashed", "--set"},
+                               {"rate", "1000", "--set"},
+                               {"max_locks_per_transaction", "1024", "--set"},
+                               {"lock_partitions", "64", "--set"},
+                               {"clients", "3", "--set"}});
+    CHECK_THAT(render_curve(std::vector{result, result}),
+               ContainsSubstring("with rate=1000 max_locks_per_transaction=1024 fastpath=hashed\n"
+                                 "  lock_partitions=64\n"
+                                 "clients include 1 idle connection\n"));
 }
 
 TEST_CASE("A curve that committed nothing has no speed-up and no bars") {
