@@ -41,6 +41,18 @@ holds() {
     holds '.requests == 0 and .repeated_ids == 0 and .broken_links == [] and (.scrolls_sideways | not)'
 }
 
+@test "long labels push nothing out of a chart, and keep the values that tell them apart" {
+    local size long=$BATS_TEST_TMPDIR/long.json
+    for size in 16 32; do
+        "$PGCONTEND" run --machine "amd:vcpus=$size,sockets=2" -c 8 -t 20 --json --set workload=join \
+            --set "partitions=$size" --set "max_locks_per_transaction=$size" \
+            --set "max_files_per_process=$((size * 4))" --set "lock_partitions=$size"
+    done >"$long"
+    inspect "$long"
+    holds '[.charts[].clipped[]] | debug == []'
+    holds '.charts[0].texts | join(" ") | test("max_files_per_process=128")'
+}
+
 @test "a name with HTML, quotes and backquotes stays text" {
     inspect odd-run.json odd-advice.json odd-rehearsal.json --title "$odd_name"
     holds '.active_elements == 0 and .requests == 0'

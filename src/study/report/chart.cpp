@@ -25,6 +25,7 @@ constexpr std::size_t title_length = 100;
 constexpr std::size_t key_length = 90;
 constexpr std::size_t row_length = 42;
 
+constexpr std::size_t most_row_lines = 4;
 constexpr std::size_t most_heat_columns = 128;
 
 // The least and the greatest of some values, and never an empty interval.
@@ -76,8 +77,14 @@ std::size_t longest(const std::vector<std::string>& texts) {
     return texts.empty() ? 0 : std::ranges::max(texts, {}, &std::string::size).size();
 }
 
+// Lines break at spaces, and so are not full.
+std::size_t row_lines(const std::vector<std::string>& rows) {
+    const std::size_t length = longest(rows);
+    return length <= row_length ? 1 : std::min(1 + length / (row_length * 3 / 4), most_row_lines);
+}
+
 std::size_t rows_height(const std::vector<std::string>& rows) {
-    return (longest(rows) > row_length ? 42 : 25) * std::max<std::size_t>(rows.size(), 2);
+    return (7 + 18 * row_lines(rows)) * std::max<std::size_t>(rows.size(), 2);
 }
 
 std::size_t height_of(const Lines& lines) {
@@ -193,6 +200,8 @@ private:
         script_.line("set xlabel {}", script_.quote(bars.axis, title_length));
         script_.line("set format x '%.10g'");
         script_.line("set grid xtics noytics linetype 1 linecolor '#e8e8e8'");
+        // Its columns are fitted to the whole picture, of which long labels take the left half.
+        if (longest(bars.rows) > row_length / 3) script_.line("set key right");
         set_rows(bars.rows);
         plot();
     }
@@ -224,7 +233,7 @@ private:
         script_.line("set rmargin at screen 0.86");
         script_.line("set cbrange [0:{:e}]", std::max(extent.padded(0).high, 1e-9));
         script_.line("set xlabel {}", script_.quote(heat.axis, title_length));
-        script_.line("set xtics {}", std::max<std::size_t>(columns / 16, 1));
+        script_.line("set xtics {}", columns <= 16 ? 1 : columns / 8);
         set_range('x', {-0.5, static_cast<double>(columns) - 0.5});
         set_rows(heat.rows);
         plot();
@@ -287,8 +296,10 @@ private:
     void set_rows(const std::vector<std::string>& rows) {
         std::vector<std::string> tics;
         tics.reserve(rows.size());
+        const std::size_t lines = row_lines(rows);
         for (const std::string& row : rows)
-            tics.push_back(fmt::format("{} {}", script_.quote(row, row_length, 2), tics.size()));
+            tics.push_back(
+                fmt::format("{} {}", script_.quote(row, row_length, lines), tics.size()));
         script_.line("set ytics scale 0 ({})", fmt::join(tics, ", "));
         set_range('y', {static_cast<double>(rows.size()) - 0.4, -0.6});
     }

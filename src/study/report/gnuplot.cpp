@@ -76,7 +76,8 @@ std::string Gnuplot::quote(std::string_view text, std::size_t width, std::size_t
         quoted += stand_in(rest.substr(0, rest[end - 1] == U' ' ? end - 1 : end)) + "\\n";
         rest.erase(0, end);
     }
-    if (rest.size() > width) rest.replace(width - 1, std::u32string::npos, U"\u2026");
+    // Labels often differ only in their last value.
+    if (rest.size() > width) rest.replace(width / 2, rest.size() - width + 1, U"\u2026");
     return quoted + (rest.empty() ? "" : stand_in(rest)) + '"';
 }
 

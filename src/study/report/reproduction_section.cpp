@@ -17,6 +17,7 @@ bool is_modelled(const Field& entry) {
 
 std::string with_unit(const Field& entry, const char* key) {
     const std::string unit = entry["unit"].text();
+    if (unit == "times") return fmt::format("{:.2f}\u00d7", entry[key].number());
     return figure(entry[key].number()) + (unit == "%" || unit.empty() ? "" : " ") + unit;
 }
 
