@@ -75,7 +75,10 @@ _pgcontend_value() {
     *' ') return 1 ;;
     '--machine '*) _pgcontend_machine "$1" ;;
     '--machine-set '*) _pgcontend_assignment "$1" machines --keys ;;
-    '--protocol '*) _pgcontend_values "$1" protocol settings ;;
+    '--protocol '*)
+        _pgcontend_values "$1" protocol settings
+        if [[ ${words[1]} == capture ]]; then _pgcontend_offer "$1" '' <<<extended; fi
+        ;;
     '--vary '*)
         if [[ $cur == "$1"machine=* ]]; then
             _pgcontend_machine "${cur%"${cur##*[=,]}"}"

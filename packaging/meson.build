@@ -12,6 +12,10 @@ pgcontend_sweep = custom_target(
 doc_dir = get_option('datadir') / 'doc/pgcontend'
 install_data('../README.md', install_dir: doc_dir)
 install_subdir('../docs', install_dir: doc_dir)
+# The architecture page links to these.
+foreach folder : ['src/latch', 'src/shmem', 'src/lock', 'src/buffer', 'src/process', 'src/backend', 'tests/data']
+  install_data('..' / folder / 'README.md', install_dir: doc_dir / folder)
+endforeach
 foreach folder : ['conf', 'data']
   install_subdir('..' / folder, install_dir: share_dir)
   # The manual's links and commands name these as in a checkout.

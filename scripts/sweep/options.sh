@@ -14,7 +14,7 @@ declare -A varied=() fixed=()
 
 usage() {
     cat <<USAGE
-Runs a grid of settings and client counts into one CSV, and compares the variants.
+Runs a grid of settings and client counts into one CSV, to compare the variants.
 Give the same command again to resume. Options that are not listed here, such as
 --set, -T, -M and --machine, go to every "pgcontend run". With --machine or
 --vary machine=..., GNU parallel runs them side by side.
@@ -105,6 +105,7 @@ set_hosts() {
 
 # Notes the setting that an option fixes, since it would silently win over --vary.
 pass_through() {
+    [[ $2 != -[A-Za-z-]* ]] || refuse "$1 is unknown or needs a value"
     run_options+=("$1" "$2")
     case $1 in
     -T | --time) fixed[time]=$1 && trial_options+=("$1" 0.01) && return ;;

@@ -46,6 +46,7 @@ completes() {
     completes 'pgcontend run --set ddl_mode=access' 'access_exclusive access_share'
     completes 'pgcontend spec --set=design=ne' next
     completes 'pgcontend run -M p' prepared
+    completes 'pgcontend capture -M e' extended
     completes 'pgcontend run --set workload_file=m' my.conf
     completes 'pgcontend run --set rate=' ''
     completes 'pgcontend-sweep --vary design=pg17,ne' pg17,next

@@ -81,4 +81,6 @@ examples() {
 @test "the manual is there, with the files that it names" {
     cd "$PREFIX/share/doc/pgcontend"
     ls README.md docs/install.md conf/join.conf data/published.csv
+    # shellcheck disable=SC2046 # The paths have no spaces.
+    (cd docs && ls $(grep -ohP '\]\(\K\.\./[^)#]+' ./*.md))
 }

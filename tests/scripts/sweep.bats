@@ -209,6 +209,8 @@ CASES
         run "$sweep" "$flag" -T 2
         [[ $status == 2 && $output == *"leave out $flag"* ]]
     done
+    run "$sweep" --bogus -o out.csv
+    [[ $status == 2 && $output == *'--bogus is unknown'* ]]
 }
 
 @test "an installed sweep is one file, and finds the program beside itself" {

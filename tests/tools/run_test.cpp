@@ -157,6 +157,14 @@ TEST_CASE("Results that cannot be written are a failure") {
     CHECK_THAT(run.err, ContainsSubstring("could not write to standard output"));
 }
 
+TEST_CASE("A reader that leaves early gets no complaint") {
+    const Outcome run =
+        Process("/bin/bash", {"-c", R"(exec > >(true); wait $!; "$0" settings)", pgcontend_path})
+            .finish();
+    CHECK(run.status == 1);
+    CHECK(run.err.empty());
+}
+
 TEST_CASE("Every command explains itself") {
     for (const Outcome& help : {run_pgcontend("--help"), run_pgcontend("run --help"),
                                 run_pgcontend("settings -h"), run_stat("--help")}) {

@@ -13,7 +13,7 @@ ExitStatus rehearse_command(const Arguments& arguments) {
         .purpose =
             "Runs a migration's locks under traffic, in virtual time, and shows who blocked\n"
             "whom. CONF and the options describe the traffic, as for \"pgcontend run\".\n"
-            "There is no warm-up, and without -T the run lasts until the queues are gone.",
+            "There is no warm-up or -t. Without -T, the run lasts until the queues are gone.",
         .examples = "  pgcontend rehearse -c 100 -R 2000 \\\n"
                     "      --migration conf/migrations/add-column.migration\n"
                     "  pgcontend rehearse --workload conf/migrations/shop.workload \\\n"

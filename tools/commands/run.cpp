@@ -106,7 +106,8 @@ ExitStatus run_command(const Arguments& arguments) {
         .command = "pgcontend run",
         .operand = "CONF",
         .purpose = "Runs a workload on forked backends, or with --machine on a modelled server.\n"
-                   "CONF is a file of settings, in postgresql.conf's syntax.",
+                   "CONF is a file of settings, in postgresql.conf's syntax. Without -T or -t, a\n"
+                   "native run measures for 2 s after its warm-up.",
         .examples = "  pgcontend run --set workload=join --set partitions=100 -c 1,2 -T 1\n"
                     "  pgcontend run my.conf --set design=pg17 -M prepared --json\n"
                     "  pgcontend run conf/star.conf --machine epyc-96c -c 1,8,32,96,224\n",

@@ -36,10 +36,9 @@ void refuse_misplaced_workload(const CommandLine& line) {
 
 void add_run_options(CommandLine& line) {
     line.add_value("clients,c", "N[,N]...", "numbers of clients; one run for each");
-    line.add_setting("time,T", "SECONDS", "time",
-                     "measured time, after any warm-up (a native run: 2 unless given)");
+    line.add_setting("time,T", "SECONDS", "time", "how long to measure");
     line.add_setting("transactions,t", "N", "transactions",
-                     "transactions for each client, in place of -T (not in a rehearsal)");
+                     "transactions for each client, in place of -T");
     line.add_setting("protocol,M", "MODE", "protocol", "simple (the default) or prepared");
     line.add_setting("rate,R", "TPS", "rate", "open loop at this total rate");
     line.add_setting("workload", "FILE", "workload_file",

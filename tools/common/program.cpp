@@ -15,6 +15,9 @@
 namespace pgcontend {
 namespace {
 
+// Whoever read standard output has had enough, as `head` does. That needs no message.
+struct ReaderLeft : std::exception {};
+
 // Otherwise the segment could get a closed stream's descriptor, and a log line would overwrite it.
 // Read-only, so that writing to such a stream still fails.
 void occupy_standard_streams() {
@@ -34,6 +37,8 @@ int run_program(const std::string& name, int argc, char** argv,
     spdlog::set_pattern("%n: %l: %v");
     try {
         return body(Arguments(argv + std::min(argc, 1), argv + argc));
+    } catch (const ReaderLeft&) {
+        return exit_failed;
     } catch (const InputError& error) {
         spdlog::error("{}", error.what());
         return exit_bad_input;
@@ -44,9 +49,10 @@ int run_program(const std::string& name, int argc, char** argv,
 }
 
 void print(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-        throw std::system_error(errno, std::generic_category(),
-                                "could not write to standard output");
+    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+        return;
+    if (errno == EPIPE) throw ReaderLeft();
+    throw std::system_error(errno, std::generic_category(), "could not write to standard output");
 }
 
 void inform(std::string_view message) {
