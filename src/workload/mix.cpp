@@ -1,8 +1,35 @@
 #include "pgcontend/workload/mix.hpp"
 
+#include <map>
 #include <set>
 
 namespace pgcontend {
+namespace {
+
+bool leaks_session_lock(const Transaction& transaction) {
+    std::size_t keys_drawn = 0;
+    const auto identity = [&](const auto& step) {
+        const LockTarget& target = step.target;
+        const bool is_by_key = target.relation.count > 1 || target.id_count > 1;
+        return std::tuple(target.type, target.relation.first, target.catalog, target.id, step.mode,
+                          is_by_key ? keys_drawn : 0);
+    };
+    std::map<decltype(identity(step::Lock{})), std::size_t> holds;
+    for (const Step& step : transaction.steps) {
+        if (std::holds_alternative<step::DrawKey>(step)) ++keys_drawn;
+        if (const auto* lock = std::get_if<step::Lock>(&step);
+            lock != nullptr && lock->scope == LockScope::session)
+            ++holds[identity(*lock)];
+        if (const auto* unlock = std::get_if<step::Unlock>(&step);
+            unlock != nullptr && unlock->scope == LockScope::session)
+            if (const auto held = holds.find(identity(*unlock));
+                held != holds.end() && --held->second == 0)
+                holds.erase(held);
+    }
+    return !holds.empty();
+}
+
+}
 
 std::uint32_t working_clients(const Workload& workload) {
     std::uint32_t clients = 0;
@@ -30,6 +57,15 @@ std::vector<double> transaction_shares(const Workload& workload) {
                 shares[entry.transaction] += group.clients * entry.weight / (weights * working);
     }
     return shares;
+}
+
+std::vector<std::string> leaking_transactions(const Workload& workload) {
+    const std::vector<double> shares = transaction_shares(workload);
+    std::vector<std::string> names;
+    for (std::size_t number = 0; number < shares.size(); ++number)
+        if (shares[number] > 0 && leaks_session_lock(workload.transactions[number]))
+            names.push_back(workload.transactions[number].name);
+    return names;
 }
 
 Duration mean_own_time(const Workload& workload) {

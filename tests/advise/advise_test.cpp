@@ -180,6 +180,55 @@ TEST_CASE("locks that are rolled back do not count, and session locks outlast a 
     CHECK(locks("lock t_{1..30} scope=session\ncommit\nlock t_{31..50}") == 50);
 }
 
+TEST_CASE("session locks that are never released take away the all-clear") {
+    const auto leaks = [](const std::string& steps) {
+        const Workload workload =
+            parse_workload("format 1\ntransaction x\n" + steps + "\ngroup g\nrun x", "w");
+        const bool found = find_lock_table_limit(Settings{}, workload).leaks;
+        CHECK(cautions_about(workload).size() == (found ? 1 : 0));
+        return found;
+    };
+    const std::string take = "lock advisory 1..1000 scope=session mode=share\n";
+    CHECK(leaks(take));
+    CHECK(leaks(take + take + "un" + take));
+    CHECK(leaks(take + "draw_key\nun" + take));
+    CHECK(!leaks(take + "commit\nun" + take));
+    CHECK(!leaks("lock advisory 1 scope=session\ndraw_key\nunlock advisory 1 scope=session"));
+    CHECK(!leaks("lock advisory 1..1000"));
+}
+
+TEST_CASE("overflow under several keys hardly depends on the seed") {
+    const Settings settings = settings_of(
+        {{"partitions", "100"}, {"keys", "20"}, {"seed", GENERATE("1", "2", "3", "4", "5", "6")}});
+    CHECK(find_overflows(settings, load_workload(settings)).at(0).overflows ==
+          Approx(12).margin(1));
+}
+
+TEST_CASE("a partitioned index goes whole, or not at all") {
+    Workload workload = parse_workload(R"(format 1
+partitioned_table t
+partitioned_index by_id parent=t
+partitioned_index by_day parent=t
+table t_{1..2} parent=t pages=1
+index by_id_{1..2} parent=t_{1..2} part_of=by_id pages=1
+index by_day_{1..2} parent=t_{1..2} part_of=by_day pages=1
+transaction find
+    lock by_id
+    lock by_day
+    lock by_id_{1..2}
+    lock by_day_{1..2}
+    read by_id_1
+    read t_2
+group app
+    run find
+)",
+                                       "w");
+    CHECK(parse_workload(write_workload(workload), "w") == workload);
+    CHECK(unscanned_indexes(workload).size() == 2);
+    drop_unscanned_indexes(workload);
+    CHECK(locks_in(workload.transactions[0]) == 3);
+}
+
 TEST_CASE("only capture's own marks make a workload incomplete") {
     Workload workload = orders();
     workload.description = "incomplete_orders.workload";

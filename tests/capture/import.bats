@@ -90,6 +90,15 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
     cmp before locks.csv
 }
 
+@test "settings that only share the output's name stay, and a capture's own are replaced" {
+    echo 'clients = 7' >out.conf
+    refused 'would replace out.conf' --locks-csv locks.csv
+    [ "$(<out.conf)" = 'clients = 7' ]
+    "$PGCONTEND" capture --locks-csv locks.csv -o own
+    rm own
+    "$PGCONTEND" capture --locks-csv locks.csv -o own
+}
+
 @test "an anonymised primary key is still known for one" {
     "$PGCONTEND" capture --locks-csv "$(changed s/unused/lines_pkey/)" --anonymise -o out
     grep '^index index_20002_pkey ' out

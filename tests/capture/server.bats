@@ -139,6 +139,28 @@ SQL
     [ "$(grep -cx '    commit' out)" = 3 ]
 }
 
+@test "a session lock is released in the replay if, and only if, the script releases it" {
+    printf '%s\n' '\set k random(1, 1000000)' 'SELECT pg_advisory_lock(:k);' >leak.sql
+    capture -f leak.sql 2>warnings
+    grep 'ends with a session lock still held' warnings
+    "$PGCONTEND" run out.conf -t 8000 --set max_connections=2 | grep 'out of shared memory'
+
+    cat leak.sql lookup.sql lookup.sql lookup.sql - <<<'SELECT pg_advisory_unlock(:k);' >tidy.sql
+    capture -f tidy.sql 2>warnings
+    [ ! -s warnings ]
+    grep -x '    draw_key' out
+    "$PGCONTEND" run out.conf -t 200 --json | jq -e '.locks.peak_held < 20'
+}
+
+@test "the server accepts the statements that drop a partitioned table's unscanned indexes" {
+    echo 'SELECT * FROM orders WHERE a = 5;' >by-a.sql
+    capture -f by-a.sql
+    "$PGCONTEND" advise out.conf --machine i5-4c -t 5 --json |
+        jq -r '(.remedies + .will_not_help)[] | select(.keys == ["drop_indexes"]).statements[]' >drops.sql
+    [ "$(sort drops.sql)" = $'DROP INDEX "orders_b_idx";\nDROP INDEX "orders_id_idx";' ]
+    sql -c BEGIN -f drops.sql -c ROLLBACK
+}
+
 @test "advisory keys that are hashes of a few names stay few, and a range may cross zero" {
     printf '%s\n' '\set q random(1, 3)' "SELECT pg_advisory_xact_lock(hashtext('queue' || :q))" >few.sql
     capture -f few.sql --samples 100

@@ -195,6 +195,7 @@ TEST_CASE("A mistake is refused with its line and a remedy") {
         {"table \"a\\qb\"", "w:4: unknown escape"},
         {"table =", "w:4: \"table\" needs a value"},
         {"table " + std::string(256, 'x'), "w:4: give the relation a name of 1 to 255 bytes"},
+        {"table u\nindex i part_of=u", "w:5: \"u\" is no partitioned_index"},
         {"table u{1..2} parent=t{1..3}", "w:4: ranges of 2 and 3 numbers"},
         {"table u{1..4000000000}", "w:4: the file expands to more than"},
         {"for 1..100000\nlock advisory {1..100000}\nend", "w:5: the file expands to more than"},

@@ -57,7 +57,8 @@ struct Remedy {
     std::string reason;              // Why it was not worth running.
 };
 
-// A transaction with weak relation locks that miss the fast path.
+// A transaction with weak relation locks that miss the fast path; under its median key, if keys
+// choose its relations.
 struct Overflow {
     struct Table {
         std::string name;
@@ -77,6 +78,7 @@ struct LockTableLimit {
     std::uint32_t max_connections = 0;
     std::optional<std::uint32_t> runs_out_at; // The first session that gets "out of shared memory".
     bool conflicts = false;                   // A session would have had to wait before that.
+    bool leaks = false; // Session locks pile up from one transaction to the next, uncounted.
     // The max_locks_per_transaction that has room for `cure_clients`.
     std::optional<std::uint32_t> cure;
     std::uint32_t cure_clients = 0;

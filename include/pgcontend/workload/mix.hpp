@@ -27,6 +27,9 @@ bool any_step_run(const Workload& workload, Test test) {
     return false;
 }
 
+// The names of those that are run, and end with a session lock that they took.
+std::vector<std::string> leaking_transactions(const Workload& workload);
+
 // What the average transaction spends in timed compute steps, sleeping and thinking.
 Duration mean_own_time(const Workload& workload);
 

@@ -24,6 +24,7 @@ struct Relation {
     Oid parent = 0; // A partition's partitioned table, or an index's table. Zero: none.
     std::uint32_t pages = 0;
     bool shared = false; // A shared catalog, which never takes the fast path.
+    Oid part_of = 0;     // The partitioned index that an index is attached to. Zero: none.
 
     bool is_index() const {
         return kind == RelationKind::index || kind == RelationKind::partitioned_index;

@@ -1,6 +1,7 @@
 #include "cautions.hpp"
 
 #include "../capture_marks.hpp"
+#include "pgcontend/workload/mix.hpp"
 #include "what_ifs.hpp"
 
 namespace pgcontend::advising {
@@ -10,6 +11,11 @@ std::vector<std::string> cautions_about(const Workload& workload) {
     if (writes(workload))
         cautions.emplace_back(
             "the mix has writes; WAL and row locks are not modelled, and may come first");
+    if (const auto leaks = leaking_transactions(workload); !leaks.empty())
+        cautions.push_back(leaks.front() +
+                           " never releases a session lock. Such locks can pile up until \"out of "
+                           "shared memory\", which this advice does not foresee; release them, or "
+                           "take them for the transaction only");
     if (workload.description.find(capture_marks::incomplete) != std::string::npos)
         cautions.emplace_back("the capture is incomplete: some statements were only planned, so "
                               "locks, scans and time are missing");

@@ -130,10 +130,13 @@ void add_indexes(Changes& changes, const Situation& now) {
                        {number("drop_indexes", indexes.size())}, {});
     drop.remedy.cautions = {"first check that no constraint or other query needs them"};
     const Schema schema(now.workload);
+    std::set<std::uint32_t> wholes;
     for (const std::uint32_t index : indexes)
+        wholes.insert(schema.whole_index(index));
+    for (const std::uint32_t index : wholes)
         drop.remedy.statements.push_back(
             fmt::format("DROP INDEX {};", quote_relation(now.workload.relations[index].name)));
-    if (std::ranges::any_of(indexes,
+    if (std::ranges::any_of(wholes,
                             [&](auto index) { return schema.partition(index).has_value(); }))
         drop.remedy.cautions.emplace_back(
             "where one belongs to a partitioned index, drop that instead");

@@ -16,7 +16,9 @@ namespace pgcontend {
 namespace {
 
 constexpr std::uint32_t largest_cure = 1 << 20;
-constexpr double cure_margin = 0.85; // The real table may run out this much sooner.
+constexpr std::size_t most_draws = 31;
+constexpr std::size_t steps_to_draw = 100'000; // Many keys even each other out.
+constexpr double cure_margin = 0.85;           // The real table may run out this much sooner.
 
 struct Peak {
     std::vector<Step> steps; // None of them waits.
@@ -75,6 +77,16 @@ struct LoneHolder {
     Random random;
 };
 
+std::size_t draws_for(const Transaction& transaction) {
+    const bool chooses = std::ranges::any_of(transaction.steps, [](const Step& step) {
+        const auto* lock = std::get_if<step::Lock>(&step);
+        return lock != nullptr && lock->target.relation.count > 1;
+    });
+    return chooses
+               ? std::clamp<std::size_t>(steps_to_draw / transaction.steps.size(), 1, most_draws)
+               : 1;
+}
+
 struct Refusal {
     std::uint32_t session; // From 1.
     bool out_of_memory;
@@ -104,6 +116,7 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
 
     LockTableLimit limit;
     limit.max_connections = settings.max_connections;
+    limit.leaks = !leaking_transactions(workload).empty();
     Peak largest;
     LoneHolder lone(settings, workload);
     const std::vector<double> shares = transaction_shares(workload);
@@ -139,14 +152,8 @@ std::vector<Overflow> find_overflows(const Settings& settings, const Workload& w
     for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
         roots[workload.relations[place].oid] = schema.root(place);
 
-    std::vector<Overflow> overflows;
-    const std::vector<double> shares = transaction_shares(workload);
-    for (std::size_t number = 0; number < shares.size(); ++number) {
-        if (shares[number] == 0) continue;
-        const Transaction& transaction = workload.transactions[number];
+    const auto draw = [&](const Transaction& transaction) {
         Overflow overflow;
-        overflow.transaction = transaction.name;
-        overflow.share = shares[number];
         std::map<std::uint32_t, std::uint64_t> tables;
         lone.holder.take(lone.peak_of(transaction), lone.random, 0);
         for (const LockStatus& row : lone.cluster.lock_status()) {
@@ -161,7 +168,21 @@ std::vector<Overflow> find_overflows(const Settings& settings, const Workload& w
         for (const auto& [table, locks] : tables)
             overflow.tables.push_back({workload.relations[table].name, locks});
         std::ranges::stable_sort(overflow.tables, std::greater{}, &Overflow::Table::locks);
-        if (overflow.overflows > 0) overflows.push_back(std::move(overflow));
+        return overflow;
+    };
+
+    std::vector<Overflow> overflows;
+    const std::vector<double> shares = transaction_shares(workload);
+    for (std::size_t number = 0; number < shares.size(); ++number) {
+        if (shares[number] == 0) continue;
+        const Transaction& transaction = workload.transactions[number];
+        std::vector<Overflow> draws(draws_for(transaction));
+        std::ranges::generate(draws, [&] { return draw(transaction); });
+        std::ranges::stable_sort(draws, {}, &Overflow::overflows);
+        Overflow& median = draws[draws.size() / 2];
+        median.transaction = transaction.name;
+        median.share = shares[number];
+        if (median.overflows > 0) overflows.push_back(std::move(median));
     }
     std::ranges::stable_sort(overflows, std::greater{}, [](const Overflow& overflow) {
         return overflow.share * static_cast<double>(overflow.overflows);

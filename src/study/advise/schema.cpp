@@ -12,6 +12,11 @@ std::optional<std::uint32_t> Schema::parent(std::uint32_t relation) const {
     return found == places_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::uint32_t Schema::whole_index(std::uint32_t index) const {
+    const Oid whole = relations_[index].part_of;
+    return whole == 0 ? index : places_.at(whole);
+}
+
 std::uint32_t Schema::root(std::uint32_t relation) const {
     while (const auto above = parent(relation))
         relation = *above;

@@ -188,6 +188,8 @@ std::string sizes(const Advice& advice) {
         return text + paragraph(fmt::format("Lock table: clients of {} wait for each other before "
                                             "they fill it.",
                                             table.transaction));
+    if (!table.runs_out_at && table.leaks)
+        return text + "Lock table: it may fill with session locks that are never released.\n";
     if (!table.runs_out_at)
         return text + fmt::format("Lock table: it has room for all {} connections.\n",
                                   table.max_connections);

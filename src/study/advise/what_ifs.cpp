@@ -142,15 +142,18 @@ std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
     }
     // Of a table that nothing read, we cannot tell which index another key would have needed.
     Relations tables_read = read;
-    for (const std::uint32_t relation : read)
+    Relations needed;
+    for (const std::uint32_t relation : read) {
         if (const auto table = schema.parent(relation)) tables_read.insert(*table);
+        needed.insert(schema.whole_index(relation));
+    }
 
     std::vector<std::uint32_t> indexes;
     for (const std::uint32_t place : locked) {
         const Relation& index = workload.relations[place];
         const auto table = schema.parent(place);
-        if (index.kind == RelationKind::index && !read.contains(place) && table &&
-            tables_read.contains(*table) && index.oid >= Tenants::first_user_oid &&
+        if (index.kind == RelationKind::index && !needed.contains(schema.whole_index(place)) &&
+            table && tables_read.contains(*table) && index.oid >= Tenants::first_user_oid &&
             workload.relations[*table].kind == RelationKind::table &&
             !index.name.ends_with(capture_marks::primary_key))
             indexes.push_back(place);
@@ -159,8 +162,13 @@ std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
 }
 
 void drop_unscanned_indexes(Workload& workload) {
-    const std::vector<std::uint32_t> indexes = unscanned_indexes(workload);
-    const Relations gone(indexes.begin(), indexes.end());
+    const Schema schema(workload);
+    Relations wholes;
+    for (const std::uint32_t index : unscanned_indexes(workload))
+        wholes.insert(schema.whole_index(index));
+    Relations gone;
+    for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
+        if (wholes.contains(schema.whole_index(place))) gone.insert(place);
     for (Transaction& transaction : workload.transactions)
         remove_relations(transaction, gone);
 }

@@ -2,6 +2,8 @@
 #include "own_time.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/config/words.hpp"
+#include "pgcontend/workload/mix.hpp"
 #include "steps.hpp"
 
 #include <fmt/format.h>
@@ -103,11 +105,12 @@ Capture capture(const Request& request) {
     ClientGroup group;
     group.name = "clients";
     Namer namer;
-    std::vector<std::string> incomplete, upper_bounds;
+    std::vector<std::string> names, incomplete, upper_bounds;
     std::string table, executions;
     for (std::size_t number = 1; const ObservedScript& script : seen.scripts) {
         const std::string name =
             namer.unique(request.anonymise ? fmt::format("script_{}", number++) : script.name);
+        names.push_back(name);
         if (script.incomplete) incomplete.push_back(name);
         if (script.upper_bound) upper_bounds.push_back(name);
         if (!script.first_executions.empty())
@@ -128,11 +131,14 @@ Capture capture(const Request& request) {
     workload.groups.push_back(std::move(group));
     layout.declare_relations(workload, request.anonymise);
 
-    workload.description = seen.source;
+    workload.description = some_of(names) + ", " + seen.source;
     if (!incomplete.empty())
         workload.description.append(capture_marks::incomplete).append(some_of(incomplete));
     if (!upper_bounds.empty())
         workload.description.append(capture_marks::upper_bound).append(some_of(upper_bounds));
+    for (const std::string& name : leaking_transactions(workload))
+        request.warn(fmt::format("{} ends with a session lock still held, and so will its replay",
+                                 in_quotes(name)));
     result.settings = settings_of(seen, request);
     deduct_own_time(workload, result.settings);
 

@@ -99,10 +99,12 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
             if (std::holds_alternative<step::Read>(step))
                 std::fill_n(read.begin() + choice->first, choice->count, true);
         }
-    for (const auto& [oid, own] : places_)
-        if (used[own.position])
-            for (const Oid above : own.path)
-                used[place(above).position] = true;
+    for (const auto& [oid, own] : places_) {
+        if (!used[own.position]) continue;
+        for (const Oid above : own.path)
+            used[place(above).position] = true;
+        if (const Oid whole = entry(oid).part_of) used[place(whole).position] = true;
+    }
 
     Namer namer;
     std::vector<std::uint32_t> renumbered(order_.size());
@@ -116,7 +118,7 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
         renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
         workload.relations.push_back({namer.unique(std::move(name)), oid, kind_of(own.relkind),
                                       parent_of(oid), std::max(own.pages, read[position] ? 1U : 0U),
-                                      own.shared});
+                                      own.shared, own.part_of});
     }
     for (RelationChoice* choice : choices)
         choice->first = renumbered[choice->first];

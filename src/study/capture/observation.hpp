@@ -15,6 +15,7 @@ struct CatalogEntry {
     Oid parent = 0; // As in Relation.
     std::uint32_t pages = 0;
     bool shared = false;
+    Oid part_of = 0; // Of an index: the topmost partitioned index that it is attached to.
 
     bool is_index() const { return relkind == 'i' || relkind == 'I'; }
     bool has_file() const { return std::string_view("ritmS").find(relkind) != std::string::npos; }

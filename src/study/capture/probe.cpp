@@ -96,8 +96,8 @@ Execution Probe::run_once(Pass pass, Planning planning) {
         }
     }
 
-    // Session locks that the script never released.
-    execution.back().released.insert(execution.back().released.end(), held_.begin(), held_.end());
+    // A lone statement's session locks are released by some other statement.
+    if (script_.imported) std::ranges::copy(held_, std::back_inserter(execution.back().released));
     sandbox_.release_advisory_locks();
     return execution;
 }

@@ -67,6 +67,7 @@ std::vector<Step> StepMaker::steps_of(const Variant& variant) {
     samples_locking_.clear();
     last_chosen_.clear();
     advisory_targets_.clear();
+    keyed_session_locks_.clear();
     for (const Execution& sample : variant.samples) {
         std::set<Oid> locked;
         for (const Effect& effect : sample)
@@ -138,7 +139,16 @@ void StepMaker::find_choices(const Variant& variant, const Execution& typical,
         new_key |= last_chosen_.contains(family) && last_chosen_[family] != table;
         last_chosen_[family] = table;
     }
-    if (new_key) steps_.emplace_back(step::DrawKey{});
+    if (new_key) draw_key();
+}
+
+// An unlock finds its lock by the key, so what the old key chose is exchanged for the new one's.
+void StepMaker::draw_key() {
+    for (const HeldLock& lock : keyed_session_locks_)
+        steps_.emplace_back(step::Unlock{target_of(lock), lock.mode, lock.scope});
+    steps_.emplace_back(step::DrawKey{});
+    for (const HeldLock& lock : keyed_session_locks_)
+        steps_.emplace_back(step::Lock{target_of(lock), lock.mode, lock.scope});
 }
 
 void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
@@ -159,6 +169,7 @@ void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
         if (added) next_advisory_number_ += count;
         advisory_targets_[lock.id] = {lock.type, {}, 0, number->second, count};
         advisory_scopes_[lock.id] = lock.scope;
+        if (lock.scope == LockScope::session && count > 1) keyed_session_locks_.insert(lock);
     }
 }
 
@@ -188,10 +199,11 @@ void StepMaker::add_effect(const Effect& effect) {
 
     for (const HeldLock& lock : passing)
         steps_.emplace_back(step::Unlock{target_of(lock), lock.mode});
-    for (const HeldLock& lock : effect.released)
-        if (lock.type == LockTagType::advisory && advisory_targets_.contains(lock.id))
-            steps_.emplace_back(
-                step::Unlock{target_of(lock), lock.mode, advisory_scopes_[lock.id]});
+    for (const HeldLock& lock : effect.released) {
+        if (lock.type != LockTagType::advisory || !advisory_targets_.contains(lock.id)) continue;
+        steps_.emplace_back(step::Unlock{target_of(lock), lock.mode, advisory_scopes_[lock.id]});
+        keyed_session_locks_.erase(lock);
+    }
     if (!accesses.empty()) steps_.emplace_back(step::DeleteContext{Context::executor});
     if (effect.sleep > Duration::zero()) steps_.emplace_back(step::Sleep{effect.sleep});
 }

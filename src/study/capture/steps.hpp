@@ -2,6 +2,8 @@
 
 #include "layout.hpp"
 
+#include <set>
+
 namespace pgcontend::capture {
 
 // A sample with the commonest count of locks.
@@ -18,6 +20,7 @@ public:
 private:
     void find_choices(const Variant& variant, const Execution& typical, std::size_t command);
     void find_advisory_keys(const Variant& variant, const Effect& effect, std::size_t command);
+    void draw_key();
     void add_effect(const Effect& effect);
     void add_locks(const Effect& effect);
     void add_reads(Oid oid, const Access& access, bool writes);
@@ -40,6 +43,7 @@ private:
     std::map<Oid, RelationChoice> choices_;    // By table; offsets within its family.
     std::map<std::uint64_t, LockTarget> advisory_targets_;
     std::map<std::uint64_t, LockScope> advisory_scopes_;
+    std::set<HeldLock> keyed_session_locks_; // Held now, and chosen by the key.
 
     // Advisory keys are the users' literals, so they are numbered anew: by lowest key and count.
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> advisory_numbers_;

@@ -43,6 +43,8 @@ void Relations::declare(RelationKind kind, Directive& directive) {
     relation.shared = directive.flag("shared");
     if (auto parent = directive.option("parent"))
         parent_names_.emplace_back(relations_.size(), std::move(*parent));
+    if (auto whole = kind == RelationKind::index ? directive.option("part_of") : std::nullopt)
+        whole_names_.emplace_back(relations_.size(), std::move(*whole));
     relations_.push_back(std::move(relation));
 }
 
@@ -53,17 +55,19 @@ Relations::Choice Relations::choose(Directive& directive) {
 }
 
 std::vector<Relation> Relations::finish(std::string_view file) {
-    const auto for_each_child = [&](auto action) {
-        for (const auto& [child, parent_name] : parent_names_) {
+    const auto follow = [&](const Links& links, auto action) {
+        for (const auto& [child, name] : links) {
             try {
-                action(relations_[child], parent_name);
+                action(relations_[child], name);
             } catch (const InputError& error) {
                 throw PlacedError(file, names_.line_of(child), error.what());
             }
         }
     };
-    for_each_child([&](Relation& child, const std::string& parent) { link(child, parent); });
-    for_each_child([&](const Relation& child, const std::string&) { check_ancestry(child); });
+    follow(parent_names_, [&](Relation& child, const std::string& name) { link(child, name); });
+    follow(parent_names_,
+           [&](const Relation& child, const std::string&) { check_ancestry(child); });
+    follow(whole_names_, [&](Relation& index, const std::string& name) { attach(index, name); });
     return std::move(relations_);
 }
 
@@ -109,6 +113,14 @@ void Relations::link(Relation& child, const std::string& parent_name) const {
         throw InputError(
             fmt::format("the parent {} is an index; name a table instead", in_quotes(parent.name)));
     child.parent = parent.oid;
+}
+
+void Relations::attach(Relation& index, const std::string& whole_name) const {
+    const auto& whole = relations_[names_.find(whole_name)];
+    if (whole.kind != RelationKind::partitioned_index)
+        throw InputError(fmt::format("{} is no partitioned_index; name one, or leave part_of out",
+                                     in_quotes(whole.name)));
+    index.part_of = whole.oid;
 }
 
 void Relations::check_ancestry(const Relation& relation) const {

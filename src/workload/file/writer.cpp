@@ -126,11 +126,13 @@ std::string write_relations(const std::vector<Relation>& relations) {
     for (const auto& relation : relations) {
         text += fmt::format("{} {} oid={}", spelling(relation_kinds, relation.kind),
                             literal(relation.name), relation.oid);
-        if (relation.parent != 0) {
-            if (!names.contains(relation.parent))
-                throw InputError(fmt::format("the parent of {}, OID {}, is not among the relations",
-                                             in_quotes(relation.name), relation.parent));
-            text += " parent=" + literal(names[relation.parent]);
+        for (const auto& [option, oid] :
+             {std::pair("parent", relation.parent), std::pair("part_of", relation.part_of)}) {
+            if (oid == 0) continue;
+            if (!names.contains(oid))
+                throw InputError(fmt::format("the {} of {}, OID {}, is not among the relations",
+                                             option, in_quotes(relation.name), oid));
+            text += fmt::format(" {}={}", option, literal(names[oid]));
         }
         if (relation.pages != 0) text += fmt::format(" pages={}", relation.pages);
         text += relation.shared ? " shared\n" : "\n";
