@@ -102,8 +102,9 @@ bool Interpreter::perform(const step::Lock& step) {
     LockRequest request = resolve(step.target);
     request.mode = step.mode;
     request.scope = step.scope;
-    request.nowait = step.nowait;
-    return check(locks_.acquire(request));
+    request.nowait = step.nowait || step.only_tries;
+    const LockResult result = locks_.acquire(request);
+    return (step.only_tries && result == LockResult::not_available) || check(result);
 }
 
 bool Interpreter::perform(const step::Unlock& step) {

@@ -6,17 +6,17 @@
 namespace pgcontend {
 namespace {
 
-bool leaks_session_lock(const Transaction& transaction) {
-    std::size_t keys_drawn = 0;
+std::optional<Leak> leak_in(const Transaction& transaction) {
+    std::size_t key_number = 1;
     const auto identity = [&](const auto& step) {
         const LockTarget& target = step.target;
         const bool is_by_key = target.relation.count > 1 || target.id_count > 1;
-        return std::tuple(target.type, target.relation.first, target.catalog, target.id, step.mode,
-                          is_by_key ? keys_drawn : 0);
+        return std::tuple(is_by_key ? key_number : 0, target.type, target.relation.first,
+                          target.catalog, target.id, step.mode);
     };
     std::map<decltype(identity(step::Lock{})), std::size_t> holds;
     for (const Step& step : transaction.steps) {
-        if (std::holds_alternative<step::DrawKey>(step)) ++keys_drawn;
+        if (std::holds_alternative<step::DrawKey>(step)) ++key_number;
         if (const auto* lock = std::get_if<step::Lock>(&step);
             lock != nullptr && lock->scope == LockScope::session)
             ++holds[identity(*lock)];
@@ -26,7 +26,8 @@ bool leaks_session_lock(const Transaction& transaction) {
                 held != holds.end() && --held->second == 0)
                 holds.erase(held);
     }
-    return !holds.empty();
+    if (holds.empty()) return std::nullopt;
+    return Leak{transaction.name, std::get<0>(holds.rbegin()->first) != 0};
 }
 
 }
@@ -59,13 +60,13 @@ std::vector<double> transaction_shares(const Workload& workload) {
     return shares;
 }
 
-std::vector<std::string> leaking_transactions(const Workload& workload) {
+std::vector<Leak> leaks_in(const Workload& workload) {
     const std::vector<double> shares = transaction_shares(workload);
-    std::vector<std::string> names;
+    std::vector<Leak> leaks;
     for (std::size_t number = 0; number < shares.size(); ++number)
-        if (shares[number] > 0 && leaks_session_lock(workload.transactions[number]))
-            names.push_back(workload.transactions[number].name);
-    return names;
+        if (const auto leak = leak_in(workload.transactions[number]); leak && shares[number] > 0)
+            leaks.push_back(*leak);
+    return leaks;
 }
 
 Duration mean_own_time(const Workload& workload) {

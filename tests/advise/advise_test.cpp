@@ -195,6 +195,7 @@ TEST_CASE("session locks that are never released take away the all-clear") {
     CHECK(!leaks(take + "commit\nun" + take));
     CHECK(!leaks("lock advisory 1 scope=session\ndraw_key\nunlock advisory 1 scope=session"));
     CHECK(!leaks("lock advisory 1..1000"));
+    CHECK(!leaks("lock advisory 1 scope=session"));
 }
 
 TEST_CASE("overflow under several keys hardly depends on the seed") {
@@ -225,6 +226,9 @@ group app
                                        "w");
     CHECK(parse_workload(write_workload(workload), "w") == workload);
     CHECK(unscanned_indexes(workload).size() == 2);
+    Workload keyed = workload;
+    keyed.relations.at(2).name = "t_pkey";
+    CHECK(unscanned_indexes(keyed).empty());
     drop_unscanned_indexes(workload);
     CHECK(locks_in(workload.transactions[0]) == 3);
 }

@@ -152,6 +152,26 @@ SQL
     "$PGCONTEND" run out.conf -t 200 --json | jq -e '.locks.peak_held < 20'
 }
 
+@test "a lock that is only tried never waits in the replay, and pooling is ruled out" {
+    printf '%s\n' 'SELECT pg_try_advisory_lock(42);' '\sleep 1 ms' 'SELECT pg_advisory_unlock(42);' >try.sql
+    capture -f try.sql
+    grep -x '    lock advisory 1 scope=session try' out
+    "$PGCONTEND" run out.conf -c 4 -t 50 --set warmup=0 >replay
+    grep 'actually processed: 200' replay
+    lacks 'Lock:advisory' replay
+    "$PGCONTEND" advise out.conf --machine i5-4c -c 4 -t 5 --json |
+        jq -e '.will_not_help[] | select(.keys == ["pool"]).reason | test("session advisory")'
+}
+
+@test "an index that enforces a constraint is never to be dropped, whatever its name" {
+    sql -c 'CREATE TABLE coded (a int, b int CONSTRAINT code UNIQUE, c int)' \
+        -c 'CREATE INDEX spare ON coded (c)' -c 'INSERT INTO coded VALUES (1, 1, 1)'
+    echo 'SELECT * FROM coded WHERE a = 1;' >coded.sql
+    capture -f coded.sql
+    "$PGCONTEND" advise out.conf --machine i5-4c -t 5 --json |
+        jq -e '(.remedies + .will_not_help)[] | select(.keys == ["drop_indexes"]).statements == ["DROP INDEX \"spare\";"]'
+}
+
 @test "the server accepts the statements that drop a partitioned table's unscanned indexes" {
     echo 'SELECT * FROM orders WHERE a = 5;' >by-a.sql
     capture -f by-a.sql

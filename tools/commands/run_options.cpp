@@ -7,6 +7,8 @@
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include <unistd.h>
 
 namespace pgcontend {
@@ -52,7 +54,12 @@ void add_run_options(CommandLine& line) {
 
 std::vector<Assignment> assignments_of_runs(const CommandLine& line) {
     refuse_misplaced_workload(line);
-    return line.assignments();
+    std::vector<Assignment> assignments = line.assignments();
+    if (line.has("protocol") && std::ranges::any_of(assignments, [](const Assignment& given) {
+            return given.key == "workload_file" && !given.value.empty();
+        }))
+        warn("-M does not change a workload file's steps; give it to capture");
+    return assignments;
 }
 
 std::vector<Settings> settings_of_runs(const CommandLine& line) {

@@ -118,7 +118,7 @@ struct Advice {
 
     bool keeps_up() const;
     bool agrees() const;
-    bool is_confident() const { return agrees() && knows_work; }
+    bool is_confident() const { return agrees() && knows_work && !lock_table.leaks; }
     // "none", "cpu", "lock_manager+malloc" and so on.
     std::string bottleneck() const;
 };

@@ -27,8 +27,12 @@ bool any_step_run(const Workload& workload, Test test) {
     return false;
 }
 
-// The names of those that are run, and end with a session lock that they took.
-std::vector<std::string> leaking_transactions(const Workload& workload);
+// A transaction that is run, and ends with a session lock that it took.
+struct Leak {
+    std::string transaction;
+    bool piles_up = false; // The key chooses the lock, so that the next run leaves another.
+};
+std::vector<Leak> leaks_in(const Workload& workload);
 
 // What the average transaction spends in timed compute steps, sleeping and thinking.
 Duration mean_own_time(const Workload& workload);

@@ -42,6 +42,7 @@ struct Lock {
     LockMode mode = LockMode::access_share;
     LockScope scope = LockScope::transaction;
     bool nowait = false;
+    bool only_tries = false; // Goes on without the lock rather than wait, as pg_try_advisory_lock.
 
     bool operator==(const Lock&) const = default;
 };

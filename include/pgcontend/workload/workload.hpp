@@ -25,6 +25,7 @@ struct Relation {
     std::uint32_t pages = 0;
     bool shared = false; // A shared catalog, which never takes the fast path.
     Oid part_of = 0;     // The partitioned index that an index is attached to. Zero: none.
+    bool unique = false; // An index that enforces a constraint, whether or not it is scanned.
 
     bool is_index() const {
         return kind == RelationKind::index || kind == RelationKind::partitioned_index;

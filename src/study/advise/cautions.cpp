@@ -11,8 +11,9 @@ std::vector<std::string> cautions_about(const Workload& workload) {
     if (writes(workload))
         cautions.emplace_back(
             "the mix has writes; WAL and row locks are not modelled, and may come first");
-    if (const auto leaks = leaking_transactions(workload); !leaks.empty())
-        cautions.push_back(leaks.front() +
+    const std::vector<Leak> leaks = leaks_in(workload);
+    if (const auto leak = std::ranges::find(leaks, true, &Leak::piles_up); leak != leaks.end())
+        cautions.push_back(leak->transaction +
                            " never releases a session lock. Such locks can pile up until \"out of "
                            "shared memory\", which this advice does not foresee; release them, or "
                            "take them for the transaction only");

@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/workload/mix.hpp"
 #include "schema.hpp"
 #include "what_ifs.hpp"
 
@@ -173,9 +174,19 @@ void add_pools(Changes& changes, const Situation& now) {
             {number("pool_size", size)},
             {fmt::format("PgBouncer: pool_mode = transaction, default_pool_size = {}", size)});
     };
+    const bool needs_own_session = any_step_run(now.workload, [](const Step& step) {
+        const auto* lock = std::get_if<step::Lock>(&step);
+        return lock != nullptr && lock->target.type == LockTagType::advisory &&
+               lock->scope == LockScope::session;
+    });
     const std::uint32_t most = std::min(threads, now.baseline.backends * 2 / 3);
-    for (const std::uint32_t size : std::set{most, most / 2, most / 4})
-        if (size > 0) changes.push_back(pool(size));
+    for (const std::uint32_t size : std::set{most, most / 2, most / 4}) {
+        if (size == 0) continue;
+        changes.push_back(pool(size));
+        if (!needs_own_session) continue;
+        changes.back().remedy.reason = "a transaction pooler breaks session advisory locks";
+        break;
+    }
 }
 
 void add_process(Changes& changes, const Situation& now) {

@@ -116,7 +116,7 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
 
     LockTableLimit limit;
     limit.max_connections = settings.max_connections;
-    limit.leaks = !leaking_transactions(workload).empty();
+    limit.leaks = std::ranges::any_of(leaks_in(workload), &Leak::piles_up);
     Peak largest;
     LoneHolder lone(settings, workload);
     const std::vector<double> shares = transaction_shares(workload);

@@ -68,6 +68,9 @@ std::string trust(const Advice& advice) {
     if (!advice.knows_work)
         text += paragraph("The queries' own time is unknown, so contention is overstated and what "
                           "follows is a guess. Give --set single_client_tps=N.");
+    if (advice.lock_table.leaks)
+        text += paragraph("Session locks pile up, so there is no steady rate and what follows is a "
+                          "guess. Release them first.");
     return text;
 }
 

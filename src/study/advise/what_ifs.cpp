@@ -113,6 +113,11 @@ Relations indexes_only_planned(const Workload& workload, const Transaction& tran
     return indexes;
 }
 
+// A file that does not say, such as one made from pg_locks, still shows a primary key by its name.
+bool enforces_constraint(const Relation& index) {
+    return index.unique || index.name.ends_with(capture_marks::primary_key);
+}
+
 void switch_plans(Workload& workload, std::string_view from, std::string_view to) {
     std::map<std::string, std::uint32_t> numbers;
     for (std::uint32_t number = 0; number < workload.transactions.size(); ++number)
@@ -154,8 +159,8 @@ std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
         const auto table = schema.parent(place);
         if (index.kind == RelationKind::index && !needed.contains(schema.whole_index(place)) &&
             table && tables_read.contains(*table) && index.oid >= Tenants::first_user_oid &&
-            workload.relations[*table].kind == RelationKind::table &&
-            !index.name.ends_with(capture_marks::primary_key))
+            workload.relations[*table].kind == RelationKind::table && !enforces_constraint(index) &&
+            !enforces_constraint(workload.relations[schema.whole_index(place)]))
             indexes.push_back(place);
     }
     return indexes;

@@ -75,8 +75,9 @@ std::string first_executions(const std::string& name, const std::vector<LockCoun
 // The description has room for only a few names.
 std::string some_of(const std::vector<std::string>& names) {
     constexpr std::size_t room = 60;
-    const std::string all = fmt::format("{}", fmt::join(names, ", "));
-    return all.size() <= room ? all : fmt::format("{} transactions", names.size());
+    std::string all = fmt::format("{}", fmt::join(names, ", "));
+    if (all.size() <= room || names.size() == 1) return all;
+    return fmt::format("{} and {} more", names.front(), names.size() - 1);
 }
 
 std::string footnotes(const Observations& seen, const Request& request) {
@@ -87,7 +88,7 @@ std::string footnotes(const Observations& seen, const Request& request) {
     if (std::ranges::any_of(seen.scripts, &ObservedScript::incomplete))
         text += "incomplete: writes were only planned; --allow-writes runs them\n";
     if (std::ranges::any_of(seen.scripts, &ObservedScript::upper_bound))
-        text += "upper bound: with no --parameters, nothing ran and nothing was pruned\n";
+        text += "upper bound: a statement with no row in --parameters was not run, or pruned\n";
     return text;
 }
 
@@ -136,9 +137,9 @@ Capture capture(const Request& request) {
         workload.description.append(capture_marks::incomplete).append(some_of(incomplete));
     if (!upper_bounds.empty())
         workload.description.append(capture_marks::upper_bound).append(some_of(upper_bounds));
-    for (const std::string& name : leaking_transactions(workload))
+    for (const Leak& leak : leaks_in(workload))
         request.warn(fmt::format("{} ends with a session lock still held, and so will its replay",
-                                 in_quotes(name)));
+                                 in_quotes(leak.transaction)));
     result.settings = settings_of(seen, request);
     deduct_own_time(workload, result.settings);
 

@@ -28,7 +28,8 @@ SELECT c.oid, nspname, relname, relkind,
        CASE WHEN reltuples > 0 THEN greatest(relpages, 0)
             ELSE pg_relation_size(c.oid) / current_setting('block_size')::int END,
        relisshared,
-       CASE WHEN relkind = 'i' AND relispartition THEN pg_partition_root(c.oid)::oid END
+       CASE WHEN relkind = 'i' AND relispartition THEN pg_partition_root(c.oid)::oid END,
+       (SELECT indisunique OR indisexclusion FROM pg_index WHERE indexrelid = c.oid)
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY ($1::oid[]))";
 
 // Keeps each query well within the statement timeout.
@@ -69,7 +70,8 @@ void extend_catalog(Connection& connection, Catalog& catalog, const Execution& e
                                          .parent = rows.oid(row, 4),
                                          .pages = static_cast<std::uint32_t>(rows.number(row, 5)),
                                          .shared = rows.flag(row, 6),
-                                         .part_of = rows.oid(row, 7)};
+                                         .part_of = rows.oid(row, 7),
+                                         .unique = rows.flag(row, 8)};
     }
     // Those that the script itself made are gone.
     for (const Oid oid : unknown)

@@ -118,7 +118,7 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
         renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
         workload.relations.push_back({namer.unique(std::move(name)), oid, kind_of(own.relkind),
                                       parent_of(oid), std::max(own.pages, read[position] ? 1U : 0U),
-                                      own.shared, own.part_of});
+                                      own.shared, own.part_of, own.unique});
     }
     for (RelationChoice* choice : choices)
         choice->first = renumbered[choice->first];

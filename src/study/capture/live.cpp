@@ -174,10 +174,11 @@ private:
             if (ran && whole > inside) {
                 times.other = whole - inside;
             } else if (ran && whole > Duration::zero()) {
-                // EXPLAIN's instruments cost the difference.
-                const double scale = to_seconds(whole) / to_seconds(inside);
+                // EXPLAIN's instruments cost the difference, unless a round trip was misjudged.
+                constexpr double least_scale = 0.5;
+                const double scale = std::max(to_seconds(whole) / to_seconds(inside), least_scale);
                 times.planning = from_seconds(to_seconds(times.planning) * scale);
-                times.execution = whole - times.planning;
+                times.execution = from_seconds(to_seconds(times.execution) * scale);
             }
             for (Execution& sample : variant.samples)
                 sample[command].times = times;

@@ -16,6 +16,7 @@ struct CatalogEntry {
     std::uint32_t pages = 0;
     bool shared = false;
     Oid part_of = 0; // Of an index: the topmost partitioned index that it is attached to.
+    bool unique = false;
 
     bool is_index() const { return relkind == 'i' || relkind == 'I'; }
     bool has_file() const { return std::string_view("ritmS").find(relkind) != std::string::npos; }
@@ -62,6 +63,7 @@ struct Effect {
     bool cached_plan = false;
     bool writes = false;
     bool commits = false;
+    bool tries_advisory_locks = false;
 };
 using Execution = std::vector<Effect>; // One for each command.
 

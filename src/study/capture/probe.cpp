@@ -174,6 +174,8 @@ void Probe::run_sql(std::size_t index, Pass pass, Planning planning, Effect& eff
     };
     effect.writes = statement.writes;
     effect.planned = command.can_be_planned();
+    effect.tries_advisory_locks =
+        lower_case(command.text).find("pg_try_advisory_") != std::string::npos;
 
     if (only_explains(index)) {
         if (command.gset_prefix)

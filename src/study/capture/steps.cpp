@@ -144,11 +144,11 @@ void StepMaker::find_choices(const Variant& variant, const Execution& typical,
 
 // An unlock finds its lock by the key, so what the old key chose is exchanged for the new one's.
 void StepMaker::draw_key() {
-    for (const HeldLock& lock : keyed_session_locks_)
-        steps_.emplace_back(step::Unlock{target_of(lock), lock.mode, lock.scope});
+    for (const auto& [held, lock] : keyed_session_locks_)
+        steps_.emplace_back(step::Unlock{lock.target, lock.mode, lock.scope});
     steps_.emplace_back(step::DrawKey{});
-    for (const HeldLock& lock : keyed_session_locks_)
-        steps_.emplace_back(step::Lock{target_of(lock), lock.mode, lock.scope});
+    for (const auto& [held, lock] : keyed_session_locks_)
+        steps_.emplace_back(lock);
 }
 
 void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
@@ -169,7 +169,6 @@ void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
         if (added) next_advisory_number_ += count;
         advisory_targets_[lock.id] = {lock.type, {}, 0, number->second, count};
         advisory_scopes_[lock.id] = lock.scope;
-        if (lock.scope == LockScope::session && count > 1) keyed_session_locks_.insert(lock);
     }
 }
 
@@ -216,7 +215,11 @@ void StepMaker::add_locks(const Effect& effect) {
     std::size_t chunks_to_prepare = 0;
     for (const HeldLock& lock : locks) {
         if (lock.type == LockTagType::transaction && effect.writes) continue;
-        steps_.emplace_back(step::Lock{target_of(lock), lock.mode, lock.scope});
+        step::Lock request{target_of(lock), lock.mode, lock.scope};
+        request.only_tries = lock.type == LockTagType::advisory && effect.tries_advisory_locks;
+        steps_.emplace_back(request);
+        if (lock.scope == LockScope::session && request.target.id_count > 1)
+            keyed_session_locks_[lock] = request;
         if (!is_relation(lock)) continue;
         const CatalogEntry& entry = layout_.entry(lock.oid);
         const auto chunks = entry.is_index() ? chunks_to_plan_index : chunks_to_plan_table;

@@ -2,8 +2,6 @@
 
 #include "layout.hpp"
 
-#include <set>
-
 namespace pgcontend::capture {
 
 // A sample with the commonest count of locks.
@@ -43,7 +41,7 @@ private:
     std::map<Oid, RelationChoice> choices_;    // By table; offsets within its family.
     std::map<std::uint64_t, LockTarget> advisory_targets_;
     std::map<std::uint64_t, LockScope> advisory_scopes_;
-    std::set<HeldLock> keyed_session_locks_; // Held now, and chosen by the key.
+    std::map<HeldLock, step::Lock> keyed_session_locks_; // Held now, and chosen by the key.
 
     // Advisory keys are the users' literals, so they are numbered anew: by lowest key and count.
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> advisory_numbers_;

@@ -25,7 +25,7 @@ constexpr std::size_t title_length = 100;
 constexpr std::size_t key_length = 90;
 constexpr std::size_t row_length = 42;
 
-constexpr std::size_t most_row_lines = 4;
+constexpr std::size_t most_row_lines = 8;
 constexpr std::size_t most_heat_columns = 128;
 
 // The least and the greatest of some values, and never an empty interval.
@@ -80,7 +80,7 @@ std::size_t longest(const std::vector<std::string>& texts) {
 // Lines break at spaces, and so are not full.
 std::size_t row_lines(const std::vector<std::string>& rows) {
     const std::size_t length = longest(rows);
-    return length <= row_length ? 1 : std::min(1 + length / (row_length * 3 / 4), most_row_lines);
+    return length <= row_length ? 1 : std::min(1 + length / (row_length * 2 / 3), most_row_lines);
 }
 
 std::size_t rows_height(const std::vector<std::string>& rows) {

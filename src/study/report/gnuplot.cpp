@@ -77,7 +77,7 @@ std::string Gnuplot::quote(std::string_view text, std::size_t width, std::size_t
         rest.erase(0, end);
     }
     // Labels often differ only in their last value.
-    if (rest.size() > width) rest.replace(width / 2, rest.size() - width + 1, U"\u2026");
+    if (rest.size() > width) rest.replace(width / 2, rest.size() - width + 3, U" \u2026 ");
     return quoted + (rest.empty() ? "" : stand_in(rest)) + '"';
 }
 

@@ -41,6 +41,7 @@ void Relations::declare(RelationKind kind, Directive& directive) {
     relation.oid = take_oid(directive);
     relation.pages = directive.count("pages", 0, UINT32_MAX - 1).value_or(0);
     relation.shared = directive.flag("shared");
+    relation.unique = relation.is_index() && directive.flag("unique");
     if (auto parent = directive.option("parent"))
         parent_names_.emplace_back(relations_.size(), std::move(*parent));
     if (auto whole = kind == RelationKind::index ? directive.option("part_of") : std::nullopt)

@@ -140,7 +140,10 @@ step::Lock StepReader::read_lock(Directive& directive) {
     const auto mode = directive.option("mode");
     lock.mode = mode ? parse_lock_mode(*mode) : default_mode(lock.target.type);
     lock.scope = static_cast<LockScope>(directive.choice("scope", lock_scopes).value_or(0));
-    if (directive.keyword() == "lock") lock.nowait = directive.flag("nowait");
+    if (directive.keyword() == "lock") {
+        lock.nowait = directive.flag("nowait");
+        lock.only_tries = directive.flag("try");
+    }
     if (lock.target.type == LockTagType::transaction && lock.scope == LockScope::session)
         throw InputError("a transaction's id cannot outlive it; remove scope=session");
     return lock;

@@ -33,7 +33,7 @@ public:
 
     std::string operator()(const step::Lock& lock) const {
         return "lock " + request(lock.target, lock.mode, lock.scope) +
-               (lock.nowait ? " nowait" : "");
+               (lock.nowait ? " nowait" : "") + (lock.only_tries ? " try" : "");
     }
 
     std::string operator()(const step::Unlock& unlock) const {
@@ -135,6 +135,7 @@ std::string write_relations(const std::vector<Relation>& relations) {
             text += fmt::format(" {}={}", option, literal(names[oid]));
         }
         if (relation.pages != 0) text += fmt::format(" pages={}", relation.pages);
+        if (relation.unique) text += " unique";
         text += relation.shared ? " shared\n" : "\n";
     }
     return text;
