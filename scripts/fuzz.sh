@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # fuzz.sh [SECONDS [TARGET...]]: builds the libFuzzer targets of tests/fuzz and runs them all at
-# once, for 600 seconds by default. Corpora, logs and failing inputs are kept in build-fuzz.
+# once, for 600 seconds by default; 0 runs each on its corpus only. Corpora, logs and failing inputs
+# are kept in build-fuzz.
 set -euo pipefail
 shopt -s nullglob
 # shellcheck source=scripts/common.sh
@@ -9,23 +10,24 @@ cd "$root"
 
 values='src/config/text_file.cpp src/config/words.cpp src/config/values.cpp'
 tables="$values src/config/conf_file.cpp src/config/key_table.cpp src/config/value_type.cpp"
+workloads="$values src/workload/workload.cpp src/workload/mix.cpp src/workload/file/*.cpp"
 
 # For tests/fuzz/NAME.cpp, [NAME]='THE SOURCES IT NEEDS | ITS SEEDS'.
 declare -A targets=(
     [csv]="$values src/config/csv.cpp src/config/decimal_marks.cpp | tests/fuzz/seeds/*.csv"
     [machine]="$tables src/engine/model/machine*.cpp | conf/machines/*.conf"
-    [migration]="$values src/workload/workload.cpp src/workload/file/*.cpp src/study/rehearse/migration.cpp | conf/migrations/*.migration"
+    [migration]="$workloads src/study/rehearse/migration.cpp | conf/migrations/*.migration"
     [script]="$values src/study/capture/expression.cpp src/study/capture/lexer.cpp | tests/fuzz/seeds/*.sql"
     [settings]="$tables src/config/load.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
     [spec]="$values src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"
-    [workload]="$values src/workload/workload.cpp src/workload/file/*.cpp | conf/*.workload"
+    [workload]="$workloads | conf/*.workload"
 )
 
 seconds=${1:-600}
 names=("${@:2}")
 ((${#names[@]})) || names=("${!targets[@]}")
 for name in "${names[@]}"; do
-    if [[ ! $seconds =~ ^[1-9][0-9]*$ || ! ${targets[$name]:-} ]]; then
+    if [[ ! $seconds =~ ^(0|[1-9][0-9]*)$ || ! ${targets[$name]:-} ]]; then
         say "usage: fuzz.sh [SECONDS [TARGET...]], where the targets are: ${!targets[*]}"
         exit 2
     fi
@@ -56,11 +58,12 @@ build_rules() {
 }
 
 fuzz() {
-    local name=$1 status=0 TIMEFORMAT='cpu_seconds: %0U %0S'
+    local name=$1 status=0 limit=-max_total_time=$seconds TIMEFORMAT='cpu_seconds: %0U %0S'
+    ((seconds > 0)) || limit=-runs=0
     mkdir -p "$out/$name.corpus"
     # shellcheck disable=SC2086 # The list holds patterns.
     cp ${targets[$name]#*|} "$out/$name.corpus"
-    { time nice -n 10 "$out/$name" "$out/$name.corpus" -max_total_time="$seconds" -max_len=4096 \
+    { time nice -n 10 "$out/$name" "$out/$name.corpus" "$limit" -max_len=4096 \
         -timeout=120 -print_final_stats=1 -artifact_prefix="$out/$name."; } &>"$out/$name.log" ||
         status=$?
     awk -v name="$name" '/^stat::number_of_executed_units/ { runs = $2 } /^cpu_seconds/ { cpu = $2 + $3 }
