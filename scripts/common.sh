@@ -14,7 +14,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         jq miller parallel 'gnuplot-nox|gnuplot-x11|gnuplot-qt'
     )
     test_packages=('libcatch2-dev|catch2' bats bash-completion man-db patch cmark-gfm python3)
-    lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
+    lint_packages=(clang-format clang-tidy-22 shellcheck flake8 mypy)
 }
 
 say() {

@@ -28,7 +28,7 @@ done
 # Prints a file's findings in one piece, so that parallel runs do not mix their lines.
 tidy_one() {
     local findings
-    findings=$(clang-tidy --quiet -p build-lint/once "$1" 2>&1) && return
+    findings=$(clang-tidy-22 --quiet -p build-lint/once "$1" 2>&1) && return
     printf '%s\n' "$findings"
     return 1
 }

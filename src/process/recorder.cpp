@@ -21,11 +21,11 @@ std::int64_t anonymous_pages() {
     const int file = open("/proc/self/smaps_rollup", O_RDONLY | O_CLOEXEC);
     const bool was_read = read(file, text.data(), text.size() - 1) > 0;
     close(file);
-    constexpr std::string_view label = "\nAnonymous:";
-    const char* line = std::strstr(text.data(), label.data());
+    constexpr const char* label = "\nAnonymous:";
+    const char* line = std::strstr(text.data(), label);
     if (!was_read || line == nullptr)
         throw std::runtime_error("could not read /proc/self/smaps_rollup");
-    return std::strtoll(line + label.size(), nullptr, 10) * 1024 / getpagesize();
+    return std::strtoll(line + std::strlen(label), nullptr, 10) * 1024 / getpagesize();
 }
 
 // An allocator that gives nothing back may still wander into fresh pages for a long while, as

@@ -40,10 +40,9 @@ inline std::optional<std::size_t> comment_length(std::string_view text) {
 inline std::optional<std::size_t> quoted_length(std::string_view text, bool has_escapes = false) {
     const char quote = text.front();
     for (std::size_t at = 1; at < text.size(); ++at) {
-        if (has_escapes && text[at] == '\\')
-            ++at;
-        else if (text[at] == quote && (++at == text.size() || text[at] != quote))
-            return at;
+        const bool is_quote = text[at] == quote;
+        if (is_quote && !text.substr(at + 1).starts_with(quote)) return at + 1;
+        if (is_quote || (has_escapes && text[at] == '\\')) ++at;
     }
     return std::nullopt;
 }

@@ -77,7 +77,8 @@ struct Site {
     std::vector<pid_t> processes() const {
         std::vector<pid_t> pids;
         for (const auto& entry : fs::directory_iterator("/proc")) {
-            const auto pid = static_cast<pid_t>(std::atol(entry.path().filename().c_str()));
+            pid_t pid = 0;
+            std::istringstream(entry.path().filename()) >> pid;
             if (pid > 0 &&
                 contents(entry.path() / "cmdline").find(segment.name + '\0') != std::string::npos)
                 pids.push_back(pid);

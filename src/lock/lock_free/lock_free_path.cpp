@@ -75,8 +75,8 @@ bool LockFreePath::release(LocalLock& local) {
     const WeakEntry lock = entry_of(local);
     const WeakEntry before =
         entry_at(local.position).fetch_clear(lock.both_bits(), acquiring_releasing);
-    if (!shares_entries_ ||
-        (members_at(local.position) &= static_cast<std::uint16_t>(~lock.held())) == 0) {
+    if (shares_entries_) members_at(local.position) &= static_cast<std::uint16_t>(~lock.held());
+    if (!shares_entries_ || members_at(local.position) == 0) {
         const std::uint32_t index = local.position % (1U << index_bits);
         levels_[local.position >> index_bits].used[index / WeakGroup::size] &=
             static_cast<std::uint8_t>(~(1U << index % WeakGroup::size));

@@ -221,7 +221,9 @@ step::Allocate StepReader::read_allocate(Directive& directive) {
                                      format_bytes(max_chunk_bytes)));
     const auto count = directive.count("count", 1, max_chunks).value_or(1);
     const auto written = directive.choice("written", written_parts).value_or(0);
-    if ((context_bytes_.at(static_cast<std::size_t>(context)) += bytes * count) > max_context_bytes)
+    auto& context_bytes = context_bytes_.at(static_cast<std::size_t>(context));
+    context_bytes += bytes * count;
+    if (context_bytes > max_context_bytes)
         throw InputError(fmt::format("the context would hold over {}; allocate less",
                                      format_bytes(max_context_bytes)));
     return {context, static_cast<step::Allocate::Written>(written),
