@@ -61,15 +61,15 @@ TEST_CASE("Every design passes, under schedules that meet every hazard") {
 
 TEST_CASE("A design that is named is the only one checked") {
     const Exploration exploration = explore({parse_assignment("fastpath=hashed")}, 1, 50);
-    CHECK(exploration.coverage.designs == std::set<std::string>{"fastpath=hashed"});
+    CHECK(exploration.reach.designs == std::set<std::string>{"fastpath=hashed"});
     CHECK_THROWS_AS(explore({parse_assignment("fastpath=quick")}, 1, 1), InputError);
 }
 
 TEST_CASE("A seed gives the same schedule alone as after others") {
     std::uint64_t steps = 0;
     for (std::uint64_t seed = 1; seed <= 40; ++seed)
-        steps += explore({}, seed, 1).coverage.accesses;
-    CHECK(steps == explore({}, 1, 40).coverage.accesses);
+        steps += explore({}, seed, 1).reach.accesses;
+    CHECK(steps == explore({}, 1, 40).reach.accesses);
     CHECK(trace_of({}, 7) == trace_of({}, 7));
     CHECK(trace_of({}, 7) != trace_of({}, 8));
 }

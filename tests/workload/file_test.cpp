@@ -218,7 +218,7 @@ TEST_CASE("A mistake is refused with its line and a remedy") {
     }
     CHECK_THROWS_WITH(parse(""), ContainsSubstring("w: the file is empty"));
     CHECK_THROWS_WITH(parse("Title\nformat 1"), ContainsSubstring("w:1: a workload file begins"));
-    CHECK_THROWS_WITH(parse("format 2"), ContainsSubstring("reads format 1, not 2"));
+    CHECK_THROWS_WITH(parse("format 3"), ContainsSubstring("reads formats up to 2, not 3"));
     CHECK_THROWS_WITH(parse("format 1\ngroup g"), ContainsSubstring("no client runs anything"));
 }
 

@@ -43,7 +43,7 @@ ExitStatus check_command(const Arguments& arguments) {
         return exit_failed;
     }
     if (line.has("trace") && seeds == 1) print(render_trace(trace_of(given, first)));
-    print(render_text(exploration.coverage, cpu_seconds));
+    print(render_text(exploration.reach, cpu_seconds));
     return exit_done;
 }
 

@@ -69,6 +69,11 @@ struct Settings {
     unsigned release = 18; // The PostgreSQL release that `design` builds on. Not a setting.
     std::uint32_t max_connections = 100;
     std::uint32_t max_locks_per_transaction = 64;
+    std::uint32_t max_prepared_transactions = 0;
+    std::uint32_t max_worker_processes = 8;
+    std::uint32_t max_wal_senders = 10;
+    std::uint32_t autovacuum_max_workers = 3;
+    std::uint32_t autovacuum_worker_slots = 16;
     FastPathKind fastpath = FastPathKind::grouped;
     std::uint32_t fastpath_groups = 4; // Unless given, follows max_locks_per_transaction.
     FastPathHash fastpath_hash = FastPathHash::pg18;

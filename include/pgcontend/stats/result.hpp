@@ -4,6 +4,7 @@
 #include "pgcontend/config/settings.hpp"
 #include "pgcontend/shmem/region.hpp"
 #include "pgcontend/stats/prediction.hpp"
+#include "pgcontend/workload/coverage.hpp"
 
 #include <optional>
 #include <string>
@@ -31,7 +32,8 @@ struct Host {
 struct Result {
     Engine engine = Engine::native;
     Settings settings;
-    std::string workload;    // Its description.
+    std::string workload; // Its description.
+    std::optional<Coverage> coverage;
     bool timed_work = false; // Some of its compute steps have times of their own.
     std::vector<GroupLabel> groups;
     std::uint32_t backends = 0;

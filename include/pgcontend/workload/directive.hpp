@@ -62,14 +62,15 @@ private:
 
 struct FileFormat {
     std::string_view kind; // "workload".
-    int version;
+    int version;           // The newest. All before it are read too.
 };
 
 // Checks the `format` line that must come first, and calls `visit` for each directive after it.
-// Refuses what `visit` leaves unconsumed, and adds the file and line to every error. Returns false
-// if the file has no directive at all.
-bool for_each_directive(const std::vector<Line>& lines, std::string_view file, FileFormat format,
-                        const std::function<void(Directive&)>& visit);
+// Refuses what `visit` leaves unconsumed, and adds the file and line to every error. Returns the
+// file's format, or nothing if it has no directive at all.
+std::optional<int> for_each_directive(const std::vector<Line>& lines, std::string_view file,
+                                      FileFormat format,
+                                      const std::function<void(Directive&)>& visit);
 
 // An error that already says where it is.
 class PlacedError : public InputError {

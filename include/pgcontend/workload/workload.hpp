@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgcontend/config/settings.hpp"
+#include "pgcontend/workload/coverage.hpp"
 #include "pgcontend/workload/step.hpp"
 
 #include <optional>
@@ -25,7 +26,19 @@ struct Relation {
     std::uint32_t pages = 0;
     bool shared = false; // A shared catalog, which never takes the fast path.
     Oid part_of = 0;     // The partitioned index that an index is attached to. Zero: none.
-    bool unique = false; // An index that enforces a constraint, whether or not it is scanned.
+
+    // What the server calls it, for DDL. Empty if that is not known: `name` is only a label.
+    std::string nspname = {};
+    std::string relname = {};
+
+    // What the server said of an index.
+    bool unique = false; // Or an exclusion constraint. A replica identity is always unique.
+    bool supports_foreign_key = false;
+    // Since the statistics were reset; of a partitioned index, over all its partitions.
+    std::optional<std::uint64_t> scans = {};
+    // What follows USING in its CREATE INDEX: "btree (a, b)". Empty if that would hold a value, or
+    // would not rebuild the index as it is.
+    std::string definition = {};
 
     bool is_index() const {
         return kind == RelationKind::index || kind == RelationKind::partitioned_index;
@@ -34,9 +47,23 @@ struct Relation {
     bool operator==(const Relation&) const = default;
 };
 
+// Whether a Relation::definition stays within its statement, in psql too.
+bool is_safe_definition(std::string_view definition);
+
+// Which of a prepared statement's plans a transaction runs.
+enum class PlanKind : std::uint8_t {
+    unknown,
+    custom,
+    generic,
+    replanned, // The generic plan, made anew.
+};
+
 struct Transaction {
     std::string name;
     std::vector<Step> steps;
+    PlanKind plan = PlanKind::unknown;
+    std::string script = {};  // What its twins under the other plans have in common.
+    bool upper_bound = false; // It was planned with no pruning, and may really lock far less.
 
     bool operator==(const Transaction&) const = default;
 };
@@ -90,6 +117,9 @@ struct Workload {
     std::vector<Transaction> transactions;
     std::vector<ClientGroup> groups;
     Tenants tenants;
+    std::optional<Coverage> coverage = {}; // Nothing unless it was captured.
+    std::optional<Duration> statistics_age =
+        {}; // The time over which Relation::scans were counted.
 
     // Over all groups, idle ones included.
     std::uint32_t clients() const;

@@ -58,8 +58,8 @@ void describe_backends(const Stage& stage, std::vector<std::string>& trace) {
 // Runs schedules one after another in the same memory.
 class Explorer {
 public:
-    explicit Explorer(Coverage& coverage, std::vector<std::string>* trace = nullptr)
-        : coverage_(coverage), trace_(trace), interleaver_(coverage, trace) {}
+    explicit Explorer(Reach& reach, std::vector<std::string>* trace = nullptr)
+        : reach_(reach), trace_(trace), interleaver_(reach, trace) {}
 
     // What went wrong, if anything. After a failure the explorer is spent.
     std::optional<std::string> run(const Settings& settings, std::uint64_t seed) {
@@ -88,7 +88,7 @@ private:
         if (has_ballast) load_ballast(ballast.emplace(cluster, mix.actors).locks, random);
         // A fixed table is so small that the programs alone can fill it.
         const bool may_fill = has_ballast || settings.lock_table == LockTableKind::fixed;
-        Stage stage{interleaver_, coverage_, cluster, mix, Schema(settings, random), may_fill};
+        Stage stage{interleaver_, reach_, cluster, mix, Schema(settings, random), may_fill};
         std::deque<Program> programs;
         for (Actor actor = 0; actor < mix.actors; ++actor)
             programs.emplace_back(stage, actor, seed);
@@ -124,17 +124,17 @@ private:
     }
 
     void count(const Cluster& cluster, Actor actors) {
-        ++coverage_.schedules;
+        ++reach_.schedules;
         for (Actor actor = 0; actor < actors; ++actor) {
             const KernelCounters& counters = cluster.slot(actor).kernel;
-            coverage_.fastpath_overflows += counters.locks.fastpath_overflows;
-            coverage_.fastpath_transfers += counters.locks.fastpath_transfers;
-            coverage_.queue_reorders += counters.locks.queue_reorders;
-            coverage_.evictions += counters.buffers.evictions;
+            reach_.fastpath_overflows += counters.locks.fastpath_overflows;
+            reach_.fastpath_transfers += counters.locks.fastpath_transfers;
+            reach_.queue_reorders += counters.locks.queue_reorders;
+            reach_.evictions += counters.buffers.evictions;
         }
     }
 
-    Coverage& coverage_;
+    Reach& reach_;
     std::vector<std::string>* trace_;
     AnonymousMemory memory_{most_segment_bytes};
     Interleaver interleaver_;
@@ -146,10 +146,10 @@ Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_se
                     std::uint64_t seeds) {
     Exploration exploration;
     Designs designs(given);
-    Explorer explorer(exploration.coverage);
+    Explorer explorer(exploration.reach);
     for (std::uint64_t seed = first_seed; seed - first_seed < seeds; ++seed) {
         const TinyDesign& design = designs.of(seed);
-        exploration.coverage.designs.insert(design.name);
+        exploration.reach.designs.insert(design.name);
         if (const auto what = explorer.run(design.settings, seed)) {
             // Tracing is slow, so it is left to a second run.
             exploration.failure = {seed, *what, design.name, design.sizes, trace_of(given, seed)};
@@ -160,7 +160,7 @@ Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_se
 }
 
 std::vector<std::string> trace_of(const std::vector<Assignment>& given, std::uint64_t seed) {
-    Coverage unused;
+    Reach unused;
     std::vector<std::string> trace;
     Explorer(unused, &trace).run(Designs(given).of(seed).settings, seed);
     return trace;

@@ -21,8 +21,8 @@ constexpr Fibers::Id fiber_of(Actor actor) {
 
 }
 
-Interleaver::Interleaver(Coverage& coverage, std::vector<std::string>* trace)
-    : coverage_(coverage), trace_(trace) {
+Interleaver::Interleaver(Reach& reach, std::vector<std::string>* trace)
+    : reach_(reach), trace_(trace) {
     for (Actor actor = 0; actor < most_actors; ++actor) {
         fibers_.spawn([this, actor] {
             for (;;) {
@@ -57,7 +57,7 @@ void Interleaver::run(Cast cast) {
         threads_[actor] = {State::runnable, never, random_.below(1000)};
     dispatch();
     if (failure_) throw Violation(*failure_);
-    coverage_.accesses += step_;
+    reach_.accesses += step_;
 }
 
 void Interleaver::fail(std::string what) {
@@ -114,7 +114,7 @@ bool Interleaver::park(Channel& channel, Instant deadline) {
     if (in_host()) fail("a lock is held though no backend is running");
     step();
     if (channel.posts == 0) {
-        ++coverage_.sleeps;
+        ++reach_.sleeps;
         if (is_tracing()) note("  sleeps on {}", describe_wait(running_));
         channel.sleeper = fibers_.current();
         block(State::parked, deadline);
@@ -191,7 +191,7 @@ void Interleaver::dispatch() {
         else
             return fibers_.switch_to(Fibers::host);
     }
-    coverage_.switches += *next != running_ ? 1 : 0;
+    reach_.switches += *next != running_ ? 1 : 0;
     running_ = *next;
     fibers_.switch_to(fiber_of(running_));
 }

@@ -29,7 +29,7 @@ public:
     };
 
     // With a trace, what is noted goes there.
-    explicit Interleaver(Coverage& coverage, std::vector<std::string>* trace = nullptr);
+    explicit Interleaver(Reach& reach, std::vector<std::string>* trace = nullptr);
 
     // Before anything touches the segment. Until run(), and after it, the host may use the kernel.
     void prepare(std::uint64_t seed, std::span<std::byte> segment, std::vector<Region> regions);
@@ -84,7 +84,7 @@ private:
     std::string place(std::size_t offset) const;
     void add_to_trace(std::string_view text);
 
-    Coverage& coverage_;
+    Reach& reach_;
     std::vector<std::string>* trace_;
     Fibers fibers_;
     HappensBefore order_;

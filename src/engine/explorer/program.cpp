@@ -129,7 +129,7 @@ bool Program::accept(LockResult result, Instant asked_at, bool nowait) {
             interleaver_.fail(fmt::format("backend {} got \"{}\" for no reason", actor_, text));
         return false;
     };
-    Coverage& met = stage_.coverage;
+    Reach& met = stage_.reach;
     const Duration timeout = session_.locks.timeouts().lock;
     switch (result) {
     case LockResult::granted:
@@ -163,9 +163,9 @@ bool Program::use_page() {
     if (pin.status != PinResult::Status::pinned) {
         const bool is_full = pin.status == PinResult::Status::no_unpinned_buffers;
         interleaver_.note("  error: {}", is_full ? "no unpinned buffers" : "I/O failed");
-        stage_.coverage.full_pools += is_full ? 1 : 0;
-        stage_.coverage.failed_reads += pin.status == PinResult::Status::read_failed ? 1 : 0;
-        stage_.coverage.failed_writes += pin.status == PinResult::Status::write_failed ? 1 : 0;
+        stage_.reach.full_pools += is_full ? 1 : 0;
+        stage_.reach.failed_reads += pin.status == PinResult::Status::read_failed ? 1 : 0;
+        stage_.reach.failed_writes += pin.status == PinResult::Status::write_failed ? 1 : 0;
         return false;
     }
     const bool changes = random_.chance(0.4);

@@ -22,7 +22,7 @@ struct Mix {
 // What the programs of one schedule share.
 struct Stage {
     Interleaver& interleaver;
-    Coverage& coverage;
+    Reach& reach;
     Cluster& cluster;
     Mix mix;
     Schema schema;

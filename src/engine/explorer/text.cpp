@@ -30,7 +30,7 @@ std::string render_text(const Counterexample& failure, const std::vector<Assignm
            render_trace(failure.trace, whole_trace ? failure.trace.size() : short_trace_lines);
 }
 
-std::string render_text(const Coverage& met, double cpu_seconds) {
+std::string render_text(const Reach& met, double cpu_seconds) {
     std::string text = fmt::format("passed, in {:.2f} s of CPU time (measured)\n", cpu_seconds);
     const auto row = [&](std::string_view what, std::uint64_t count) {
         text += fmt::format("  {:<26}{:>12}\n", what, count);

@@ -116,9 +116,16 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
             own.schema.empty() || own.schema == "public" ? own.name : own.schema + '.' + own.name;
         if (anonymise) name = anonymous_name(own, oid);
         renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
-        workload.relations.push_back({namer.unique(std::move(name)), oid, kind_of(own.relkind),
-                                      parent_of(oid), std::max(own.pages, read[position] ? 1U : 0U),
-                                      own.shared, own.part_of, own.unique});
+        workload.relations.push_back({namer.unique(std::move(name)),
+                                      oid,
+                                      kind_of(own.relkind),
+                                      parent_of(oid),
+                                      std::max(own.pages, read[position] ? 1U : 0U),
+                                      own.shared,
+                                      own.part_of,
+                                      {},
+                                      {},
+                                      own.unique});
     }
     for (RelationChoice* choice : choices)
         choice->first = renumbered[choice->first];

@@ -5,12 +5,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace pgcontend::workload_file {
 namespace {
 
 constexpr std::size_t max_name_bytes = 255;
 constexpr unsigned max_ancestors = 32;
+
+void read_index_facts(Directive& directive, Relation& index) {
+    index.unique = directive.flag("unique");
+    index.supports_foreign_key = directive.flag("foreign_key");
+    if (const auto scans = directive.amount("scans", 0, 0x1p63))
+        index.scans = static_cast<std::uint64_t>(std::ceil(*scans));
+    index.definition = directive.option("using").value_or("");
+    if (!is_safe_definition(index.definition))
+        throw InputError("using: a semicolon, a backslash or a control character could end the "
+                         "CREATE INDEX that this goes into; leave the option out");
+}
 
 }
 
@@ -41,7 +53,9 @@ void Relations::declare(RelationKind kind, Directive& directive) {
     relation.oid = take_oid(directive);
     relation.pages = directive.count("pages", 0, UINT32_MAX - 1).value_or(0);
     relation.shared = directive.flag("shared");
-    relation.unique = relation.is_index() && directive.flag("unique");
+    relation.nspname = directive.option("nspname").value_or("");
+    relation.relname = directive.option("relname").value_or("");
+    if (relation.is_index()) read_index_facts(directive, relation);
     if (auto parent = directive.option("parent"))
         parent_names_.emplace_back(relations_.size(), std::move(*parent));
     if (auto whole = kind == RelationKind::index ? directive.option("part_of") : std::nullopt)

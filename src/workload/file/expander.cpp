@@ -101,26 +101,28 @@ private:
     std::uint64_t reserved_ = 0;
 };
 
-void check_format(Directive& directive, FileFormat format) {
+int read_format(Directive& directive, FileFormat format) {
     if (directive.keyword() != "format")
         throw InputError(fmt::format(
             "a {} file begins with `format {}`; add that line, and put # before any title",
             format.kind, format.version));
     const auto version = parse_integer(directive.next("a version, such as 1"));
-    if (version != format.version)
+    if (version < 1 || version > format.version)
         throw InputError(fmt::format(
-            "this pgcontend reads format {}, not {}; use the release that wrote the file",
+            "this pgcontend reads formats up to {}, not {}; use the release that wrote the file",
             format.version, version));
+    return static_cast<int>(version);
 }
 
 }
 
-bool for_each_directive(const std::vector<Line>& lines, std::string_view file, FileFormat format,
-                        const std::function<void(Directive&)>& visit) {
-    bool has_format = false;
+std::optional<int> for_each_directive(const std::vector<Line>& lines, std::string_view file,
+                                      FileFormat format,
+                                      const std::function<void(Directive&)>& visit) {
+    std::optional<int> version;
     Expander expander(file, [&](Directive& directive) {
-        if (!std::exchange(has_format, true))
-            check_format(directive, format);
+        if (!version)
+            version = read_format(directive, format);
         else if (directive.keyword() == "format")
             throw InputError("format is given twice; keep only the first");
         else
@@ -130,7 +132,7 @@ bool for_each_directive(const std::vector<Line>& lines, std::string_view file, F
     for (const auto& line : lines)
         expander.add(line);
     expander.finish();
-    return has_format;
+    return version;
 }
 
 }

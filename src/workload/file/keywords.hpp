@@ -9,7 +9,7 @@
 
 namespace pgcontend::workload_file {
 
-inline constexpr int format_version = 1;
+inline constexpr int format_version = 2;
 
 template <std::size_t size>
 using Keywords = std::array<std::string_view, size>;
@@ -21,6 +21,10 @@ inline constexpr Keywords<3> picks{"by_key", "random", "all"};
 inline constexpr Keywords<2> outside_actions{"skip", "clamp"};
 inline constexpr Keywords<3> contexts{"planner", "executor", "prepare"};
 inline constexpr Keywords<2> written_parts{"all", "sparse"};
+inline constexpr Keywords<4> plan_kinds{"unknown", "custom", "generic", "replanned"};
+inline constexpr Keywords<12> gap_kinds{
+    "left_out",         "unreadable", "beyond_top",    "only_planned", "upper_bound", "waiting",
+    "parallel_workers", "no_counts",  "no_boundaries", "no_times",     "writes",      "unknown"};
 inline constexpr Keywords<3> compute_kinds{"statement", "planning", "execution"};
 
 template <std::size_t size, class Enum>

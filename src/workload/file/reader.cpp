@@ -1,3 +1,4 @@
+#include "format_1.hpp"
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/workload/directive.hpp"
@@ -12,6 +13,7 @@ namespace pgcontend::workload_file {
 namespace {
 
 constexpr std::uint32_t max_clients = 100'000;
+constexpr std::size_t max_gaps = 100;
 constexpr std::size_t max_transactions = 100'000;
 
 class Reader {
@@ -19,14 +21,16 @@ public:
     explicit Reader(std::string_view file) : file_(file) {}
 
     Workload read(const std::vector<Line>& lines) {
-        if (!for_each_directive(lines, file_, {"workload", format_version},
-                                [this](Directive& directive) { dispatch(directive); }))
-            refuse_file("the file is empty; a workload begins with `format 1`");
+        const auto format =
+            for_each_directive(lines, file_, {"workload", format_version},
+                               [this](Directive& directive) { dispatch(directive); });
+        if (!format) refuse_file("the file is empty; a workload begins with `format 2`");
         enter(Section::none);
         workload_.relations = relations_.finish(file_);
         if (std::ranges::all_of(workload_.groups, [](auto& group) { return group.mix.empty(); }))
             refuse_file("no client runs anything; add `group NAME` and, under it, "
                         "`run TRANSACTION`");
+        if (format == 1) convert_format_1(workload_);
         return std::move(workload_);
     }
 
@@ -39,6 +43,14 @@ private:
         if (keyword == "transaction") return read_transaction(directive);
         if (keyword == "group") return read_group(directive);
         if (keyword == "run") return read_run(directive);
+        if (keyword == "coverage") return read_coverage(directive);
+        if (keyword == "missing") return read_gap(directive);
+        if (keyword == "statistics") {
+            const double days = directive.amount("days", 0, 36'500).value_or(0);
+            workload_.statistics_age = std::chrono::round<std::chrono::seconds>(
+                std::chrono::duration<double, std::chrono::days::period>(days));
+            return;
+        }
         if (keyword == "description") {
             workload_.description = directive.next("a text in quotes");
             return;
@@ -51,7 +63,32 @@ private:
     void read_transaction(Directive& directive) {
         enter(Section::transaction);
         steps_.forget_contexts();
-        workload_.transactions.push_back({transaction_names_.declare(directive), {}});
+        Transaction& transaction = workload_.transactions.emplace_back();
+        transaction.name = transaction_names_.declare(directive);
+        transaction.plan = static_cast<PlanKind>(directive.choice("plan", plan_kinds).value_or(0));
+        transaction.script = directive.option("script").value_or("");
+        transaction.upper_bound = directive.flag("upper_bound");
+    }
+
+    Coverage& coverage() {
+        return workload_.coverage ? *workload_.coverage : workload_.coverage.emplace();
+    }
+
+    void read_coverage(Directive& directive) {
+        coverage().calls = directive.amount("calls", 0, 1);
+        coverage().time = directive.amount("time", 0, 1);
+    }
+
+    void read_gap(Directive& directive) {
+        const auto kind = directive.next_among(gap_kinds);
+        if (!kind) {
+            const std::vector known(gap_kinds.begin(), gap_kinds.end());
+            refuse_unknown("kind", directive.next("a kind"), known, "use " + alternatives(known));
+        }
+        if (coverage().missing.size() == max_gaps)
+            throw InputError(fmt::format("more than {} `missing` lines; join some", max_gaps));
+        coverage().missing.push_back(
+            {static_cast<Gap::Kind>(*kind), directive.next("a text in quotes")});
     }
 
     void read_step(Directive& directive) {
@@ -88,7 +125,8 @@ private:
     }
 
     [[noreturn]] static void refuse_keyword(std::string_view keyword) {
-        std::vector<std::string_view> known{"description", "transaction", "group", "run", "for"};
+        std::vector<std::string_view> known{"description", "coverage", "missing", "statistics",
+                                            "transaction", "group",    "run",     "for"};
         known.insert(known.end(), relation_kinds.begin(), relation_kinds.end());
         std::ranges::copy(StepReader::keywords(), std::back_inserter(known));
         refuse_unknown("keyword", keyword, known, "use " + alternatives(known));

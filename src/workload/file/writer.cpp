@@ -117,6 +117,21 @@ private:
     const std::vector<Relation>& relations_;
 };
 
+// Nothing for an empty text.
+std::string option(std::string_view key, const std::string& text) {
+    return text.empty() ? "" : fmt::format(" {}={}", key, literal(text));
+}
+
+std::string write_coverage(const Coverage& coverage) {
+    std::string text = "coverage";
+    if (coverage.calls) text += fmt::format(" calls={}", *coverage.calls);
+    if (coverage.time) text += fmt::format(" time={}", *coverage.time);
+    text += '\n';
+    for (const Gap& gap : coverage.missing)
+        text += fmt::format("missing {} {}\n", spelling(gap_kinds, gap.kind), literal(gap.what));
+    return text;
+}
+
 std::string write_relations(const std::vector<Relation>& relations) {
     std::unordered_map<Oid, std::string_view> names;
     for (const auto& relation : relations)
@@ -126,23 +141,31 @@ std::string write_relations(const std::vector<Relation>& relations) {
     for (const auto& relation : relations) {
         text += fmt::format("{} {} oid={}", spelling(relation_kinds, relation.kind),
                             literal(relation.name), relation.oid);
-        for (const auto& [option, oid] :
+        for (const auto& [key, oid] :
              {std::pair("parent", relation.parent), std::pair("part_of", relation.part_of)}) {
             if (oid == 0) continue;
             if (!names.contains(oid))
                 throw InputError(fmt::format("the {} of {}, OID {}, is not among the relations",
-                                             option, in_quotes(relation.name), oid));
-            text += fmt::format(" {}={}", option, literal(names[oid]));
+                                             key, in_quotes(relation.name), oid));
+            text += fmt::format(" {}={}", key, literal(names[oid]));
         }
         if (relation.pages != 0) text += fmt::format(" pages={}", relation.pages);
+        text += option("nspname", relation.nspname) + option("relname", relation.relname);
         if (relation.unique) text += " unique";
+        if (relation.supports_foreign_key) text += " foreign_key";
+        if (relation.scans) text += fmt::format(" scans={}", *relation.scans);
+        text += option("using", relation.definition);
         text += relation.shared ? " shared\n" : "\n";
     }
     return text;
 }
 
 std::string write_transaction(const Transaction& transaction, const Workload& workload) {
-    auto text = fmt::format("transaction {}\n", literal(transaction.name));
+    auto text = "transaction " + literal(transaction.name);
+    if (transaction.plan != PlanKind::unknown)
+        text += fmt::format(" plan={}", spelling(plan_kinds, transaction.plan));
+    text += option("script", transaction.script);
+    text += transaction.upper_bound ? " upper_bound\n" : "\n";
     for (const auto& step : transaction.steps)
         text += fmt::format("    {}\n", std::visit(StepWriter(workload.relations), step));
     return text;
@@ -171,6 +194,10 @@ std::string write_workload(const Workload& workload) {
     auto text = fmt::format("format {}\n", format_version);
     if (!workload.description.empty())
         text += fmt::format("description {}\n", literal(workload.description));
+    if (workload.coverage) text += write_coverage(*workload.coverage);
+    if (workload.statistics_age)
+        text += fmt::format("statistics days={}\n", to_seconds(*workload.statistics_age) /
+                                                        to_seconds(std::chrono::days(1)));
     text += '\n' + write_relations(workload.relations);
     for (const auto& transaction : workload.transactions)
         text += '\n' + write_transaction(transaction, workload);

@@ -12,7 +12,7 @@
 namespace pgcontend {
 
 // What the schedules met, which shows how much a pass is worth.
-struct Coverage {
+struct Reach {
     std::uint64_t schedules = 0;
     std::uint64_t accesses = 0;
     std::uint64_t switches = 0;
@@ -41,7 +41,7 @@ struct Counterexample {
 };
 
 struct Exploration {
-    Coverage coverage;
+    Reach reach;
     std::optional<Counterexample> failure; // The first, which ends the exploration.
 };
 
@@ -58,6 +58,6 @@ std::string render_trace(const std::vector<std::string>& trace, std::size_t most
 // With the command that replays it.
 std::string render_text(const Counterexample& failure, const std::vector<Assignment>& given,
                         bool whole_trace);
-std::string render_text(const Coverage& met, double cpu_seconds);
+std::string render_text(const Reach& met, double cpu_seconds);
 
 }
