@@ -30,6 +30,7 @@ Manifest Manifest::of(const Settings& settings, const Workload& workload) {
     Manifest manifest{settings, population_of(settings, workload), workload.description, {}};
     fit_connections(manifest.settings, manifest.population.backends);
     manifest.timed_work = has_timed_work(workload);
+    manifest.coverage = coverage_of(workload);
     for (const ClientGroup& group : workload.groups)
         manifest.groups.push_back({group.name, group.clients});
     return manifest;
@@ -99,6 +100,7 @@ Result Manifest::result(Totals totals) const {
     result.workload = workload;
     result.groups = groups;
     result.timed_work = timed_work;
+    result.coverage = coverage;
     result.backends = population.backends;
     result.regions = Cluster::plan(settings, population);
     result.regions.push_back({"lock_table", 0, totals.lock_memory.grown});

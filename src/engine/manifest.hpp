@@ -14,6 +14,7 @@ struct Manifest {
     std::string workload;
     std::vector<GroupLabel> groups;
     bool timed_work = false;
+    std::optional<Coverage> coverage = {}; // Not in the text.
 
     static Manifest of(const Settings& settings, const Workload& workload);
 

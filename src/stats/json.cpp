@@ -201,6 +201,10 @@ Json json_of(const Result& result, bool with_partitions) {
     Json object = figures_of(result);
     object["version"] = PGCONTEND_VERSION;
     object["description"] = result.workload;
+    if (result.coverage) {
+        object["coverage"] = json_of(*result.coverage);
+        object["confident"] = !result.coverage->is_in_doubt();
+    }
     object["has_work"] = result.has_work();
     object["groups"] = groups_of(result);
     object["memory"] = memory_of(result.regions);
@@ -218,6 +222,15 @@ Json json_of(const Result& result, bool with_partitions) {
         object["partitions"]["buffer"] = json_of(partition_table(result.totals.buffer_partitions));
     }
     return object;
+}
+
+Json json_of(const Coverage& coverage) {
+    Json missing = Json::array();
+    for (const Gap& gap : coverage.missing)
+        missing.push_back(gap.what);
+    return {{"calls", or_null(coverage.calls)},
+            {"time", or_null(coverage.time)},
+            {"missing", std::move(missing)}};
 }
 
 Json json_value(const Value& value) {

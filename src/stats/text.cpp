@@ -212,6 +212,7 @@ std::string whereabouts(const Result& result) {
 std::string render_text(const Result& result) {
     std::string text;
     line(text, "pgcontend {} ({})", PGCONTEND_VERSION, whereabouts(result));
+    if (result.coverage) text += wrapped(printable(summary(*result.coverage)), 100, 0, 2);
     add_summary(text, result);
     return text;
 }

@@ -39,7 +39,7 @@ std::string summary(const Coverage& coverage) {
     std::vector<std::string_view> gaps;
     for (const Gap& gap : coverage.missing)
         gaps.emplace_back(gap.what);
-    return fmt::format("Captured {}. {}.",
+    return fmt::format("Coverage: {}. {}.",
                        shares.empty() ? "an unknown share of the traffic"
                                       : fmt::to_string(fmt::join(shares, " and ")),
                        gaps.empty() ? "Nothing is known to be missing"

@@ -60,6 +60,20 @@ std::vector<double> transaction_shares(const Workload& workload) {
     return shares;
 }
 
+std::optional<Coverage> coverage_of(const Workload& workload) {
+    const bool writes = any_step_run(workload, [](const Step& step) {
+        if (const auto* read = std::get_if<step::Read>(&step)) return read->write;
+        const auto* lock = std::get_if<step::Lock>(&step);
+        return lock != nullptr && lock->target.type == LockTagType::relation &&
+               (lock->mode == LockMode::row_exclusive || lock->mode == LockMode::row_share);
+    });
+    if (!writes) return workload.coverage;
+    Coverage coverage = workload.coverage.value_or(Coverage{1, 1, {}});
+    coverage.missing.push_back(
+        {Gap::Kind::writes, "the row locks and commits of its writes, which are not simulated"});
+    return coverage;
+}
+
 std::vector<Leak> leaks_in(const Workload& workload) {
     const std::vector<double> shares = transaction_shares(workload);
     std::vector<Leak> leaks;

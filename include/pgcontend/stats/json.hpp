@@ -17,6 +17,7 @@ Json or_null(const std::optional<T>& value) {
     return value ? Json(*value) : Json();
 }
 
+Json json_of(const Coverage& coverage);
 Json json_value(const Value& value);
 Json json_object(const std::vector<NamedValue>& values);
 

@@ -55,7 +55,7 @@ struct Coverage {
     bool operator==(const Coverage&) const = default;
 };
 
-// "Captured 87% of the calls and 60% of the time. Missing: ...", in one line.
+// "Coverage: 87% of the calls and 60% of the time. Missing: ...", in one line.
 std::string summary(const Coverage& coverage);
 
 }

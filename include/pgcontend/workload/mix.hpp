@@ -27,6 +27,10 @@ bool any_step_run(const Workload& workload, Test test) {
     return false;
 }
 
+// The workload's own coverage, and the gap that its writes leave. Nothing if it was not captured
+// and only reads.
+std::optional<Coverage> coverage_of(const Workload& workload);
+
 // A transaction that is run, and ends with a session lock that it took.
 struct Leak {
     std::string transaction;
