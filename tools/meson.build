@@ -10,7 +10,7 @@ share_from_bin = run_command(
 tool = declare_dependency(
   link_with: static_library(
     'tool',
-    files('common/command_line.cpp', 'common/installed_files.cpp', 'common/program.cpp'),
+    files('common/command_line.cpp', 'common/installed_files.cpp', 'common/program.cpp', 'common/progress.cpp'),
     override_options: cold,
     cpp_args: '-DPGCONTEND_SHARE_FROM_BIN="@0@"'.format(share_from_bin),
     dependencies: [config, boost_options, spdlog],

@@ -12,7 +12,14 @@ void Backend::prewarm(std::span<const std::uint32_t> working_tenants) {
         if (!interpreter_.open_files(tenant)) return;
 }
 
-void Backend::run() {
+void Backend::stall_lock_partition(std::uint32_t partition, Duration time) {
+    const LatchGuard guard =
+        cluster_.locks().table.latches().hold(waiter_, partition, LatchMode::exclusive);
+    sleep(time);
+}
+
+void Backend::run(std::function<void()> on_restart) {
+    on_restart_ = std::move(on_restart);
     if (cluster_.await_start(waiter_)) {
         times_ = cluster_.timetable();
         times_.start = time_ = now();
@@ -55,6 +62,7 @@ bool Backend::serve(Client& client) {
     if (begin >= times_.measure_until) return false;
     own_.state = BackendState::active;
     own_.group = client.group;
+    due_ = client.due;
     // A transaction that straddles the end of warm-up is counted whole, or not at all.
     if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, counted_from_);
 
@@ -66,6 +74,7 @@ bool Backend::serve(Client& client) {
     }
 
     ++ended_;
+    failed_ += outcome.failure ? 1 : 0;
     charge(Work::transaction);
     await_client();
     time_ = now();
@@ -82,7 +91,9 @@ bool Backend::serve(Client& client) {
     if (quota != 0 && client.counted == quota)
         client.due = never;
     else
-        client.schedule_next(workload_, time_);
+        do
+            client.schedule_next(workload_, time_);
+        while (client.due < forgiven_until_);
     return true;
 }
 
@@ -102,11 +113,10 @@ void Backend::record(const Client& client, const Outcome& outcome, Instant end) 
     counters.latency.record(end - client.due);
 }
 
-// An engine may end warm-up when it sees fit.
+// An engine may end warm-up when it sees fit, and go back to it.
 void Backend::read_timetable() {
-    if (times_.measure_from != never) return;
-    times_ = cluster_.timetable();
-    counted_from_ = std::min(counted_from_, times_.measure_from);
+    const Instant known = std::exchange(times_, cluster_.timetable()).measure_from;
+    if (known == never) counted_from_ = std::min(counted_from_, times_.measure_from);
 }
 
 void Backend::restart_counters() {
@@ -115,6 +125,7 @@ void Backend::restart_counters() {
     cluster_.buffers().mapping.latches().reset_counters(waiter_.slot());
     counted_from_ = std::max(time_, times_.measure_from);
     memory_before_ = interpreter_.memory().usage();
+    if (on_restart_) on_restart_();
 }
 
 void Backend::publish_counters(Instant time, bool is_last) {

@@ -46,6 +46,14 @@ void Cluster::start(const Workload& workload, Duration warmup) {
         unpark(slot.process_latch);
 }
 
+void Cluster::resume_warmup() {
+    control_->measure_from.store(never, relaxed);
+    for (Slot slot = 0; slot < population_.backends; ++slot) {
+        slots_[slot].counted_from = slots_[slot].counted_until = {};
+        std::ranges::fill(group_counters_[slot], TransactionCounters{});
+    }
+}
+
 std::optional<Duration> Cluster::time_left() const {
     const Instant until = timetable().measure_until;
     if (until == never) return std::nullopt;

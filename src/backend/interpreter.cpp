@@ -29,24 +29,27 @@ Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& se
     : cluster_(cluster), workload_(workload), waiter_(session.waiter), locks_(session.locks),
       buffers_(session.buffers),
       files_(cluster.settings(), workload, inheritance.directory, session.counters.files),
-      memory_(cluster.settings(), workload, inheritance.trace) {
-    const Duration work = cluster.settings().work_per_transaction;
-    if (work == Duration::zero()) return;
-    if (const double weight = workload.mean_weight(); weight > 0)
-        work_ns_per_weight_ = static_cast<double>(work.count()) / weight;
-    else
-        unweighted_work_ = work;
-}
+      memory_(cluster.settings(), workload, inheritance.trace),
+      work_(workload, cluster.settings().work_per_transaction) {}
 
 Outcome Interpreter::execute(const Transaction& transaction, Random& random, std::uint32_t tenant) {
     steps_done_ = 0;
-    steps_ = static_cast<double>(transaction.steps.size() + 1); // The commit is one.
-
+    computed_ = {};
+    if (std::exchange(transaction_, &transaction) != &transaction) whole_cost_.reset();
     memory_.begin(transaction);
-    bool goes_on = start(random.fraction(), random, tenant) && work(unweighted_work_);
+    bool goes_on = start(random.fraction(), random, tenant) && work(work_.unweighted());
     for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_)
         goes_on = advance(transaction.steps[steps_done_]);
     return finish(goes_on ? Ending::commit : Ending::abort);
+}
+
+double Interpreter::progress() const {
+    if (transaction_ == nullptr) return 0;
+    // Beside its compute time, a step takes about this long. The commit counts as one.
+    const auto cost_of = [](std::size_t steps) { return Duration(100) * static_cast<int>(steps); };
+    if (!whole_cost_)
+        whole_cost_ = work_.of(*transaction_) + cost_of(transaction_->steps.size() + 1);
+    return to_seconds(computed_ + cost_of(steps_done_)) / to_seconds(*whole_cost_);
 }
 
 bool Interpreter::open_files(std::uint32_t tenant) {
@@ -76,7 +79,9 @@ bool Interpreter::advance(const Step& step) {
 Outcome Interpreter::finish(Ending ending) {
     end(ending);
     memory_.end(ending == Ending::commit);
-    if (!outcome_.interrupted) steps_done_ = 0;
+    if (outcome_.interrupted) return outcome_;
+    steps_done_ = 0;
+    computed_ = {};
     return outcome_;
 }
 
@@ -157,15 +162,12 @@ bool Interpreter::perform(const step::DeleteContext& step) {
 }
 
 bool Interpreter::perform(const step::Seek& step) {
-    const Share share(key_, step.relation.count);
-    files_.seek(step.relation.first + static_cast<std::uint32_t>(share.index), tenant_);
+    files_.seek(chosen(step.relation), tenant_);
     return true;
 }
 
 bool Interpreter::perform(const step::Compute& step) {
-    // Rounded, since a transaction may have thousands of small shares.
-    const auto share = static_cast<Duration::rep>(std::lrint(step.weight * work_ns_per_weight_));
-    return work(step.time + Duration(share));
+    return work(work_.of(step));
 }
 
 bool Interpreter::perform(const step::Sleep& step) {
@@ -195,12 +197,18 @@ bool Interpreter::perform(const step::Commit&) {
 }
 
 bool Interpreter::work(Duration time) {
-    constexpr Duration between_checks = std::chrono::milliseconds(10);
-    for (; time > Duration::zero(); time -= between_checks) {
-        compute(std::min(time, between_checks));
+    // In pieces, so that progress() is smooth and an interrupt is prompt.
+    constexpr Duration piece = std::chrono::microseconds(250);
+    for (; time > Duration::zero(); time -= piece) {
+        compute(std::min(time, piece));
+        computed_ += std::min(time, piece);
         if (!check_for_interrupt()) return false;
     }
     return true;
+}
+
+std::uint32_t Interpreter::chosen(RelationChoice choice) const {
+    return choice.first + static_cast<std::uint32_t>(Share(key_, choice.count).index);
 }
 
 LockRequest Interpreter::resolve(const LockTarget& target) {

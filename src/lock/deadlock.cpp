@@ -1,7 +1,8 @@
 // A waiter has a hard edge to each holder of a conflicting mode, and a soft edge to each
 // conflicting waiter ahead of it in the queue. A soft edge can be reversed by reordering that
 // queue, so a cycle is fatal only if no set of reversals removes it. The search visits edges in
-// PostgreSQL's order (DeadLockCheck), so that it arrives at the same queues.
+// PostgreSQL's order (DeadLockCheck), so that it arrives at the same queues. It does not recurse,
+// since a chain of waits may be as long as there are backends, and a fiber's stack is small.
 
 #include "deadlock.hpp"
 
@@ -11,13 +12,14 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
-// As a constraint, it asks for `waiter` to be put before `blocker`.
-struct SoftEdge {
+// As a constraint, a soft edge asks for `waiter` to be put before `blocker`.
+struct Edge {
     Slot waiter;
     Slot blocker;
     Lock* lock;
+    bool is_soft;
 };
-using SoftEdges = std::vector<SoftEdge>;
+using Edges = std::vector<Edge>;
 
 struct QueueOrder {
     Lock* lock;
@@ -29,18 +31,21 @@ public:
     Search(LockTable& table, Slot checker)
         : table_(table), checker_(checker), visited_in_(table.backends()) {}
 
-    // True if the constraints so far, with any that this adds, leave the checker in no cycle.
+    // True if some set of constraints leaves the checker in no cycle.
     bool solve() {
-        const std::optional<SoftEdges> candidates = test_constraints();
-        if (!candidates) return false;
-        if (candidates->empty()) return true;
-        if (constraints_.size() >= table_.backends()) return false;
-        return std::ranges::any_of(*candidates, [&](const SoftEdge& edge) {
-            constraints_.push_back(edge);
-            if (solve()) return true;
-            constraints_.pop_back();
-            return false;
-        });
+        std::vector<Edges> untried; // For each constraint, its alternatives, the next one last.
+        for (;;) {
+            const std::optional<Edges> candidates = test_constraints();
+            if (candidates && candidates->empty()) return true;
+            if (candidates && constraints_.size() < table_.backends())
+                untried.emplace_back(candidates->rbegin(), candidates->rend());
+            while (!untried.empty() && untried.back().empty())
+                untried.pop_back();
+            if (untried.empty()) return false;
+            constraints_.resize(untried.size());
+            constraints_.back() = untried.back().back();
+            untried.back().pop_back();
+        }
     }
 
     const std::vector<QueueOrder>& orders() const { return orders_; }
@@ -49,48 +54,70 @@ private:
     // The soft edges of a cycle that remains; none if no cycle does. Nothing if the constraints
     // contradict each other or leave a hard cycle. A reordering may close a cycle elsewhere, so
     // both ends of each constraint are searched from as well.
-    std::optional<SoftEdges> test_constraints() {
+    std::optional<Edges> test_constraints() {
         if (!order_queues()) return std::nullopt;
         std::vector<Slot> starts;
-        for (const SoftEdge& constraint : constraints_)
+        for (const Edge& constraint : constraints_)
             starts.insert(starts.end(), {constraint.waiter, constraint.blocker});
         starts.push_back(checker_);
 
-        SoftEdges last_cycle;
+        Edges last_cycle;
         for (const Slot start : starts) {
-            start_ = start;
-            ++round_;
-            cycle_.clear();
-            if (!leads_back(start)) continue;
-            if (cycle_.empty()) return std::nullopt;
-            last_cycle = cycle_;
+            const std::optional<Edges> cycle = find_cycle(start);
+            if (cycle && cycle->empty()) return std::nullopt;
+            if (cycle) last_cycle = *cycle;
         }
         return last_cycle;
     }
 
-    // Depth first, hard edges before soft ones. Collects the soft edges on the way out.
-    bool leads_back(Slot slot) {
-        charge(Work::routine);
-        if (std::exchange(visited_in_[slot], round_) == round_) return slot == start_;
+    // Depth first. Gives the soft edges of the first cycle through `start`, from its end backwards.
+    std::optional<Edges> find_cycle(Slot start) {
+        struct Visit {
+            Edges edges;
+            std::size_t followed = 0;
+        };
+        visited_in_[start] = ++round_;
+        std::vector<Visit> path{{edges_from(start)}};
+        while (!path.empty()) {
+            Visit& visit = path.back();
+            if (visit.followed == visit.edges.size()) {
+                path.pop_back();
+                continue;
+            }
+            charge(Work::routine);
+            const Slot blocker = visit.edges[visit.followed++].blocker;
+            if (blocker == start) break;
+            if (std::exchange(visited_in_[blocker], round_) != round_)
+                path.push_back({edges_from(blocker)});
+        }
+        if (path.empty()) return std::nullopt;
+
+        Edges soft;
+        for (auto visit = path.rbegin(); visit != path.rend(); ++visit)
+            if (const Edge& edge = visit->edges[visit->followed - 1]; edge.is_soft)
+                soft.push_back(edge);
+        return soft;
+    }
+
+    // Hard edges before soft ones.
+    Edges edges_from(Slot slot) const {
         const LockWait& wait = table_.wait_of(slot);
         const ProcLock* const awaited = wait.proclock.get();
-        if (awaited == nullptr) return false;
+        if (awaited == nullptr) return {};
         Lock& lock = *awaited->lock.get();
         const LockMode mode = wait.mode.get();
 
+        Edges edges;
         for (const ProcLock& holder : lock.proclocks)
-            if (&holder != awaited && holder.held.get().conflicts_with(mode) &&
-                leads_back(holder.slot.get()))
-                return true;
+            if (&holder != awaited && holder.held.get().conflicts_with(mode))
+                edges.push_back({slot, holder.slot.get(), &lock, false});
 
         for (const Slot ahead : queue_of(lock)) {
             if (ahead == slot) break;
-            if (conflict(table_.wait_of(ahead).mode.get(), mode) && leads_back(ahead)) {
-                cycle_.push_back({slot, ahead, &lock});
-                return true;
-            }
+            if (conflict(table_.wait_of(ahead).mode.get(), mode))
+                edges.push_back({slot, ahead, &lock, true});
         }
-        return false;
+        return edges;
     }
 
     // As it would be under the constraints.
@@ -120,7 +147,7 @@ private:
     bool sort_topologically(std::vector<Slot>& slots) const {
         for (auto end = slots.end(); end != slots.begin(); --end) {
             const auto must_precede_another = [&](Slot slot) {
-                return std::ranges::any_of(constraints_, [&](const SoftEdge& constraint) {
+                return std::ranges::any_of(constraints_, [&](const Edge& constraint) {
                     return constraint.waiter == slot &&
                            std::find(slots.begin(), end, constraint.blocker) != end;
                 });
@@ -135,14 +162,11 @@ private:
 
     LockTable& table_;
     Slot checker_;
-    SoftEdges constraints_;
+    Edges constraints_;
     std::vector<QueueOrder> orders_;
 
-    // Of one search for a cycle.
-    Slot start_ = 0;
-    std::uint64_t round_ = 0;
+    std::uint64_t round_ = 0;               // Counts the searches for a cycle.
     std::vector<std::uint64_t> visited_in_; // By slot: the last round that reached it.
-    SoftEdges cycle_;
 };
 
 }

@@ -14,8 +14,8 @@ namespace context = boost::context;
 
 namespace {
 
-// The deadlock check recurses once for each backend in a chain of waits.
-constexpr std::size_t stack_bytes = std::size_t{4} << 20;
+// Nothing that runs on a fiber recurses, and thousands of stacks must fit in the address space.
+constexpr std::size_t stack_bytes = std::size_t{256} << 10;
 
 // Hands Boost a stack that stays ours to free.
 struct LentStack {

@@ -37,7 +37,7 @@ Json columns_of(const Result& result) {
     columns["given_settings"] = given_keys(result.settings);
     columns["notes"] = fmt::to_string(fmt::join(result.notes, "; "));
     columns["has_work"] = result.has_work();
-    columns["coverage"] = result.coverage ? summary(*result.coverage) : "";
+    columns["coverage_summary"] = result.coverage ? summary(*result.coverage) : "";
     return columns;
 }
 

@@ -65,6 +65,8 @@ std::string cautions(std::span<const Result> curve) {
                                 100 * quotient(failed, failed + all.commits));
         if (result.interrupted) text += clients + ": interrupted\n";
     }
+    if (first.coverage)
+        text.insert(0, wrapped(printable(summary(*first.coverage)), table_width, 0, 2));
     if (!first.has_work()) text += "work_per_transaction = 0, so this is not SQL throughput\n";
     return text;
 }

@@ -94,6 +94,7 @@ Json json_of(const Prediction& prediction) {
         {"validated", prediction.validated},
         {"placements", prediction.placements},
         {"accesses", prediction.accesses},
+        {"standard_error", or_null(prediction.standard_error)},
         {"peak", {{"clients", prediction.peak_clients}, {"tps", prediction.peak_tps}}},
         {"hottest_relations", Json::array()},
     };
@@ -230,7 +231,8 @@ Json json_of(const Coverage& coverage) {
         missing.push_back(gap.what);
     return {{"calls", or_null(coverage.calls)},
             {"time", or_null(coverage.time)},
-            {"missing", std::move(missing)}};
+            {"missing", std::move(missing)},
+            {"summary", summary(coverage)}};
 }
 
 Json json_value(const Value& value) {

@@ -162,7 +162,10 @@ void add_speed(std::string& text, const Result& result, const TransactionCounter
     line(text, "latency p50 = {}, p99 = {}, max = {}", latency(all.latency.percentile(0.5)),
          latency(all.latency.percentile(0.99)), latency(all.latency.max()));
     line(text, "tps = {:.1f} ({})", result.tps(), provenance(result));
-    if (const auto& prediction = result.prediction; prediction && prediction->placements > 1)
+    const auto& prediction = result.prediction;
+    if (prediction && prediction->standard_error)
+        line(text, "standard error of this run = {:.1f}%", 100 * *prediction->standard_error);
+    if (prediction && prediction->placements > 1)
         line(text, "tps range = {:.1f} to {:.1f} over {} placements of the OIDs",
              prediction->tps_range[0], prediction->tps_range[1], prediction->placements);
     if (!result.has_work())

@@ -71,6 +71,7 @@ Workload load_workload(const Settings& settings) {
     auto workload =
         settings.workload_file.empty() ? builtin::generate(settings) : load_file(settings);
     add_tenants(workload, settings);
+    workload.work_per_transaction = settings.work_per_transaction;
     return workload;
 }
 

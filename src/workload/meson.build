@@ -20,6 +20,7 @@ workload = declare_dependency(
       'file/step_reader.cpp',
       'file/writer.cpp',
       'load.cpp',
+      'lock_order.cpp',
       'mix.cpp',
       'step.cpp',
       'tenants.cpp',

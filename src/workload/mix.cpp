@@ -1,10 +1,28 @@
 #include "pgcontend/workload/mix.hpp"
 
+#include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace pgcontend {
 namespace {
+
+// In timed compute steps, sleeping and thinking.
+double mean_own_seconds(const Workload& workload, const ClientGroup& group) {
+    double seconds = to_seconds(group.think_time);
+    const double weights = group.total_weight();
+    for (const WeightedTransaction& entry : group.mix) {
+        const double share = entry.weight / weights;
+        for (const Step& step : workload.transactions[entry.transaction].steps) {
+            if (const auto* compute = std::get_if<step::Compute>(&step))
+                seconds += share * to_seconds(compute->time);
+            if (const auto* sleep = std::get_if<step::Sleep>(&step))
+                seconds += share * to_seconds(sleep->time);
+        }
+    }
+    return seconds;
+}
 
 std::optional<Leak> leak_in(const Transaction& transaction) {
     std::size_t key_number = 1;
@@ -48,14 +66,31 @@ std::vector<std::uint32_t> working_tenants(const Workload& workload) {
     return {tenants.begin(), tenants.end()};
 }
 
-std::vector<double> transaction_shares(const Workload& workload) {
-    const double working = working_clients(workload);
-    std::vector<double> shares(workload.transactions.size());
+std::vector<double> group_shares(const Workload& workload) {
+    // Keeps the pace of a transaction that has no time of its own finite.
+    constexpr double least_seconds = 10e-6;
+    std::vector<double> shares;
     for (const ClientGroup& group : workload.groups) {
-        const double weights = group.total_weight();
+        const double seconds =
+            std::max(mean_own_seconds(workload, group) + to_seconds(workload.work_per_transaction),
+                     least_seconds);
+        shares.push_back(group.mix.empty() ? 0
+                         : group.rate > 0  ? group.rate
+                                           : group.clients / seconds);
+    }
+    const double total = std::reduce(shares.begin(), shares.end());
+    for (double& share : shares)
+        share = total > 0 ? share / total : 0;
+    return shares;
+}
+
+std::vector<double> transaction_shares(const Workload& workload) {
+    const std::vector<double> of_groups = group_shares(workload);
+    std::vector<double> shares(workload.transactions.size());
+    for (std::size_t number = 0; const ClientGroup& group : workload.groups) {
+        const double per_weight = of_groups[number++] / group.total_weight();
         for (const WeightedTransaction& entry : group.mix)
-            if (entry.weight > 0)
-                shares[entry.transaction] += group.clients * entry.weight / (weights * working);
+            if (entry.weight > 0) shares[entry.transaction] += per_weight * entry.weight;
     }
     return shares;
 }
@@ -84,19 +119,31 @@ std::vector<Leak> leaks_in(const Workload& workload) {
 }
 
 Duration mean_own_time(const Workload& workload) {
-    const std::vector<double> shares = transaction_shares(workload);
+    const std::vector<double> shares = group_shares(workload);
     double seconds = 0;
     for (std::size_t number = 0; number < shares.size(); ++number)
-        for (const Step& step : workload.transactions[number].steps) {
-            if (const auto* compute = std::get_if<step::Compute>(&step))
-                seconds += shares[number] * to_seconds(compute->time);
-            if (const auto* sleep = std::get_if<step::Sleep>(&step))
-                seconds += shares[number] * to_seconds(sleep->time);
-        }
-    for (const ClientGroup& group : workload.groups)
-        if (!group.mix.empty())
-            seconds += to_seconds(group.think_time) * group.clients / working_clients(workload);
+        seconds += shares[number] * mean_own_seconds(workload, workload.groups[number]);
     return from_seconds(seconds);
+}
+
+WorkSplit::WorkSplit(const Workload& workload, Duration work_per_transaction) {
+    if (work_per_transaction == Duration::zero()) return;
+    if (const double weight = workload.mean_weight(); weight > 0)
+        ns_per_weight_ = static_cast<double>(work_per_transaction.count()) / weight;
+    else
+        unweighted_ = work_per_transaction;
+}
+
+Duration WorkSplit::of(const step::Compute& step) const {
+    // Rounded, since a transaction may have thousands of small shares.
+    return step.time + Duration(std::llrint(step.weight * ns_per_weight_));
+}
+
+Duration WorkSplit::of(const Transaction& transaction) const {
+    Duration work = unweighted_;
+    for (const Step& step : transaction.steps)
+        if (const auto* compute = std::get_if<step::Compute>(&step)) work += of(*compute);
+    return work;
 }
 
 bool has_timed_work(const Workload& workload) {

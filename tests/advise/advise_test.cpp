@@ -1,12 +1,17 @@
 #include "cautions.hpp"
+#include "changes.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/study/advise.hpp"
 #include "pgcontend/workload/workload_file.hpp"
-#include "schema.hpp"
+#include "statements.hpp"
 #include "support/catch.hpp"
 #include "what_ifs.hpp"
 
 #include <algorithm>
+#include <fstream>
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace pgcontend;
 using namespace pgcontend::advising;
@@ -35,6 +40,18 @@ const Remedy* find(const std::vector<Remedy>& remedies, const Keys& keys) {
         return std::ranges::is_permutation(remedy.keys, keys);
     });
     return found == remedies.end() ? nullptr : &*found;
+}
+
+// `text` is a workload file, less its first line.
+Advice advise_on(const std::string& text) {
+    const int file = memfd_create("workload", 0);
+    const std::string path = "/proc/self/fd/" + std::to_string(file);
+    std::ofstream(path) << "format 2\n" << text;
+    const Advice advice =
+        advise({settings_of({{"workload_file", path.c_str()}, {"transactions", "3"}}),
+                load_machine("i5-4c")});
+    close(file);
+    return advice;
 }
 
 std::size_t locks_in(const Transaction& transaction) {
@@ -115,6 +132,7 @@ TEST_CASE("under a rate that it can serve nothing limits, and a disagreement com
     CHECK(advice.headroom < 8.1);
     REQUIRE(advice.comparisons.size() == 3);
     CHECK(advice.comparisons[0].agrees);
+    CHECK(!advice.comparisons[0].is_evidence);
     CHECK(std::abs(advice.comparisons[1].modelled - 0.5) < 0.15); // By Little's law.
     CHECK(!advice.comparisons[2].agrees);
     CHECK(!advice.is_confident());
@@ -229,16 +247,106 @@ group app
     Workload keyed = workload;
     keyed.relations.at(2).name = "t_pkey";
     CHECK(unscanned_indexes(keyed).empty());
-    drop_unscanned_indexes(workload);
+    index_changes(workload).at(0).adapts.at(0)(workload);
     CHECK(locks_in(workload.transactions[0]) == 3);
 }
 
-TEST_CASE("only capture's own marks make a workload incomplete") {
-    Workload workload = orders();
-    workload.description = "incomplete_orders.workload";
-    CHECK(cautions_about(workload).empty());
-    workload.description = "captured; incomplete: find";
-    CHECK(cautions_about(workload).size() == 1);
+TEST_CASE("a file of format 1 keeps what its capture knew") {
+    const auto described = [](const std::string& description) {
+        return parse_workload("format 1\ndescription '" + description +
+                                  "'\ntransaction a\ntransaction b\ngroup g\nrun a",
+                              "w");
+    };
+    CHECK(!described("incomplete_orders.workload").coverage);
+    CHECK(!described("a, b, captured from PostgreSQL 17").coverage->is_in_doubt());
+    const Workload bound = described("a, b, captured from PostgreSQL 17; upper bound: b");
+    CHECK(bound.coverage->is_in_doubt());
+    CHECK(!bound.transactions[0].upper_bound);
+    CHECK(bound.transactions[1].upper_bound);
+}
+
+TEST_CASE("what was not seen comes first, and takes away confidence or the whole prediction") {
+    const auto advice_with = [](const std::string& coverage, const std::string& step = "") {
+        return advise_on(coverage + "\ntable t\ntransaction x\nlock t\n" + step +
+                         "\ncompute time=1ms\ngroup g clients=2\nrun x");
+    };
+    const Advice whole = advice_with("coverage calls=1 time=1");
+    CHECK(whole.is_confident());
+    CHECK(whole.bottleneck() == "none");
+
+    for (const Advice& part : {advice_with("coverage calls=0.9 time=1"),
+                               advice_with("coverage calls=1 time=1\nmissing no_counts pages"),
+                               advice_with("", "lock t mode=row_exclusive")}) {
+        CHECK(!part.is_confident());
+        CHECK(part.bottleneck() == "unknown");
+        CHECK(render_text(part).starts_with("Coverage: "));
+    }
+    for (const char* coverage : {"coverage calls=0.06 time=0.6", "missing waiting rows"}) {
+        const Advice little = advice_with(coverage);
+        CHECK(little.remedies.empty());
+        CHECK_THAT(render_json(little), ContainsSubstring(R"("tps":null)"));
+    }
+}
+
+TEST_CASE("an upper bound is not an outage, though a real count of as many locks is") {
+    const auto advice_with = [](const std::string& mark) {
+        return advise_on("partitioned_table e\ntable e_{1..3000} parent=e\ntransaction feed " +
+                         mark +
+                         "\nlock e\nlock e_{1..3000}\nsleep 50ms\ngroup g clients=16\n"
+                         "run feed");
+    };
+    CHECK(advice_with("").bottleneck() == "lock_table");
+    const Advice bound = advice_with("upper_bound");
+    CHECK(bound.bottleneck() != "lock_table");
+    CHECK(!bound.lock_table.runs_out_at);
+}
+
+TEST_CASE(
+    "clients that idle inside transactions leave headroom, though there is one for each vCPU") {
+    const Advice advice =
+        advise_on("transaction x\ncompute time=100us\nsleep 20ms\ngroup g clients=4\nrun x");
+    CHECK(advice.headroom == Approx(2).epsilon(0.05));
+}
+
+TEST_CASE("the cure has room on a server whose lock table has run out before") {
+    const Workload readers = parse_workload(
+        "format 2\ntable t_{1..2900}\ntransaction x\nlock t_{1..2900}\ngroup g clients=20\nrun x",
+        "w");
+    const LockTableLimit limit = find_lock_table_limit(
+        settings_of({{"design", "pg17"}, {"max_connections", "200"}}), readers);
+    // Measured on PostgreSQL 17.
+    CHECK(limit.runs_out_at == 20u);
+    CHECK(limit.runs_out_again_at == 9u);
+    CHECK(limit.cure == 256u);
+}
+
+TEST_CASE("19 gets twice the locks, and no value is below the present one") {
+    const Advice advice = advise({settings_of({{"workload", "star"},
+                                               {"design", "pg17"},
+                                               {"max_locks_per_transaction", "1024"},
+                                               {"transactions", "3"}}),
+                                  load_machine("i5-4c")});
+    const Remedy* upgrade = find(advice.will_not_help, {"pg19"});
+    if (upgrade == nullptr) upgrade = find(advice.remedies, {"pg19"});
+    REQUIRE(upgrade != nullptr);
+    CHECK(upgrade->statements == Keys{"ALTER SYSTEM SET max_locks_per_transaction = 2048;"});
+    CHECK(advice.max_locks_for_fast_path() == 1024u);
+}
+
+TEST_CASE("the manual's example gets the same remedies from any seed", "[published]") {
+    const auto ranking = [](const char* seed, const char* clients) {
+        const Advice advice =
+            advise({settings_of({{"workload_file", PGCONTEND_SOURCE_DIR "/conf/orders.workload"},
+                                 {"design", "pg17"},
+                                 {"clients", clients},
+                                 {"seed", seed}}),
+                    load_machine("intel:vcpus=64")});
+        std::vector<Keys> keys;
+        for (const Remedy& remedy : advice.remedies)
+            keys.push_back(remedy.keys);
+        return keys;
+    };
+    CHECK(ranking("1", "200") == ranking("7", "201"));
 }
 
 TEST_CASE("an index is unscanned only if its table was read without it") {
@@ -247,7 +355,7 @@ TEST_CASE("an index is unscanned only if its table was read without it") {
     for (const std::uint32_t index : unscanned_indexes(workload))
         names.push_back(workload.relations[index].name);
     CHECK(names == Keys{"by_day_1", "by_day_2", "by_day_3"});
-    drop_unscanned_indexes(workload);
+    index_changes(workload).at(0).adapts.at(0)(workload);
     CHECK(locks_in(workload.transactions[0]) == 10);
     CHECK(std::abs(workload.mean_weight() - 17) < 1e-9);
 }
@@ -286,7 +394,8 @@ TEST_CASE("a mix can switch between the two plans that were kept") {
 
 TEST_CASE("making a generic plan prunes nothing, and stops once plans are custom") {
     Workload workload = orders();
-    workload.transactions.push_back({"find (replanned)", workload.transactions[0].steps});
+    workload.transactions.push_back(
+        {"find again", workload.transactions[0].steps, PlanKind::replanned, "find"});
     workload.groups[0].mix = {{1, 3}, {2, 1}};
     prune_partitions(workload);
     CHECK(locks_in(workload.transactions[2]) == 13);
@@ -295,6 +404,7 @@ TEST_CASE("making a generic plan prunes nothing, and stops once plans are custom
 }
 
 TEST_CASE("a name in a statement stays a name") {
-    CHECK(quote_relation("public.Orders") == R"("public"."Orders")");
-    CHECK(quote_relation(R"(x"; DROP TABLE t; --)") == R"("x""; DROP TABLE t; --")");
+    CHECK(quote_identifier("a.B") == R"("a.B")");
+    CHECK(quote_identifier(R"(x"; DROP TABLE t; --)") == R"("x""; DROP TABLE t; --")");
+    CHECK(quote_identifier("a\\\n") == R"(U&"a\005C\000A")");
 }

@@ -11,4 +11,11 @@ test('advise', advise_test, args: ['~[published]'], timeout: 300)
 if get_option('b_sanitize') == 'none'
   test('advise on the published cases', advise_test, args: ['[published]'], timeout: 400)
   test('advise against PostgreSQL', files('real-server.sh'), args: [pgcontend], timeout: 400)
+  test(
+    'advised statements on PostgreSQL',
+    find_program('../support/with-postgres.sh'),
+    args: ['env', 'PGCONTEND=' + pgcontend.full_path(), 'bats', files('statements.bats')],
+    depends: pgcontend,
+    timeout: 400,
+  )
 endif

@@ -87,7 +87,7 @@ smallest=$(field '"smallest_max_locks_per_transaction":')
 
 check "out of shared memory at reader $real; advise says $modelled" "$real" != none
 error=$((100 * (modelled - real)))
-check "the two are within 15%" "${error#-}" -le $((15 * real))
+check "the two are within 5%" "${error#-}" -le $((5 * real))
 
 survey "$cure" >"$folder/cure"
 read -r _ failing <"$folder/cure"

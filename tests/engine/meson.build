@@ -18,3 +18,17 @@ test(
   ),
   timeout: 300,
 )
+
+# Sanitizers would change no prediction, and take many times as long.
+if get_option('b_sanitize') == 'none'
+  test(
+    'model relations',
+    executable(
+      'relations_test',
+      files('relations_test.cpp'),
+      dependencies: [testing, model],
+      override_options: test_options,
+    ),
+    timeout: 600,
+  )
+endif

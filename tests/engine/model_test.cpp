@@ -1,41 +1,12 @@
-#include "pgcontend/config/load.hpp"
+#include "model_runs.hpp"
 #include "pgcontend/config/text_file.hpp"
-#include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/stats/render.hpp"
-#include "pgcontend/workload/workload_file.hpp"
-#include "support/catch.hpp"
 #include "support/jemalloc.hpp"
 
-#include <sstream>
-
 using namespace pgcontend;
+using namespace pgcontend::model_runs;
 
 namespace {
-
-// `words` are settings, as key=value, between spaces.
-Curve curve(const std::string& machine, const std::string& words,
-            const std::vector<int>& client_counts) {
-    Curve made{load_machine(machine), {}};
-    for (const int clients : client_counts) {
-        std::vector<Assignment> assignments{parse_assignment("placements=1")};
-        std::istringstream stream(words + " clients=" + std::to_string(clients));
-        for (std::string word; stream >> word;)
-            assignments.push_back(parse_assignment(word));
-        made.points.push_back(resolve(assignments));
-    }
-    return made;
-}
-
-Result run(const std::string& machine, const std::string& words, int clients) {
-    return predict({curve(machine, words, {clients})}).at(0).at(0);
-}
-
-// `text` is a workload file, less its first line.
-Result run_file(const std::string& machine, const std::string& words, const std::string& text) {
-    Curve made = curve(machine, words, {1});
-    made.adapt = [&](Workload& workload) { workload = parse_workload("format 1\n" + text, "w"); };
-    return predict({made}).at(0).at(0);
-}
 
 // With the work at which one client on epyc-96c reaches `tps` under `words`.
 std::string with_work_for(double tps, const std::string& words) {
@@ -44,12 +15,6 @@ std::string with_work_for(double tps, const std::string& words) {
     return words +
            " work_per_transaction=" + std::to_string(alone.settings.work_per_transaction.count()) +
            "ns";
-}
-
-bool has_note(const Result& result, const std::string& text) {
-    return std::ranges::any_of(result.notes, [&](const std::string& note) {
-        return note.find(text) != std::string::npos;
-    });
 }
 
 const std::string star = "workload=star protocol=prepared design=pg17";

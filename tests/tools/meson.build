@@ -20,3 +20,13 @@ test(
   suite: 'scripts',
   timeout: 120,
 )
+
+test(
+  'long work',
+  find_program('bats'),
+  args: files('long_work.bats'),
+  env: {'PGCONTEND': pgcontend.full_path()},
+  depends: pgcontend,
+  suite: 'scripts',
+  timeout: 240,
+)

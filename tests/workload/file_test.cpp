@@ -1,4 +1,5 @@
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/workload/lock_order.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 #include "support/catch.hpp"
 
@@ -283,4 +284,21 @@ TEST_CASE("Every example in conf loads") {
         ++examples;
     }
     CHECK(examples >= 10);
+}
+
+TEST_CASE("Only transactions that can take conflicting locks in two orders may deadlock") {
+    const auto may = [](const std::string& first, const std::string& second = "") {
+        return may_deadlock(parse_workload("format 2\ntable t{1..3}\ntransaction x\n" + first +
+                                               "\ntransaction y\n" + second +
+                                               "\ngroup g\nrun x\nrun y",
+                                           "w"));
+    };
+    const std::string strong = " mode=access_exclusive\n";
+    CHECK_FALSE(may("lock t1\nlock t2", "lock t2\nlock t1"));
+    CHECK_FALSE(may("lock t3\nlock t1", "lock t3" + strong + "lock t1" + strong));
+    CHECK_FALSE(may("lock t1 among=3", "lock t{1..3}" + strong));
+    CHECK_FALSE(may("lock advisory 1..9\ncommit\ndraw_key\nlock advisory 1..9"));
+    CHECK(may("lock t1\nlock t3", "lock t3" + strong + "lock t1" + strong));
+    CHECK(may("lock t1\nlock t1" + strong));
+    CHECK(may("lock advisory 1..9\ndraw_key\nlock advisory 1..9"));
 }

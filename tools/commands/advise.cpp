@@ -21,11 +21,12 @@ double parse_amount(std::string_view text) {
 // Every run is reported, unless it follows the last report within `interval`.
 auto progress_every(Duration interval) {
     return [interval, next = std::chrono::steady_clock::time_point{}](
-               std::string_view stage, std::size_t done, std::size_t total) mutable {
+               const char* stage, std::size_t done, std::size_t total) mutable {
+        set_progress(stage, done, total);
         const auto now = std::chrono::steady_clock::now();
         if (now < next) return;
         next = now + interval;
-        inform(fmt::format("{}: {} of {} simulations", stage, done, total));
+        inform(fmt::format("{} of {} {} done", done, total, stage));
     };
 }
 

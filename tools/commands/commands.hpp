@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/program.hpp"
+#include "common/progress.hpp"
 
 namespace pgcontend {
 

@@ -17,6 +17,7 @@ namespace pgcontend {
 namespace {
 
 void print_progress(const Totals& before, const Totals& now) {
+    const ProgressPause pause;
     std::fputs(render_progress(before, now).c_str(), stderr);
 }
 
@@ -72,6 +73,7 @@ void run_natively(const CommandLine& line) {
 
     std::vector<Result> results;
     for (const Settings& settings : runs) {
+        set_progress("runs", results.size(), runs.size());
         const Result& result = results.emplace_back(run_native(settings, options));
         print_result(line, result, settings, &settings == &runs.front());
         if (result.interrupted) break;
@@ -84,9 +86,15 @@ void run_modelled(const CommandLine& line, const Curve& curve) {
         throw InputError("--name is for native runs; a modelled one has no segment");
     const auto start = std::chrono::steady_clock::now();
     const std::vector<Result> results =
-        predict({curve}, {.progress_interval = line.interval("progress").value_or(Duration::zero()),
+        predict({curve}, {.interrupted = &catch_interrupts(),
+                          .on_simulation =
+                              [](std::size_t done, std::size_t total) {
+                                  set_progress("simulations", done, total);
+                              },
+                          .progress_interval = line.interval("progress").value_or(Duration::zero()),
                           .on_progress = print_progress})
             .front();
+    if (results.empty()) return inform("interrupted before there was any result");
     const double seconds = to_seconds(std::chrono::steady_clock::now() - start);
 
     double million_accesses = 0;

@@ -1,4 +1,5 @@
 #include "common/program.hpp"
+#include "common/progress.hpp"
 
 #include "pgcontend/config/input_error.hpp"
 
@@ -36,12 +37,17 @@ int run_program(const std::string& name, int argc, char** argv,
     spdlog::set_default_logger(spdlog::stderr_logger_st(name));
     spdlog::set_pattern("%n: %l: %v");
     try {
+        const ProgressLine progress(name);
         return body(Arguments(argv + std::min(argc, 1), argv + argc));
     } catch (const ReaderLeft&) {
         return exit_failed;
     } catch (const InputError& error) {
         spdlog::error("{}", error.what());
         return exit_bad_input;
+    } catch (const std::bad_alloc&) {
+        spdlog::error("out of memory; lower the clients, shared_buffers, max_locks_per_transaction "
+                      "or the number of relations, or raise ulimit -v");
+        return exit_failed;
     } catch (const std::exception& error) {
         spdlog::error("{}", error.what());
         return exit_failed;
@@ -49,6 +55,7 @@ int run_program(const std::string& name, int argc, char** argv,
 }
 
 void print(std::string_view text) {
+    const ProgressPause pause;
     if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
         return;
     if (errno == EPIPE) throw ReaderLeft();
@@ -56,10 +63,12 @@ void print(std::string_view text) {
 }
 
 void inform(std::string_view message) {
+    const ProgressPause pause;
     spdlog::info("{}", message);
 }
 
 void warn(std::string_view message) {
+    const ProgressPause pause;
     spdlog::warn("{}", message);
 }
 

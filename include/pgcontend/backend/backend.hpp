@@ -2,6 +2,8 @@
 
 #include "pgcontend/backend/interpreter.hpp"
 
+#include <functional>
+
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // One server process: it serves clients' transactions, and counts those that are measured.
@@ -11,14 +13,23 @@ public:
     Backend(const Backend&) = delete;
     Backend& operator=(const Backend&) = delete;
 
-    // Waits for the cluster to start, and returns when it has stopped.
-    void run();
+    // Waits for the cluster to start, and returns when it has stopped. `on_restart` is called
+    // whenever the kernel's counters start afresh, so that an engine's own can cover the same time.
+    void run(std::function<void()> on_restart = {});
+
+    // Before run(): holds a lock partition for this long, as a holder does that loses its CPU.
+    void stall_lock_partition(std::uint32_t partition, Duration time);
 
     // Before run(): opens the files that a backend that has long been running would have open.
     // Those are its own client's or, behind a pool, those of all `working_tenants`.
     void prewarm(std::span<const std::uint32_t> working_tenants);
     // Transactions since the start, with the part that is done of the current one.
     double progress() const { return static_cast<double>(ended_) + interpreter_.progress(); }
+    std::uint64_t failed() const { return failed_; }
+    // When its current transaction was due. Never, while it is idle.
+    Instant due() const { return own_.state == BackendState::active ? due_ : never; }
+    // Its clients drop the requests that were due before `time`, and that they have not yet made.
+    void forgive_backlog(Instant time) { forgiven_until_ = time; }
 
 private:
     std::optional<Client> next_client(const std::optional<Client>& served);
@@ -36,7 +47,11 @@ private:
     Waiter& waiter_ = session_.waiter;
     Interpreter interpreter_;
     Timetable times_;
+    std::function<void()> on_restart_;
     std::uint64_t ended_ = 0;
+    std::uint64_t failed_ = 0;
+    Instant due_;
+    Instant forgiven_until_;
     Instant time_;         // When the clock was last read.
     Instant counted_from_; // The start of what the kernel's counters cover.
     MemoryUsage memory_before_;

@@ -43,6 +43,8 @@ public:
     static constexpr Duration until_told = Duration::max();
     void start(const Workload& workload, Duration warmup);
     void end_warmup() { control_->measure_from.store(now(), relaxed); }
+    // Discards the transactions counted so far. Only while no backend is running, as in the model.
+    void resume_warmup();
     // Until stop() is due. Nothing if the settings give no time.
     std::optional<Duration> time_left() const;
     // Backends abort what they are doing and return. Takes no latch: a dead one may hold any.

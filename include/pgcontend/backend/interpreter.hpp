@@ -3,6 +3,7 @@
 #include "pgcontend/backend/session.hpp"
 #include "pgcontend/process/backend_memory.hpp"
 #include "pgcontend/process/descriptor_cache.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 namespace pgcontend {
 
@@ -44,10 +45,11 @@ public:
     Outcome finish(Ending ending);
     // What `target` means under the current key.
     LockRequest resolve(const LockTarget& target);
+    std::uint32_t chosen(RelationChoice choice) const;
 
-    // The share of the current transaction's steps that is done, or of the last one's if it was
+    // The share of the current transaction's CPU time that is spent, or of the last one's if it was
     // cut short.
-    double progress() const { return static_cast<double>(steps_done_) / steps_; }
+    double progress() const;
     const BackendMemory& memory() const { return memory_; }
 
 private:
@@ -82,8 +84,7 @@ private:
     BufferManager& buffers_;
     DescriptorCache files_;
     BackendMemory memory_;
-    double work_ns_per_weight_ = 0;
-    Duration unweighted_work_{}; // For a workload with no weights to share the work by.
+    WorkSplit work_;
 
     // Of the current transaction.
     Outcome outcome_;
@@ -93,7 +94,9 @@ private:
     std::uint32_t transaction_id_ = 0; // Zero until it needs one.
     std::vector<BufferId> held_pins_;
     std::size_t steps_done_ = 0;
-    double steps_ = 1;
+    Duration computed_{};
+    const Transaction* transaction_ = nullptr;
+    mutable std::optional<Duration> whole_cost_; // Found only if progress() is asked for.
 };
 
 }

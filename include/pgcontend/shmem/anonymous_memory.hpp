@@ -2,10 +2,9 @@
 
 #include <sys/mman.h>
 
-#include <cerrno>
 #include <cstddef>
+#include <new>
 #include <span>
-#include <system_error>
 
 namespace pgcontend {
 
@@ -19,7 +18,7 @@ public:
         void* const first = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                                  scope | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (first == MAP_FAILED) // NOLINT(performance-no-int-to-ptr): in the C library's macro.
-            throw std::system_error(errno, std::generic_category(), "could not map memory");
+            throw std::bad_alloc();
         memory_ = {static_cast<std::byte*>(first), bytes};
     }
     ~AnonymousMemory() { munmap(memory_.data(), memory_.size()); }

@@ -4,12 +4,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace pgcontend {
 
-// What a modelled backend does when it is not asleep.
+// What a modelled backend does when it is neither idle nor in a wait event.
 enum class Activity : std::uint8_t {
     work,
     managers,
@@ -52,8 +53,9 @@ struct Prediction {
     std::uint32_t cores = 0;
     std::uint32_t threads = 0;
 
-    double tps = 0;                    // It counts parts of transactions, so a few suffice.
-    std::array<double, 2> tps_range{}; // Over OID placements.
+    double tps = 0;                       // It counts parts of transactions, so a few suffice.
+    std::optional<double> standard_error; // Of tps, over tps. Nothing if the run cannot tell.
+    std::array<double, 2> tps_range{};    // Over OID placements.
     std::uint32_t placements = 1;
     std::array<double, activity_names.size()> time_shares{}; // Of all backends' time, by Activity.
     std::vector<HotRelation> hottest_relations;

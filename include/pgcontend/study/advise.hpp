@@ -24,8 +24,7 @@ struct Question {
     Machine machine;
     Observed observed = {};
     bool unreleased = false; // Also try designs that no release has.
-    std::function<void(std::string_view stage, std::size_t done, std::size_t total)> on_progress =
-        {};
+    std::function<void(const char* stage, std::size_t done, std::size_t total)> on_progress = {};
 };
 
 enum class Cause : std::uint8_t {
@@ -46,7 +45,9 @@ struct Remedy {
     std::vector<std::string> keys;
     std::string title;
     std::vector<NamedValue> settings;
-    std::vector<std::string> statements;
+    std::vector<std::string> statements; // SQL, to be run as it stands.
+    std::vector<std::string> undo;
+    std::vector<std::string> steps; // What no SQL can do.
     std::string cost;
     std::vector<std::string> cautions;
 
@@ -77,9 +78,11 @@ struct LockTableLimit {
     std::string transaction;
     std::uint32_t max_connections = 0;
     std::optional<std::uint32_t> runs_out_at; // The first session that gets "out of shared memory".
-    bool conflicts = false;                   // A session would have had to wait before that.
-    bool leaks = false; // Session locks pile up from one transaction to the next, uncounted.
-    // The max_locks_per_transaction that has room for `cure_clients`.
+    // The same on a server whose lock table has run out before, and that has not restarted since.
+    std::optional<std::uint32_t> runs_out_again_at;
+    bool conflicts = false; // A session would have had to wait before that.
+    bool leaks = false;     // Session locks pile up from one transaction to the next, uncounted.
+    // The max_locks_per_transaction that has room for `cure_clients`, even after that.
     std::optional<std::uint32_t> cure;
     std::uint32_t cure_clients = 0;
 };
@@ -89,11 +92,15 @@ struct Comparison {
     double observed = 0;
     double modelled = 0;
     bool agrees = false;
+    bool is_evidence = true; // Not if the model was given it, as it is given a rate.
 };
 
 struct Advice {
     Settings asked; // These two repeat the question.
     bool unreleased = false;
+
+    // Why tps, headroom and the limit are withheld, as a sentence. Empty if they are not.
+    std::string cannot_predict;
 
     Result now;          // At the rate, if there is one.
     double rate = 0;     // Zero: closed loop.
@@ -118,7 +125,10 @@ struct Advice {
 
     bool keeps_up() const;
     bool agrees() const;
-    bool is_confident() const { return agrees() && knows_work && !lock_table.leaks; }
+    bool is_in_doubt() const { return now.coverage && now.coverage->is_in_doubt(); }
+    bool is_confident() const;
+    // The least max_locks_per_transaction with no overflow, but never less than the present one.
+    std::optional<std::uint32_t> max_locks_for_fast_path() const;
     // "none", "cpu", "lock_manager+malloc" and so on.
     std::string bottleneck() const;
 };

@@ -14,8 +14,11 @@ std::uint32_t working_clients(const Workload& workload);
 // Those that have such a client, in order.
 std::vector<std::uint32_t> working_tenants(const Workload& workload);
 
-// For each transaction, its share of all that are run. How often each group will commit is not
-// known before the run, so each working client counts the same.
+// For each group, its share of all transactions: by its rate or, if it has none, by how often its
+// clients could run theirs with no contention.
+std::vector<double> group_shares(const Workload& workload);
+
+// For each transaction, its share of all that are run.
 std::vector<double> transaction_shares(const Workload& workload);
 
 template <class Test>
@@ -40,6 +43,21 @@ std::vector<Leak> leaks_in(const Workload& workload);
 
 // What the average transaction spends in timed compute steps, sleeping and thinking.
 Duration mean_own_time(const Workload& workload);
+
+// Shares work_per_transaction out among the compute steps, by their weights.
+class WorkSplit {
+public:
+    WorkSplit(const Workload& workload, Duration work_per_transaction);
+
+    Duration of(const step::Compute& step) const;
+    // What every transaction does first, in a workload that has no weights.
+    Duration unweighted() const { return unweighted_; }
+    Duration of(const Transaction& transaction) const;
+
+private:
+    double ns_per_weight_ = 0;
+    Duration unweighted_{};
+};
 
 // Whether any compute step that is run has a time of its own, and not only a weight.
 bool has_timed_work(const Workload& workload);

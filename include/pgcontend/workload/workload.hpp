@@ -117,6 +117,8 @@ struct Workload {
     std::vector<Transaction> transactions;
     std::vector<ClientGroup> groups;
     Tenants tenants;
+    // The setting that it was loaded under, since a group's pace, and so the mix, depends on it.
+    Duration work_per_transaction{};
     std::optional<Coverage> coverage = {}; // Nothing unless it was captured.
     std::optional<Duration> statistics_age =
         {}; // The time over which Relation::scans were counted.

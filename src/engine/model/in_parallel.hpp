@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <system_error>
 #include <vector>
 
 namespace pgcontend {
@@ -22,8 +23,13 @@ void in_parallel(std::size_t count, std::size_t threads, Task task) {
         }
     };
     std::vector<std::future<void>> workers;
-    while (workers.size() < std::min(count, threads))
-        workers.push_back(std::async(std::launch::async, work));
+    try {
+        while (workers.size() + 1 < std::min(count, threads))
+            workers.push_back(std::async(std::launch::async, work));
+    } catch (const std::system_error&) {
+        // No more threads are to be had, so those that there are do it all.
+    }
+    work();
     for (std::future<void>& worker : workers)
         worker.get();
 }

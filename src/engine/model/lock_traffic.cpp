@@ -10,75 +10,131 @@
 #include <set>
 
 namespace pgcontend {
+namespace {
 
-LockTraffic::LockTraffic(const Settings& settings, const Workload& workload) {
-    const RoundRobin idle_scheduler;
-    AnonymousCluster cluster(settings, {});
-    Session session(cluster, 0);
-    Interpreter interpreter(cluster, workload, session);
-    Random random(settings.seed);
-    const LockCounters& counters = session.counters.locks;
+constexpr std::size_t most_candidates = 199;
+constexpr std::size_t fewest_candidates = 21;
+constexpr std::size_t steps_for_candidates = 1'000'000;
+constexpr std::size_t most_draws = 16;
+constexpr Oid largest_shift = 1'000'000;
 
-    const auto add = [&](const Transaction& transaction, double share) {
+// One backend never fills slots that all of them share, so there any lock may overflow.
+Settings without_shared_slots(Settings settings) {
+    if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim)
+        settings.fastpath = FastPathKind::none;
+    return settings;
+}
+
+bool is_keyed(const Step& step) {
+    const auto* lock = std::get_if<step::Lock>(&step);
+    return lock != nullptr && lock->target.relation.count > 1;
+}
+
+class LoneBackend {
+public:
+    LoneBackend(const Settings& settings, const Workload& workload)
+        : workload_(workload), shares_(transaction_shares(workload)),
+          tenants_(working_tenants(workload)), cluster_(without_shared_slots(settings), {}),
+          session_(cluster_, 0), interpreter_(cluster_, workload, session_) {}
+
+    std::size_t steps_taken() const { return steps_taken_; }
+
+    // As the workload's OIDs are now.
+    LockTraffic traffic() {
+        LockTraffic traffic;
+        traffic.partition_loads.resize(cluster_.settings().lock_partitions);
+        Random random(1);
+        for (std::size_t number = 0; number < shares_.size(); ++number) {
+            if (shares_[number] == 0) continue;
+            const Transaction& transaction = workload_.transactions[number];
+            const std::size_t draws = std::ranges::any_of(transaction.steps, is_keyed)
+                                          ? most_draws
+                                          : std::min(tenants_.size(), most_draws);
+            for (std::size_t draw = 0; draw < draws; ++draw) {
+                const double key = (static_cast<double>(draw) + 0.5) / static_cast<double>(draws);
+                if (interpreter_.start(key, random, tenants_[draw % tenants_.size()]))
+                    add(traffic, transaction, shares_[number] / static_cast<double>(draws));
+                interpreter_.finish(Ending::disconnect);
+            }
+        }
+        return traffic;
+    }
+
+private:
+    void add(LockTraffic& traffic, const Transaction& transaction, double share) {
+        const LockCounters& counters = session_.counters.locks;
         std::set<std::pair<Oid, LockMode>> locked;
         for (const Step& step : transaction.steps) {
             if (!decides_locks(step)) continue;
+            ++steps_taken_;
             const std::uint64_t hits = counters.local_hits + counters.fastpath_hits;
-            if (!interpreter.advance(step)) break;
+            if (!interpreter_.advance(step)) break;
             const auto* const lock = std::get_if<step::Lock>(&step);
             if (lock == nullptr || lock->target.type != LockTagType::relation) continue;
-
-            const LockTag tag = interpreter.resolve(lock->target).tag;
-            if (locked.emplace(tag.relation_oid(), lock->mode).second) relation_locks += share;
-            if (counters.local_hits + counters.fastpath_hits == hits)
-                main_table_locks[{tag.relation_oid(), tag.database()}] += share;
-        }
-    };
-
-    constexpr int keys = 4;
-    const std::vector<double> shares = transaction_shares(workload);
-    for (std::size_t index = 0; index < shares.size(); ++index) {
-        for (int key = 0; key < keys && shares[index] > 0; ++key) {
-            if (interpreter.start((key + 0.5) / keys, random, 0))
-                add(workload.transactions[index], shares[index] / keys);
-            interpreter.finish(Ending::disconnect);
+            const LockTag tag = interpreter_.resolve(lock->target).tag;
+            if (locked.emplace(tag.relation_oid(), lock->mode).second)
+                traffic.relation_locks += share;
+            if (counters.local_hits + counters.fastpath_hits != hits) continue;
+            const std::uint32_t partition =
+                HashedTag(tag).hash % cluster_.settings().lock_partitions;
+            traffic.partition_loads[partition] += share;
+            traffic.main_table_locks[{interpreter_.chosen(lock->target.relation),
+                                      tag.relation_oid(), partition}] += share;
         }
     }
+
+    const Workload& workload_;
+    std::vector<double> shares_;
+    std::vector<std::uint32_t> tenants_;
+    RoundRobin idle_scheduler_;
+    AnonymousCluster cluster_;
+    Session session_;
+    Interpreter interpreter_;
+    std::size_t steps_taken_ = 0;
+};
+
 }
 
-std::uint32_t LockTraffic::Target::partition(Oid shift, const Settings& settings) const {
-    return HashedTag(LockTag::relation(relation + shift, database)).hash % settings.lock_partitions;
-}
-
-std::vector<double> LockTraffic::partition_loads(Oid shift, const Settings& settings) const {
-    std::vector<double> loads(settings.lock_partitions);
-    for (const auto& [target, locks] : main_table_locks)
-        loads[target.partition(shift, settings)] += locks;
-    return loads;
+std::optional<std::uint32_t> LockTraffic::busiest_partition() const {
+    if (main_table_locks.empty()) return std::nullopt;
+    return std::ranges::max_element(partition_loads) - partition_loads.begin();
 }
 
 // Many shifts are ranked by how unevenly they load the partitions, which is cheap, and the few that
 // are run are evenly spaced quantiles. Their median is far steadier than that of as many at random.
-std::vector<Oid> LockTraffic::placements(const Settings& settings) const {
-    if (main_table_locks.empty() || !varies_oids(settings)) return {0};
+// The shifts are the same for every seed, since they describe the schema and not the run.
+std::vector<LockTraffic> choose_placements(const Settings& settings, Workload workload) {
+    LoneBackend backend(settings, workload);
+    const auto traffic_at = [&](Oid shift) {
+        shift_oids(workload, shift);
+        LockTraffic traffic = backend.traffic();
+        shift_oids(workload, -shift);
+        traffic.shift = shift;
+        return traffic;
+    };
+    if (!varies_oids(settings)) return {traffic_at(0)};
 
-    constexpr std::size_t candidates = 199;
-    constexpr Oid largest_shift = 1'000'000;
-    Random random(settings.seed);
+    Random random(1);
     std::vector<std::pair<double, Oid>> ranked;
-    while (ranked.size() < candidates) {
+    while (ranked.size() < fewest_candidates ||
+           (ranked.size() < most_candidates && backend.steps_taken() < steps_for_candidates)) {
         const Oid shift = random.below(largest_shift);
         double unevenness = 0;
-        for (const double load : partition_loads(shift, settings))
+        for (const double load : traffic_at(shift).partition_loads)
             unevenness += load * load * load;
         ranked.emplace_back(unevenness, shift);
     }
     std::ranges::sort(ranked);
+    if (ranked.back().first == 0) return {traffic_at(0)};
 
-    std::vector<Oid> shifts;
-    for (std::size_t index = 0; index < settings.placements; ++index)
-        shifts.push_back(ranked[(2 * index + 1) * candidates / (2 * settings.placements)].second);
-    return shifts;
+    // An odd number, so that one of them is the median.
+    const std::size_t count = settings.placements | 1;
+    std::vector<LockTraffic> placements;
+    for (std::size_t index = 0; index < count; ++index)
+        placements.push_back(
+            traffic_at(ranked[(2 * index + 1) * ranked.size() / (2 * count)].second));
+    std::swap(placements.front(), placements[count / 2]);
+    return placements;
 }
 
 bool varies_oids(const Settings& settings) {
@@ -87,10 +143,21 @@ bool varies_oids(const Settings& settings) {
 }
 
 void shift_oids(Workload& workload, Oid shift) {
-    for (Relation& relation : workload.relations) {
-        relation.oid += shift;
-        relation.parent += relation.parent != 0 ? shift : 0;
-    }
+    const auto move = [shift](auto& oid) {
+        if (oid >= Tenants::first_user_oid) oid = static_cast<Oid>(oid + shift);
+    };
+    for (Relation& relation : workload.relations)
+        if (!relation.shared)
+            for (Oid* oid : {&relation.oid, &relation.parent, &relation.part_of})
+                move(*oid);
+    for (Transaction& transaction : workload.transactions)
+        for (Step& step : transaction.steps)
+            std::visit(
+                [&](auto& held) {
+                    if constexpr (requires { held.target; })
+                        if (held.target.type == LockTagType::object) move(held.target.id);
+                },
+                step);
 }
 
 }

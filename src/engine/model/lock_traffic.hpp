@@ -1,34 +1,37 @@
 #pragma once
 
+#include "pgcontend/config/settings.hpp"
 #include "pgcontend/workload/workload.hpp"
 
 #include <map>
+#include <vector>
 
 namespace pgcontend {
 
-// What the average transaction locks, found by taking its locks alone in an empty cluster.
+// What the average transaction locks under one placement of the OIDs, found by taking its locks
+// alone in an empty cluster.
 struct LockTraffic {
     struct Target {
-        Oid relation;
-        Oid database; // Zero for a shared catalog.
-
-        std::uint32_t partition(Oid shift, const Settings& settings) const;
+        std::uint32_t relation; // In Workload::relations.
+        Oid oid;                // A tenant's own.
+        std::uint32_t partition;
         auto operator<=>(const Target&) const = default;
     };
 
-    LockTraffic() = default;
-    LockTraffic(const Settings& settings, const Workload& workload);
-
-    // Shifts of the schema's OIDs, from a lucky one to an unlucky one, that stand for all the
-    // places where it might lie. What matters is which main-table locks share a partition.
-    std::vector<Oid> placements(const Settings& settings) const;
-
-    std::vector<double> partition_loads(Oid shift, const Settings& settings) const;
-
+    Oid shift = 0;
     double relation_locks = 0;
-    std::map<Target, double> main_table_locks; // For the first tenant.
+    std::map<Target, double> main_table_locks;
+    std::vector<double> partition_loads; // Those, by lock partition.
+
+    std::optional<std::uint32_t> busiest_partition() const;
 };
 
+// Shifts of the schema's OIDs that stand for all the places where it might lie: the middle one
+// first, then lucky and unlucky ones. What matters is which locks leave the fast path, and which of
+// those share a partition.
+std::vector<LockTraffic> choose_placements(const Settings& settings, Workload workload);
+
+// System catalogs and shared relations stay where they are. A negated shift undoes one.
 void shift_oids(Workload& workload, Oid shift);
 
 }

@@ -18,6 +18,7 @@ model = declare_dependency(
     'model',
     files(
       'lock_traffic.cpp',
+      'sample.cpp',
       'machine.cpp',
       'machine_table.cpp',
       'model.cpp',

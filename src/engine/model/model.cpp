@@ -25,16 +25,24 @@ public:
         Settings settings = curve.points.front();
         const Workload workload = load(settings);
         memory_ = record_memory_trace(settings, workload);
-        traffic_ = LockTraffic(settings, workload);
-        shifts_ = traffic_.placements(settings);
+        placements_ = choose_placements(settings, workload);
+        for (const Settings& point : curve.points)
+            most_clients_ = std::max(most_clients_, std::max(point.clients, workload.clients()));
+        leaks_ = std::ranges::any_of(leaks_in(workload), &Leak::piles_up);
     }
 
-    std::size_t placements() const { return shifts_.size(); }
+    std::size_t placements() const { return placements_.size(); }
+    std::uint32_t most_clients() const { return most_clients_; }
 
     Duration bare_time() const {
         Settings trial = one_client_flat_out(curve_.points.front());
         trial.origins.erase("warmup");
-        const double tps = run(trial, placements() / 2, nullptr).tps();
+        if (leaks_) { // Before they fill the lock table.
+            trial.transactions = 20;
+            trial.warmup = {};
+            trial.origins["warmup"] = "single_client_tps";
+        }
+        const double tps = run(trial, 0, {}).tps();
         if (tps == 0)
             curve_.points.front().refuse("single_client_tps", "one client commits nothing; set "
                                                               "work_per_transaction instead");
@@ -47,16 +55,17 @@ public:
         if (first.single_client_tps > 0) solved_work_ = work_beside(bare_time(), first);
     }
 
-    Result run(Settings settings, std::size_t placement, const ModelObserver* observer) const {
+    Result run(Settings settings, std::size_t placement, const ModelObserver& observer) const {
         settings.work_per_transaction = solved_work_.value_or(settings.work_per_transaction);
+        const LockTraffic& traffic = placements_[placement];
         Workload workload = load(settings);
-        shift_oids(workload, shifts_[placement]);
+        shift_oids(workload, traffic.shift);
         const double footprint =
-            traffic_.relation_locks * static_cast<double>(curve_.machine.relation_footprint) +
+            traffic.relation_locks * static_cast<double>(curve_.machine.relation_footprint) +
             bytes_allocated(workload);
-        Result result =
-            simulate({curve_.machine, settings, workload, memory_, footprint, observer});
-        result.prediction->hottest_relations = hottest(result, workload, shifts_[placement]);
+        Result result = simulate({curve_.machine, settings, workload, memory_, footprint,
+                                  traffic.busiest_partition(), observer});
+        result.prediction->hottest_relations = hottest(result, workload, traffic);
         return result;
     }
 
@@ -79,21 +88,15 @@ private:
     }
 
     // A partition's waits are shared out among its relations by how often each is locked.
-    std::vector<HotRelation> hottest(const Result& result, const Workload& workload,
-                                     Oid shift) const {
-        if (workload.tenants.count > 1) return {};
-        const std::vector<double> partition_locks =
-            traffic_.partition_loads(shift, result.settings);
-
+    static std::vector<HotRelation> hottest(const Result& result, const Workload& workload,
+                                            const LockTraffic& traffic) {
         std::vector<HotRelation> relations;
-        for (const Relation& relation : workload.relations) {
-            const auto locks = traffic_.main_table_locks.find(
-                {relation.oid - shift, relation.shared ? 0 : database_oid});
-            if (locks == traffic_.main_table_locks.end()) continue;
-            const std::uint32_t partition = locks->first.partition(shift, result.settings);
+        for (const auto& [target, locks] : traffic.main_table_locks) {
+            const auto& [relation, oid, partition] = target;
             const double share = result.share(result.totals.lock_partitions[partition].waits) *
-                                 locks->second / partition_locks[partition];
-            if (share > 0) relations.push_back({relation.name, relation.oid, partition, share});
+                                 locks / traffic.partition_loads[partition];
+            if (share > 0)
+                relations.push_back({workload.relations[relation].name, oid, partition, share});
         }
         constexpr std::size_t shown = 5;
         std::ranges::stable_sort(relations, std::greater{}, &HotRelation::wait_share);
@@ -103,8 +106,9 @@ private:
 
     const Curve& curve_;
     MemoryTrace memory_;
-    LockTraffic traffic_;
-    std::vector<Oid> shifts_;
+    std::vector<LockTraffic> placements_;
+    std::uint32_t most_clients_ = 1;
+    bool leaks_ = false;
     std::optional<Duration> solved_work_;
 };
 
@@ -122,7 +126,7 @@ void add_cautions(Result& result, const Machine& machine) {
 
 Result median_of(std::vector<Result> placements, const Machine& machine) {
     std::ranges::stable_sort(placements, {}, [](const Result& result) { return result.tps(); });
-    Result median = placements[placements.size() / 2];
+    Result median = placements[(placements.size() - 1) / 2];
     Prediction& prediction = *median.prediction;
     prediction.machine = machine.name;
     prediction.validated = machine.validated;
@@ -146,11 +150,31 @@ void mark_peak(std::vector<Result>& points) {
     }
 }
 
+// The median of those that finished. After an interrupt, what the middle placement had by then.
+std::optional<Result> result_of(std::span<std::optional<Result>> runs, const Machine& machine) {
+    std::vector<Result> finished;
+    for (std::optional<Result>& run : runs)
+        if (run && !run->interrupted) finished.push_back(std::move(*run));
+    const bool is_whole = finished.size() == runs.size();
+    if (finished.empty() && runs[0] && runs[0]->tps() > 0) finished.push_back(std::move(*runs[0]));
+    if (finished.empty()) return std::nullopt;
+    Result result = median_of(std::move(finished), machine);
+    result.interrupted = !is_whole;
+    return result;
+}
+
 struct Job {
     std::size_t curve;
     std::size_t point;
     std::size_t placement;
 };
+
+// Each fiber takes address space and two of the process's memory mappings, of which Linux allows
+// 65,530 by default.
+std::size_t threads_for(std::uint32_t clients) {
+    constexpr std::size_t most_fibers = 6000;
+    return std::clamp<std::size_t>(most_fibers / clients, 1, allowed_cpus().size());
+}
 
 }
 
@@ -162,33 +186,37 @@ std::vector<std::vector<Result>> predict(const std::vector<Curve>& curves,
     });
 
     std::vector<Job> jobs;
-    for (std::size_t curve = 0; curve < curves.size(); ++curve)
+    std::uint32_t most_clients = 1;
+    for (std::size_t curve = 0; curve < curves.size(); ++curve) {
+        most_clients = std::max(most_clients, prepared[curve]->most_clients());
         for (std::size_t point = 0; point < curves[curve].points.size(); ++point)
             for (std::size_t placement = 0; placement < prepared[curve]->placements(); ++placement)
                 jobs.push_back({curve, point, placement});
+    }
 
     const bool reports = observer.progress_interval > Duration::zero();
-    std::vector<Result> runs(jobs.size());
+    const ModelObserver silent{.interrupted = observer.interrupted};
+    std::vector<std::optional<Result>> runs(jobs.size());
     std::mutex observing;
     std::size_t done = 0;
-    in_parallel(jobs.size(), reports ? 1 : allowed_cpus().size(), [&](std::size_t turn) {
-        // The later points tend to take longest, and should not be left for one core to finish.
-        const std::size_t index = reports ? turn : jobs.size() - 1 - turn;
+    if (observer.on_simulation) observer.on_simulation(0, jobs.size());
+    in_parallel(jobs.size(), reports ? 1 : threads_for(most_clients), [&](std::size_t index) {
+        if (observer.interrupted != nullptr && *observer.interrupted) return;
         const auto [curve, point, placement] = jobs[index];
-        const bool is_watched = reports && placement == prepared[curve]->placements() / 2;
         runs[index] = prepared[curve]->run(curves[curve].points[point], placement,
-                                           is_watched ? &observer : nullptr);
+                                           placement == 0 ? observer : silent);
         const std::lock_guard lock(observing);
         if (observer.on_simulation) observer.on_simulation(++done, jobs.size());
     });
 
     std::vector<std::vector<Result>> results(curves.size());
-    auto run = std::make_move_iterator(runs.begin());
+    auto run = runs.begin();
     for (std::size_t curve = 0; curve < curves.size(); ++curve) {
         const auto placements = static_cast<std::ptrdiff_t>(prepared[curve]->placements());
         for (std::size_t point = 0; point < curves[curve].points.size(); ++point, run += placements)
-            results[curve].push_back(median_of({run, run + placements}, curves[curve].machine));
-        mark_peak(results[curve]);
+            if (auto result = result_of({run, run + placements}, curves[curve].machine))
+                results[curve].push_back(std::move(*result));
+        if (!results[curve].empty()) mark_peak(results[curve]);
     }
     return results;
 }

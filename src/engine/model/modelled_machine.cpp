@@ -22,21 +22,22 @@ ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::by
     : machine_(machine), topology_(machine), coherence_(topology_, segment, backends),
       agenda_(backends + 1), processors_(machine, agenda_, backends + 1, seed),
       private_work_(machine_, topology_, busy_backends), system_calls_(machine_, topology_),
-      asleep_since_(backends + 1), access_cost_(to_ticks(machine.cycle_ns)),
-      atomic_cost_(to_ticks(machine.atomic_ns)) {}
+      access_cost_(to_ticks(machine.cycle_ns)), atomic_cost_(to_ticks(machine.atomic_ns)) {
+    static constexpr WaitEvent host_never_waits = WaitEvent::none;
+    processes_.reserve(backends + 1); // own_ points into it.
+    own_ = &processes_.emplace_back(Process{{}, &host_never_waits});
+}
 
-// Any misses of a backend alone are in work_per_transaction already.
-void ModelledMachine::set_footprint(double bytes, Duration work_per_transaction) {
-    if (work_per_transaction == Duration::zero()) return;
+// Any misses of a backend alone are in its compute steps already.
+void ModelledMachine::set_footprint(double bytes, double steps) {
     const double uncached = private_work_.share_crowded_out(bytes);
     // Shared data is pushed out too, and a miss that ends in memory takes about twice as long.
     plain_miss_share_ = machine_.plain_miss_share * (1 + uncached);
-    const double missed_bytes = bytes * uncached;
-    work_scale_ = 1 + missed_bytes / cache_line_bytes * machine_.memory_ns /
-                          static_cast<double>(work_per_transaction.count());
+    const double missed_lines = bytes * uncached / cache_line_bytes;
+    crowding_per_step_ = to_ticks(missed_lines * machine_.memory_ns / std::max(steps, 1.0));
 }
 
-void ModelledMachine::launch(std::function<void()> body) {
+void ModelledMachine::launch(std::function<void()> body, const WaitEvent& wait_event) {
     const Fibers::Id fiber = fibers_.spawn([this, run = std::move(body)] {
         resume();
         processors_.arrive(fibers_.current(), time_, false);
@@ -46,11 +47,12 @@ void ModelledMachine::launch(std::function<void()> body) {
         processors_.leave(fibers_.current(), time_);
         agenda_.schedule(fibers_.current(), Agenda::unscheduled);
     });
-    places_.push_back(topology_.place_of(fiber - 1));
+    processes_.push_back({topology_.place_of(fiber - 1), &wait_event});
     agenda_.schedule(fiber, time_);
 }
 
-bool ModelledMachine::run_for(Duration time) {
+bool ModelledMachine::run_for(Duration time, std::uint64_t turns) {
+    turns_left_ = turns;
     agenda_.schedule(Fibers::host, Agenda::unscheduled);
     if (agenda_.first_time() == Agenda::unscheduled) return false;
     agenda_.schedule(Fibers::host, time_ + to_ticks(time));
@@ -66,15 +68,21 @@ Instant ModelledMachine::idle_until(Instant time) {
     return time;
 }
 
-void ModelledMachine::finish() {
+ModelledMachine::Activities ModelledMachine::finish() {
+    Activities all{};
     end_ = time_;
+    for (Fibers::Id fiber = 1; fiber < processes_.size(); ++fiber) {
+        Process& process = processes_[fiber];
+        process.count(Activity::run_queue, processors_.take_time_queued(fiber, time_));
+        // A fiber that is awake has run ahead of the host, most likely within a computation.
+        const Ticks next = agenda_.time_of(fiber);
+        Ticks& work = process.activities[static_cast<std::size_t>(Activity::work)];
+        if (process.asleep_since < 0 && next != Agenda::unscheduled)
+            work -= std::min(work, next - time_);
+        std::ranges::transform(all, process.activities, all.begin(), std::plus{});
+    }
     while (run_for(1ms)) {
     }
-}
-
-ModelledMachine::Activities ModelledMachine::activities() const {
-    Activities all = activities_;
-    all[static_cast<std::size_t>(Activity::run_queue)] = processors_.time_queued(time_);
     return all;
 }
 
@@ -163,10 +171,11 @@ void ModelledMachine::unpark(Channel& channel) {
     if (is_charged_) take_turn();
     ++channel.posts;
     const Fibers::Id sleeper = std::exchange(channel.sleeper, Fibers::host);
-    if (sleeper == Fibers::host || asleep_since_[sleeper] < 0) return;
+    if (sleeper == Fibers::host || processes_[sleeper].asleep_since < 0) return;
 
-    const double depth = std::min(1.0, static_cast<double>(time_ - asleep_since_[sleeper]) /
-                                           static_cast<double>(to_ticks(machine_.deep_idle_after)));
+    const double depth =
+        std::min(1.0, static_cast<double>(time_ - processes_[sleeper].asleep_since) /
+                          static_cast<double>(to_ticks(machine_.deep_idle_after)));
     const Ticks latency = to_ticks(machine_.wake_latency) +
                           scaled(to_ticks(machine_.deep_wake_latency - machine_.wake_latency),
                                  processors_.has_idle_thread() ? depth : 0);
@@ -182,17 +191,18 @@ Instant ModelledMachine::now() const {
 // In pieces, so that a time slice can end within it and its pace can change.
 void ModelledMachine::compute(Duration time) {
     if (!is_charged_) return;
-    const Ticks piece = to_ticks(machine_.time_slice) / 8;
-    Ticks left = scaled(to_ticks(time), work_scale_);
-    for (; left > piece; left -= piece) {
-        spend(Activity::work, piece);
+    const Ticks piece = to_ticks(machine_.time_slice) / 16;
+    for (Ticks left = to_ticks(time); left > 0; left -= piece) {
+        spend(Activity::work, std::min(left, piece));
+        if (time_ - last_turn_ < piece) continue;
+        ++pieces_;
         take_turn();
     }
-    spend(Activity::work, left);
 }
 
 void ModelledMachine::charge(Work work, std::size_t count) {
     unsettled_ += private_work_.cost_of(work, count);
+    if (work == Work::step && is_charged_) spend(Activity::work, crowding_per_step_);
 }
 
 void ModelledMachine::touch_private(std::size_t working_set_bytes, std::size_t lines) {
@@ -230,6 +240,8 @@ void ModelledMachine::await_client() {
 // Returns when no other fiber is behind this one, and it has a thread.
 void ModelledMachine::take_turn() {
     settle();
+    if (--turns_left_ == 0) [[unlikely]]
+        agenda_.schedule(Fibers::host, std::min(time_, agenda_.time_of(Fibers::host)));
     agenda_.schedule(fibers_.current(), time_);
     follow_agenda();
     if (processors_.has_used_its_slice(fibers_.current(), time_)) [[unlikely]] {
@@ -242,11 +254,11 @@ void ModelledMachine::take_turn() {
 void ModelledMachine::block_until(Ticks time) {
     const Fibers::Id fiber = fibers_.current();
     processors_.leave(fiber, time_);
-    asleep_since_[fiber] = time_;
+    own_->asleep_since = time_;
     agenda_.schedule(fiber, time);
     follow_agenda();
 
-    asleep_since_[fiber] = -1;
+    own_->asleep_since = -1;
     processors_.arrive(fiber, time_, true);
     follow_agenda();
 }
@@ -262,7 +274,9 @@ void ModelledMachine::resume() {
     unsettled_ = 0;
     burst_line_ = nullptr;
     is_charged_ = fiber != Fibers::host && end_ == Agenda::unscheduled;
-    if (is_charged_) place_ = places_[fiber];
+    own_ = &processes_[fiber];
+    place_ = own_->place;
+    own_->count(Activity::run_queue, processors_.take_time_queued(fiber, time_));
 }
 
 }

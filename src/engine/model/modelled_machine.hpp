@@ -5,6 +5,7 @@
 #include "processors.hpp"
 #include "system_calls.hpp"
 
+#include "pgcontend/latch/wait_event.hpp"
 #include "pgcontend/stats/prediction.hpp"
 
 namespace pgcontend {
@@ -22,18 +23,23 @@ public:
 
     // These are for the host, whose own use of the kernel is free.
 
-    // Work takes longer when the backends' private data, of this size each, outgrows the caches.
-    void set_footprint(double bytes, Duration work_per_transaction);
-    // Starts the next backend now.
-    void launch(std::function<void()> body);
-    // False if every fiber has finished or sleeps for good, in which case no time need pass.
-    bool run_for(Duration time);
+    // Steps take longer when the backends' private data outgrows the caches. The average
+    // transaction has this many steps, and touches this many bytes.
+    void set_footprint(double bytes, double steps);
+    // Starts the next backend now. Its time is no activity's while `wait_event` shows a wait.
+    void launch(std::function<void()> body, const WaitEvent& wait_event);
+    // For that time or that many turns, whichever ends first. False if every fiber has finished or
+    // sleeps for good, in which case no time need pass.
+    bool run_for(Duration time, std::uint64_t turns = UINT32_MAX);
     // Only when run_for() has returned false.
     Instant idle_until(Instant time);
-    // Stops the clock, and runs the fibers to their end at no cost.
-    void finish();
+    // Stops the clock, and runs the fibers to their end at no cost. Returns what they had done
+    // until then, each since it last called restart_activities().
+    Activities finish();
     std::uint64_t accesses() const { return accesses_; }
-    Activities activities() const;
+    // What the simulation has cost the host: accesses, and pieces of long computations.
+    std::uint64_t effort() const { return accesses_ + pieces_; }
+    void restart_activities() { own_->activities = {}; }
 
     void access(const void* address, std::size_t bytes, Access, std::memory_order) override;
     void fence(std::memory_order order) override;
@@ -49,6 +55,18 @@ public:
     void await_client() override;
 
 private:
+    struct Process {
+        Place place;
+        const WaitEvent* wait_event;
+        Ticks asleep_since = -1; // Negative while it is awake.
+        Activities activities{};
+
+        void count(Activity activity, Ticks time) {
+            if (*wait_event == WaitEvent::none)
+                activities[static_cast<std::size_t>(activity)] += time;
+        }
+    };
+
     void access_plainly(Coherence::Line* line, std::size_t lines, bool writes);
     void access_atomically(Coherence::Line& line, Access access);
     void pass_through(KernelPath& path, std::uint64_t calls, Activity activity);
@@ -58,7 +76,7 @@ private:
     }
     void stall(Activity activity, Ticks time) {
         time_ += time;
-        activities_[static_cast<std::size_t>(activity)] += time;
+        own_->count(activity, time);
     }
     void settle() { spend(Activity::managers, std::exchange(unsettled_, 0)); }
 
@@ -75,16 +93,16 @@ private:
     PrivateWork private_work_;
     SystemCalls system_calls_;
     Fibers fibers_;
-    std::vector<Place> places_{{}};   // By fiber.
-    std::vector<Ticks> asleep_since_; // By fiber. Negative while it is awake.
+    std::vector<Process> processes_; // By fiber.
     Ticks access_cost_;
     Ticks atomic_cost_;
-    double work_scale_ = 1;
+    Ticks crowding_per_step_ = 0;
     double plain_miss_share_ = machine_.plain_miss_share;
     Ticks end_ = Agenda::unscheduled;
 
     // Of the current fiber.
     bool is_charged_ = false;
+    Process* own_;
     Place place_;
     Ticks time_ = 0;
     Ticks unsettled_ = 0; // Kernel work that is not yet in time_.
@@ -93,7 +111,8 @@ private:
     Ticks burst_until_ = 0;
 
     std::uint64_t accesses_ = 0;
-    Activities activities_{};
+    std::uint64_t pieces_ = 0;
+    std::uint64_t turns_left_ = 0; // Until the host looks again.
 };
 
 }

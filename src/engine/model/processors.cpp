@@ -44,7 +44,7 @@ void Processors::leave(Fibers::Id fiber, Ticks now) {
     if (is_oversubscribed()) {
         const Fibers::Id next = queue_.front();
         queue_.pop_front();
-        time_queued_ += now - tasks_[next].since;
+        tasks_[next].time_queued += now - tasks_[next].since;
         run(next, index, now);
         return;
     }
@@ -74,21 +74,17 @@ void Processors::yield(Fibers::Id fiber, Ticks now, bool was_woken) {
     arrive(fiber, now, was_woken);
 }
 
-Ticks Processors::time_queued(Ticks now) const {
-    Ticks total = time_queued_;
-    for (const Fibers::Id fiber : queue_)
-        total += now - tasks_[fiber].since;
-    return total;
-}
-
 void Processors::run(Fibers::Id fiber, std::size_t index, Ticks now) {
     running_[index] = fiber;
     agenda_.schedule(fiber, now + tasks_[fiber].unfinished);
-    tasks_[fiber] = {.since = now, .index = index};
+    tasks_[fiber] = {.since = now, .index = index, .time_queued = tasks_[fiber].time_queued};
 }
 
 void Processors::enqueue(Fibers::Id fiber, Ticks now, Ticks unfinished) {
-    tasks_[fiber] = {.since = now, .unfinished = unfinished};
+    tasks_[fiber] = {.since = now,
+                     .unfinished = unfinished,
+                     .is_queued = true,
+                     .time_queued = tasks_[fiber].time_queued};
     queue_.push_back(fiber);
     agenda_.schedule(fiber, Agenda::unscheduled);
 }

@@ -31,14 +31,20 @@ public:
     void arrive(Fibers::Id fiber, Ticks now, bool was_woken);
     void yield(Fibers::Id fiber, Ticks now, bool was_woken);
 
-    // Over all fibers, until `now`.
-    Ticks time_queued(Ticks now) const;
+    // How long the fiber has waited for a thread since this was last asked.
+    Ticks take_time_queued(Fibers::Id fiber, Ticks now) {
+        Task& task = tasks_[fiber];
+        if (task.is_queued) task.time_queued += now - std::exchange(task.since, now);
+        return std::exchange(task.time_queued, 0);
+    }
 
 private:
     struct Task {
         Ticks since = 0;       // When it got its thread, or joined the queue.
         Ticks unfinished = 0;  // Of what it was doing when it was preempted.
         std::size_t index = 0; // In running_.
+        bool is_queued = false;
+        Ticks time_queued = 0;
     };
 
     void run(Fibers::Id fiber, std::size_t index, Ticks now);
@@ -56,7 +62,6 @@ private:
     std::vector<Fibers::Id> running_;
     std::deque<Fibers::Id> queue_;
     double pace_ = 1;
-    Ticks time_queued_ = 0;
 };
 
 }

@@ -16,15 +16,32 @@
 #include <deque>
 
 namespace pgcontend {
-
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t least_warmup_accesses = 400'000;
+constexpr std::uint64_t least_warmup_effort = 400'000;
+constexpr std::uint64_t most_effort_to_recover = 4'000'000;
+constexpr std::uint64_t most_effort_to_discard = 20'000'000;
+constexpr std::uint64_t most_effort_to_leak = 400'000'000;
+constexpr int most_fresh_starts = 2;
 constexpr Duration longest_run = 10h;
-constexpr std::uint32_t max_modelled_backends = 10'000;
+constexpr Duration longest_phase = 1h; // Of a run whose length is not given.
 static_assert(max_modelled_backends <= ModelledMachine::max_backends);
+
+// A long queue at a lock partition sustains itself, because its sleepers are slow to wake. So a
+// server can have several steady states: no queue, or the queue at any of its busier partitions.
+// Sooner or later Linux keeps a holder off its CPU for a few time slices, and the state that lasts
+// after that is the one to plan for. Every run therefore begins with such a stall.
+constexpr Duration first_stall = 10ms;
+
+double mean_steps(const Workload& workload) {
+    const std::vector<double> shares = transaction_shares(workload);
+    double steps = 0;
+    for (std::size_t number = 0; number < shares.size(); ++number)
+        steps += shares[number] * static_cast<double>(workload.transactions[number].steps.size());
+    return steps;
+}
 
 class Simulation {
 public:
@@ -33,7 +50,7 @@ public:
           population_(population_of(settings_, workload_)), cluster_(settings_, population_),
           machine_(input.machine, cluster_.memory(), population_.backends,
                    busy_backends(workload_, population_), settings_.seed) {
-        machine_.set_footprint(input.footprint_bytes, settings_.work_per_transaction);
+        machine_.set_footprint(input.footprint_bytes, mean_steps(workload_));
         cluster_.prewarm(workload_);
         const std::vector<std::uint32_t> tenants = working_tenants(workload_);
         for (Slot slot = 0; slot < population_.backends; ++slot)
@@ -43,148 +60,258 @@ public:
 
     Result run() {
         warm_up();
-        const ModelledMachine::Activities before = machine_.activities();
-        first_ = latest_;
-        next_report_ = latest_.time + report_interval();
         measure();
-
-        const ModelledMachine::Activities after = machine_.activities();
         cluster_.stop();
-        machine_.finish();
+        const ModelledMachine::Activities activities = machine_.finish();
         ensure(cluster_.is_idle(), "a modelled run left something locked or pinned");
-        return result(before, after);
+        return result(activities);
     }
 
 private:
+    bool has_length() const {
+        return settings_.time != Duration::zero() || settings_.transactions != 0;
+    }
+
     // Groups that start later need to know from the outset when warm-up ends.
     bool has_fixed_warmup() const {
-        return settings_.is_given("warmup") ||
+        return (settings_.is_given("warmup") && has_length()) ||
                std::ranges::any_of(workload_.groups, [](const ClientGroup& group) {
                    return group.start.has_value();
                });
     }
 
-    // Only clients that run flat out would stay in step, and only they lose nothing by waiting.
+    // Clients with a rate or a pause are spread out by it, and those in a pool by their queue.
     bool is_staggered() const {
-        const ClientGroup& group = workload_.groups.front();
-        return !has_fixed_warmup() && !population_.pooled && workload_.groups.size() == 1 &&
-               !group.mix.empty() && group.rate == 0 && group.think_time == Duration::zero();
+        return !has_fixed_warmup() && !population_.pooled &&
+               std::ranges::all_of(workload_.groups, [](const ClientGroup& group) {
+                   return group.rate == 0 && group.think_time == Duration::zero();
+               });
     }
 
     void warm_up() {
         cluster_.start(workload_, has_fixed_warmup() ? settings_.warmup : Cluster::until_told);
         latest_ = sample();
         const Instant start = latest_.time;
-
-        // Each joins when the first is that much further through its transaction.
-        for (Slot slot = 0; slot < population_.backends; ++slot) {
-            while (is_staggered() && backends_.front().progress() * round_ < slot && advance()) {
-            }
-            machine_.launch([&backend = backends_[slot]] { backend.run(); });
-        }
-
+        const Duration stall =
+            has_fixed_warmup() ? std::min(first_stall, settings_.warmup / 2) : first_stall;
+        launch_backends(stall);
         if (has_fixed_warmup()) return advance_to(start + settings_.warmup);
-        const double rounds = is_staggered() ? 1 : 2;
-        while ((latest_.progress < rounds * round_ || latest_.accesses < least_warmup_accesses) &&
-               latest_.time - start < longest_run / 10 && advance()) {
-        }
+
+        if (input_.busiest_partition) recover_from(latest_.time + stall);
+        if (settings_.is_given("warmup")) advance_to(start + settings_.warmup);
+        pass_rounds(is_staggered() ? 1 : 2);
+        if (!has_length()) let_leaks_pile_up();
         cluster_.end_warmup();
     }
 
-    void measure() {
-        const Instant start = latest_.time;
-        if (settings_.time != Duration::zero()) return advance_to(start + settings_.time);
-        if (settings_.transactions != 0) {
-            while (advance())
-                if (latest_.time - start > longest_run)
-                    settings_.refuse("transactions", "the model stops at 10 hours of virtual time");
-            return;
+    void launch_backends(Duration stall) {
+        const bool staggers = is_staggered();
+        const Backend* leader = nullptr;
+        std::uint32_t launched = 0;
+        for (Slot slot = 0; slot < population_.backends; ++slot) {
+            Backend& backend = backends_[slot];
+            // Each joins when the first is that much further through its transaction.
+            if (staggers && Client::numbered(slot, workload_, {}, 0).due != never) {
+                constexpr std::uint64_t few_turns = 8;
+                while (leader != nullptr && leader->progress() * round_ < launched &&
+                       !is_interrupted() && machine_.run_for(1s, few_turns)) {
+                }
+                if (launched++ == 0) leader = &backend;
+            }
+            const bool stalls = input_.busiest_partition && slot + 1 == population_.backends &&
+                                stall > Duration::zero();
+            machine_.launch(
+                [this, &backend, stalls, stall] {
+                    if (stalls) backend.stall_lock_partition(*input_.busiest_partition, stall);
+                    backend.run([this] { machine_.restart_activities(); });
+                },
+                cluster_.wait_slots()[slot].event);
         }
-        measure_whole_rounds();
+        latest_ = sample();
     }
 
-    void measure_whole_rounds() {
-        StoppingRule rule(workload_, cluster_, first_);
-        const Instant give_up =
-            first_.time + std::min(longest_run / 10 + rule.least_time(), longest_run);
+    template <class Condition>
+    void advance_while(Condition goes_on) {
+        const Sample from = latest_;
+        while (goes_on(latest_.effort - from.effort) && latest_.time - from.time < longest_phase &&
+               advance()) {
+        }
+    }
+
+    // Very long transactions meet every state within one round, so they get no second.
+    void pass_rounds(double rounds) {
+        const double from = latest_.progress;
+        advance_while([&](std::uint64_t effort) {
+            const double wanted = effort > 10 * least_warmup_effort ? 1 : rounds;
+            return latest_.progress - from < wanted * round_ || effort < least_warmup_effort;
+        });
+    }
+
+    // Until the transactions that the stall delayed are over. Clients with a rate have a backlog
+    // by then. If the server outpaces them, they would catch up in the end, so that is skipped.
+    void recover_from(Instant end_of_stall) {
+        advance_to(end_of_stall);
+        if (offered_rate() > 0) {
+            Series busy(latest_);
+            pass_rounds(2);
+            busy.add(latest_);
+            if (busy.rate() < offered_rate() && latest_.oldest_due < end_of_stall) return;
+            for (Backend& backend : backends_)
+                backend.forgive_backlog(latest_.time);
+        }
+        advance_while([&](std::uint64_t effort) {
+            return latest_.oldest_due < end_of_stall && effort < most_effort_to_recover;
+        });
+    }
+
+    // Session locks that pile up have no steady state until the lock table is full, or every key
+    // is taken.
+    void let_leaks_pile_up() {
+        if (!std::ranges::any_of(leaks_in(workload_), &Leak::piles_up)) return;
+        while (latest_.effort < most_effort_to_leak) {
+            const auto holds = cluster_.lock_table_fill().proclocks;
+            const std::uint64_t stretch = latest_.effort / 8 + least_warmup_effort;
+            advance_while([&](std::uint64_t effort) { return effort < stretch; });
+            if (cluster_.lock_table_fill().proclocks <= holds) return;
+        }
+        notes_.emplace_back("session locks were still piling up when the run ended, and will fill "
+                            "the lock table");
+    }
+
+    void measure() {
+        begin_measuring();
+        const Instant start = latest_.time;
+        if (settings_.time != Duration::zero()) return advance_to(start + settings_.time);
+        if (settings_.transactions == 0) return measure_until_steady();
+        while (advance())
+            if (latest_.time - start > longest_run)
+                settings_.refuse("transactions", "the model stops at 10 hours of virtual time");
+    }
+
+    void begin_measuring() {
+        measured_ = Series(latest_);
+        reported_ = {};
+        const Duration interval = input_.observer.progress_interval;
+        next_report_ = interval > Duration::zero() ? latest_.time + interval : never;
+    }
+
+    // A stretch whose rate was still changing was warm-up after all.
+    void measure_until_steady() {
+        StoppingRule rule(workload_, cluster_, round_);
+        for (int fresh_starts = 0;; ++fresh_starts) {
+            const bool is_met = measure_whole_rounds(rule);
+            if (!is_met || has_fixed_warmup() || !rule.can_judge(measured_) ||
+                !measured_.is_drifting() || measured_.effort() > most_effort_to_discard)
+                break;
+            if (fresh_starts == most_fresh_starts) {
+                notes_.emplace_back("the rate was still changing when the run ended; give a time "
+                                    "with -T");
+                break;
+            }
+            cluster_.resume_warmup();
+            next_report_ = never;
+            pass_rounds(2);
+            cluster_.end_warmup();
+            begin_measuring();
+        }
+        if (const auto doubt = rule.doubt(measured_);
+            !doubt.empty() && !is_interrupted() && !is_stuck_)
+            notes_.emplace_back(doubt);
+    }
+
+    // False if it ended for another reason than the rule.
+    bool measure_whole_rounds(StoppingRule& rule) {
+        const Duration limit = std::min(longest_phase + rule.least_time(), longest_run);
         double rounds = 0;
         do {
-            while (latest_.progress < first_.progress + (rounds + 1) * round_) {
-                missed_rare_work_ = latest_.time >= give_up && !rule.has_seen_everything();
-                if (latest_.time >= give_up || !advance()) return;
-                rule.add(latest_);
-            }
-            rounds =
-                std::max(rounds + 1, std::floor((latest_.progress - first_.progress) / round_));
-        } while (!rule.is_met());
-        missed_rare_work_ = !rule.has_seen_everything();
+            while (measured_.transactions() < (rounds + 1) * round_)
+                if (measured_.time() >= limit || !advance()) return false;
+            rounds = std::max(rounds + 1, std::floor(measured_.transactions() / round_));
+        } while (!rule.is_met(measured_));
+        return true;
     }
 
     void advance_to(Instant time) {
-        while (latest_.time < time)
-            if (!advance(time - latest_.time)) latest_.time = machine_.idle_until(time);
+        while (latest_.time < time && !is_interrupted())
+            if (!advance(time - latest_.time) && is_stuck_) {
+                latest_.time = machine_.idle_until(time);
+                measured_.add(latest_);
+            }
     }
 
     // Runs for a short while: long enough to be worth a look at every backend. False if nothing
-    // will happen any more.
-    bool advance(Duration limit = longest_run) {
-        const Duration until_report = next_report_ - latest_.time;
-        if (!machine_.run_for(std::min({stride_, limit, until_report}))) return false;
-        const Sample before = std::exchange(latest_, sample());
-
-        const std::uint64_t worthwhile = 1000 + std::uint64_t{20} * population_.backends;
-        const std::uint64_t accesses = latest_.accesses - before.accesses;
-        if (accesses < worthwhile) stride_ = std::min<Duration>(stride_ * 3 / 2, 1s);
-        if (accesses > 2 * worthwhile) stride_ = std::max<Duration>(stride_ / 2, 50ns);
-
+    // will happen any more, or after an interrupt.
+    bool advance(Duration limit = 1s) {
+        if (is_interrupted()) return false;
+        const std::uint64_t turns = 200 + std::uint64_t{4} * population_.backends;
+        is_stuck_ = !machine_.run_for(std::min(limit, next_report_ - latest_.time), turns);
+        if (is_stuck_) return false;
+        measured_.add(latest_ = sample());
         if (latest_.time >= next_report_) report_progress();
         return true;
     }
 
-    Sample sample() const {
-        double progress = 0;
-        for (const Backend& backend : backends_)
-            progress += backend.progress();
-        return {machine_.now(), progress, machine_.accesses()};
+    bool is_interrupted() const {
+        return input_.observer.interrupted != nullptr && *input_.observer.interrupted;
     }
 
-    Duration report_interval() const {
-        return input_.observer != nullptr ? input_.observer->progress_interval : 2 * longest_run;
+    Sample sample() const {
+        Sample sample{.time = machine_.now(), .effort = machine_.effort()};
+        for (const Backend& backend : backends_) {
+            sample.progress += backend.progress();
+            sample.failed += static_cast<double>(backend.failed());
+            sample.oldest_due = std::min(sample.oldest_due, backend.due());
+        }
+        return sample;
     }
 
     void report_progress() {
         Totals totals = cluster_.totals();
-        input_.observer->on_progress(reported_, totals);
+        input_.observer.on_progress(reported_, totals);
         reported_ = std::move(totals);
-        next_report_ += report_interval();
+        next_report_ += input_.observer.progress_interval;
     }
 
-    Result result(const ModelledMachine::Activities& before,
-                  const ModelledMachine::Activities& after) const {
+    // Of the groups that have one.
+    double offered_rate() const {
+        double rate = 0;
+        for (const ClientGroup& group : workload_.groups)
+            rate += group.mix.empty() ? 0 : group.rate;
+        return rate;
+    }
+
+    bool is_falling_behind() const {
+        const auto lag = [](const Sample& at) {
+            return at.time - std::min(at.oldest_due, at.time);
+        };
+        return measured_.transactions() < 0.97 * offered_rate() * to_seconds(measured_.time()) &&
+               lag(measured_.last()) > lag(measured_.first()) + measured_.time() / 50;
+    }
+
+    Result result(const ModelledMachine::Activities& activities) const {
         Result result = Manifest::of(settings_, workload_).result(cluster_.totals());
         result.engine = Engine::model;
+        result.interrupted = is_interrupted();
 
         Prediction prediction;
-        prediction.tps = result.tps();
         const TransactionCounters all = result.all_groups();
-        const bool counts_parts = settings_.transactions == 0 && failures(all) == 0;
-        if (counts_parts) prediction.tps = rate_between(first_, latest_);
+        // A part of a transaction is worth nothing if most of them fail.
+        const bool counts_parts = settings_.transactions == 0 && failures(all) <= all.commits;
+        prediction.tps = counts_parts ? measured_.rate() : result.tps();
+        if (counts_parts) prediction.standard_error = measured_.relative_error();
         // Parts of transactions are fair only over whole rounds, which a given time may not be.
         if (!counts_parts || settings_.time != Duration::zero() || all.commits == 0)
             result.notes = length_cautions(result);
+        result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
+        if (is_falling_behind())
+            result.notes.emplace_back("the rate is more than the server can do, so latency grows "
+                                      "for as long as the run lasts");
+
         prediction.accesses = machine_.accesses();
-
-        const Instant end = std::min(latest_.time, cluster_.stopped_at());
-        const double all_time =
-            static_cast<double>(to_ticks(end - first_.time)) * population_.backends;
-        for (std::size_t activity = 0; activity < after.size(); ++activity)
+        for (std::size_t activity = 0; activity < activities.size(); ++activity)
             prediction.time_shares[activity] =
-                quotient(after[activity] - before[activity], all_time);
+                result.share({.time = to_duration(activities[activity])});
         result.prediction = prediction;
-
-        if (missed_rare_work_)
-            result.notes.emplace_back("the run ended before its rarest transaction was seen often, "
-                                      "so its effect may be missing; give a time with -T");
         return result;
     }
 
@@ -197,10 +324,10 @@ private:
     std::deque<Backend> backends_;
     double round_ = std::max(busy_backends(workload_, population_), 1U); // Transactions in one.
 
-    Duration stride_ = 1us;
-    Sample first_; // At the end of warm-up.
     Sample latest_;
-    bool missed_rare_work_ = false;
+    Series measured_{latest_};
+    bool is_stuck_ = false; // Every backend has finished, or sleeps for good.
+    std::vector<std::string> notes_;
     Instant next_report_ = never;
     Totals reported_;
 };

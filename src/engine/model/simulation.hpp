@@ -10,8 +10,10 @@ struct SimulationInput {
     const Settings& settings; // With max_connections fitted.
     const Workload& workload;
     const MemoryTrace& memory;
-    double footprint_bytes;        // The private data that a transaction touches.
-    const ModelObserver* observer; // Null: no progress reports.
+    double footprint_bytes; // The private data that a transaction touches.
+    // The lock partition that most locks go to, if any leave the fast path.
+    std::optional<std::uint32_t> busiest_partition;
+    const ModelObserver& observer;
 };
 
 // One run, for one placement of the OIDs. It leaves hottest_relations and the peak unset.

@@ -1,56 +1,68 @@
 #include "stopping_rule.hpp"
 
-#include "pgcontend/stats/result.hpp"
+#include "pgcontend/workload/lock_order.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace pgcontend {
-
 namespace {
 
-// Effort is counted in shared memory accesses.
-constexpr std::uint64_t least_accesses = 1'500'000;
-constexpr std::uint64_t enough_accesses = 8'000'000;
-constexpr std::uint64_t most_accesses = 400'000'000; // For a rare transaction to be seen.
-constexpr double stable_error = 0.007;
+// The error that is settled for rises with the effort that is spent.
+constexpr std::uint64_t least_effort = 1'500'000;
+constexpr double good_error = 0.007;
+constexpr std::uint64_t usual_effort = 8'000'000;
+constexpr double fair_error = 0.03;
+constexpr std::uint64_t great_effort = 100'000'000;
+constexpr double rough_error = 0.08;
+constexpr std::uint64_t most_effort = 400'000'000;
+
+constexpr double least_rounds_to_judge = 6;
 constexpr std::uint64_t least_of_each_transaction = 10;
-
-// The standard error of the rate, over the rate, from the means of a few batches.
-double relative_error(const std::vector<Sample>& samples) {
-    constexpr std::size_t batches = 8;
-    if (samples.size() <= batches) return HUGE_VAL;
-    const double mean = rate_between(samples.front(), samples.back());
-    const auto edge = [&](std::size_t batch) {
-        return samples[batch * (samples.size() - 1) / batches];
-    };
-    double squares = 0;
-    for (std::size_t batch = 0; batch < batches; ++batch)
-        squares += std::pow(rate_between(edge(batch), edge(batch + 1)) - mean, 2);
-    return mean > 0 ? std::sqrt(squares / (batches * (batches - 1))) / mean : HUGE_VAL;
-}
+// One deadlock stalls its victims for deadlock_timeout, so one in this many timeouts costs about
+// fair_error.
+constexpr int least_deadlock_timeouts = 30;
 
 }
 
-double rate_between(const Sample& from, const Sample& to) {
-    return quotient(to.progress - from.progress, to_seconds(to.time - from.time));
-}
-
-StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, const Sample& start)
-    : workload_(workload), cluster_(cluster), samples_{start} {
+StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, double round)
+    : workload_(workload), cluster_(cluster), round_(round), may_deadlock_(may_deadlock(workload)) {
     for (const ClientGroup& group : workload.groups)
         last_start_ = std::max(last_start_, group.start.value_or(Duration::zero()));
 }
 
-bool StoppingRule::is_met() const {
-    const std::uint64_t accesses = samples_.back().accesses - samples_.front().accesses;
-    if (accesses < least_accesses) return false;
-    if (!has_seen_everything()) return accesses >= most_accesses;
-    return accesses >= enough_accesses || relative_error(samples_) < stable_error;
+bool StoppingRule::is_met(const Series& measured) {
+    const std::uint64_t effort = measured.effort();
+    // A look reads every backend's counters, and many looks would find a low error by chance.
+    if (effort < least_effort || measured.last().effort < next_look_) return false;
+    next_look_ = measured.last().effort + effort / 8;
+
+    if (effort >= most_effort) return true;
+    if (!has_seen_every_transaction(measured)) return false;
+    if (effort < great_effort && could_miss_deadlocks(measured)) return false;
+    const double error = measured.relative_error().value_or(0);
+    if (effort < usual_effort) return error < good_error;
+    return error < (effort < great_effort ? fair_error : rough_error) || !can_judge(measured);
 }
 
-bool StoppingRule::has_seen_everything() const {
-    if (samples_.back().time - samples_.front().time < least_time()) return false;
+std::string_view StoppingRule::doubt(const Series& measured) const {
+    if (!has_seen_every_transaction(measured))
+        return "the run ended before its rarest transaction was seen often, so its effect may be "
+               "missing; give a time with -T";
+    if (could_miss_deadlocks(measured))
+        return "these transactions may deadlock, and the run was too short to show how often; give "
+               "a time with -T";
+    return "";
+}
+
+bool StoppingRule::can_judge(const Series& measured) const {
+    return measured.transactions() >= least_rounds_to_judge * round_;
+}
+
+bool StoppingRule::has_seen_every_transaction(const Series& measured) const {
+    if (measured.time() < least_time()) return false;
     if (workload_.groups.size() == 1 && workload_.groups.front().mix.size() == 1) return true;
+
     for (std::uint32_t index = 0; index < workload_.groups.size(); ++index) {
         const std::vector<WeightedTransaction>& mix = workload_.groups[index].mix;
         double rarest = HUGE_VAL;
@@ -61,6 +73,19 @@ bool StoppingRule::has_seen_everything() const {
             return false;
     }
     return true;
+}
+
+// A deadlock needs two waits at once, so where none was seen it is far too rare to matter.
+bool StoppingRule::could_miss_deadlocks(const Series& measured) const {
+    const Settings& settings = cluster_.settings();
+    const Duration stall = settings.lock_timeout > Duration::zero()
+                               ? std::min(settings.lock_timeout, settings.deadlock_timeout)
+                               : settings.deadlock_timeout;
+    if (!may_deadlock_ || measured.time() >= least_deadlock_timeouts * stall) return false;
+    const WaitCounters waits = cluster_.totals().kernel.waits;
+    for (std::size_t event = 0; event < waits.size(); ++event)
+        if (wait_event_names[event].type == "Lock" && waits[event].count > 0) return true;
+    return false;
 }
 
 }

@@ -1,38 +1,38 @@
 #pragma once
 
+#include "sample.hpp"
+
 #include "pgcontend/backend/cluster.hpp"
 
 namespace pgcontend {
 
-// How far a modelled run has got.
-struct Sample {
-    Instant time;
-    double progress = 0; // Transactions, by all backends.
-    std::uint64_t accesses = 0;
-};
-
-double rate_between(const Sample& from, const Sample& to);
-
 // Says when a run whose length is not given has been measured for long enough.
 class StoppingRule {
 public:
-    // `start` is the end of warm-up.
-    StoppingRule(const Workload& workload, const Cluster& cluster, const Sample& start);
-
-    void add(const Sample& sample) { samples_.push_back(sample); }
+    // `round` is the number of transactions in which the average backend completes one.
+    StoppingRule(const Workload& workload, const Cluster& cluster, double round);
 
     // The rate is known well enough, or more effort is not worth it.
-    bool is_met() const;
-    // A rare transaction, such as DDL, may decide the outcome.
-    bool has_seen_everything() const;
+    bool is_met(const Series& measured);
+    // Why the rate may be off by more than its standard error, if something rare that could decide
+    // it has not been seen often. Otherwise empty.
+    std::string_view doubt(const Series& measured) const;
+    // Whether `measured` has enough rounds for its batches to be alike in a steady state.
+    bool can_judge(const Series& measured) const;
+
     // Until the last group has run for as long as it had to wait.
     Duration least_time() const { return 2 * last_start_; }
 
 private:
+    bool has_seen_every_transaction(const Series& measured) const;
+    bool could_miss_deadlocks(const Series& measured) const;
+
     const Workload& workload_;
     const Cluster& cluster_;
+    double round_;
+    bool may_deadlock_;
     Duration last_start_{};
-    std::vector<Sample> samples_;
+    std::uint64_t next_look_ = 0; // In effort.
 };
 
 }

@@ -14,8 +14,18 @@ constexpr std::array cause_keys{"none",      "unknown",    "lock_table",    "loc
 
 }
 
+bool Advice::is_confident() const {
+    return cannot_predict.empty() && !is_in_doubt() && agrees() && knows_work && !lock_table.leaks;
+}
+
+std::optional<std::uint32_t> Advice::max_locks_for_fast_path() const {
+    if (!sizing.smallest) return std::nullopt;
+    return std::max(*sizing.smallest, asked.max_locks_per_transaction);
+}
+
 bool Advice::keeps_up() const {
-    return rate > 0 && headroom >= least_gain && !advising::runs_out_of_locks(now);
+    return cannot_predict.empty() && rate > 0 && headroom >= least_gain &&
+           !advising::runs_out_of_locks(now);
 }
 
 bool Advice::agrees() const {
@@ -23,7 +33,8 @@ bool Advice::agrees() const {
 }
 
 std::string Advice::bottleneck() const {
-    if (keeps_up()) return "none";
+    // An all-clear speaks of the whole server, so it needs all of the traffic.
+    if (keeps_up() || limit.front() == Cause::none) return is_in_doubt() ? "unknown" : "none";
     std::string name;
     for (const Cause cause : limit)
         name +=

@@ -1,3 +1,4 @@
+#include "bounds.hpp"
 #include "cautions.hpp"
 #include "observed.hpp"
 #include "pgcontend/config/load.hpp"
@@ -34,8 +35,31 @@ bool one_does_most(const Change& change) {
     });
 }
 
+// Best first. Gains that are too close for the model to tell apart all count as the lowest of them,
+// and the easier change leads, so that chance does not decide the order.
 void rank(Changes& changes) {
+    constexpr double too_close = 1.04;
     std::ranges::stable_sort(changes, std::greater{}, gain_of);
+    for (auto first = changes.begin(); first != changes.end() && helps(*first);) {
+        const auto end = std::find_if(first, changes.end(), [&](const Change& change) {
+            return !helps(change) || gain_of(change) * too_close < gain_of(*first);
+        });
+        const double lowest = gain_of(end[-1]);
+        std::ranges::stable_sort(first, end, {}, &Change::cost_rank);
+        for (; first != end; ++first) {
+            first->remedy.gain = lowest;
+            if (auto& range = first->remedy.gain_range) (*range)[0] = std::min((*range)[0], lowest);
+        }
+    }
+}
+
+// Why the workload is too far from the server's traffic to predict anything. Empty if it is not.
+std::string too_little_seen(const Workload& workload) {
+    if (!workload.coverage) return "";
+    if (workload.coverage->share() < Coverage::most) return "Most of the traffic was not captured.";
+    if (workload.coverage->has(Gap::Kind::waiting))
+        return "Sessions on the server wait for locks, and this workload cannot show why.";
+    return "";
 }
 
 // Zero unless every working group has a rate.
@@ -48,33 +72,58 @@ double total_rate(const Workload& workload) {
     return rate;
 }
 
-Duration solve_work(const Settings& settings, const Machine& machine) {
+Duration solve_work(const Settings& settings, const Machine& machine, const Adapt& reading) {
     if (settings.single_client_tps == 0) return settings.work_per_transaction;
-    return work_beside(predict_bare_time({{machine, {settings}}}).front(), settings);
+    return work_beside(predict_bare_time({{machine, {settings}, reading}}).front(), settings);
 }
 
 class Adviser {
 public:
-    explicit Adviser(const Question& question)
-        : question_(question), settings_(question.settings), workload_(load_workload(settings_)) {}
+    // `reading` says how to take a workload that leaves room for doubt.
+    Adviser(const Question& question, Adapt reading)
+        : question_(question), reading_(std::move(reading)), settings_(question.settings),
+          workload_(load(settings_)) {}
 
     Advice advise() {
         settle_clients();
         study_locks();
         hold_work();
         run_baseline();
-
-        Changes singles = try_singles();
-        Changes pairs = try_pairs(singles);
-        const Changes crowds = try_more_clients();
-        rank_remedies(singles, pairs);
-        name_limit({&singles, &pairs, &crowds});
+        advice_.limit = {Cause::unknown};
+        advice_.cannot_predict = too_little_seen(workload_);
+        if (advice_.cannot_predict.empty() && !is_failing_for_good()) try_everything();
         conclude();
         return std::move(advice_);
     }
 
 private:
-    // A rate alone says nothing of the clients, and one could never fill the machine.
+    Workload load(const Settings& settings) const {
+        Workload workload = load_workload(settings);
+        reading_(workload);
+        return workload;
+    }
+
+    // No size of the lock table cures locks that pile up.
+    bool is_failing_for_good() {
+        if (!advice_.lock_table.leaks || !runs_out_of_locks(trials_->baseline())) return false;
+        advice_.limit = {Cause::lock_table};
+        Change release = make_change("release_locks", "release the session locks",
+                                     "a change to the application", {});
+        release.remedy.steps = {"call pg_advisory_unlock for each, or use pg_advisory_xact_lock"};
+        advice_.remedies = {release.remedy};
+        return true;
+    }
+
+    void try_everything() {
+        Changes singles = try_singles();
+        Changes pairs = try_pairs(singles);
+        const Changes crowds = try_more_clients();
+        rank_remedies(singles, pairs);
+        name_limit({&singles, &pairs, &crowds});
+    }
+
+    // With -R and no -c, use a client for each vCPU: the default of one client could never saturate
+    // the machine.
     void settle_clients() {
         if (working_clients(workload_) == 0)
             throw InputError(fmt::format("{}: no group runs a transaction, so there is nothing to "
@@ -86,7 +135,7 @@ private:
         if (settings_.is_given("max_connections"))
             clients = std::min(clients, settings_.max_connections);
         settings_ = with(settings_, "clients", std::to_string(clients), "advise");
-        workload_ = load_workload(settings_);
+        workload_ = load(settings_);
         advice_.cautions.push_back(
             fmt::format("{} clients are assumed; give your pool's size with -c", clients));
     }
@@ -96,7 +145,7 @@ private:
         advice_.lock_table = find_lock_table_limit(settings_, workload_);
         const Settings sized =
             settings_.release < 18 ? with(settings_, "design", "pg18") : settings_;
-        advice_.sizing = size_fast_path(sized, load_workload(sized));
+        advice_.sizing = size_fast_path(sized, load(sized));
     }
 
     Settings cured() const {
@@ -108,7 +157,8 @@ private:
 
     void hold_work() {
         const bool one_fails = advice_.lock_table.runs_out_at == 1u && advice_.lock_table.cure;
-        const Duration work = solve_work(one_fails ? cured() : settings_, question_.machine);
+        const Duration work =
+            solve_work(one_fails ? cured() : settings_, question_.machine, reading_);
         settings_ = with(settings_, "single_client_tps", "0", "advise");
         settings_.work_per_transaction = work;
         advice_.knows_work = work > Duration::zero() || has_timed_work(workload_);
@@ -116,13 +166,15 @@ private:
 
     // While transactions fail, nothing else matters: the other remedies start from the cure.
     void run_baseline() {
-        trials_.emplace(question_, settings_, advice_.rate > 0);
-        if (!runs_out_of_locks(trials_->baseline()) || !advice_.lock_table.cure) return;
+        trials_.emplace(question_, settings_, reading_, advice_.rate > 0);
+        if (!runs_out_of_locks(trials_->baseline()) || !advice_.lock_table.cure ||
+            advice_.lock_table.leaks)
+            return;
 
         failing_ = trials_->baseline();
         uncured_ = std::exchange(settings_, cured());
-        trials_.emplace(question_, settings_, advice_.rate > 0);
-        Remedy cure = raise_max_locks(*advice_.lock_table.cure).remedy;
+        trials_.emplace(question_, settings_, reading_, advice_.rate > 0);
+        Remedy cure = raise_max_locks(*advice_.lock_table.cure, *uncured_).remedy;
         cure.title += " to end the errors";
         if (failing_->tps() > 0) {
             cure.gain = trials_->baseline().tps() / failing_->tps();
@@ -146,7 +198,7 @@ private:
             else if (change.role != Change::Role::probe && !is_the_cure(change))
                 advice_.will_not_help.push_back(change.remedy);
         }
-        trials_->screen("remedies", changes);
+        trials_->screen("single remedies", changes);
         rank(changes);
 
         Changes best;
@@ -193,21 +245,22 @@ private:
     Changes try_more_clients() {
         const std::uint32_t clients = working_clients(workload_);
         const std::uint32_t threads = question_.machine.threads();
-        const bool some_pause =
-            std::ranges::any_of(workload_.groups, [&](const ClientGroup& group) {
-                return advice_.rate == 0 && group.think_time > Duration::zero();
-            });
-        if (clients >= threads && !some_pause) return {};
-
+        const std::uint32_t idle = workload_.clients() - clients;
+        const std::uint32_t room = max_modelled_backends - std::min(idle, max_modelled_backends);
         Changes crowds;
-        for (const std::uint32_t count : std::set{2 * clients, std::max(threads, 2 * clients)}) {
-            const std::uint32_t connections = workload_.clients() - clients + count;
+        for (const std::uint32_t count : std::set{std::min(2 * clients, room),
+                                                  std::min(std::max(threads, 2 * clients), room)}) {
+            if (count <= clients) continue;
+            // A pool grows with its clients, or it would be the limit that is measured.
+            const std::int64_t pool = std::int64_t{settings_.pool_size} * count / clients;
+            const std::int64_t backends = pool != 0 ? pool : idle + count;
             crowds.emplace_back().assignments = {
                 {"clients", std::int64_t{count}},
-                {"max_connections",
-                 std::int64_t{std::max(connections, settings_.max_connections)}}};
+                {"pool_size", pool},
+                {"max_connections", std::max<std::int64_t>(backends, settings_.max_connections)}};
         }
-        trials_->screen("more clients", crowds);
+        if (crowds.empty()) return {};
+        trials_->screen("runs with more clients", crowds);
         for (const Change& crowd : crowds)
             advice_.headroom = std::max(advice_.headroom, gain_of(crowd));
         crowds.front().removes = {Cause::none};
@@ -243,8 +296,10 @@ private:
     }
 
     void name_limit(std::initializer_list<const Changes*> tried) {
-        advice_.limit = {failing_ ? Cause::lock_table : Cause::unknown};
-        if (failing_) return;
+        if (failing_) {
+            advice_.limit = {Cause::lock_table};
+            return;
+        }
         for (const Changes* changes : tried) {
             for (const Change& change : *changes) {
                 if (change.removes.empty() || !helps(change) ||
@@ -263,15 +318,17 @@ private:
         advice_.range_over = trials_->range_over();
         if (advice_.rate > 0) advice_.headroom = advice_.capacity / advice_.rate;
         if (advice_.rate > 0 && advice_.headroom > 1) {
-            const Curve at_rate{question_.machine, {uncured_.value_or(settings_)}};
-            advice_.now = run_curves(question_, "at the rate", {at_rate}).front();
+            const Curve at_rate{question_.machine, {uncured_.value_or(settings_)}, reading_};
+            advice_.now = run_curves(question_, "runs at the rate", {at_rate}).front();
         }
-        advice_.comparisons = compare(question_.observed, advice_.now);
+        if (advice_.cannot_predict.empty())
+            advice_.comparisons = compare(question_.observed, advice_.now, advice_.rate);
         for (const auto& notes : {cautions_about(workload_), advice_.now.notes})
             advice_.cautions.insert(advice_.cautions.end(), notes.begin(), notes.end());
     }
 
     const Question& question_;
+    Adapt reading_;
     Settings settings_;
     Workload workload_;
     std::optional<Trials> trials_;
@@ -284,7 +341,17 @@ private:
 }
 
 Advice advise(const Question& question) {
-    Advice advice = Adviser(question).advise();
+    const Workload workload = load_workload(question.settings);
+    Workload least = workload;
+    prune_upper_bounds(least);
+
+    Advice advice = Adviser(question, prune_upper_bounds).advise();
+    if (least != workload && advice.cannot_predict.empty()) {
+        // A bound that may be hundreds of times too high is no evidence of an outage.
+        Question roomy = question;
+        roomy.settings = with(question.settings, "lock_table", "growing", "advise");
+        reconcile(advice, Adviser(roomy, [](Workload&) {}).advise());
+    }
     advice.asked = question.settings;
     advice.unreleased = question.unreleased;
     return advice;

@@ -4,6 +4,7 @@
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/workload/mix.hpp"
 #include "schema.hpp"
+#include "statements.hpp"
 #include "what_ifs.hpp"
 
 #include <fmt/format.h>
@@ -25,28 +26,12 @@ NamedValue number(std::string key, std::uint64_t value) {
     return {std::move(key), static_cast<std::int64_t>(value)};
 }
 
-std::string alter_system(const NamedValue& setting) {
-    const char* quote = std::holds_alternative<std::string>(setting.value) ? "'" : "";
-    return fmt::format("ALTER SYSTEM SET {0} = {1}{2}{1};", setting.key, quote,
-                       to_text(setting.value));
-}
-
-Change make(std::string key, std::string title, std::string cost, std::vector<NamedValue> settings,
-            std::vector<std::string> statements) {
-    Change change;
-    change.family = key;
-    change.remedy.keys = {std::move(key)};
-    change.remedy.title = std::move(title);
-    change.remedy.cost = std::move(cost);
-    change.remedy.statements = std::move(statements);
-    change.assignments = change.remedy.settings = std::move(settings);
-    return change;
-}
-
-// The settings only describe it; the model sees it through the steps.
-Change adapting(Change change, Adapt adapt) {
-    change.assignments.clear();
-    change.adapts = {std::move(adapt)};
+// One setting of the server's, which needs a restart.
+Change raise_setting(std::string key, const NamedValue& setting, const Settings& present) {
+    Change change = make_change(std::move(key), "raise " + setting.key, "a restart", {setting});
+    const std::vector<NamedValue> values = describe(present);
+    change.remedy.statements = {alter_system(setting)};
+    change.remedy.undo = {alter_system(*std::ranges::find(values, setting.key, &NamedValue::key))};
     return change;
 }
 
@@ -65,56 +50,89 @@ std::uint32_t advised_max_locks(const Situation& now) {
     return now.settings.max_locks_per_transaction;
 }
 
+Change upgrade(const char* key, unsigned release, std::uint32_t max_locks, const Situation& now) {
+    const bool is_raised = max_locks > now.settings.max_locks_per_transaction;
+    Change change = raise_max_locks(max_locks, now.settings);
+    Remedy& remedy = change.remedy;
+    remedy.keys = {key};
+    remedy.title = fmt::format("upgrade to PostgreSQL {}", release);
+    remedy.cost = "a major upgrade";
+    remedy.settings.insert(remedy.settings.begin(), word("design", fmt::format("pg{}", release)));
+    change.assignments = remedy.settings;
+    remedy.steps = {fmt::format("pg_upgrade to {}{}", release,
+                                is_raised ? ", then run the SQL on the new server and restart it"
+                                          : ", and carry max_locks_per_transaction over")};
+    if (!is_raised) remedy.statements = remedy.undo = remedy.cautions = {};
+    return change;
+}
+
+// 19's lock table cannot grow into spare memory, so the same value holds about half as many locks.
+Change upgrade_to_19(const Situation& now) {
+    constexpr std::uint32_t most = 1 << 30;
+    const std::uint32_t present = std::min(now.settings.max_locks_per_transaction, most / 2);
+    Change change = upgrade("pg19", 19, std::max(2 * present, advised_max_locks(now)), now);
+    change.remedy.cautions.insert(change.remedy.cautions.begin(),
+                                  "19 needs twice the max_locks_per_transaction for the same room");
+    change.role = Change::Role::unpaired; // It would only repeat the pairs of 18's fast path.
+    return change;
+}
+
 void add_fast_path(Changes& changes, const Situation& now) {
     const std::uint32_t value = advised_max_locks(now);
-    const bool is_raised = value > now.settings.max_locks_per_transaction;
-    const bool overflows = now.baseline.totals.kernel.locks.fastpath_overflows > 0;
-    Change raise = raise_max_locks(value);
-    if (now.settings.release < 18) {
-        Change upgrade = raise;
-        upgrade.remedy.keys = {"upgrade"};
-        upgrade.remedy.title = "upgrade to PostgreSQL 18";
-        upgrade.remedy.cost = "a major upgrade";
-        upgrade.remedy.settings.insert(upgrade.remedy.settings.begin(), word("design", "pg18"));
-        upgrade.assignments = upgrade.remedy.settings;
-        upgrade.remedy.statements = {"pg_upgrade to 18"};
-        if (is_raised)
-            append(upgrade.remedy.statements, raise.remedy.statements);
-        else
-            upgrade.remedy.cautions.clear();
-        changes.push_back(upgrade);
+    Change raise = raise_max_locks(value, now.settings);
+    if (now.settings.release < 18)
         raise.remedy.reason = "before 18 it does not enlarge the fast path";
-    } else if (!overflows) {
+    else if (now.baseline.totals.kernel.locks.fastpath_overflows == 0)
         raise.remedy.reason = "no lock overflows the fast path";
-    } else if (!is_raised) {
+    else if (value == now.settings.max_locks_per_transaction)
         raise.remedy.reason = "no value puts more locks on the fast path";
-    }
     changes.push_back(raise);
 }
 
-void add_plans(Changes& changes, const Situation& now) {
-    const auto force = [](const std::string& kind) {
-        const NamedValue mode = word("plan_cache_mode", "force_" + kind + "_plan");
-        Change change = make(kind + "_plans", "force " + kind + " plans", "no restart", {mode},
-                             {fmt::format("SET plan_cache_mode = force_{}_plan;", kind)});
-        change.family = "plans";
-        if (kind == "generic")
-            change.remedy.cautions = {"one plan must then suit every value of the parameters"};
-        return change;
-    };
-    Change prepare =
-        make("prepare", "use prepared statements", "a change to the application",
-             {word("protocol", "prepared")},
-             {"PREPARE each statement once, or turn on the driver's prepared statements"});
-    prepare.family = "plans";
+void add_upgrades(Changes& changes, const Situation& now) {
+    if (now.settings.release < 18)
+        changes.push_back(upgrade("upgrade", 18, advised_max_locks(now), now));
+    if (now.settings.release < 19) changes.push_back(upgrade_to_19(now));
+}
 
+constexpr const char* prepared_behind_pooler =
+    "behind PgBouncer in transaction mode, that needs 1.21 or later and max_prepared_statements "
+    "above 0, such as 200; SQL's own PREPARE does not work there";
+
+Change force_plans(const std::string& kind, const Settings& present) {
+    const std::string mode = "force_" + kind + "_plan";
+    const auto set = [](const std::string& value) {
+        return fmt::format("ALTER ROLE CURRENT_USER SET plan_cache_mode = {};", value);
+    };
+    Change change = make_change(kind + "_plans", "force " + kind + " plans", "no restart",
+                                {word("plan_cache_mode", mode)});
+    change.family = "plans";
+    change.remedy.statements = {set(mode)};
+    change.remedy.undo = {present.plan_cache_mode == PlanCacheMode::automatic
+                              ? "ALTER ROLE CURRENT_USER RESET plan_cache_mode;"
+                              : set(setting_text(present, "plan_cache_mode"))};
+    change.remedy.steps = {"run the SQL as the application's role, or put its name in; then have "
+                           "the application and any pooler reconnect"};
+    if (kind == "generic")
+        change.remedy.cautions = {"one plan must then suit every value of the parameters"};
+    return change;
+}
+
+void add_plans(Changes& changes, const Situation& now) {
+    const Change generic = force_plans("generic", now.settings);
+    const Change custom = force_plans("custom", now.settings);
+    Change prepare = make_change("prepare", "use prepared statements",
+                                 "a change to the application", {word("protocol", "prepared")});
+    prepare.remedy.steps = {"turn on the driver's prepared statements, as with pgJDBC's "
+                            "prepareThreshold or psycopg's prepare_threshold",
+                            prepared_behind_pooler};
+    prepare.family = "plans";
     if (now.settings.workload_file.empty() && now.settings.protocol == Protocol::simple) {
         changes.push_back(prepare);
     } else if (now.settings.workload_file.empty()) {
-        append(changes, {force("generic"), force("custom")});
+        append(changes, {generic, custom});
     } else if (has_both_plans(now.workload)) {
-        append(changes, {adapting(force("generic"), use_generic_plans),
-                         adapting(force("custom"), use_custom_plans)});
+        append(changes, {adapting(generic, use_generic_plans), adapting(custom, use_custom_plans)});
     } else {
         prepare.remedy.cautions = {"an estimate; capture with -M prepared to be sure"};
         Workload prepared = now.workload;
@@ -126,23 +144,7 @@ void add_plans(Changes& changes, const Situation& now) {
 }
 
 void add_indexes(Changes& changes, const Situation& now) {
-    const std::vector<std::uint32_t> indexes = unscanned_indexes(now.workload);
-    Change drop = make("drop_indexes", "drop unscanned indexes", "a schema change",
-                       {number("drop_indexes", indexes.size())}, {});
-    drop.remedy.cautions = {"first check that no constraint or other query needs them"};
-    const Schema schema(now.workload);
-    std::set<std::uint32_t> wholes;
-    for (const std::uint32_t index : indexes)
-        wholes.insert(schema.whole_index(index));
-    for (const std::uint32_t index : wholes)
-        drop.remedy.statements.push_back(
-            fmt::format("DROP INDEX {};", quote_relation(now.workload.relations[index].name)));
-    if (std::ranges::any_of(wholes,
-                            [&](auto index) { return schema.partition(index).has_value(); }))
-        drop.remedy.cautions.emplace_back(
-            "where one belongs to a partitioned index, drop that instead");
-    if (indexes.empty()) drop.remedy.reason = "none is locked needlessly";
-    changes.push_back(adapting(drop, drop_unscanned_indexes));
+    append(changes, index_changes(now.workload));
 }
 
 void add_partitions(Changes& changes, const Situation& now) {
@@ -153,14 +155,14 @@ void add_partitions(Changes& changes, const Situation& now) {
     if (partitions < 2) return;
 
     const std::uint32_t half = (partitions + 1) / 2;
-    Change fewer = make("fewer_partitions", "halve the partitions", "rewriting the table",
-                        {number("partitions", half)},
-                        {fmt::format("merge the {} partitions into {}", partitions, half)});
+    Change fewer = make_change("fewer_partitions", "halve the partitions", "rewriting the table",
+                               {number("partitions", half)});
+    fewer.remedy.steps = {fmt::format("merge the {} partitions into {}", partitions, half)};
     if (now.settings.workload_file.empty()) return changes.push_back(fewer);
 
-    Change prune =
-        make("prune", "prune partitions when planning", "a change to the queries",
-             {{"prune_partitions", true}}, {"add a condition on the partition key: AND key = $1"});
+    Change prune = make_change("prune", "prune partitions when planning", "a change to the queries",
+                               {{"prune_partitions", true}});
+    prune.remedy.steps = {"add a condition on the partition key: AND key = $1"};
     prune.role = Change::Role::unpaired; // A reused plan would undo it.
     prune.remedy.cautions = {"only where a query needs one partition"};
     append(changes, {adapting(fewer, halve_partitions), adapting(prune, prune_partitions)});
@@ -168,11 +170,19 @@ void add_partitions(Changes& changes, const Situation& now) {
 
 void add_pools(Changes& changes, const Situation& now) {
     const std::uint32_t threads = now.question.machine.threads();
-    const auto pool = [](std::uint32_t size) {
-        return make(
-            "pool", "use a smaller pool", "a transaction pooler, where clients queue",
-            {number("pool_size", size)},
-            {fmt::format("PgBouncer: pool_mode = transaction, default_pool_size = {}", size)});
+    const auto pool = [&](std::uint32_t size) {
+        Change change =
+            make_change("pool", "use a smaller pool", "a transaction pooler, where clients queue",
+                        {number("pool_size", size)});
+        change.remedy.steps = {fmt::format(
+            "in PgBouncer: pool_mode = transaction, default_pool_size = {0}, max_db_connections = "
+            "{0}, max_client_conn of at least {1}, and max_prepared_statements = 200 for the "
+            "driver's prepared statements",
+            size, now.workload.clients())};
+        change.remedy.cautions = {
+            "transaction pooling breaks SET, LISTEN, SQL's PREPARE, session advisory locks, WITH "
+            "HOLD cursors and temporary tables that outlive a transaction"};
+        return change;
     };
     const bool needs_own_session = any_step_run(now.workload, [](const Step& step) {
         const auto* lock = std::get_if<step::Lock>(&step);
@@ -193,14 +203,20 @@ void add_process(Changes& changes, const Situation& now) {
     const KernelCounters& counted = now.baseline.totals.kernel;
     const Settings defaults;
     Change malloc =
-        make("malloc", "tune malloc",
-             fmt::format("a restart; each backend keeps up to {} more",
-                         format_bytes(std::uint64_t{defaults.malloc_top_pad} * 1024)),
-             {word("allocator", "glibc_tuned")},
-             {fmt::format(
-                 "export MALLOC_TOP_PAD_={} MALLOC_MMAP_THRESHOLD_={} MALLOC_TRIM_THRESHOLD_={}",
-                 defaults.malloc_top_pad * 1024, defaults.malloc_mmap_threshold * 1024,
-                 defaults.malloc_trim_threshold * 1024)});
+        make_change("malloc", "tune malloc",
+                    fmt::format("a restart; each backend keeps up to {} more",
+                                format_bytes(std::uint64_t{defaults.malloc_top_pad} * 1024)),
+                    {word("allocator", "glibc_tuned")});
+    malloc.remedy.steps = {
+        fmt::format("give the postmaster MALLOC_TOP_PAD_={} MALLOC_MMAP_THRESHOLD_={} "
+                    "MALLOC_TRIM_THRESHOLD_={}",
+                    defaults.malloc_top_pad * 1024, defaults.malloc_mmap_threshold * 1024,
+                    defaults.malloc_trim_threshold * 1024),
+        "under systemd: systemctl edit the server's unit, and put them after Environment= in "
+        "[Service]",
+        "on Debian and Ubuntu, pg_ctlcluster clears the environment: put each on a line of "
+        "/etc/postgresql/VERSION/CLUSTER/environment instead",
+        "then stop and start the server; a managed service does not allow this"};
     malloc.removes = {Cause::malloc};
     if (now.settings.allocator == AllocatorKind::glibc_tuned)
         malloc.remedy.reason = "it is tuned already";
@@ -213,14 +229,16 @@ void add_process(Changes& changes, const Situation& now) {
         now.settings.pool_size > 0 ? working_tenants(now.workload).size() : 1;
     constexpr std::uint64_t other_files = 100;
     constexpr std::uint64_t most_files = 1 << 20; // Linux's default fs.nr_open.
-    const NamedValue limit = number(
-        "max_files_per_process",
-        std::min(std::bit_ceil(schemas * now.workload.relations.size() + other_files), most_files));
-    Change files = make("max_files", "raise max_files_per_process", "a restart", {limit},
-                        {alter_system(limit)});
+    const std::uint64_t wanted =
+        std::min(std::bit_ceil(schemas * now.workload.relations.size() + other_files), most_files);
+    Change files =
+        raise_setting("max_files", number("max_files_per_process", wanted), now.settings);
     files.remedy.cautions = {"the server's ulimit -n must allow as many"};
     files.removes = {Cause::file_opens};
-    if (counted.files.opens == 0) files.remedy.reason = "no file is reopened";
+    if (counted.files.opens == 0)
+        files.remedy.reason = "no file is reopened";
+    else if (wanted <= now.settings.max_files_per_process)
+        files.remedy.reason = "every file fits already";
     changes.push_back(files);
 }
 
@@ -234,8 +252,7 @@ void add_buffers(Changes& changes, const Situation& now) {
     const std::uint64_t wanted = std::min(std::bit_ceil(pages), most);
 
     const NamedValue size = word("shared_buffers", format_bytes(wanted * page_bytes));
-    Change buffers =
-        make("shared_buffers", "raise shared_buffers", "a restart", {size}, {alter_system(size)});
+    Change buffers = raise_setting("shared_buffers", size, now.settings);
     buffers.removes = {Cause::buffer_misses};
     if (wanted <= current || now.baseline.hit_ratio() == 1)
         buffers.remedy.reason = "the pages read fit already";
@@ -248,8 +265,9 @@ void add_buffers(Changes& changes, const Situation& now) {
 void add_cores(Changes& changes, const Situation& now) {
     const Machine& machine = now.question.machine;
     const std::uint32_t vcpus = 2 * machine.threads();
-    Change cores = make("cores", "double the cores", "a larger machine", {number("vcpus", vcpus)},
-                        {fmt::format("move from {} vCPUs to {}", machine.threads(), vcpus)});
+    Change cores =
+        make_change("cores", "double the cores", "a larger machine", {number("vcpus", vcpus)});
+    cores.remedy.steps = {fmt::format("move from {} vCPUs to {}", machine.threads(), vcpus)};
     cores.assignments.clear();
     cores.role = Change::Role::unpaired; // Cores come after the software is fixed.
     cores.removes = {Cause::cpu};
@@ -265,10 +283,9 @@ void add_unreleased(Changes& changes, const Situation& now) {
     const auto patch = [&](const char* key, const char* family, const char* title,
                            std::vector<NamedValue> settings) {
         changes.push_back(
-            make(key, title, "a PostgreSQL that is not released", std::move(settings), {}));
+            make_change(key, title, "a PostgreSQL that is not released", std::move(settings)));
         changes.back().family = family;
     };
-    patch("pg19", "fast_path", "run PostgreSQL 19", {word("design", "pg19"), max_locks});
     patch("next", "fast_path", "build the design \"next\"", {word("design", "next"), max_locks});
     patch("lock_partitions", "fast_path", "build with 128 lock partitions",
           {number("lock_partitions", 128)});
@@ -277,7 +294,7 @@ void add_unreleased(Changes& changes, const Situation& now) {
 
 void add_probes(Changes& changes, const Situation& now) {
     const auto probe = [&](const char* key, Cause cause, Adapt adapt) {
-        changes.push_back(adapting(make(key, key, "", {}, {}), std::move(adapt)));
+        changes.push_back(adapting(make_change(key, key, "", {}), std::move(adapt)));
         changes.back().role = Change::Role::probe;
         changes.back().removes = {cause};
     };
@@ -298,10 +315,25 @@ void add_probes(Changes& changes, const Situation& now) {
 
 }
 
-Change raise_max_locks(std::uint32_t value) {
-    const NamedValue setting = number("max_locks_per_transaction", value);
-    Change change = make("max_locks", "raise max_locks_per_transaction", "a restart", {setting},
-                         {alter_system(setting)});
+Change make_change(std::string key, std::string title, std::string cost,
+                   std::vector<NamedValue> settings) {
+    Change change;
+    change.family = key;
+    change.remedy.keys = {std::move(key)};
+    change.remedy.title = std::move(title);
+    change.remedy.cost = std::move(cost);
+    change.assignments = change.remedy.settings = std::move(settings);
+    return change;
+}
+
+Change adapting(Change change, Adapt adapt) {
+    change.assignments.clear();
+    change.adapts = {std::move(adapt)};
+    return change;
+}
+
+Change raise_max_locks(std::uint32_t value, const Settings& present) {
+    Change change = raise_setting("max_locks", number("max_locks_per_transaction", value), present);
     change.remedy.cautions = {"raise max_locks_per_transaction on standbys first"};
     change.family = "fast_path";
     change.removes = {Cause::lock_manager};
@@ -310,10 +342,12 @@ Change raise_max_locks(std::uint32_t value) {
 
 std::vector<Change> changes_for(const Situation& situation) {
     Changes changes;
-    for (const auto add : {add_fast_path, add_plans, add_indexes, add_partitions, add_pools,
-                           add_process, add_buffers, add_cores, add_probes})
+    for (const auto add : {add_fast_path, add_process, add_buffers, add_plans, add_indexes,
+                           add_pools, add_upgrades, add_partitions, add_cores, add_probes})
         add(changes, situation);
     if (situation.question.unreleased) add_unreleased(changes, situation);
+    for (std::size_t rank = 0; Change & change : changes)
+        change.cost_rank = ++rank;
     return changes;
 }
 
@@ -329,8 +363,11 @@ Change both(const Change& first, const Change& second) {
     append(remedy.keys, second.remedy.keys);
     append(remedy.settings, second.remedy.settings);
     append(remedy.statements, second.remedy.statements);
+    append(remedy.undo, second.remedy.undo);
+    append(remedy.steps, second.remedy.steps);
     append(remedy.cautions, second.remedy.cautions);
     remedy.gains_alone = {first.remedy.gain.value_or(0), second.remedy.gain.value_or(0)};
+    pair.cost_rank += second.cost_rank;
     append(pair.assignments, second.assignments);
     append(pair.adapts, second.adapts);
     append(pair.removes, second.removes);

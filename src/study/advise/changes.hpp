@@ -14,8 +14,9 @@ struct Change {
         probe,    // Nothing that a DBA could do. It only tests a cause.
     };
 
-    Remedy remedy;           // With a `reason` if it plainly cannot help.
-    std::string family = {}; // Two of one family are never paired.
+    Remedy remedy;             // With a `reason` if it plainly cannot help.
+    std::string family = {};   // Two of one family are never paired.
+    std::size_t cost_rank = 0; // Decides between equal gains: the lower, the easier.
     Role role = Role::remedy;
     std::vector<Cause> removes = {};
 
@@ -32,10 +33,18 @@ struct Situation {
     const FastPathSizing& sizing;
 };
 
-// Of those that share a key, such as the sizes of a pool, only the best is to be kept.
+// The cheapest to make come first. Of those that share a key, such as the sizes of a pool, only the
+// best is to be kept.
 std::vector<Change> changes_for(const Situation& situation);
 
-Change raise_max_locks(std::uint32_t value);
+// `key` is its name in the JSON.
+Change make_change(std::string key, std::string title, std::string cost,
+                   std::vector<NamedValue> settings);
+// The settings then only describe it; the model sees it through the steps.
+Change adapting(Change change, Adapt adapt);
+
+std::vector<Change> index_changes(const Workload& workload);
+Change raise_max_locks(std::uint32_t value, const Settings& present);
 Change both(const Change& first, const Change& second);
 
 }

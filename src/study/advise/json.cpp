@@ -17,6 +17,8 @@ Json json_of(const Remedy& remedy) {
     if (!remedy.gains_alone.empty()) json["gains_alone"] = remedy.gains_alone;
     json["cost"] = remedy.cost;
     json["statements"] = remedy.statements;
+    json["undo"] = remedy.undo;
+    json["steps"] = remedy.steps;
     json["cautions"] = remedy.cautions;
     return json;
 }
@@ -25,7 +27,8 @@ Json json_of(const Comparison& comparison) {
     return {{"figure", comparison.figure},
             {"observed", comparison.observed},
             {"modelled", comparison.modelled},
-            {"agrees", comparison.agrees}};
+            {"agrees", comparison.agrees},
+            {"is_evidence", comparison.is_evidence}};
 }
 
 Json json_of(const Overflow& overflow) {
@@ -51,6 +54,9 @@ Json array_of(const std::vector<T>& items) {
 
 std::string render_json(const Advice& advice) {
     const LockTableLimit& table = advice.lock_table;
+    const auto predicted = [&](double figure) {
+        return advice.cannot_predict.empty() ? Json(figure) : Json();
+    };
     const Json json{
         {"format", output_format},
         {"engine", "model"},
@@ -58,21 +64,24 @@ std::string render_json(const Advice& advice) {
         {"machine", advice.now.prediction->machine},
         {"clients", advice.now.clients()},
         {"confident", advice.is_confident()},
+        {"coverage", advice.now.coverage ? json_of(*advice.now.coverage) : Json()},
+        {"cannot_predict", advice.cannot_predict.empty() ? Json() : Json(advice.cannot_predict)},
         {"observed", array_of(advice.comparisons)},
         {"bottleneck", advice.bottleneck()},
-        {"tps", advice.now.tps()},
-        {"capacity_tps", advice.capacity},
-        {"headroom", advice.headroom},
+        {"tps", predicted(advice.now.tps())},
+        {"capacity_tps", predicted(advice.capacity)},
+        {"headroom", predicted(advice.headroom)},
         {"overflow", array_of(advice.overflows)},
         {"remedies", array_of(advice.remedies)},
         {"will_not_help", array_of(advice.will_not_help)},
         {"range_over", advice.range_over},
-        {"smallest_max_locks_per_transaction", or_null(advice.sizing.smallest)},
+        {"smallest_max_locks_per_transaction", or_null(advice.max_locks_for_fast_path())},
         {"lock_table",
          {{"transaction", table.transaction},
           {"max_connections", table.max_connections},
           {"runs_out_at_clients", or_null(table.runs_out_at)},
-          {"max_locks_per_transaction", or_null(table.cure)}}},
+          {"max_locks_per_transaction", or_null(table.cure)},
+          {"runs_out_again_at_clients", or_null(table.runs_out_again_at)}}},
         {"cautions", advice.cautions},
         {"unreleased", advice.unreleased},
         {"settings", json_object(describe(advice.asked))},

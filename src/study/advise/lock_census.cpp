@@ -92,10 +92,30 @@ struct Refusal {
     bool out_of_memory;
 };
 
+// The lock table's two halves share its spare memory, and keep what they have taken until a
+// restart. So one session that fills it with locks of its own leaves far less room for shared ones.
+void overflow_once(Cluster& cluster) {
+    Session session(cluster, 0);
+    session.locks.begin_transaction();
+    for (std::uint64_t key = 0;
+         session.locks.acquire({LockTag::advisory(key)}) == LockResult::granted; ++key) {
+    }
+    session.locks.release_all(Ending::disconnect);
+}
+
+enum class History : std::uint8_t { fresh, overflowed };
+
 std::optional<Refusal> fill(const Settings& settings, const Workload& workload, const Peak& peak,
-                            std::uint32_t sessions) {
+                            std::uint32_t sessions, History history) {
+    // Half of the nominal size is set aside at start-up, and no history takes that away.
+    const std::uint64_t nominal =
+        std::uint64_t{settings.max_locks_per_transaction} * settings.max_backends();
+    if (std::uint64_t{sessions} * peak.locks < nominal / 2 && history == History::overflowed)
+        return std::nullopt;
     AnonymousCluster cluster(for_locks_alone(settings),
                              {.clients = sessions, .backends = sessions});
+    if (history == History::overflowed && settings.lock_table == LockTableKind::budgeted)
+        overflow_once(cluster);
     Random random(settings.seed);
     std::deque<Holder> holders;
     for (Slot slot = 0; slot < sessions; ++slot) {
@@ -128,18 +148,23 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
         limit.transaction = workload.transactions[number].name;
     }
 
-    const auto refusal = fill(settings, workload, largest, settings.max_connections);
+    const auto fill_all = [&](History history) {
+        return fill(settings, workload, largest, settings.max_connections, history);
+    };
+    const auto refusal = fill_all(History::fresh);
+    if (refusal && refusal->out_of_memory) limit.runs_out_at = refusal->session;
+    const auto again = fill_all(History::overflowed);
+    if (again && again->out_of_memory) limit.runs_out_again_at = again->session;
     limit.conflicts = refusal && !refusal->out_of_memory;
-    if (!refusal || limit.conflicts) return limit;
-    limit.runs_out_at = refusal->session;
+    if (!limit.runs_out_again_at) return limit;
 
-    limit.cure_clients = refusal->session <= backends ? backends : settings.max_connections;
+    limit.cure_clients = *limit.runs_out_again_at <= backends ? backends : settings.max_connections;
     for (std::uint32_t value = std::bit_ceil(settings.max_locks_per_transaction + 1);
          value <= largest_cure && !limit.cure; value *= 2) {
         Settings raised = with(given, "max_locks_per_transaction", std::to_string(value));
         raised.max_connections = settings.max_connections;
         raised.max_locks_per_transaction = static_cast<std::uint32_t>(value * cure_margin);
-        const auto still = fill(raised, workload, largest, limit.cure_clients);
+        const auto still = fill(raised, workload, largest, limit.cure_clients, History::overflowed);
         if (!still || !still->out_of_memory) limit.cure = value;
     }
     return limit;

@@ -21,17 +21,22 @@ double wait_share(const Result& result, std::size_t event) {
 
 }
 
-std::vector<Comparison> compare(const Observed& observed, const Result& modelled) {
+std::vector<Comparison> compare(const Observed& observed, const Result& modelled, double rate) {
     const auto& activities = modelled.prediction->time_shares;
     double waiting = 0;
     for (std::size_t event = 0; event < wait_event_names.size(); ++event)
         waiting += wait_share(modelled, event);
-    // A woken backend that has no CPU yet is counted both ways.
-    const double active = std::min(std::reduce(activities.begin(), activities.end(), waiting), 1.0);
+    const double active = std::reduce(activities.begin(), activities.end(), waiting);
 
     std::vector<Comparison> comparisons;
-    if (const auto seen = observed.tps)
-        comparisons.push_back({"tps", *seen, modelled.tps(), is_near(*seen, modelled.tps())});
+    if (const auto seen = observed.tps) {
+        // Any model that keeps up gives the rate, so then only a failure to keep up says anything.
+        const auto keeps_up = [&](double tps) { return rate > 0 && tps > rate / least_gain; };
+        const double tps = modelled.tps();
+        comparisons.push_back({"tps", *seen, tps,
+                               is_near(*seen, tps) && (!keeps_up(*seen) || keeps_up(tps)),
+                               !keeps_up(*seen) || !keeps_up(tps)});
+    }
     if (const auto seen = observed.active_sessions) {
         const double sessions = active * modelled.backends;
         comparisons.push_back(

@@ -5,7 +5,8 @@
 
 namespace pgcontend::advising {
 
-std::vector<Comparison> compare(const Observed& observed, const Result& modelled);
+// `rate` is what the clients ask for, or zero.
+std::vector<Comparison> compare(const Observed& observed, const Result& modelled, double rate);
 
 // The event with the largest share of the backends' time, leaving out idleness.
 std::size_t top_wait(const Result& result);

@@ -30,12 +30,4 @@ std::optional<std::uint32_t> Schema::partition(std::uint32_t relation) const {
     return partition(*above);
 }
 
-std::string quote_relation(std::string_view name) {
-    const std::size_t dot = name.find('.');
-    std::string quoted = "\"";
-    for (std::size_t i = 0; i < name.size(); ++i)
-        quoted += i == dot ? "\".\"" : name[i] == '"' ? "\"\"" : name.substr(i, 1);
-    return quoted + '"';
-}
-
 }

@@ -23,7 +23,4 @@ private:
     std::unordered_map<Oid, std::uint32_t> places_;
 };
 
-// NAME or SCHEMA.NAME, as a capture writes them, with each part in double quotes.
-std::string quote_relation(std::string_view name);
-
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t width = 100;
 constexpr std::size_t remedies_in_full = 4;
-constexpr std::size_t statements_shown = 3;
+constexpr std::size_t statements_shown = 8;
 constexpr std::size_t names_shown = 3;
 
 // Indexed by Cause.
@@ -46,6 +46,7 @@ std::string listed(std::vector<std::string> items, std::size_t most, std::string
 std::string trust(const Advice& advice) {
     std::vector<std::string> figures;
     for (const Comparison& one : advice.comparisons) {
+        if (!one.is_evidence) continue;
         const bool is_share = one.figure == "waiting_share";
         const double scale = is_share ? 100 : 1;
         figures.push_back(fmt::format("{0} {1:.{4}f}{3} observed, {2:.{4}f}{3} modelled",
@@ -57,24 +58,33 @@ std::string trust(const Advice& advice) {
                                       one.figure == "active_sessions" ? 1 : 0));
     }
     std::string text;
+    if (advice.now.coverage) text = paragraph(summary(*advice.now.coverage));
+    if (!advice.cannot_predict.empty())
+        return text + paragraph(advice.cannot_predict + " So nothing is predicted.");
+    if (advice.is_in_doubt())
+        text +=
+            paragraph("What is missing could change the answer, which holds only for the rest.");
     if (!advice.agrees())
-        text = paragraph(fmt::format(
+        text += paragraph(fmt::format(
             "The model does NOT reproduce what you see: {}. Something else may limit the server, "
             "so take what follows as guesses.",
             fmt::join(figures, "; ")));
     else if (!figures.empty())
-        text = paragraph(
+        text += paragraph(
             fmt::format("The model reproduces what you see: {}.", fmt::join(figures, "; ")));
+    if (figures.size() < advice.comparisons.size())
+        text += paragraph("The observed tps is only the rate that was asked for, so it confirms "
+                          "nothing; give --observed-active too.");
     if (!advice.knows_work)
         text += paragraph("The queries' own time is unknown, so contention is overstated and what "
                           "follows is a guess. Give --set single_client_tps=N.");
     if (advice.lock_table.leaks)
-        text += paragraph("Session locks pile up, so there is no steady rate and what follows is a "
-                          "guess. Release them first.");
+        text += paragraph("Session locks pile up from one transaction to the next.");
     return text;
 }
 
 std::string diagnosis(const Advice& advice) {
+    if (!advice.cannot_predict.empty()) return "";
     const Result& now = advice.now;
     std::string text = paragraph(
         fmt::format("Modelled: {}; {} clients on {}, PostgreSQL {}: {:.0f} tps.", now.workload,
@@ -82,10 +92,12 @@ std::string diagnosis(const Advice& advice) {
     std::vector<std::string> causes;
     for (const Cause cause : advice.limit)
         causes.emplace_back(cause_texts[static_cast<std::size_t>(cause)]);
+    const char* const scope = advice.is_in_doubt() ? " in what was captured" : "";
+    if (advice.is_in_doubt() && advice.limit.front() == Cause::none)
+        causes = {"none, but the rest is not known"};
     std::string limit =
-        fmt::format("{}: {}.",
-                    advice.keeps_up() ? "Bottleneck: none at this rate. The first limit would be"
-                                      : "Bottleneck",
+        fmt::format("Bottleneck{}: {}{}.", scope,
+                    advice.keeps_up() ? "none at this rate. The first limit would be " : "",
                     fmt::join(causes, " and "));
     if (causes.size() > 1) limit += " They must be fixed together.";
     if (advice.gain_without_limit && advice.limit.front() != Cause::none)
@@ -124,6 +136,17 @@ std::string overflows(const Advice& advice) {
     return paragraph("Overflow: " + listed(statements, names_shown, "; ") + ".");
 }
 
+// A statement stays on one line, so that it can be pasted.
+std::string sql(const std::vector<std::string>& statements) {
+    std::string text;
+    for (std::size_t i = 0; i < std::min(statements.size(), statements_shown); ++i)
+        text += fmt::format("      {}\n", printable(statements[i]));
+    if (statements.size() > statements_shown)
+        text += fmt::format("      -- and {} more, which --json lists\n",
+                            statements.size() - statements_shown);
+    return text;
+}
+
 std::string in_full(const Remedy& remedy, std::size_t rank) {
     std::string text = fmt::format("{}. {}", rank, remedy.title);
     if (remedy.gain)
@@ -133,18 +156,18 @@ std::string in_full(const Remedy& remedy, std::size_t rank) {
         text += fmt::format("; alone, {} and {}", times(remedy.gains_alone[0]),
                             times(remedy.gains_alone[1]));
     text = paragraph(text);
-    const std::size_t count = remedy.statements.size();
-    for (std::size_t i = 0; i < std::min(count, statements_shown); ++i)
-        text += fmt::format("      {}\n", printable(remedy.statements[i]));
-    if (count > statements_shown)
-        text += fmt::format("      and {} more, which --json lists\n", count - statements_shown);
+    for (const std::string& step : remedy.steps)
+        text += paragraph("- " + step, 4);
+    text += sql(remedy.statements);
+    if (!remedy.undo.empty()) text += "    To undo it:\n" + sql(remedy.undo);
     std::string cost = "Cost: " + remedy.cost + ".";
     if (!remedy.cautions.empty())
         cost += fmt::format(" Note: {}.", fmt::join(remedy.cautions, "; "));
-    return text + paragraph(cost, 6);
+    return text + paragraph(cost, 4);
 }
 
 std::string remedies(const Advice& advice) {
+    if (!advice.cannot_predict.empty() && advice.remedies.empty()) return "";
     std::string text = "No remedy gains 10% or more.\n";
     if (!advice.remedies.empty())
         text = fmt::format("{}, with the gain in {} (range over {}):\n",
@@ -167,6 +190,7 @@ std::string remedies(const Advice& advice) {
     for (const Remedy& remedy : advice.will_not_help)
         useless.push_back(fmt::format("{} ({})", remedy.title,
                                       remedy.gain ? times(*remedy.gain) : remedy.reason));
+    if (useless.empty()) return text;
     return text +
            paragraph(fmt::format("Will not help{}: {}.", advice.limit.size() > 1 ? " alone" : "",
                                  fmt::join(useless, "; ")));
@@ -175,6 +199,10 @@ std::string remedies(const Advice& advice) {
 std::string fast_path_size(const Advice& advice) {
     const FastPathSizing& sizing = advice.sizing;
     const char* where = advice.now.settings.release < 18 ? " on 18" : "";
+    if (const std::uint32_t present = advice.asked.max_locks_per_transaction;
+        advice.max_locks_for_fast_path() == present)
+        return fmt::format("the present max_locks_per_transaction of {} leaves no overflow{}",
+                           present, where);
     if (sizing.smallest)
         return fmt::format("the smallest max_locks_per_transaction with no overflow{} is {}", where,
                            *sizing.smallest);
@@ -187,18 +215,23 @@ std::string sizes(const Advice& advice) {
     const std::string text = paragraph("Fast path: " + fast_path_size(advice) + '.');
 
     const LockTableLimit& table = advice.lock_table;
-    if (table.conflicts)
+    if (table.leaks && !table.runs_out_at)
+        return text + "Lock table: it may fill with session locks that are never released.\n";
+    if (table.conflicts && !table.runs_out_again_at)
         return text + paragraph(fmt::format("Lock table: clients of {} wait for each other before "
                                             "they fill it.",
                                             table.transaction));
-    if (!table.runs_out_at && table.leaks)
-        return text + "Lock table: it may fill with session locks that are never released.\n";
-    if (!table.runs_out_at)
-        return text + fmt::format("Lock table: it has room for all {} connections.\n",
-                                  table.max_connections);
     std::string line =
-        fmt::format("Lock table: \"out of shared memory\" at {} clients in {} at once.",
-                    *table.runs_out_at, table.transaction);
+        table.runs_out_at
+            ? fmt::format("Lock table: \"out of shared memory\" at {} clients in {} at once.",
+                          *table.runs_out_at, table.transaction)
+            : fmt::format("Lock table: it has room for all {} connections{}.",
+                          table.max_connections,
+                          advice.is_in_doubt() ? ", running what was captured" : "");
+    if (table.runs_out_again_at != table.runs_out_at && table.runs_out_again_at)
+        line +=
+            fmt::format(" Once it has run out for any reason, it may do so at {} until a restart.",
+                        *table.runs_out_again_at);
     if (table.cure)
         line += fmt::format(" max_locks_per_transaction = {} has room for {}.", *table.cure,
                             table.cure_clients);
@@ -208,8 +241,9 @@ std::string sizes(const Advice& advice) {
 }
 
 std::string render_text(const Advice& advice) {
-    std::string text = trust(advice) + diagnosis(advice) + overflows(advice) + '\n' +
-                       remedies(advice) + '\n' + sizes(advice);
+    std::string text = trust(advice) + diagnosis(advice) + overflows(advice) + '\n';
+    if (const std::string ranked = remedies(advice); !ranked.empty()) text += ranked + '\n';
+    text += sizes(advice);
     for (const std::string& caution : advice.cautions)
         text += paragraph("Caution: " + caution + ".");
     return text;

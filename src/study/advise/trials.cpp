@@ -1,4 +1,5 @@
 #include "trials.hpp"
+#include "observed.hpp"
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/workload/mix.hpp"
@@ -47,7 +48,7 @@ std::vector<std::pair<double, std::vector<Step>>> work_of(const Workload& worklo
 
 }
 
-std::vector<Result> run_curves(const Question& question, std::string_view stage,
+std::vector<Result> run_curves(const Question& question, const char* stage,
                                const std::vector<Curve>& curves) {
     const auto report = [&](std::size_t done, std::size_t total) {
         if (question.on_progress) question.on_progress(stage, done, total);
@@ -59,10 +60,12 @@ std::vector<Result> run_curves(const Question& question, std::string_view stage,
     return results;
 }
 
-Trials::Trials(const Question& question, const Settings& settings, bool flat_out)
-    : question_(question), settings_(settings), flat_out_(flat_out),
+Trials::Trials(const Question& question, const Settings& settings, Adapt reading, bool flat_out)
+    : question_(question), settings_(settings), reading_(std::move(reading)), flat_out_(flat_out),
       workload_(load_workload(settings)) {
-    baseline_ = run_curves(question, "baseline", {curve_for({}, Effort::one_placement)}).front();
+    reading_(workload_);
+    baseline_ =
+        run_curves(question, "baseline runs", {curve_for({}, Effort::one_placement)}).front();
 }
 
 std::string Trials::range_over() const {
@@ -81,14 +84,16 @@ Settings Trials::settings_with(const Change& change) const {
 Curve Trials::curve_for(const Change& change, Effort effort) const {
     Settings settings = settings_with(change);
     if (effort == Effort::one_placement && varies_oids(settings_)) settings.placements = 1;
-    Curve curve{change.machine.value_or(question_.machine),
-                {settings},
-                [adapts = change.adapts, flat_out = flat_out_](Workload& workload) {
-                    for (const Adapt& adapt : adapts)
-                        adapt(workload);
-                    for (ClientGroup& group : workload.groups)
-                        if (flat_out) group.think_time = {};
-                }};
+    Curve curve{
+        change.machine.value_or(question_.machine),
+        {settings},
+        [reading = reading_, adapts = change.adapts, flat_out = flat_out_](Workload& workload) {
+            reading(workload);
+            for (const Adapt& adapt : adapts)
+                adapt(workload);
+            for (ClientGroup& group : workload.groups)
+                if (flat_out) group.think_time = {};
+        }};
 
     // A unit of weight keeps its time, so that steps which go take their work with them.
     const double weight = workload_.mean_weight();
@@ -107,13 +112,18 @@ bool Trials::alters_anything(const Change& change) const {
     return change.machine || !only_through_steps || work_of(changed) != work_of(workload_);
 }
 
-void Trials::screen(std::string_view stage, std::vector<Change>& changes) const {
+void Trials::screen(const char* stage, std::vector<Change>& changes) const {
     std::vector<Curve> curves;
     for (const Change& change : changes)
         curves.push_back(curve_for(change, Effort::one_placement));
     const std::vector<Result> results = run_curves(question_, stage, curves);
-    for (std::size_t i = 0; i < changes.size(); ++i)
-        changes[i].remedy.gain = quotient(results[i].tps(), baseline_.tps());
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        Remedy& remedy = changes[i].remedy;
+        remedy.gain = quotient(results[i].tps(), baseline_.tps());
+        if (!runs_out_of_locks(results[i]) || runs_out_of_locks(baseline_)) continue;
+        remedy.gain.reset();
+        remedy.reason = "transactions would fail with \"out of shared memory\"";
+    }
 }
 
 void Trials::confirm(std::vector<Change>& changes) {
@@ -130,7 +140,7 @@ void Trials::confirm(std::vector<Change>& changes) {
     if (!over_oids && changes.empty()) return;
     add({});
     std::ranges::for_each(changes, add);
-    const std::vector<Result> results = run_curves(question_, "ranges", curves);
+    const std::vector<Result> results = run_curves(question_, "runs for the ranges", curves);
     if (over_oids) baseline_ = results.front();
 
     const std::size_t runs_each = over_oids ? 1 : latency_factors.size();

@@ -9,7 +9,8 @@ namespace pgcontend::advising {
 class Trials {
 public:
     // `settings` has its work_per_transaction solved. With `flat_out`, clients never pause.
-    Trials(const Question& question, const Settings& settings, bool flat_out);
+    // `reading` is applied to the workload before any change.
+    Trials(const Question& question, const Settings& settings, Adapt reading, bool flat_out);
 
     const Result& baseline() const { return baseline_; }
     std::string range_over() const;
@@ -17,7 +18,7 @@ public:
     // Throws InputError for a change that these settings do not allow.
     bool alters_anything(const Change& change) const;
     // Sets each one's gain, from one run.
-    void screen(std::string_view stage, std::vector<Change>& changes) const;
+    void screen(const char* stage, std::vector<Change>& changes) const;
     // Sets each one's gain again, with its range and its cost in shared memory.
     void confirm(std::vector<Change>& changes);
 
@@ -29,13 +30,14 @@ private:
 
     const Question& question_;
     Settings settings_;
+    Adapt reading_;
     bool flat_out_;
     Workload workload_;
     Result baseline_;
 };
 
 // The result of each curve's only point.
-std::vector<Result> run_curves(const Question& question, std::string_view stage,
+std::vector<Result> run_curves(const Question& question, const char* stage,
                                const std::vector<Curve>& curves);
 
 }

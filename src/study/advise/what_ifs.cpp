@@ -1,6 +1,5 @@
 #include "what_ifs.hpp"
 
-#include "../capture_marks.hpp"
 #include "pgcontend/stats/result.hpp"
 #include "schema.hpp"
 
@@ -12,10 +11,6 @@ namespace pgcontend::advising {
 namespace {
 
 using Relations = std::set<std::uint32_t>;
-
-using capture_marks::generic;
-using capture_marks::planned;
-using capture_marks::replanned;
 
 template <class Kind>
 std::set<std::pair<std::uint32_t, std::uint32_t>> choices_of(const Transaction& transaction) {
@@ -113,25 +108,28 @@ Relations indexes_only_planned(const Workload& workload, const Transaction& tran
     return indexes;
 }
 
-// A file that does not say, such as one made from pg_locks, still shows a primary key by its name.
-bool enforces_constraint(const Relation& index) {
-    return index.unique || index.name.ends_with(capture_marks::primary_key);
+// A file that has no facts from the server still shows a primary key by its name.
+bool is_known_to_be_needed(const Relation& index) {
+    return index.unique || index.supports_foreign_key || index.scans > 0U ||
+           index.name.ends_with("_pkey");
 }
 
-void switch_plans(Workload& workload, std::string_view from, std::string_view to) {
-    std::map<std::string, std::uint32_t> numbers;
+void switch_plans(Workload& workload, PlanKind from, PlanKind to) {
+    std::map<std::string, std::uint32_t> twins;
     for (std::uint32_t number = 0; number < workload.transactions.size(); ++number)
-        numbers[workload.transactions[number].name] = number;
-
+        if (workload.transactions[number].plan == to)
+            twins[workload.transactions[number].script] = number;
     for (ClientGroup& group : workload.groups) {
         for (WeightedTransaction& entry : group.mix) {
-            std::string name = workload.transactions[entry.transaction].name;
-            if (entry.weight == 0 || !name.ends_with(from)) continue;
-            const auto twin =
-                numbers.find(name.replace(name.size() - from.size(), from.size(), to));
-            if (twin != numbers.end()) entry.transaction = twin->second;
+            const Transaction& transaction = workload.transactions[entry.transaction];
+            if (transaction.plan == from && twins.contains(transaction.script))
+                entry.transaction = twins[transaction.script];
         }
     }
+}
+
+void keep_first_partition(const Schema& schema, Transaction& transaction) {
+    thin_partitions(schema, transaction, [](std::size_t number) { return number == 0; });
 }
 
 }
@@ -157,20 +155,20 @@ std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
     for (const std::uint32_t place : locked) {
         const Relation& index = workload.relations[place];
         const auto table = schema.parent(place);
+        const bool never_scanned = workload.relations[schema.whole_index(place)].scans == 0U;
         if (index.kind == RelationKind::index && !needed.contains(schema.whole_index(place)) &&
-            table && tables_read.contains(*table) && index.oid >= Tenants::first_user_oid &&
-            workload.relations[*table].kind == RelationKind::table && !enforces_constraint(index) &&
-            !enforces_constraint(workload.relations[schema.whole_index(place)]))
+            table && (never_scanned || tables_read.contains(*table)) &&
+            index.oid >= Tenants::first_user_oid &&
+            workload.relations[*table].kind == RelationKind::table &&
+            !is_known_to_be_needed(index) &&
+            !is_known_to_be_needed(workload.relations[schema.whole_index(place)]))
             indexes.push_back(place);
     }
     return indexes;
 }
 
-void drop_unscanned_indexes(Workload& workload) {
+void drop_indexes(Workload& workload, const std::set<std::uint32_t>& wholes) {
     const Schema schema(workload);
-    Relations wholes;
-    for (const std::uint32_t index : unscanned_indexes(workload))
-        wholes.insert(schema.whole_index(index));
     Relations gone;
     for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
         if (wholes.contains(schema.whole_index(place))) gone.insert(place);
@@ -189,26 +187,30 @@ void prune_partitions(Workload& workload) {
     const Schema schema(workload);
     for (Transaction& transaction : workload.transactions)
         if (std::ranges::any_of(transaction.steps, is_planning) &&
-            !transaction.name.ends_with(generic) && !transaction.name.ends_with(replanned))
-            thin_partitions(schema, transaction, [](std::size_t number) { return number == 0; });
+            transaction.plan != PlanKind::generic && transaction.plan != PlanKind::replanned)
+            keep_first_partition(schema, transaction);
+}
+
+void prune_upper_bounds(Workload& workload) {
+    const Schema schema(workload);
+    for (Transaction& transaction : workload.transactions)
+        if (transaction.upper_bound) keep_first_partition(schema, transaction);
 }
 
 bool has_both_plans(const Workload& workload) {
-    const auto any_named = [&](std::string_view suffix) {
-        return std::ranges::any_of(workload.transactions, [&](const Transaction& transaction) {
-            return transaction.name.ends_with(suffix);
-        });
+    const auto has = [&](PlanKind plan) {
+        return std::ranges::count(workload.transactions, plan, &Transaction::plan) > 0;
     };
-    return any_named(planned) && any_named(generic);
+    return has(PlanKind::custom) && has(PlanKind::generic);
 }
 
 void use_generic_plans(Workload& workload) {
-    switch_plans(workload, planned, generic);
+    switch_plans(workload, PlanKind::custom, PlanKind::generic);
 }
 
 void use_custom_plans(Workload& workload) {
-    switch_plans(workload, generic, planned);
-    switch_plans(workload, replanned, planned);
+    switch_plans(workload, PlanKind::generic, PlanKind::custom);
+    switch_plans(workload, PlanKind::replanned, PlanKind::custom);
 }
 
 void skip_planning(Workload& workload) {
@@ -245,16 +247,6 @@ void remove_reads(Workload& workload) {
             return std::holds_alternative<step::Read>(step) ||
                    std::holds_alternative<step::Unpin>(step);
         });
-}
-
-bool writes(const Workload& workload) {
-    return any_step_run(workload, [](const Step& step) {
-        if (const auto* read = std::get_if<step::Read>(&step)) return read->write;
-        const auto* lock = std::get_if<step::Lock>(&step);
-        return lock != nullptr &&
-               (lock->target.type == LockTagType::transaction ||
-                lock->mode == LockMode::row_exclusive || lock->mode == LockMode::row_share);
-    });
 }
 
 }

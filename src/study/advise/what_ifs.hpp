@@ -3,17 +3,22 @@
 
 #include "pgcontend/workload/mix.hpp"
 
+#include <set>
+
 namespace pgcontend::advising {
 
-// Those that are locked and never scanned, on tables that are read. Primary keys are left out.
+// Those that the workload locks and never scans, less any that the server is known to need.
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload);
-void drop_unscanned_indexes(Workload& workload);
+// A partitioned index takes its partitions' with it.
+void drop_indexes(Workload& workload, const std::set<std::uint32_t>& wholes);
 
 // Both affect only transactions that name several partitions of a table.
 void halve_partitions(Workload& workload);
 void prune_partitions(Workload& workload);
+// The least that the transactions which are upper bounds might really lock.
+void prune_upper_bounds(Workload& workload);
 
-// Where a transaction was kept both as "NAME (planned)" and as "NAME (generic)".
+// Where a script was kept under both a custom and a generic plan.
 bool has_both_plans(const Workload& workload);
 void use_generic_plans(Workload& workload);
 void use_custom_plans(Workload& workload);
@@ -24,7 +29,5 @@ void skip_planning(Workload& workload);
 // These two are no remedies. They show what conflicts, or shared pages, cost.
 void remove_conflicts(Workload& workload);
 void remove_reads(Workload& workload);
-
-bool writes(const Workload& workload);
 
 }

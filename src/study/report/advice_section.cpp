@@ -14,12 +14,17 @@ std::string gain_in(const Field& remedy) {
 }
 
 std::vector<std::string> summary_of(const Field& advice) {
-    std::vector<std::string> sentences{
-        fmt::format("Bottleneck: {}.", in_words(advice["bottleneck"].text())),
-        fmt::format("The model gives {} tps.", figure(advice["tps"].number()))};
-    if (const double capacity = advice["capacity_tps"].number(); capacity != advice["tps"].number())
-        sentences.push_back(
-            fmt::format("Flat out, these clients would reach {} tps.", figure(capacity)));
+    std::vector<std::string> sentences;
+    if (const Field why = advice["cannot_predict"]; why.exists()) {
+        sentences = {why.text(), "So nothing is predicted."};
+    } else {
+        const double tps = advice["tps"].number();
+        sentences = {fmt::format("Bottleneck: {}.", in_words(advice["bottleneck"].text())),
+                     fmt::format("The model gives {} tps.", figure(tps))};
+        if (const double capacity = advice["capacity_tps"].number(); capacity != tps)
+            sentences.push_back(
+                fmt::format("Flat out, these clients would reach {} tps.", figure(capacity)));
+    }
     if (const Field smallest = advice["smallest_max_locks_per_transaction"]; smallest.exists())
         sentences.push_back(fmt::format("A fast path like PostgreSQL 18's holds every lock with "
                                         "max_locks_per_transaction = {} or more.",
@@ -28,7 +33,7 @@ std::vector<std::string> summary_of(const Field& advice) {
         sentences.push_back(
             fmt::format("Session {} to hold the locks of {} gets \"out of shared memory\".",
                         table["runs_out_at_clients"].count(), table["transaction"].text()));
-    if (advice["remedies"].items().empty())
+    if (advice["remedies"].items().empty() && !advice["cannot_predict"].exists())
         sentences.emplace_back("No remedy that was tried helps.");
     return {fmt::to_string(fmt::join(sentences, " "))};
 }
@@ -65,6 +70,18 @@ Bars gains_of(const Field& advice) {
     return bars;
 }
 
+// As SQL, in which all else is a comment.
+std::string how_to_make(const Field& remedy) {
+    std::vector<std::string> lines;
+    for (const std::string& step : remedy["steps"].texts())
+        lines.push_back("-- " + step);
+    for (const std::string& statement : remedy["statements"].texts())
+        lines.push_back(statement);
+    for (const std::string& statement : remedy["undo"].texts())
+        lines.push_back("-- To undo it: " + statement);
+    return fmt::to_string(fmt::join(lines, "\n"));
+}
+
 Listing remedies_of(const Field& advice) {
     Listing listing{"The remedies, best first (modelled)",
                     {{"Remedy"},
@@ -77,8 +94,7 @@ Listing remedies_of(const Field& advice) {
         std::vector<std::string> costs = remedy["cautions"].texts();
         costs.insert(costs.begin(), remedy["cost"].text());
         listing.rows.push_back({remedy["title"].text(), gain_in(remedy),
-                                range ? figure(*range) : "",
-                                fmt::to_string(fmt::join(remedy["statements"].texts(), "\n")),
+                                range ? figure(*range) : "", how_to_make(remedy),
                                 fmt::to_string(fmt::join(costs, "; "))});
     }
     return listing;
@@ -129,6 +145,7 @@ Section advice_section(const Field& advice) {
     const std::string subject =
         fmt::format("{}, {} clients", advice["workload"].text(), advice["clients"].count());
     Section section{.title = fmt::format("Advice for {} on {}", subject, advice["machine"].text()),
+                    .coverage = coverage_in(advice),
                     .paragraphs = summary_of(advice),
                     .cautions = cautions_of(advice)};
     if (Bars gains = gains_of(advice); !gains.rows.empty())

@@ -98,4 +98,10 @@ void Field::refuse(std::string_view problem) const {
                                  path_.empty() ? "this" : path_, problem));
 }
 
+std::set<std::string> coverage_in(const Field& result) {
+    const Field summary = result["coverage"]["summary"];
+    if (!summary.exists()) return {};
+    return {summary.text()};
+}
+
 }

@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,5 +44,8 @@ private:
     const std::string* place_; // "FILE:LINE".
     std::string path_;
 };
+
+// The sentence on how much of the real traffic a result's workload has, if it was captured.
+std::set<std::string> coverage_in(const Field& result);
 
 }

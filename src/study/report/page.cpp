@@ -34,6 +34,7 @@ public:
             {"id", fmt::format("section{}", ++sections_)},
             {"title", section.title},
             {"level", section.is_part ? "3" : "2"},
+            {"coverage", list_of({section.coverage.begin(), section.coverage.end()})},
             {"paragraphs", list_of(section.paragraphs)},
             {"cautions", list_of(section.cautions)},
             {"blocks", blocks},

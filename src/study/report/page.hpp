@@ -4,6 +4,8 @@
 #include "chart.hpp"
 #include "wording.hpp"
 
+#include <set>
+
 namespace pgcontend::report {
 
 struct Column {
@@ -25,7 +27,8 @@ struct Remark {
 
 struct Section {
     std::string title;
-    bool is_part = false; // Of the section before it.
+    bool is_part = false;                // Of the section before it.
+    std::set<std::string> coverage = {}; // How much of the real traffic was seen. It comes first.
     std::vector<std::string> paragraphs = {};
     std::vector<std::string> cautions = {};
     std::vector<std::variant<Chart, Listing, Remark>> blocks = {};

@@ -83,12 +83,26 @@ private:
 
 void read_run_csv(const CsvFile& file, const ResultReader& read) {
     Columns columns(file);
-    for (const char* pointer :
-         {"/format", "/engine", "/machine", "/description", "/clients", "/interrupted",
-          "/duration_s", "/transactions", "/tps", "/latency_ms/average", "/latency_ms/p50",
-          "/latency_ms/p99", "/locks/fastpath_hits", "/locks/fastpath_overflows",
-          "/locks/fastpath_diverted", "/given_settings", "/has_work", "/settings/clients",
-          "/settings/transactions"})
+    for (const char* pointer : {"/format",
+                                "/engine",
+                                "/machine",
+                                "/description",
+                                "/clients",
+                                "/interrupted",
+                                "/duration_s",
+                                "/transactions",
+                                "/tps",
+                                "/latency_ms/average",
+                                "/latency_ms/p50",
+                                "/latency_ms/p99",
+                                "/locks/fastpath_hits",
+                                "/locks/fastpath_overflows",
+                                "/locks/fastpath_diverted",
+                                "/given_settings",
+                                "/has_work",
+                                "/coverage/summary",
+                                "/settings/clients",
+                                "/settings/transactions"})
         columns.add(pointer);
     columns.add("/notes/0", "notes");
     columns.add("/tps_range/0", "tps_low");

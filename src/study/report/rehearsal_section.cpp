@@ -119,6 +119,7 @@ Section rehearsal_section(const Field& rehearsal) {
     const std::string subject =
         fmt::format("{}, {} clients", rehearsal["workload"].text(), rehearsal["clients"].count());
     Section section{.title = "A migration under " + subject,
+                    .coverage = coverage_in(rehearsal),
                     .paragraphs = {timeline_summary(rehearsal)}};
     for (const std::string& note : rehearsal["notes"].texts())
         section.cautions.push_back(fmt::format("Note: {}.", note));

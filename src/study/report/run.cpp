@@ -101,6 +101,7 @@ Series series_in(const Field& result) {
     Series series{machine_in(result), without(settings, {"clients", "seed"}),
                   result["description"].exists() ? result["description"].text() : ""};
     series.has_work = has_work_in(result, settings);
+    series.coverage = coverage_in(result);
     series.runs[run.clients].push_back(std::move(run));
     return series;
 }

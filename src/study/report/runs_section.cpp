@@ -105,6 +105,8 @@ Section runs_section(std::vector<Series> group, RealCurves& real) {
     Section section{.title = fmt::format("{}: {}", subject_of(group), lower_first(basis_of(group))),
                     .cautions = cautions.sentences(group.size()),
                     .commands = commands_for(group)};
+    for (Series& series : group)
+        section.coverage.merge(series.coverage);
     add_throughput(section, group);
     add_figures(section, group);
     add_latency(section, group);

@@ -8,6 +8,7 @@
 #include "pgcontend/stats/prediction.hpp"
 
 #include <map>
+#include <set>
 #include <span>
 
 namespace pgcontend::report {
@@ -53,6 +54,7 @@ struct Series {
     // Whether any time stands for SQL. Nothing: the results do not say, and a workload file
     // decides.
     std::optional<bool> has_work = {};
+    std::set<std::string> coverage = {};
 
     std::string label = {};
     std::optional<Measurements> measured = {};

@@ -97,13 +97,14 @@ bool add_cases(LockScript& script, const TenantShares& tenants, std::uint64_t st
 
 // For each transaction that is run, how all transactions fall to it and its tenants.
 std::map<std::uint32_t, TenantShares> tenant_shares_of(const Workload& workload) {
-    const double working = working_clients(workload);
+    const std::vector<double> of_groups = group_shares(workload);
     std::map<std::uint32_t, TenantShares> shares;
     std::uint32_t number = 0;
-    for (const ClientGroup& group : workload.groups) {
+    for (std::size_t index = 0; const ClientGroup& group : workload.groups) {
+        const double per_client = of_groups[index++] / group.clients;
         TenantShares tenants;
         for (const std::uint32_t end = number + group.clients; number < end; ++number)
-            tenants[workload.tenants.of_client(number)] += 1 / working;
+            tenants[workload.tenants.of_client(number)] += per_client;
         const double weights = group.total_weight();
         for (const WeightedTransaction& entry : group.mix)
             for (const auto& [tenant, share] : tenants)

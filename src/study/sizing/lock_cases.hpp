@@ -27,8 +27,7 @@ struct LockCases {
     bool exhaustive = true;
 };
 
-// Every key and tenant that gives different locks or, where they are too many, a sample. As in
-// transaction_shares, each working client counts the same.
+// Every key and tenant that gives different locks or, where they are too many, a sample.
 LockCases lock_cases(const Settings& settings, const Workload& workload);
 
 }
