@@ -166,7 +166,7 @@ TEST_CASE("An even number of placements has the same middle as an odd one") {
     const std::string star =
         "workload=star protocol=prepared design=pg17 work_per_transaction=40us";
     const Result two = run("epyc-96c", star + " placements=2", 96);
-    CHECK(two.tps() == Approx(run("epyc-96c", star, 96).tps()).epsilon(tolerance));
+    CHECK(two.tps() == run("epyc-96c", star + " placements=3", 96).tps());
     CHECK(two.prediction->tps_range[1] > 1.5 * two.tps());
 }
 

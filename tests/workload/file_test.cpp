@@ -267,8 +267,11 @@ TEST_CASE("rate replaces the pace of every working group") {
     CHECK(mixed({}).groups[1].rate == 50);
 }
 
-TEST_CASE("The mean weight counts every working client once") {
-    CHECK(mixed({}).mean_weight() == Approx((16 * 18 + 2 * (14 + 200 * 10)) / 18.0));
+TEST_CASE("The mean weight counts each group by its pace") {
+    // 16 readers think for 1 ms and work for another; the reports have a rate.
+    CHECK(mixed({"work_per_transaction=1ms"}).mean_weight() ==
+          Approx((8000 * 18 + 50 * (14 + 200 * 10)) / 8050.0));
+    CHECK(mixed({"rate=900"}).mean_weight() == Approx((16 * 18 + 2 * (14 + 200 * 10)) / 18.0));
 }
 
 TEST_CASE("ddl_share is refused with a workload file") {
