@@ -159,11 +159,22 @@ void check_allocator(const Settings& settings) {
 
 void check_backend_limit(const Settings& settings) {
     if (settings.max_backends() <= backend_limit) return;
-    const std::uint32_t background = settings.max_backends() - settings.max_connections;
-    settings.refuse("max_connections",
-                    fmt::format("with {} background processes, this passes PostgreSQL's limit of "
-                                "{} backends; use at most {}",
-                                background, backend_limit, backend_limit - background));
+    const auto [count, key] = std::max<std::pair<std::uint32_t, std::string_view>>({
+        {settings.max_connections, "max_connections"},
+        {settings.max_worker_processes, "max_worker_processes"},
+        {settings.max_wal_senders, "max_wal_senders"},
+        settings.release >= 18
+            ? std::pair{settings.autovacuum_worker_slots, "autovacuum_worker_slots"}
+            : std::pair{settings.autovacuum_max_workers, "autovacuum_max_workers"},
+    });
+    const std::uint32_t others = settings.max_backends() - count;
+    settings.refuse(key,
+                    fmt::format("with {} other processes, this passes PostgreSQL's limit of {} "
+                                "backends; {}",
+                                others, backend_limit,
+                                others < backend_limit
+                                    ? fmt::format("use at most {}", backend_limit - others)
+                                    : "lower the numbers of connections, workers and senders"));
 }
 
 }

@@ -124,6 +124,18 @@ void add_lock_manager(KeyTable<Settings>& table) {
     table.add("max_locks_per_transaction", &Settings::max_locks_per_transaction,
               integer(10, INT32_MAX),
               "As in PostgreSQL: the lock table's room for each backend, which all of them share.");
+    table.add("max_prepared_transactions", &Settings::max_prepared_transactions,
+              integer(0, backend_limit),
+              "As in PostgreSQL. Each adds as much room to the lock table as a connection does.");
+    table.add("max_worker_processes", &Settings::max_worker_processes, integer(0, backend_limit),
+              "As in PostgreSQL. Each has a backend's slot and its room in the lock table, but no "
+              "such process runs.");
+    table.add("max_wal_senders", &Settings::max_wal_senders, integer(0, backend_limit),
+              "The same for WAL senders.");
+    table.add("autovacuum_max_workers", &Settings::autovacuum_max_workers,
+              integer(1, backend_limit), "The same for autovacuum workers, up to `pg17`.");
+    table.add("autovacuum_worker_slots", &Settings::autovacuum_worker_slots,
+              integer(1, backend_limit), "The same for autovacuum workers, from `pg18` on.");
     table.add("fastpath", &Settings::fastpath,
               one_of<FastPathKind>({
                   {"none", FastPathKind::none},

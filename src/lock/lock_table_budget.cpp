@@ -25,7 +25,7 @@ std::size_t table_bytes(std::size_t entries, std::size_t entry_bytes) {
 }
 
 LockTableBudget::LockTableBudget(const Settings& settings)
-    : preallocated_locks(std::size_t{settings.max_locks_per_transaction} * settings.max_backends()),
+    : preallocated_locks(settings.nominal_locks()),
       lock_bytes(is_compact(settings) ? sizeof(Lock) : postgres_lock_bytes),
       proclock_bytes(is_compact(settings) ? sizeof(ProcLock) : postgres_proclock_bytes) {
     if (settings.lock_table == LockTableKind::fixed) return;

@@ -15,6 +15,7 @@ inline Settings for_locks_alone(Settings settings) {
 // Only the fast path is in question, so the main table gets room for all of `locks`.
 inline Settings for_lone_backend(Settings settings, std::size_t locks) {
     settings.max_connections = 1;
+    settings.max_prepared_transactions = 0;
     settings.max_locks_per_transaction =
         static_cast<std::uint32_t>(locks / settings.max_backends()) + 10;
     return for_locks_alone(settings);

@@ -88,6 +88,23 @@ TEST_CASE("The lock table runs out where PostgreSQL's does") {
     }
 }
 
+TEST_CASE("Prepared transactions, workers and senders enlarge the lock table as in PostgreSQL") {
+    for (const CsvRow& row : read_csv("lock-capacity-by-slots.csv")) {
+        Options options{"design=pg" + row.at("version")};
+        for (const auto& [column, value] : row)
+            if (column != "version" && column != "locks_obtained")
+                options.emplace_back(column).append("=").append(value);
+        CAPTURE(options);
+        Rig rig(options);
+        std::uint64_t obtained = 0;
+        while (rig.sessions[0].locks.acquire({LockTag::advisory(obtained), LockMode::exclusive}) ==
+               LockResult::granted)
+            ++obtained;
+        CHECK(static_cast<double>(obtained) ==
+              Approx(std::stod(row.at("locks_obtained"))).epsilon(0.06));
+    }
+}
+
 TEST_CASE("A small pool has PostgreSQL's hit ratio from the first transaction on") {
     for (const CsvRow& row : read_csv("buffer-hit-ratios.csv")) {
         Runner runner({"scale=" + row.at("scale"), "shared_buffers=" + row.at("buffers")});

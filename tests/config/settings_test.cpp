@@ -69,6 +69,25 @@ TEST_CASE("PostgreSQL's settings have its units and ranges") {
     CHECK_THROWS_WITH(from("max_connections = 262143"), ContainsSubstring("at most 262107"));
 }
 
+TEST_CASE("MaxBackends counts the workers and senders that each release does") {
+    const std::string counts = "max_worker_processes 100\nmax_wal_senders 1000\n"
+                               "autovacuum_max_workers 10000\nautovacuum_worker_slots 20000";
+    const std::tuple<const char*, std::uint32_t, std::uint32_t> releases[] = {
+        {"design=pg15", 122, 11'201}, {"design=pg16", 122, 11'201}, {"design=pg17", 123, 11'202},
+        {"design=pg18", 136, 21'202}, {"design=pg19", 136, 21'202},
+    };
+    for (const auto& [design, by_default, with_counts] : releases) {
+        CHECK(from("", {design}).max_backends() == by_default);
+        CHECK(from(counts, {design}).max_backends() == with_counts);
+    }
+    CHECK(from("design pg19\nmax_prepared_transactions 64").nominal_locks() == 128 * 200);
+    CHECK_THROWS_WITH(from("max_wal_senders 262143"),
+                      ContainsSubstring("a.conf:1: max_wal_senders") &&
+                          ContainsSubstring("at most 262017"));
+    CHECK_THROWS_WITH(from("max_wal_senders 262143\nmax_worker_processes 262143"),
+                      ContainsSubstring("lower the numbers"));
+}
+
 TEST_CASE("Large sizes and odd counts are accepted") {
     const Settings settings = from("clients 10000\npartitions 100000\ntables 1000000\n"
                                    "lock_partitions 7\nbuffer_partitions 100\nfastpath_groups 3");

@@ -127,7 +127,18 @@ struct Settings {
 
     // PostgreSQL's MaxBackends: the connections, and the slots of its background processes.
     std::uint32_t max_backends() const {
-        return max_connections + (release >= 18 ? 36 : release == 17 ? 23 : 22);
+        const std::uint32_t autovacuum_workers =
+            release >= 18 ? autovacuum_worker_slots : autovacuum_max_workers;
+        // The autovacuum launcher and, from 17 on, the worker that synchronizes replication slots.
+        const std::uint32_t special_workers = release >= 17 ? 2 : 1;
+        return max_connections + autovacuum_workers + special_workers + max_worker_processes +
+               max_wal_senders;
+    }
+
+    // PostgreSQL's NLOCKENTS: the locks that the lock table is sized for.
+    std::uint64_t nominal_locks() const {
+        return std::uint64_t{max_locks_per_transaction} *
+               (max_backends() + max_prepared_transactions);
     }
 
     // Throws an InputError that names `key`, its value and where it was set, then `reason`.

@@ -10,8 +10,7 @@ namespace {
 constexpr std::size_t pool_bytes_per_lock = 96;
 
 std::size_t pool_groups(const Settings& settings) {
-    const std::size_t locks =
-        std::size_t{settings.max_locks_per_transaction} * settings.max_backends();
+    const std::size_t locks = settings.nominal_locks();
     return std::min<std::size_t>(locks * pool_bytes_per_lock / sizeof(WeakGroup), UINT32_MAX);
 }
 
