@@ -101,7 +101,7 @@ TEST_CASE("Prepared transactions, workers and senders enlarge the lock table as 
                LockResult::granted)
             ++obtained;
         CHECK(static_cast<double>(obtained) ==
-              Approx(std::stod(row.at("locks_obtained"))).epsilon(0.06));
+              Approx(std::stod(row.at("locks_obtained"))).epsilon(0.01));
     }
 }
 
