@@ -211,6 +211,18 @@ TEST_CASE("A backend keeps within the process's limit on descriptors") {
     CHECK_THAT(refused.err, ContainsSubstring("insufficient file descriptors"));
 }
 
+TEST_CASE("A backend keeps as many files open as each release's max_safe_fds") {
+    const std::pair<const char*, std::uint32_t> logged[] = {
+        {"pg15", 985}, {"pg16", 984}, {"pg17", 984}, {"pg18", 990}};
+    for (const auto& [design, files] : logged)
+        CHECK(DescriptorLimit::of(with({}, "design", design)).open_files == files);
+
+    const Options count{"workload=count", "protocol=prepared", "design=pg17",
+                        "max_files_per_process=100"};
+    CHECK(per_transaction(run_natively(count + Options{"partitions=84"}), "file_opens") == 0);
+    CHECK(per_transaction(run_natively(count + Options{"partitions=85"}), "file_opens") == 85);
+}
+
 TEST_CASE("A pooled backend opens each tenant's files") {
     const Options pooled{"workload=count", "partitions=30", "protocol=prepared",
                          "clients=4",      "pool_size=1",   "max_files_per_process=100"};
