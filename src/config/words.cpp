@@ -1,6 +1,7 @@
 #include "pgcontend/config/words.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -36,6 +37,32 @@ bool continues_a_character(char byte) {
     return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
 }
 
+// JSON may hold DEL and the C1 controls unescaped, so they are escaped in JSON's way. A byte that
+// is not UTF-8 stays, unless an 8-bit terminal would take it for a C1 control.
+std::string with_controls_escaped(std::string_view text, std::string_view kept) {
+    namespace utf = boost::locale::utf;
+    constexpr unsigned del = 0x7f;
+    constexpr unsigned last_c1 = 0x9f;
+    std::string result;
+    while (!text.empty()) {
+        const char* end = text.data();
+        const utf::code_point code = utf::utf_traits<char>::decode(end, text.data() + text.size());
+        const bool is_utf8 = code != utf::illegal && code != utf::incomplete;
+        const std::string_view character =
+            is_utf8 ? std::string_view(text.data(), end) : text.substr(0, 1);
+        const auto byte = static_cast<unsigned char>(text.front());
+        if (is_utf8 ? byte < ' ' && kept.find(character) == std::string_view::npos
+                    : byte <= last_c1)
+            result += fmt::format("\\x{:02x}", byte);
+        else if (code >= del && code <= last_c1)
+            result += fmt::format("\\u{:04x}", code);
+        else
+            result += character;
+        text.remove_prefix(character.size());
+    }
+    return result;
+}
+
 }
 
 std::size_t leading_space(std::string_view text) {
@@ -61,15 +88,11 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-    std::string result;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        if (byte < 0x20 || byte == 0x7f)
-            result += fmt::format("\\x{:02x}", byte);
-        else
-            result += c;
-    }
-    return result;
+    return with_controls_escaped(text, "");
+}
+
+std::string printable_lines(std::string_view text) {
+    return with_controls_escaped(text, "\n\t");
 }
 
 std::string in_quotes(std::string_view text) {

@@ -30,3 +30,12 @@ test(
   suite: 'scripts',
   timeout: 240,
 )
+
+test(
+  'terminal escapes',
+  find_program('bats'),
+  args: files('escapes.bats'),
+  env: {'PGCONTEND': pgcontend.full_path()},
+  depends: [pgcontend, pgcontend_stat],
+  timeout: 120,
+)

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "common/command_line.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/words.hpp"
 #include "pgcontend/study/spec/run.hpp"
 
 #include <fmt/core.h>
@@ -25,7 +26,7 @@ ExitStatus spec_command(const Arguments& arguments) {
         if (stream == spec::Stream::output)
             print(text);
         else
-            fmt::print(stderr, "{}", text);
+            fmt::print(stderr, "{}", printable_lines(text));
     };
     return run_spec(spec::read_spec(*line.operand()), settings, printer) ? exit_done : exit_failed;
 }

@@ -2,7 +2,9 @@
 #include "common/progress.hpp"
 
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
 
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -26,6 +28,17 @@ void occupy_standard_streams() {
         if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
 }
 
+// Takes the place of spdlog's %v, since any message may hold a name from a file or a server.
+struct PrintableMessage : spdlog::custom_flag_formatter {
+    void format(const spdlog::details::log_msg& message, const std::tm&,
+                spdlog::memory_buf_t& line) override {
+        line.append(printable_lines({message.payload.data(), message.payload.size()}));
+    }
+    std::unique_ptr<custom_flag_formatter> clone() const override {
+        return std::make_unique<PrintableMessage>();
+    }
+};
+
 }
 
 int run_program(const std::string& name, int argc, char** argv,
@@ -35,7 +48,9 @@ int run_program(const std::string& name, int argc, char** argv,
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     spdlog::set_default_logger(spdlog::stderr_logger_st(name));
-    spdlog::set_pattern("%n: %l: %v");
+    auto formatter = std::make_unique<spdlog::pattern_formatter>();
+    formatter->add_flag<PrintableMessage>('v').set_pattern("%n: %l: %v");
+    spdlog::set_formatter(std::move(formatter));
     try {
         const ProgressLine progress(name);
         return body(Arguments(argv + std::min(argc, 1), argv + argc));
@@ -54,7 +69,8 @@ int run_program(const std::string& name, int argc, char** argv,
     }
 }
 
-void print(std::string_view text) {
+void print(std::string_view output) {
+    const std::string text = printable_lines(output);
     const ProgressPause pause;
     if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
         return;

@@ -18,7 +18,8 @@ enum ExitStatus : int { exit_done = 0, exit_failed = 1, exit_bad_input = 2 };
 int run_program(const std::string& name, int argc, char** argv,
                 const std::function<ExitStatus(const Arguments&)>& body);
 
-// Writes to standard output at once. Throws if that fails.
+// Writes to standard output at once. Throws if that fails. Here and in the logs, control characters
+// other than line ends and tabs are escaped.
 void print(std::string_view text);
 
 void inform(std::string_view message);

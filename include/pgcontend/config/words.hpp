@@ -29,6 +29,9 @@ std::string lower_case(std::string_view text);
 // With control characters escaped, so that a user's text cannot steer a terminal or begin a line.
 std::string printable(std::string_view text);
 
+// The same for a whole output, whose line ends and tabs stay. JSON keeps its meaning.
+std::string printable_lines(std::string_view text);
+
 // A user's text as a message shows it: printable, short and in double quotes.
 std::string in_quotes(std::string_view text);
 
