@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # against-postgres.sh TABLE LOCK_TIMEOUT
 #
-# Under with-postgres.sh, plays rehearse_test.cpp's scenario with pgbench as the traffic, while a
-# report reads TABLE. Prints what pg_blocking_pids shows at 3 s, and pgbench's longest latency in
-# microseconds.
+# Under with-postgres.sh, drops a foreign key as conf/migrations/foreign-key.migration does, with
+# pgbench as the traffic, while a report reads TABLE. Prints what pg_blocking_pids shows at 3 s, and
+# pgbench's longest latency in microseconds.
 set -euo pipefail
 
 [[ ${PGHOST:-} == /tmp/pgcontend-postgres.* ]] || {
@@ -19,8 +19,8 @@ sql() { PGAPPNAME=$1 psql -XqAt -F ' ' -v ON_ERROR_STOP=1; }
 sql setup <<SQL
 SET client_min_messages = warning;
 DROP TABLE IF EXISTS customers, orders;
-CREATE TABLE customers (id int);
-CREATE TABLE orders (id int) PARTITION BY LIST (id);
+CREATE TABLE customers (id int PRIMARY KEY);
+CREATE TABLE orders (id int, customer int REFERENCES customers) PARTITION BY LIST (id);
 CREATE TABLE orders_1 PARTITION OF orders FOR VALUES IN (1);
 CREATE TABLE orders_2 PARTITION OF orders FOR VALUES IN (2);
 CREATE TABLE orders_3 PARTITION OF orders FOR VALUES IN (3);
@@ -36,9 +36,8 @@ migrate() {
 $(at 2)
 SET lock_timeout = '$1';
 BEGIN;
-LOCK customers;
-LOCK orders;
-SELECT FROM pg_sleep(1);
+ALTER TABLE orders DROP CONSTRAINT orders_customer_fkey;
+SELECT FROM pg_sleep(0.1);
 COMMIT;
 SQL
 }

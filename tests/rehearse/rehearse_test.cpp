@@ -69,16 +69,6 @@ transaction change
     lock customers
     lock orders hold=1s
 )";
-// Here the readers of customers wait behind a lock that is only asked for.
-const std::string impatient = R"(start 2s
-lock_timeout 2s
-retries 2 pause=2s
-reader report start=1s length=4s
-    lock customers
-transaction change
-    lock customers
-    lock orders hold=1s
-)";
 const std::string one_table = "transaction change\nlock customers hold=2s\n";
 
 TEST_CASE("a migration that waits for one table stalls the readers of those it holds") {
@@ -197,6 +187,50 @@ TEST_CASE("a single_client_tps that round trips rule out gets a note") {
     CHECK_THAT(timeline.notes.at(0), ContainsSubstring("reaches only 20000 tps"));
 }
 
+Timeline of_three_tenants(const std::string& migration) {
+    const Settings settings =
+        resolve({{"tenants", "3", "test"}, {"clients", "3", "test"}, {"rate", "300", "test"}});
+    const Workload workload = load_workload(settings);
+    return run(settings, workload,
+               parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload));
+}
+
+TEST_CASE("a migration reaches every tenant, one after another") {
+    const Timeline timeline = of_three_tenants("transaction t\nlock pgbench_accounts hold=1s");
+    CHECK(to_seconds(timeline.ended) == Approx(4).margin(0.01));
+    CHECK(timeline.committed == 3);
+    CHECK(timeline.transactions == 3);
+    for (int tenant = 0; tenant < 3; ++tenant)
+        CHECK(chain_at(timeline, 1500ms + tenant * 1s) ==
+              Chain{fmt::format("1 select pgbench_accounts of tenant {} AccessShareLock migration",
+                                tenant)});
+    CHECK_THROWS_WITH(of_three_tenants("transaction t\nlock pgbench_accounts hold=3h"),
+                      ContainsSubstring("more than 6 hours"));
+}
+
+TEST_CASE("a dump holds every tenant's tables") {
+    // The dump comes once the first tenant is done.
+    const Timeline timeline = of_three_tenants(
+        "dump nightly start=2500ms length=5s\ntransaction t after=1s\nlock pgbench_branches");
+    CHECK(times_of(timeline, Kind::committed) == std::vector<Duration>{2s, 7500ms, 8500ms});
+}
+
+TEST_CASE(
+    "a rehearsal leads with what its traffic lacks, and then is not sure that nothing queued") {
+    const std::string harmless = "transaction t\nlock orders mode=share";
+    CHECK_THAT(render_json(rehearsal(harmless)),
+               ContainsSubstring(R"("coverage":null,"confident":true)"));
+
+    Workload workload = parse_workload(shop, "traffic");
+    workload.coverage = Coverage{0.6, 0.4, {{Gap::Kind::left_out, "3 statements"}}};
+    const Timeline timeline = run(
+        {}, workload, parse_migration(split_lines("format 1\n" + harmless, "m"), "m", workload));
+    CHECK_THAT(render_json(timeline),
+               ContainsSubstring(R"("calls":0.6)") && ContainsSubstring(R"("confident":false)"));
+    CHECK_THAT(split_lines(render_text(timeline), "text").at(1).text, ContainsSubstring("60%"));
+    CHECK_THAT(render_text(timeline), !ContainsSubstring("No query queued"));
+}
+
 TEST_CASE("the seed decides the timeline, which says that it is modelled") {
     const std::string json = render_json(rehearsal(two_tables));
     CHECK(json == render_json(rehearsal(two_tables)));
@@ -248,10 +282,22 @@ Measured measure(const std::string& arguments) {
     return measured;
 }
 
+// The manual's example, from its transaction on.
+std::string drop_foreign_key() {
+    std::string text;
+    for (const Line& line :
+         read_lines(PGCONTEND_SOURCE_DIR "/conf/migrations/foreign-key.migration"))
+        if (!text.empty() || line.text.starts_with("transaction")) text += line.text + '\n';
+    return text;
+}
+
 TEST_CASE("the stall and the chain are those of a real server", "[.][postgres]") {
     const bool times_out = GENERATE(false, true);
-    const Timeline modelled = rehearsal(times_out ? impatient : two_tables);
-    const Measured real = measure(times_out ? "customers 2s" : "orders_2 0");
+    const Timeline modelled =
+        rehearsal(fmt::format("start 2s\n{}reader report start=1s length=4s\nlock {}\n{}",
+                              times_out ? "lock_timeout 2s\nretries 1 pause=2s\n" : "",
+                              times_out ? "orders_2" : "customers", drop_foreign_key()));
+    const Measured real = measure(times_out ? "orders_2 2s" : "customers 0");
     fmt::print("longest stall: {:.3f} s modelled, {:.3f} s measured\n",
                to_seconds(modelled.stalls.longest), real.longest_stall);
     CHECK(to_seconds(modelled.stalls.longest) == Approx(real.longest_stall).epsilon(0.2));

@@ -27,18 +27,25 @@ void Actor::migrate(const Migration& migration) {
     session_.locks.timeouts().lock = migration.lock_timeout;
     rest(migration.start);
     Verdict verdict = Verdict::got_through;
-    for (const Script& transaction : migration.transactions) {
-        verdict = commit_with_retries(transaction, migration);
-        if (stage_.is_over()) return;
-        if (verdict != Verdict::got_through) break;
-        ++stage_.timeline.committed;
-    }
+    for (; tenant_ < stage_.workload.tenants.count && verdict == Verdict::got_through; ++tenant_)
+        verdict = migrate_tenant(migration);
+    if (verdict == Verdict::unfinished) return;
     stage_.timeline.verdict = verdict;
     stage_.timeline.ended = stage_.time();
 }
 
+Verdict Actor::migrate_tenant(const Migration& migration) {
+    for (const Script& transaction : migration.transactions) {
+        const Verdict verdict = commit_with_retries(transaction, migration);
+        if (stage_.is_over()) return Verdict::unfinished;
+        if (verdict != Verdict::got_through) return verdict;
+        ++stage_.timeline.committed;
+    }
+    return Verdict::got_through;
+}
+
 Verdict Actor::commit_with_retries(const Script& transaction, const Migration& migration) {
-    current_.transaction = transaction.name;
+    current_.transaction = stage_.watcher.of_tenant(transaction.name, tenant_);
     for (current_.attempt = 1;; ++current_.attempt) {
         if (!rest(current_.attempt == 1 ? transaction.delay : migration.retry_pause)) {
             record(Event::Kind::cancelled);
@@ -73,26 +80,35 @@ LockResult Actor::attempt(const Script& script) {
 
 LockResult Actor::execute(const Statement& statement) {
     const std::vector<Relation>& relations = stage_.workload.relations;
-    const std::string& named = relations[statement.relations.front()].name;
+    const std::string named =
+        stage_.watcher.describe(relations[statement.relations.front()], tenant_);
+    const std::size_t locks = statement.relations.size() * statement.tenants;
     current_.target = named;
     current_.mode = statement.mode;
-    record(Event::Kind::asked, statement.relations.size());
+    record(Event::Kind::asked, locks);
 
-    for (const std::uint32_t index : statement.relations) {
-        const Relation& relation = relations[index];
-        current_.target = relation.name;
-        const LockResult result = session_.locks.acquire(
-            {.tag = LockTag::relation(relation.oid, relation.shared ? 0 : database_oid),
-             .mode = statement.mode,
-             .parent = relation.parent});
-        is_waiting_ = false;
-        if (result != LockResult::granted) return result;
-    }
+    for (std::uint32_t tenant = tenant_; tenant < tenant_ + statement.tenants; ++tenant)
+        for (const std::uint32_t index : statement.relations)
+            if (const LockResult result = lock(relations[index], tenant);
+                result != LockResult::granted)
+                return result;
 
     current_.target = named;
-    record(Event::Kind::got, statement.relations.size());
+    record(Event::Kind::got, locks);
     current_.target.clear();
     return rest(statement.hold) ? LockResult::granted : LockResult::interrupted;
+}
+
+LockResult Actor::lock(const Relation& relation, std::uint32_t tenant) {
+    const Tenants& tenants = stage_.workload.tenants;
+    current_.target = stage_.watcher.describe(relation, tenant);
+    const LockResult result = session_.locks.acquire(
+        {.tag =
+             LockTag::relation(tenants.oid(relation, tenant), relation.shared ? 0 : database_oid),
+         .mode = current_.mode,
+         .parent = tenants.oid(relation.parent, relation.shared ? 0 : tenant)});
+    is_waiting_ = false;
+    return result;
 }
 
 void Actor::notice_wait() {

@@ -70,6 +70,8 @@ std::string render_json(const Timeline& timeline, const Inputs& inputs) {
         {"format", timeline_format},
         {"modelled", true},
         {"workload", timeline.workload},
+        {"coverage", timeline.coverage ? pgcontend::json_of(*timeline.coverage) : Json()},
+        {"confident", timeline.is_confident()},
         {"clients", timeline.clients},
         {"processors", timeline.processors > 0 ? Json(timeline.processors) : Json()},
         {"seed", timeline.seed},

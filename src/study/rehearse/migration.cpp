@@ -117,7 +117,8 @@ private:
         is_reader_ = line.keyword() == "reader";
         if (is_reader_) return;
 
-        Statement all{{}, LockMode::access_share};
+        Statement all{
+            .relations = {}, .mode = LockMode::access_share, .tenants = workload_.tenants.count};
         for (const std::uint32_t index : by_oid_)
             if (is_table(relations_[index]) && relations_[index].oid >= Tenants::first_user_oid)
                 all.relations.push_back(index);
@@ -149,9 +150,11 @@ private:
     }
 
     void add(Statement statement) {
-        locks_ += statement.relations.size();
+        locks_ += statement.relations.size() * (is_reader_ ? 1 : workload_.tenants.count);
         if (locks_ > max_locks)
-            throw InputError("the file takes more than 5,000,000 locks; rehearse it in parts");
+            throw InputError(
+                fmt::format("the file takes more than 5,000,000 locks; rehearse it {}",
+                            workload_.tenants.count > 1 ? "with fewer tenants" : "in parts"));
         script_->statements.push_back(std::move(statement));
     }
 

@@ -21,12 +21,14 @@ constexpr Duration default_work = 1ms;
 // When the run is likely to end, for refusing a long one early.
 Duration expected_length(const Settings& settings, const Migration& migration) {
     if (settings.time != Duration::zero()) return settings.time;
-    Duration length = migration.start;
+    Duration length{};
     for (const Script& transaction : migration.transactions) {
         length += transaction.delay;
         for (const Statement& statement : transaction.statements)
             length = std::min(length + statement.hold, 2 * longest_run);
     }
+    length =
+        migration.start + std::min(length, 2 * longest_run / settings.tenants) * settings.tenants;
     return std::min(length, migration.cancel.value_or(length));
 }
 
@@ -154,10 +156,11 @@ Timeline run(Settings settings, const Workload& workload, const Migration& migra
     Timeline timeline =
         Rehearsal(settings, workload, migration, traffic, backends, processors).run();
     timeline.workload = workload.description;
+    timeline.coverage = coverage_of(workload);
     timeline.clients = traffic.clients;
     timeline.processors = processors;
     timeline.seed = settings.seed;
-    timeline.transactions = migration.transactions.size();
+    timeline.transactions = migration.transactions.size() * workload.tenants.count;
     if (timeline.verdict == Verdict::unfinished) timeline.ended = timeline.length;
     if (guesses_work)
         timeline.notes.emplace_back("each query is taken to need 1 ms of CPU, which decides how "

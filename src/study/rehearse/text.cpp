@@ -92,7 +92,9 @@ std::string verdict(const Timeline& timeline) {
 std::string damage(const Timeline& timeline) {
     const Stalls& stalls = timeline.stalls;
     const Sample& peak = timeline.peak;
-    std::string text = "No query queued.\n";
+    std::string text = timeline.is_confident()
+                           ? "No query queued.\n"
+                           : "Nothing that is simulated queued, but what is missing may.\n";
     if (stalls.queries > 0)
         text = fmt::format("The longest stall was {:.3f} s, from {:.3f} s.\n"
                            "{} queued, for {:.3f} s on average and until {:.3f} s.\n",
@@ -113,9 +115,11 @@ std::string damage(const Timeline& timeline) {
 }
 
 std::string render_text(const Timeline& timeline) {
-    std::string text = fmt::format(
-        "Modelled rehearsal: {}\n{}{}, {} committed in {:.1f} s of virtual time\n\n",
-        printable(timeline.workload), counted(timeline.clients, "client", "clients"),
+    std::string text = fmt::format("Modelled rehearsal: {}\n", printable(timeline.workload));
+    if (timeline.coverage) text += wrapped(printable(summary(*timeline.coverage)), 100, 0, 2);
+    text += fmt::format(
+        "{}{}, {} committed in {:.1f} s of virtual time\n\n",
+        counted(timeline.clients, "client", "clients"),
         timeline.processors > 0 ? " on " + counted(timeline.processors, "core", "cores") : "",
         counted(timeline.queries, "query", "queries"), to_seconds(timeline.length));
     text += verdict(timeline) + damage(timeline) + section("Timeline", timeline.events) +

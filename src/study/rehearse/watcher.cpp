@@ -5,11 +5,20 @@
 #include <algorithm>
 
 namespace pgcontend::rehearse {
+namespace {
+
+bool is_copied(const Relation& relation) {
+    return !relation.shared && relation.oid >= Tenants::first_user_oid;
+}
+
+}
 
 Watcher::Watcher(const LockTable& table, const Workload& workload, Timeline& timeline)
-    : table_(table), timeline_(timeline), name_of_(table.backends()) {
-    for (const Relation& relation : workload.relations)
-        relation_names_.emplace(relation.oid, relation.name);
+    : table_(table), timeline_(timeline), tenants_(workload.tenants), name_of_(table.backends()) {
+    for (const Relation& relation : workload.relations) {
+        relations_.emplace(relation.oid, &relation);
+        if (is_copied(relation)) first_copied_ = std::min(first_copied_, relation.oid);
+    }
 }
 
 Watcher::Name Watcher::add_name(std::string name) {
@@ -67,11 +76,23 @@ std::vector<Blocker> Watcher::blockers_of(Slot slot) const {
     return blockers;
 }
 
+std::string Watcher::of_tenant(const std::string& name, std::uint32_t tenant) const {
+    return tenants_.count == 1 ? name : fmt::format("{} of tenant {}", name, tenant);
+}
+
+std::string Watcher::describe(const Relation& relation, std::uint32_t tenant) const {
+    return is_copied(relation) ? of_tenant(relation.name, tenant) : relation.name;
+}
+
 std::string Watcher::describe(const LockTag& tag) const {
     const auto relation = [&] {
-        const auto found = relation_names_.find(tag.relation_oid());
-        return found != relation_names_.end() ? std::string(found->second)
-                                              : fmt::format("relation {}", tag.relation_oid());
+        const Oid oid = tag.relation_oid();
+        const std::uint32_t tenant = tenants_.count > 1 && oid > first_copied_
+                                         ? (oid - first_copied_) / tenants_.oid_stride
+                                         : 0;
+        const auto found = relations_.find(oid - tenant * tenants_.oid_stride);
+        return found != relations_.end() ? describe(*found->second, tenant)
+                                         : fmt::format("relation {}", oid);
     };
     switch (tag.type) {
     case LockTagType::relation:

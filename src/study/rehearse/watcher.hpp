@@ -22,6 +22,10 @@ public:
     Lock* awaited_by(Slot slot) const;
     LockMode mode_awaited_by(Slot slot) const { return table_.wait_of(slot).mode.get(); }
     std::vector<Blocker> blockers_of(Slot slot) const;
+
+    // With several tenants, a name says whose it is.
+    std::string of_tenant(const std::string& name, std::uint32_t tenant) const;
+    std::string describe(const Relation& relation, std::uint32_t tenant) const;
     std::string describe(const LockTag& tag) const;
 
     void record(Event event);
@@ -40,7 +44,9 @@ private:
 
     const LockTable& table_;
     Timeline& timeline_;
-    std::unordered_map<Oid, std::string_view> relation_names_;
+    Tenants tenants_;
+    Oid first_copied_ = UINT32_MAX; // The lowest OID of the first tenant's relations.
+    std::unordered_map<Oid, const Relation*> relations_;
     std::vector<std::string> names_;
     std::vector<Name> name_of_;       // By slot.
     std::map<Key, std::size_t> open_; // Positions in Timeline::blocking.

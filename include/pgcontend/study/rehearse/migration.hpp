@@ -11,6 +11,7 @@ struct Statement {
     std::vector<std::uint32_t> relations;
     LockMode mode = LockMode::access_exclusive;
     Duration hold{}; // Before the next statement. The locks stay until the transaction ends.
+    std::uint32_t tenants = 1; // It locks this many tenants' copies, from its session's on.
 };
 
 struct Script {
@@ -26,7 +27,7 @@ struct Migration {
     std::uint32_t retries = 0; // For each transaction.
     Duration retry_pause{};
     std::optional<Duration> cancel;
-    std::vector<Script> transactions;
+    std::vector<Script> transactions; // All are run for one tenant, and then for the next.
     std::vector<Script> blockers;
 };
 

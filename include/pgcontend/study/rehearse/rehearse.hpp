@@ -77,6 +77,7 @@ enum class Verdict : std::uint8_t { got_through, gave_up, cancelled, unfinished 
 
 struct Timeline {
     std::string workload;
+    std::optional<Coverage> coverage;
     std::uint32_t clients = 0;
     std::uint32_t processors = 0;
     std::uint64_t seed = 0;
@@ -84,7 +85,7 @@ struct Timeline {
 
     Verdict verdict = Verdict::unfinished;
     Duration ended{};
-    std::size_t transactions = 0;
+    std::size_t transactions = 0; // Over all tenants.
     std::size_t committed = 0;
 
     std::uint64_t queries = 0;                     // That committed.
@@ -95,6 +96,8 @@ struct Timeline {
     std::vector<Blocking> blocking;
     std::vector<Sample> series;
     std::vector<std::string> notes;
+
+    bool is_confident() const { return !coverage || !coverage->is_in_doubt(); }
 };
 
 // With no `processors`, each backend has its own. Throws InputError.
