@@ -6,6 +6,8 @@
 namespace pgcontend::builtin {
 namespace {
 
+constexpr std::uint64_t max_dropped_relations = 10'000'000;
+
 std::vector<Table> create_bare_tables(const Settings& settings, Catalog& catalog) {
     std::vector<Table> tables;
     for (std::uint32_t i = 1; i <= settings.tables; ++i)
@@ -34,7 +36,14 @@ Builtin dump(const Settings& settings, Catalog& catalog) {
 
 Builtin drop(const Settings& settings, Catalog& catalog) {
     constexpr auto mode = LockMode::access_exclusive;
-    const auto tables = create_bare_tables(settings, catalog);
+    if (std::uint64_t{settings.tables} * (settings.indexes + 1) > max_dropped_relations)
+        settings.refuse("indexes", fmt::format("with tables = {}, there would be more than {} "
+                                               "relations; use fewer",
+                                               settings.tables, max_dropped_relations));
+    auto tables = create_bare_tables(settings, catalog);
+    for (auto& table : tables)
+        for (std::uint32_t i = 1; i <= settings.indexes; ++i)
+            catalog.create_index(table, fmt::format("c{}", i));
 
     // The first AccessExclusiveLock needs the id, to be logged for standbys.
     Statement statement(settings);
@@ -44,14 +53,23 @@ Builtin drop(const Settings& settings, Catalog& catalog) {
     for (const auto& table : tables) { // findDependentObjects
         statement.lock(table.relation, mode);
         statement.lock_object(Catalog::pg_type, catalog.row_type(table), mode);
+        for (const auto& index : table.indexes)
+            statement.lock(index.relation, mode);
         statement.lock_object(Catalog::pg_type, catalog.array_type(table), mode);
     }
-    for (const auto& table : tables) { // heap_drop_with_catalog
-        statement.lock(table.relation, mode);
+    for (const auto& table : tables) {
+        for (const auto& index : table.indexes) { // index_drop
+            statement.lock(table.relation, mode);
+            statement.lock(index.relation, mode);
+            statement.process_table();
+        }
+        statement.lock(table.relation, mode); // heap_drop_with_catalog
         statement.process_table();
     }
-    return {"drop", counted(settings.tables, "table", "tables"), statement.finish(),
-            any_of(tables)};
+
+    auto size = counted(settings.tables, "table", "tables");
+    if (settings.indexes > 0) size += " of " + counted(settings.indexes, "index", "indexes");
+    return {"drop", size, statement.finish(), any_of(tables)};
 }
 
 // As ALTER TABLE does, takes the table and then each of its partitions.
