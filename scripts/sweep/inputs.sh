@@ -12,6 +12,12 @@ workload_of_conf() {
     echo "$path"
 }
 
+# Whether CONF may bring other settings files with it.
+conf_reads_others() {
+    ((${#conf[@]} > 0)) &&
+        { [[ ${conf[0]##*/} == postgresql.conf ]] || grep -qiE '^\s*include' -- "${conf[0]}"; }
+}
+
 # With its last slash, or nothing.
 folder_of() { echo "${1%"${1##*/}"}"; }
 
@@ -31,6 +37,7 @@ fingerprint() {
     {
         printf '%s\0' "${client_counts[*]}" "$first_seed" "${variants[@]}" "${run_options[@]}"
         cat -- "$pgcontend" "${conf[@]}"
+        if conf_reads_others; then "$pgcontend" settings "${conf[0]}" 2>/dev/null || true; fi
         input_files | while read -r file; do cat -- "$file"; done
     } | sha256sum | cut -c 1-12
 }

@@ -170,6 +170,8 @@ parse_arguments() {
     modelled=${fixed[machine]:-}${varied[machine]:-}
     [[ -n $modelled || -z $jobs${hosts[*]} ]] ||
         refuse "--jobs and --hosts need --machine: native runs would disturb each other"
+    ((${#hosts[@]} == 0)) || ! conf_reads_others ||
+        refuse "--hosts cannot copy the files that ${conf[0]} brings with it; give their settings with --set"
     total_runs=$((repeats * ${#client_counts[@]} * ${#variants[@]}))
     ((total_runs <= max_runs)) || refuse "$total_runs runs are more than the limit of $max_runs"
 }

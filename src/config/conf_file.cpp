@@ -22,6 +22,16 @@ bool needs_no_quotes(char c) {
     return is_word_character(c) || c == '-' || c == '.';
 }
 
+// After its dot, an application's own parameter may have letters of any alphabet.
+std::ptrdiff_t key_length(std::string_view line) {
+    bool is_dotted = false;
+    const auto belongs = [&](char c) {
+        is_dotted |= c == '.';
+        return needs_no_quotes(c) || (is_dotted && static_cast<unsigned char>(c) >= 0x80);
+    };
+    return std::ranges::find_if_not(line, belongs) - line.begin();
+}
+
 bool is_blank_or_comment(std::string_view text) {
     text = trimmed(text);
     return text.empty() || text.front() == '#';
@@ -100,7 +110,7 @@ void check_format(const Assignment& line) {
 std::optional<Assignment> parse_conf_line(std::string_view line, std::string origin) {
     if (is_blank_or_comment(line)) return std::nullopt;
     line = trimmed(line);
-    const auto key_end = std::find_if_not(line.begin(), line.end(), needs_no_quotes);
+    const auto key_end = line.begin() + key_length(line);
     const std::string_view key(line.begin(), key_end);
     const std::string_view after_key(key_end, line.end());
 

@@ -47,10 +47,13 @@ void refuse_unknown_key(const Assignment& assignment, const std::vector<KeyManua
     std::vector<std::string_view> names;
     for (const KeyManual& key : keys)
         names.push_back(key.name);
+    refuse_unknown_key(assignment, names);
+}
+
+void refuse_unknown_key(const Assignment& assignment, const std::vector<std::string_view>& known) {
     throw InputError(
         fmt::format("{}: unknown key {}; {}", assignment.origin, in_quotes(assignment.key),
-                    suggestion(assignment.key, names,
-                               "remove it, put # before a title, or use " + alternatives(names))));
+                    suggestion(assignment.key, known, "remove it, or put # before a title")));
 }
 
 }

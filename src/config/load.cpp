@@ -10,13 +10,6 @@
 
 namespace pgcontend {
 
-std::vector<Assignment> read_conf(const std::string& path) {
-    std::vector<Assignment> assignments = parse_conf(read_lines(path), path);
-    for (Assignment& line : assignments)
-        if (line.key == "workload_file") line.value = path_beside(path, line.value);
-    return assignments;
-}
-
 std::vector<Assignment> assignments_of(const Settings& settings) {
     std::vector<Assignment> assignments;
     for (const auto& [key, value] : describe(settings))

@@ -1,7 +1,10 @@
 #include "designs.hpp"
+#include "postgres_parameters.hpp"
 #include "settings_table.hpp"
 
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/server_parameters.hpp"
+#include "pgcontend/config/words.hpp"
 
 #include <fmt/core.h>
 
@@ -15,6 +18,22 @@ namespace {
 bool is_from_a_file(std::string_view origin) {
     const std::size_t colon = origin.find_last_not_of("0123456789");
     return colon != std::string_view::npos && colon + 1 < origin.size() && origin[colon] == ':';
+}
+
+// The key may be a misspelling of PostgreSQL's as well as of ours.
+[[noreturn]] void refuse_key(const Assignment& assignment) {
+    if (is_unsimulated(assignment.key))
+        throw InputError(fmt::format("{}: PostgreSQL's {} is not simulated; remove it",
+                                     assignment.origin, in_quotes(assignment.key)));
+    std::vector<std::string_view> known;
+    for (const KeyManual& key : settings_table().manual())
+        known.push_back(key.name);
+    known.insert(known.end(), postgres_parameters().begin(), postgres_parameters().end());
+    known.insert(known.end(), {"include", "include_dir", "include_if_exists"});
+    if (std::ranges::count(known, assignment.key) != 0)
+        throw InputError(fmt::format("{}: {} works only in a settings file; put it in one",
+                                     assignment.origin, assignment.key));
+    refuse_unknown_key(assignment, known);
 }
 
 const DesignPreset& preset_of(const Settings& settings) {
@@ -155,6 +174,9 @@ void check_allocator(const Settings& settings) {
     if (settings.allocator != AllocatorKind::jemalloc)
         refuse_if_changed(settings, "jemalloc_library", "allocator",
                           "preloads nothing; choose jemalloc");
+    // The dynamic loader prints the name of a library that it cannot load, just as it is.
+    if (printable(settings.jemalloc_library) != settings.jemalloc_library)
+        settings.refuse("jemalloc_library", "it has a control character; rename the library");
 }
 
 void check_backend_limit(const Settings& settings) {
@@ -182,6 +204,7 @@ void check_backend_limit(const Settings& settings) {
 Settings resolve(const std::vector<Assignment>& assignments) {
     Settings settings;
     for (const Assignment& assignment : assignments) {
+        if (!settings_table().get(settings, assignment.key)) refuse_key(assignment);
         settings_table().apply(settings, assignment);
         settings.origins[assignment.key] = assignment.origin;
     }

@@ -63,7 +63,7 @@ void add_workload(KeyTable<Settings>& table) {
               "Partitions of the table in `select`, `join` and `count`. 0 is a plain table.");
     table.add("dimensions", &Settings::dimensions, integer(1, 1000), "Dimension tables in `star`.");
     table.add("indexes", &Settings::indexes, integer(0, 100'000),
-              "Indexes beside the primary key in `index`.");
+              "Indexes beside the primary key in `index`, and on each table of `drop`.");
     table.add("tables", &Settings::tables, integer(1, 10'000'000),
               "Tables that each transaction of `dump` or `drop` locks.");
     table.add("scale", &Settings::scale, integer(1, 100'000),

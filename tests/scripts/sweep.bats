@@ -303,6 +303,9 @@ SSH
         run "$sweep" --machine amd --hosts "$hosts"
         [ "$status" = 2 ]
     done
+    echo "include_if_exists 'more.conf'" >a.conf
+    run "$sweep" a.conf --machine amd --hosts one
+    [[ $status == 2 && $output == *'cannot copy the files'* ]]
     run "$sweep" --hosts one
     [[ $status == 2 && ! -e logins ]]
     run "$sweep" --machine amd --hosts one,absent

@@ -1,4 +1,5 @@
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/no_effect.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 #include "support/catch.hpp"
 #include "support/csv.hpp"
@@ -191,6 +192,41 @@ TEST_CASE("dump locks each table, and drop also its two types") {
     const Trace drop(load("workload=drop tables=500"));
     CHECK(drop.locks.size() == 500);
     CHECK(drop.object_locks == 1000);
+}
+
+TEST_CASE("drop locks every index, once it has all the tables") {
+    const Trace drop(load("workload=drop tables=4200 indexes=3"));
+    CHECK(drop.locks.size() + drop.object_locks == 25'200);
+    CHECK(from_zero(Trace(load("workload=drop tables=2 indexes=2")).locks) ==
+          Oids{0, 3, 6, 7, 8, 9});
+    CHECK_THROWS_WITH(load("workload=drop tables=1000000 indexes=10"),
+                      ContainsSubstring("use fewer"));
+}
+
+TEST_CASE("A key is said to have no effect on a workload just when it has none") {
+    const auto built = [](const Settings& settings) {
+        Workload workload = load_workload(settings);
+        workload.description.clear();
+        return workload;
+    };
+    const std::string workload =
+        GENERATE("select", "join", "star", "index", "count", "dump", "drop", "cursors", "nested");
+    for (const std::string change :
+         {"partitions=3", "dimensions=3", "indexes=3", "tables=3", "scale=3", "keys=3", "cursors=3",
+          "nesting=2", "loops=3", "index_filtering=on", "protocol=prepared",
+          "plan_cache_mode=force_custom_plan"}) {
+        if (change == "partitions=3" && (workload == "cursors" || workload == "nested")) continue;
+        std::string base = "indexes=1 workload=" + workload;
+        if (change.starts_with("plan_cache_mode")) base += " protocol=prepared";
+        const Assignment given = parse_assignment(change);
+        const Settings changed = with(settings_of(base), given.key, given.value);
+        const bool is_named = std::ranges::any_of(
+            settings_without_effect(changed, RunKind::native), [&](const std::string& line) {
+                return line.find(given.key, line.find(':')) != std::string::npos;
+            });
+        CAPTURE(workload, change);
+        CHECK(is_named == (built(changed) == built(settings_of(base))));
+    }
 }
 
 TEST_CASE("The DDL mix holds its lock on the table and every partition") {

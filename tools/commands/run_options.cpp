@@ -2,12 +2,11 @@
 
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/no_effect.hpp"
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include <unistd.h>
 
@@ -34,6 +33,11 @@ void refuse_misplaced_workload(const CommandLine& line) {
             "--workload takes a file; for the built-in workload, use --set workload={}", *file));
 }
 
+RunKind kind_of_run(const CommandLine& line) {
+    if (line.has("migration")) return RunKind::rehearsal;
+    return line.has("machine") ? RunKind::modelled : RunKind::native;
+}
+
 }
 
 void add_run_options(CommandLine& line) {
@@ -55,10 +59,9 @@ void add_run_options(CommandLine& line) {
 std::vector<Assignment> assignments_of_runs(const CommandLine& line) {
     refuse_misplaced_workload(line);
     std::vector<Assignment> assignments = line.assignments();
-    if (line.has("protocol") && std::ranges::any_of(assignments, [](const Assignment& given) {
-            return given.key == "workload_file" && !given.value.empty();
-        }))
-        warn("-M does not change a workload file's steps; give it to capture");
+    for (const std::string& finding :
+         settings_without_effect(settings_of_runs(line, assignments).front(), kind_of_run(line)))
+        warn(finding);
     return assignments;
 }
 

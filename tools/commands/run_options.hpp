@@ -8,7 +8,8 @@ namespace pgcontend {
 
 void add_run_options(CommandLine& line);
 
-// One for each count in --clients. Throws InputError.
+// One for each count in --clients. Warns of the settings that will have no effect. Throws
+// InputError.
 std::vector<Settings> settings_of_runs(const CommandLine& line);
 
 // The same in two steps, of which only the first reads a file.

@@ -2,6 +2,7 @@
 
 #include "common/installed_files.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/server_parameters.hpp"
 #include "pgcontend/config/values.hpp"
 
 #include <boost/program_options/options_description.hpp>
@@ -143,7 +144,8 @@ const std::vector<std::string>& CommandLine::operands() const {
 
 std::vector<Assignment> CommandLine::assignments() const {
     std::vector<Assignment> all;
-    if (const auto conf = operand(); conf && parts_->help.operand == "CONF") all = read_conf(*conf);
+    if (const auto conf = operand(); conf && parts_->help.operand == "CONF")
+        all = read_conf(*conf, warn);
     for (const po::option& option : parts_->given) {
         if (option.string_key == "set")
             all.push_back(parse_assignment(option.value.at(0)));
@@ -151,6 +153,7 @@ std::vector<Assignment> CommandLine::assignments() const {
                  key != parts_->setting_keys.end())
             all.push_back({key->second, option.value.at(0), "--" + option.string_key});
     }
+    if (const auto removed = remove_unsimulated(all)) warn(*removed);
     return all;
 }
 

@@ -55,7 +55,8 @@ public:
     std::optional<std::string> operand() const;
     const std::vector<std::string>& operands() const;
 
-    // The settings file's, then the options' in the order given.
+    // The settings file's, then the options' in the order given. PostgreSQL's parameters that are
+    // not simulated are left out, with a warning.
     std::vector<Assignment> assignments() const;
 
 private:

@@ -26,6 +26,8 @@ std::string manual_as_markdown(const std::vector<KeyManual>& keys);
 
 [[noreturn]] void refuse_unknown_key(const Assignment& assignment,
                                      const std::vector<KeyManual>& keys);
+[[noreturn]] void refuse_unknown_key(const Assignment& assignment,
+                                     const std::vector<std::string_view>& known);
 
 // The keys of a struct: one entry for each field drives parsing, output, help and the manual.
 // A key's default is the field's initial value, so the two cannot disagree.

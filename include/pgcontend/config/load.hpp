@@ -12,8 +12,12 @@
 
 namespace pgcontend {
 
-// A settings file. A relative `workload_file` in it is taken from the file's own directory.
-std::vector<Assignment> read_conf(const std::string& path);
+using Warn = void (*)(std::string_view message);
+
+// A settings file, with those that it includes and, after a postgresql.conf, what ALTER SYSTEM set.
+// A relative `workload_file` starts from its own file's directory. A server's parameters are among
+// the result: see remove_unsimulated().
+std::vector<Assignment> read_conf(const std::string& path, Warn warn = nullptr);
 
 // The defaults of the chosen `design`, overridden by `assignments`, of which the last for each key
 // wins. Throws an InputError for an unknown key, a bad value or a senseless combination.
