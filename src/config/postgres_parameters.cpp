@@ -103,12 +103,12 @@ constexpr std::string_view listed_by_servers = R"(
     wal_summary_keep_time wal_sync_method wal_writer_delay wal_writer_flush_after work_mem xmlbinary
     xmloption zero_damaged_pages)";
 
-// Old names, hidden parameters, and those of debugging builds.
+// Old names, hidden parameters, and those of debugging builds and of Debian's.
 constexpr std::string_view never_listed = R"(
     debug_copy_parse_plan_trees debug_deadlocks debug_raw_expression_coverage_test
-    debug_write_read_parse_plan_trees default_with_oids log_btree_build_stats optimize_bounded_sort
-    role sort_mem ssl_renegotiation_limit trace_lock_oidmin trace_lock_table trace_locks
-    trace_lwlocks trace_syncscan trace_userlocks vacuum_mem wal_debug)";
+    debug_write_read_parse_plan_trees default_with_oids extension_destdir log_btree_build_stats
+    optimize_bounded_sort role sort_mem ssl_renegotiation_limit trace_lock_oidmin trace_lock_table
+    trace_locks trace_lwlocks trace_syncscan trace_userlocks vacuum_mem wal_debug)";
 
 // Not checked against a server.
 constexpr std::string_view new_in_19 = R"(
