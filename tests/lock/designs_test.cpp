@@ -212,7 +212,8 @@ TEST_CASE("Memory is reported for each record and each backend") {
     CHECK(usual.proclock == 64);
     CHECK(compact.lock == 128);
     CHECK(compact.proclock == 56);
-    CHECK(compact.backend_lock_table < usual.backend_lock_table * 9 / 10);
+    constexpr std::size_t saved_per_lock = (152 - 128) + 2 * (64 - 56);
+    CHECK(compact.backend_lock_table + 64 * saved_per_lock <= usual.backend_lock_table);
     CHECK(usual.backend_fastpath == 4 * 72);
     CHECK(memory_of({"design=prototype"}).backend_fastpath == 4608);
     CHECK(memory_of({"fastpath=shared", "fastpath_shared_groups=306"}).backend_fastpath == 4 * 72);

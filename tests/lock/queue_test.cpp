@@ -249,7 +249,7 @@ TEST_CASE("A strong locker moves fast-path locks to the main table, and diverts 
 }
 
 TEST_CASE("A transfer that finds the table full fails, and loses no lock") {
-    Scenario s({"max_connections=4", "max_locks_per_transaction=10"});
+    Scenario s({"max_connections=4", "max_locks_per_transaction=64"});
     s.lock(0, {orders, access_share});
     for (std::uint64_t key = 0;
          s.session(1).locks.acquire({LockTag::advisory(key), exclusive}) == granted;)

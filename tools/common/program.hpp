@@ -20,7 +20,7 @@ int run_program(const std::string& name, int argc, char** argv,
 
 // Writes to standard output at once. Throws if that fails. Here and in the logs, control characters
 // other than line ends and tabs are escaped.
-void print(std::string_view text);
+void print(std::string_view output);
 
 void inform(std::string_view message);
 void warn(std::string_view message);
