@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Shows that "pgcontend check" finds bugs: plants each patch of tests/planted in turn, in a copy of
-# the one file that it changes, and links that copy ahead of the real kernel.
+# the one file that it changes, and links that copy ahead of the real kernel. First, the tree must pass
+# as it is: a check that fails anyway would seem to find every bug.
 #
 # Usage: scripts/plant-bugs.sh [--dry-run] [PATCH]...
 #   --dry-run  only check that the patches apply
@@ -38,7 +39,15 @@ build_planted() {
     )
 }
 
-$dry_run || ninja -C "$build" tools/pgcontend >&2
+if ! $dry_run; then
+    ninja -C "$build" tools/pgcontend >&2
+    "$build/tools/pgcontend" check >"$work/report" || true
+    if ! grep -q '^passed' "$work/report"; then
+        cat "$work/report"
+        say "the check does not pass even with no bug planted; put that right first"
+        exit 1
+    fi
+fi
 missed=0
 for patch; do
     name=$(basename "$patch" .patch)
@@ -60,6 +69,9 @@ for patch; do
         missed=$((missed + 1))
     elif ! cmp -s "$work/report" <("$work/pgcontend" check --seed "$seed"); then
         printf '%-32s seed %s DOES NOT REPLAY\n' "$name" "$seed"
+        missed=$((missed + 1))
+    elif ! "$build/tools/pgcontend" check --seed "$seed" >/dev/null; then
+        printf '%-32s seed %s FAILS WITHOUT THE BUG TOO\n' "$name" "$seed"
         missed=$((missed + 1))
     else
         printf '%-32s %6d ms  seed %-6d %s\n' "$name" "$milliseconds" "$seed" \

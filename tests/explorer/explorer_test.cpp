@@ -4,6 +4,7 @@
 #include "pgcontend/config/choices.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/engine/explorer/explorer.hpp"
+#include "store_buffers.hpp"
 
 #include <algorithm>
 
@@ -34,18 +35,23 @@ struct Handover {
     std::uint32_t step = 0;
 };
 
+// Each setting is "key=value".
+Reach reach_of(const std::vector<std::string>& settings, std::uint64_t seeds) {
+    std::vector<Assignment> given(settings.size());
+    std::ranges::transform(settings, given.begin(),
+                           [](const std::string& text) { return parse_assignment(text); });
+    const auto [reach, failure] = explore(given, 1, seeds);
+    if (failure) FAIL("seed " << failure->seed << ": " << failure->what);
+    return reach;
+}
+
 }
 
 TEST_CASE("Every design passes, under schedules that meet every hazard") {
-    const auto [met, failure] = explore({}, 1, 3000);
-    if (failure) FAIL("seed " << failure->seed << ": " << failure->what);
-
+    const Reach met = reach_of({}, 3000);
     CHECK(met.schedules == 3000);
-    for (const std::uint64_t count :
-         {met.fastpath_overflows, met.fastpath_transfers, met.deadlocks, met.queue_reorders,
-          met.refusals, met.timeouts, met.interrupts, met.full_lock_tables, met.evictions,
-          met.full_pools, met.failed_reads, met.failed_writes})
-        CHECK(count > 0);
+    CHECK(judge(met) == Verdict::passed);
+    CHECK(render_text(met, 1).starts_with("passed"));
 
     REQUIRE(design_choices().size() >= 10);
     for (const Choice& choice : design_choices()) {
@@ -57,6 +63,51 @@ TEST_CASE("Every design passes, under schedules that meet every hazard") {
             }));
         }
     }
+}
+
+TEST_CASE("A fast path overflows, transfers and diverts, whatever its size") {
+    using Words = std::vector<std::string>;
+    const Words settings =
+        GENERATE(Words{"design=pg17"}, Words{"design=pg18", "fastpath_groups=4"},
+                 Words{"design=pg18", "fastpath_groups=1024"},
+                 Words{"design=prototype", "fastpath_groups=64"},
+                 Words{"fastpath=hashed", "fastpath_slots=64"},
+                 Words{"fastpath=shared", "fastpath_shared_groups=306"},
+                 Words{"fastpath=victim", "fastpath_groups=8"}, Words{"design=next"});
+    CAPTURE(settings);
+    const Reach met = reach_of(settings, 100);
+    CHECK(met.fastpath_overflows > 0);
+    CHECK(met.fastpath_transfers > 0);
+    CHECK(met.fastpath_diversions > 0);
+    CHECK((met.fastpath_growths > 0) == (settings[0] == "design=next"));
+}
+
+TEST_CASE("A pin array of PostgreSQL's size overflows") {
+    CHECK(reach_of({"pin_tracking=array_hash", "pin_array_size=8"}, 300).pin_overflows > 0);
+}
+
+TEST_CASE("A path that no schedule can reach fails the check, once it is due") {
+    const std::vector<std::string> settings{"design=pg18", "pin_array_size=1024"};
+    const Reach met = reach_of(settings, 1000);
+    CHECK(judge(met) == Verdict::paths_unreached);
+    CHECK_THAT(render_text(met, 1),
+               ContainsSubstring("FAILED") && ContainsSubstring("Leave out any sizes") &&
+                   ContainsSubstring("pin array overflows under pin_tracking=array_hash"));
+    CHECK(judge(reach_of(settings, 100)) == Verdict::too_short);
+}
+
+TEST_CASE("A run is no pass while it is short, or a path is still to be reached") {
+    CHECK(render_text(reach_of({}, 1), 1).starts_with("no verdict"));
+
+    Reach met;
+    met.schedules = fewest_schedules_to_pass;
+    met.paths["a rare path"] = {.schedules = met.schedules, .due = met.schedules + 1};
+    CHECK(render_text(met, 1).starts_with("no verdict"));
+    CHECK_THAT(render_text(met, 1), ContainsSubstring("a rare path"));
+    met.paths["a rare path"].reached = 1;
+    CHECK(judge(met) == Verdict::passed);
+    --met.schedules;
+    CHECK(judge(met) == Verdict::too_short);
 }
 
 TEST_CASE("A design that is named is the only one checked") {
@@ -100,6 +151,27 @@ TEST_CASE("A pair of fences orders relaxed accesses") {
     handover.flag(1, Access::load, relaxed);
     if (has_both) handover.order.fence(handover.next(1), acquire);
     CHECK(handover.races() == !has_both);
+}
+
+TEST_CASE("Buffered stores are seen only by their own backend, until another writes there") {
+    Handover handover;
+    StoreBuffers stores(handover.order);
+    std::array<std::byte, 1> flag{};
+    for (const std::byte value : {std::byte{1}, std::byte{2}}) {
+        stores.add(handover.next(0), flag, 32, release);
+        flag[0] = value;
+    }
+    stores.hide(0);
+    CHECK(flag[0] == std::byte{0});
+    stores.show(0);
+    CHECK(flag[0] == std::byte{2});
+
+    stores.hide(0);
+    const bool writes_there = GENERATE(true, false);
+    stores.drain_rivals(1, writes_there ? 32 : 33, 1);
+    handover.flag(1, Access::load, acquire);
+    CHECK(flag[0] == (writes_there ? std::byte{2} : std::byte{0}));
+    CHECK(handover.races() == !writes_there);
 }
 
 TEST_CASE("Accesses race only if they share a byte") {

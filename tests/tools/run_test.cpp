@@ -165,6 +165,17 @@ TEST_CASE("A reader that leaves early gets no complaint") {
     CHECK(run.err.empty());
 }
 
+TEST_CASE("check exits 1 if a path goes unreached, and passes nothing on a single seed") {
+    const Outcome unreached = run_pgcontend("check --seeds 1000 --set design=pg18 "
+                                            "--set pin_array_size=1024");
+    CHECK(unreached.status == 1);
+    CHECK_THAT(unreached.out, ContainsSubstring("FAILED: no schedule reached"));
+
+    const Outcome single = run_pgcontend("check --seed 42");
+    CHECK(single.status == 0);
+    CHECK_THAT(single.out, ContainsSubstring("no verdict") && !ContainsSubstring("passed"));
+}
+
 TEST_CASE("Every command explains itself") {
     for (const Outcome& help : {run_pgcontend("--help"), run_pgcontend("run --help"),
                                 run_pgcontend("settings -h"), run_stat("--help")}) {

@@ -16,10 +16,12 @@ ExitStatus check_command(const Arguments& arguments) {
     CommandLine line({
         .command = "pgcontend check",
         .operand = "CONF",
-        .purpose = "Runs random transactions on tiny tables, switching backends at any shared\n"
-                   "access, and looks for conflicting locks, lost wake-ups, missed or false\n"
-                   "deadlocks, wrong pages, leaks and data races. It checks the design that the\n"
-                   "settings name or, if they name none, all of them.",
+        .purpose =
+            "Runs random transactions on tiny tables, switching backends at any shared\n"
+            "access, and looks for conflicting locks, lost wake-ups, missed or false\n"
+            "deadlocks, wrong pages, leaks and data races. It checks the design that the\n"
+            "settings name or, if they name none, all of them. It also fails if the schedules\n"
+            "never reach a path of the design, such as its fast path's overflow.",
         .examples = "  pgcontend check --seeds 100000\n"
                     "  pgcontend check --set fastpath=hashed\n"
                     "  pgcontend check --seed 42 --trace\n",
@@ -44,7 +46,7 @@ ExitStatus check_command(const Arguments& arguments) {
     }
     if (line.has("trace") && seeds == 1) print(render_trace(trace_of(given, first)));
     print(render_text(exploration.reach, cpu_seconds));
-    return exit_done;
+    return judge(exploration.reach) == Verdict::paths_unreached ? exit_failed : exit_done;
 }
 
 }

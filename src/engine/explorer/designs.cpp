@@ -23,7 +23,7 @@ struct Size {
 constexpr auto sizes = std::to_array<Size>({
     {"lock_partitions", 3},
     {"fastpath_shared_groups", 2},
-    {"fastpath_groups", 2},
+    {"fastpath_groups", 4},
     {"fastpath_slots", 4},
     {"lock_table_growth_limit", 1},
     {"buffer_partitions", 3},
@@ -31,6 +31,9 @@ constexpr auto sizes = std::to_array<Size>({
     {"freelist_probes", 3},
     {"pin_array_size", 2},
 });
+
+// A pin array overflows only in a pool with more buffers, and each pin is checked against them all.
+constexpr std::uint32_t largest_pin_array = 64;
 
 void append(std::string& list, std::string_view key, std::string_view value) {
     list += fmt::format("{}{}={}", list.empty() ? "" : " ", key, value);
@@ -53,7 +56,7 @@ const TinyDesign& Designs::of(std::uint64_t seed) {
 TinyDesign Designs::draw(std::uint64_t batch) const {
     Random random(batch, UINT32_MAX);
     std::vector<Assignment> assignments = given_;
-    TinyDesign design{resolve(assignments), {}, {}};
+    TinyDesign design{resolve(assignments), {}, {}, {}};
     Settings& settings = design.settings;
     // The settings know which values go together, and refuse the rest.
     const auto try_setting = [&](const std::string& key, const std::string& value) {
@@ -84,7 +87,11 @@ TinyDesign Designs::draw(std::uint64_t batch) const {
     settings.max_connections = most_actors + 1;
     settings.max_locks_per_transaction = 1;
     settings.shared_buffers = 2 + random.below(4);
+    if (has_pin_array(settings) && settings.pin_array_size >= settings.shared_buffers &&
+        settings.pin_array_size <= largest_pin_array && random.chance(0.5))
+        settings.shared_buffers += settings.pin_array_size - 1;
     append(design.sizes, "buffers", std::to_string(settings.shared_buffers));
+    design.paths = paths_of(settings);
     return design;
 }
 

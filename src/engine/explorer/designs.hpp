@@ -1,5 +1,6 @@
 #pragma once
 
+#include "paths.hpp"
 #include "pgcontend/config/choices.hpp"
 #include "pgcontend/config/conf_file.hpp"
 #include "pgcontend/config/settings.hpp"
@@ -10,6 +11,7 @@ struct TinyDesign {
     Settings settings;
     std::string name;
     std::string sizes;
+    std::vector<Path> paths;
 };
 
 // Gives each seed a design, shrunk until its tables collide and run out.

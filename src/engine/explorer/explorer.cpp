@@ -1,7 +1,9 @@
 #include "pgcontend/engine/explorer/explorer.hpp"
 
+#include "ballast.hpp"
 #include "designs.hpp"
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
 #include "pgcontend/shmem/anonymous_memory.hpp"
 #include "program.hpp"
 
@@ -16,17 +18,23 @@ using namespace exploring;
 
 constexpr std::size_t most_segment_bytes = std::size_t{32} << 20;
 
-// Takes all but a few entries of the lock table, or else enough to make it grow. Filling a table
-// that can grow takes many schedules' time, so it is done seldom.
-void load_ballast(LockManager& locks, Random& random) {
-    constexpr std::uint64_t first_key = std::uint64_t{1} << 32; // Above the programs' key.
-    const std::uint64_t most = random.chance(0.03) ? 20'000 : 64 + random.below(64);
-    std::uint64_t key = first_key;
-    while (key < first_key + most && locks.acquire({LockTag::advisory(key), LockMode::exclusive,
-                                                    LockScope::session}) == LockResult::granted)
-        ++key;
-    for (std::uint32_t left = random.below(8); left > 0; --left)
-        locks.release(LockTag::advisory(--key), LockMode::exclusive, LockScope::session);
+// In some schedules, most backends begin with their fast paths nearly full.
+void crowd_fast_paths(std::deque<Program>& programs, Random& random) {
+    if (!random.chance(0.35)) return;
+    // A fast path that can grow is also to be met just before it first does.
+    constexpr std::uint32_t first_level = WeakGroup::size << WeakTables::first_level_bits;
+    const std::uint32_t most =
+        random.chance(0.4) ? first_level - random.below(12) : Schema::most_bystanders;
+    for (Program& program : programs)
+        if (random.chance(0.8)) program.load_ballast(most);
+}
+
+std::uint64_t fast_path_levels(Cluster& cluster, Actor actors) {
+    const std::optional<WeakTables>& tables = cluster.locks().weak_tables;
+    std::uint64_t levels = 0;
+    for (Actor actor = 0; tables && actor < actors; ++actor)
+        levels += tables->levels_of(actor);
+    return levels;
 }
 
 std::string wait_of(const Cluster& cluster, Actor actor) {
@@ -45,12 +53,18 @@ void justify_sleep(Stage& stage, Actor actor) {
 }
 
 // Locks that matter may have been taken long before the lines that a short trace shows.
-void describe_backends(const Stage& stage, std::vector<std::string>& trace) {
+void describe_backends(const Stage& stage, const std::deque<Program>& programs,
+                       std::vector<std::string>& trace) {
+    trace.push_back(
+        fmt::format("    end  the relations' OIDs are {} apart", stage.schema.stride()));
     for (Actor actor = 0; actor < stage.mix.actors; ++actor) {
         std::string line =
             fmt::format("    end  backend {}  {}", actor, stage.locks.describe(actor));
         for (const PageObserver::Pin& pin : stage.pages.pins(actor))
             line += fmt::format("; has page {} pinned in buffer {}", pin.page.block, pin.buffer);
+        if (const std::uint32_t ballast = programs[actor].ballast(); ballast > 0)
+            line += fmt::format("; began with {} on the fast path",
+                                counted(ballast, "other lock", "other locks"));
         trace.push_back(line);
     }
 }
@@ -62,13 +76,22 @@ public:
         : reach_(reach), trace_(trace), interleaver_(reach, trace) {}
 
     // What went wrong, if anything. After a failure the explorer is spent.
-    std::optional<std::string> run(const Settings& settings, std::uint64_t seed) {
+    std::optional<std::string> run(const TinyDesign& design, std::uint64_t seed) {
+        std::vector<std::uint64_t> before(design.paths.size());
+        std::ranges::transform(design.paths, before.begin(),
+                               [&](const Path& path) { return reach_.*path.count; });
         try {
-            play(settings, seed);
-            return std::nullopt;
+            play(design.settings, seed);
         } catch (const Violation& violation) {
             return violation.what();
         }
+        for (std::size_t index = 0; const Path& path : design.paths) {
+            PathReach& met = reach_.paths[path.name];
+            met.due = path.due;
+            ++met.schedules;
+            met.reached += reach_.*path.count > before[index++] ? 1 : 0;
+        }
+        return std::nullopt;
     }
 
 private:
@@ -84,21 +107,24 @@ private:
         Cluster cluster(settings, population, segment);
         cluster.initialize();
 
-        std::optional<Session> ballast;
-        if (has_ballast) load_ballast(ballast.emplace(cluster, mix.actors).locks, random);
         // A fixed table is so small that the programs alone can fill it.
         const bool may_fill = has_ballast || settings.lock_table == LockTableKind::fixed;
         Stage stage{interleaver_, reach_, cluster, mix, Schema(settings, random), may_fill};
         std::deque<Program> programs;
         for (Actor actor = 0; actor < mix.actors; ++actor)
             programs.emplace_back(stage, actor, seed);
+        if (mix.page_work < 1 && settings.fastpath != FastPathKind::none)
+            crowd_fast_paths(programs, random);
+        std::optional<Session> ballast;
+        if (has_ballast) crowd_lock_table(ballast.emplace(cluster, mix.actors).locks, random);
+        const std::uint64_t levels_at_start = fast_path_levels(cluster, mix.actors);
 
         interleaver_.describe_wait = [&](Actor actor) { return wait_of(cluster, actor); };
         try {
             interleaver_.run({mix.actors, [&](Actor actor) { programs[actor].run(); },
                               [&](Actor actor) { justify_sleep(stage, actor); }});
         } catch (const Violation&) {
-            if (trace_ != nullptr) describe_backends(stage, *trace_);
+            if (trace_ != nullptr) describe_backends(stage, programs, *trace_);
             throw;
         }
 
@@ -109,6 +135,7 @@ private:
         if (!cluster.buffers().is_idle())
             interleaver_.fail("a leak: every backend has gone, but a buffer is pinned or latched, "
                               "or the mapping table disagrees with the buffers");
+        reach_.fastpath_growths += fast_path_levels(cluster, mix.actors) - levels_at_start;
         count(cluster, mix.actors);
     }
 
@@ -129,8 +156,10 @@ private:
             const KernelCounters& counters = cluster.slot(actor).kernel;
             reach_.fastpath_overflows += counters.locks.fastpath_overflows;
             reach_.fastpath_transfers += counters.locks.fastpath_transfers;
+            reach_.fastpath_diversions += counters.locks.fastpath_diverted;
             reach_.queue_reorders += counters.locks.queue_reorders;
             reach_.evictions += counters.buffers.evictions;
+            reach_.pin_overflows += counters.buffers.pin_overflows;
         }
     }
 
@@ -150,7 +179,7 @@ Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_se
     for (std::uint64_t seed = first_seed; seed - first_seed < seeds; ++seed) {
         const TinyDesign& design = designs.of(seed);
         exploration.reach.designs.insert(design.name);
-        if (const auto what = explorer.run(design.settings, seed)) {
+        if (const auto what = explorer.run(design, seed)) {
             // Tracing is slow, so it is left to a second run.
             exploration.failure = {seed, *what, design.name, design.sizes, trace_of(given, seed)};
             break;
@@ -162,7 +191,7 @@ Exploration explore(const std::vector<Assignment>& given, std::uint64_t first_se
 std::vector<std::string> trace_of(const std::vector<Assignment>& given, std::uint64_t seed) {
     Reach unused;
     std::vector<std::string> trace;
-    Explorer(unused, &trace).run(Designs(given).of(seed).settings, seed);
+    Explorer(unused, &trace).run(Designs(given).of(seed), seed);
     return trace;
 }
 

@@ -12,8 +12,8 @@ namespace pgcontend::exploring {
 
 namespace {
 
-// A schedule takes some thousands.
-constexpr std::uint32_t most_steps = 5'000'000;
+// A schedule takes some thousands, or millions if it searches the largest hashed fast path.
+constexpr std::uint32_t most_steps = 50'000'000;
 
 constexpr Fibers::Id fiber_of(Actor actor) {
     return actor + 1;
@@ -49,6 +49,7 @@ void Interleaver::prepare(std::uint64_t seed, std::span<std::byte> segment,
     next_switch_ = steps_from_now(mean_turn_);
     next_haste_ = steps_from_now(mean_haste_);
     fault_rate_ = random_.chance(0.3) ? 0.15 : 0;
+    buffers_stores_ = random_.chance(0.5);
 }
 
 void Interleaver::run(Cast cast) {
@@ -77,6 +78,12 @@ void Interleaver::access(const void* address, std::size_t bytes, Access access,
     if (in_host()) return;
     const HappensBefore::Event event = step();
     if (access == Access::racy_read) return;
+    if (buffers_stores_ && access != Access::read && access != Access::load) {
+        stores_.drain_rivals(running_, offset, bytes);
+        if (access == Access::store && order != std::memory_order_seq_cst)
+            return stores_.add(event, segment_.subspan(offset, bytes), offset, order);
+        stores_.drain(running_);
+    }
     if (access >= Access::load) {
         // A vector load is one of each word.
         for (std::size_t word = 0; word < bytes; word += sizeof(std::uint64_t))
@@ -94,12 +101,21 @@ void Interleaver::access(const void* address, std::size_t bytes, Access access,
 }
 
 void Interleaver::fence(std::memory_order order) {
-    if (!in_host()) order_.fence(mark(), order);
+    if (in_host()) return;
+    if (order != std::memory_order_acquire) stores_.drain(running_);
+    order_.fence(mark(), order);
+}
+
+void Interleaver::drain_stores() {
+    if (stores_.is_empty(running_)) return;
+    step();
+    stores_.drain(running_);
 }
 
 void Interleaver::pause() {
     if (in_host()) fail("a spinlock is held though no backend is running");
     step();
+    stores_.drain(running_);
     give_way();
 }
 
@@ -113,6 +129,7 @@ void Interleaver::sleep(Duration time) {
 bool Interleaver::park(Channel& channel, Instant deadline) {
     if (in_host()) fail("a lock is held though no backend is running");
     step();
+    stores_.drain(running_);
     if (channel.posts == 0) {
         ++reach_.sleeps;
         if (is_tracing()) note("  sleeps on {}", describe_wait(running_));
@@ -130,8 +147,11 @@ bool Interleaver::park(Channel& channel, Instant deadline) {
 }
 
 void Interleaver::unpark(Channel& channel) {
-    if (!in_host())
-        order_.atomic(step(), offset_of(&channel, 1), Access::update, std::memory_order_release);
+    if (!in_host()) {
+        const HappensBefore::Event event = step();
+        stores_.drain(running_);
+        order_.atomic(event, offset_of(&channel, 1), Access::update, std::memory_order_release);
+    }
     ++channel.posts;
     if (channel.sleeper == Fibers::host) return;
     const Actor sleeper = channel.sleeper - fiber_of(0);
@@ -169,6 +189,7 @@ void Interleaver::give_way() {
 }
 
 void Interleaver::block(State state, Instant deadline) {
+    stores_.drain(running_);
     threads_[running_].state = state;
     threads_[running_].deadline = deadline;
     dispatch();
@@ -192,7 +213,9 @@ void Interleaver::dispatch() {
             return fibers_.switch_to(Fibers::host);
     }
     reach_.switches += *next != running_ ? 1 : 0;
+    stores_.hide(running_);
     running_ = *next;
+    stores_.show(running_);
     fibers_.switch_to(fiber_of(running_));
 }
 

@@ -5,6 +5,7 @@
 #include "pgcontend/platform/fibers.hpp"
 #include "pgcontend/platform/random.hpp"
 #include "pgcontend/shmem/region.hpp"
+#include "store_buffers.hpp"
 
 #include <fmt/core.h>
 
@@ -39,6 +40,9 @@ public:
     [[noreturn]] void fail(std::string what);
     // Waits outside the kernel, as for a client.
     void idle(Duration time);
+
+    // Before an observer takes a call's return to mean that all can see what it did.
+    void drain_stores();
 
     // What the running backend has done so far, as one event.
     HappensBefore::Event mark() { return {running_, ++step_}; }
@@ -88,6 +92,7 @@ private:
     std::vector<std::string>* trace_;
     Fibers fibers_;
     HappensBefore order_;
+    StoreBuffers stores_{order_};
     std::optional<std::string> failure_;
 
     // Of one schedule.
@@ -100,6 +105,7 @@ private:
     Instant now_;
     std::uint32_t step_ = 0;
     bool by_priority_ = false;
+    bool buffers_stores_ = false;
     std::int64_t lowest_priority_ = 0;
     std::uint32_t mean_turn_ = 0;  // In steps, like the next three.
     std::uint32_t mean_haste_ = 0; // Between timers that fire though a backend could run.

@@ -30,6 +30,7 @@ Graph reachable(Graph edges) {
 }
 
 void LockObserver::began(Actor actor) {
+    interleaver_.drain_stores();
     backends_[actor].transaction = ++transactions_;
 }
 
@@ -48,6 +49,7 @@ void LockObserver::awaits_transactions(Actor actor) {
 }
 
 void LockObserver::answered(Actor actor, LockResult result) {
+    interleaver_.drain_stores();
     const Call call = *backends_[actor].call;
     if (result == LockResult::not_available && !call.met_conflict)
         interleaver_.fail(fmt::format("backend {}'s NOWAIT request was refused, though nobody held "
@@ -101,6 +103,7 @@ void LockObserver::releases(Actor actor, const std::function<bool(const Hold&)>&
 }
 
 void LockObserver::released(Actor actor) {
+    interleaver_.drain_stores();
     backends_[actor].perhaps = backends_[actor].surely;
 }
 

@@ -3,6 +3,7 @@
 namespace pgcontend::exploring {
 
 void PageObserver::pinned(Actor actor, const Pin& pin) {
+    interleaver_.drain_stores();
     pins_[actor].push_back(pin);
     check();
 }
@@ -12,6 +13,12 @@ PageObserver::Pin PageObserver::unpins(Actor actor, std::size_t index) {
     const Pin pin = pins_[actor][index];
     pins_[actor].erase(pins_[actor].begin() + static_cast<std::ptrdiff_t>(index));
     return pin;
+}
+
+bool PageObserver::has_hot_pin(Actor actor, BufferId buffer) const {
+    const HotPins::Row* const row = pool_.hot_pins.row_of(actor);
+    return row != nullptr &&
+           std::ranges::any_of(*row, [&](const auto& pin) { return pin.peek() == buffer + 1; });
 }
 
 void PageObserver::check() const {

@@ -20,6 +20,7 @@ public:
     // Before the call.
     Pin unpins(Actor actor, std::size_t index);
     const std::vector<Pin>& pins(Actor actor) const { return pins_[actor]; }
+    bool has_hot_pin(Actor actor, BufferId buffer) const;
 
 private:
     void check() const;

@@ -1,5 +1,7 @@
 #include "program.hpp"
 
+#include "ballast.hpp"
+
 namespace pgcontend::exploring {
 
 namespace {
@@ -21,7 +23,13 @@ Mix::Mix(Random& random, std::uint32_t buffers)
       session(sometimes(random, 0.3, 0.2)), timeout(sometimes(random, 0.3, 0.5)),
       scan(sometimes(random, 0.2, 0.15)), savepoint(sometimes(random, 0.4, 0.25)),
       release(sometimes(random, 0.4, 0.2)), await(sometimes(random, 0.25, 0.1)),
-      cancel(sometimes(random, 0.2, 0.1)), idle(sometimes(random, 0.6, 0.2)) {}
+      cancel(sometimes(random, 0.2, 0.1)), idle(sometimes(random, 0.6, 0.2)),
+      reread(sometimes(random, 0.3, 0.3)), cursors(sometimes(random, 0.2, 0.15)) {}
+
+void Program::load_ballast(std::uint32_t most) {
+    ballast_ =
+        crowd_fast_path(session_.locks, session_.counters.locks, stage_.schema, most, random_);
+}
 
 void Program::run() {
     for (std::uint32_t left = 1 + random_.below(4); left > 0; --left) {
@@ -53,7 +61,7 @@ void Program::transaction() {
 }
 
 bool Program::act() {
-    if (random_.chance(mix_.page_work)) return use_page();
+    if (random_.chance(mix_.page_work)) return use_pages();
     if (random_.chance(mix_.savepoint)) use_savepoint();
     if (random_.chance(mix_.release)) release_one();
     if (random_.chance(mix_.cancel)) cancel_another();
@@ -151,13 +159,27 @@ bool Program::accept(LockResult result, Instant asked_at, bool nowait) {
     return true;
 }
 
-bool Program::use_page() {
+bool Program::use_pages() {
     const std::vector<PageObserver::Pin>& pins = stage_.pages.pins(actor_);
     while (!pins.empty() && random_.chance(0.6))
         unpin(random_.below(static_cast<std::uint32_t>(pins.size())));
 
-    const PageTag page =
-        PageTag::of(stage_.schema.tag(Schema::root).relation_oid(), random_.below(mix_.pages));
+    const std::uint32_t block = random_.below(mix_.pages);
+    if (random_.chance(mix_.cursors)) {
+        for (std::uint32_t earlier = 0; earlier < block; ++earlier)
+            if (!use_page(earlier)) return false;
+    } else if (random_.chance(mix_.reread)) {
+        // Enough to reach the highest usage count, and then to be marked hot.
+        for (unsigned use = 0; use <= BufferState::max_usage; ++use) {
+            if (!use_page(block)) return false;
+            unpin(pins.size() - 1);
+        }
+    }
+    return use_page(block);
+}
+
+bool Program::use_page(std::uint32_t block) {
+    const PageTag page = PageTag::of(stage_.schema.tag(Schema::root).relation_oid(), block);
     interleaver_.note("pins page {}", page.block);
     const PinResult pin = session_.buffers.pin(page);
     if (pin.status != PinResult::Status::pinned) {
@@ -171,6 +193,7 @@ bool Program::use_page() {
     const bool changes = random_.chance(0.4);
     interleaver_.note("  {} it in buffer {}", changes ? "changes" : "reads", pin.buffer);
     stage_.pages.pinned(actor_, {pin.buffer, page});
+    stage_.reach.hot_pins += stage_.pages.has_hot_pin(actor_, pin.buffer) ? 1 : 0;
     if (changes)
         session_.buffers.change(pin.buffer, page);
     else

@@ -16,7 +16,7 @@ struct Mix {
     std::uint32_t pages;
     // Probabilities.
     double page_work, strong, nowait, session, timeout, scan, savepoint, release, await, cancel,
-        idle;
+        idle, reread, cursors;
 };
 
 // What the programs of one schedule share.
@@ -37,7 +37,11 @@ public:
     Program(Stage& stage, Actor actor, std::uint64_t seed)
         : stage_(stage), actor_(actor), random_(seed, actor), session_(stage.cluster, actor) {}
 
+    // Before the schedule begins: see crowd_fast_path.
+    void load_ballast(std::uint32_t most);
     void run();
+
+    std::uint32_t ballast() const { return ballast_; }
 
 private:
     using Hold = LockObserver::Hold;
@@ -48,7 +52,8 @@ private:
     bool scan_partitions();
     bool lock(const Hold& hold, bool nowait);
     bool await_transactions();
-    bool use_page();
+    bool use_pages();
+    bool use_page(std::uint32_t block);
     bool accept(LockResult result, Instant asked_at, bool nowait);
 
     void transaction();
@@ -68,6 +73,7 @@ private:
     Random random_;
     Session session_;
     std::uint32_t depth_ = 0; // Open savepoints.
+    std::uint32_t ballast_ = 0;
 };
 
 }

@@ -27,7 +27,10 @@ public:
         size = partition_3 + 20,
     };
 
-    Schema(const Settings& settings, Random& random) : first_oid_(16'384 + random.below(100'000)) {
+    static constexpr std::uint32_t most_bystanders = 5000;
+
+    Schema(const Settings& settings, Random& random)
+        : first_oid_(100'000 + random.below(100'000)), stride_(draw_stride(settings, random)) {
         const auto counter_of = [&](Object object) {
             return settings.fastpath == FastPathKind::lock_free
                        ? StrongCounters::quick_hash(tag(object))
@@ -35,14 +38,17 @@ public:
         };
         for (const std::uint32_t wanted = counter_of(partition_1);
              counter_of(plain_table) != wanted;)
-            ++plain_oid_;
+            --plain_oid_;
     }
 
     LockTag tag(Object object) const {
         if (object == advisory) return LockTag::advisory(first_oid_);
         if (object == shared_catalog) return LockTag::relation(1262, 0);
-        return LockTag::relation(object == plain_table ? plain_oid_ : first_oid_ + object);
+        return LockTag::relation(object == plain_table ? plain_oid_ : oid_at(object));
     }
+    // Relations that no program locks, whose OIDs continue the series.
+    LockTag bystander(std::uint32_t index) const { return LockTag::relation(oid_at(size + index)); }
+    Oid stride() const { return stride_; }
 
     static std::optional<Object> parent(Object object) {
         if (object == index_1 || object == index_2) return object - 1;
@@ -62,8 +68,22 @@ public:
     }
 
 private:
+    // Half the schemas have consecutive OIDs, which hashes spread best, and some have those of
+    // tables with a few indexes each. The rest collide: a hash that ends in a remainder keeps the
+    // divisor's multiples together, and one that multiplies by the golden ratio a Fibonacci
+    // number's.
+    static Oid draw_stride(const Settings& settings, Random& random) {
+        constexpr Oid fibonacci = 832'040;
+        static_assert(std::uint64_t{fibonacci} * (size + most_bystanders + 1) < UINT32_MAX);
+        if (random.chance(0.5)) return 1;
+        const std::array strides{2 + random.below(15), settings.fastpath_groups, fibonacci};
+        return strides[random.below(strides.size())];
+    }
+    Oid oid_at(std::uint32_t place) const { return first_oid_ + place * stride_; }
+
     Oid first_oid_;
-    Oid plain_oid_ = first_oid_ + size;
+    Oid stride_;
+    Oid plain_oid_ = first_oid_ - 1;
 };
 
 }

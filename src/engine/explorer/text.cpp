@@ -8,6 +8,34 @@
 
 namespace pgcontend {
 
+namespace {
+
+std::string render_verdict(const Reach& met, double cpu_seconds) {
+    const Verdict verdict = judge(met);
+    if (verdict == Verdict::passed)
+        return fmt::format("passed, in {:.2f} s of CPU time (measured)\n", cpu_seconds);
+    if (met.schedules < fewest_schedules_to_pass && verdict == Verdict::too_short)
+        return fmt::format("no verdict: nothing failed in {}, but a pass takes {} or more\n",
+                           counted(met.schedules, "schedule", "schedules"),
+                           fewest_schedules_to_pass);
+
+    const bool has_failed = verdict == Verdict::paths_unreached;
+    std::string text = has_failed
+                           ? "FAILED: no schedule reached these paths, so they are not checked\n"
+                           : "no verdict: nothing failed, but no schedule has yet reached\n";
+    for (const auto& [name, path] : met.paths)
+        if (has_failed ? path.is_overdue() : path.reached == 0)
+            text += fmt::format("  {} (in {})\n", name,
+                                counted(path.schedules, "schedule", "schedules"));
+    if (!has_failed) return text + "Run more, with --seeds.\n\n";
+    return text +
+           "Leave out any sizes that you gave, and the check picks small ones. A design of your\n"
+           "own may need its size in src/engine/explorer/designs.cpp, or may have lost the "
+           "path.\n\n";
+}
+
+}
+
 std::string render_trace(const std::vector<std::string>& trace, std::size_t most_lines) {
     const std::size_t shown = std::min(trace.size(), most_lines);
     std::string text = "   step\n";
@@ -31,7 +59,7 @@ std::string render_text(const Counterexample& failure, const std::vector<Assignm
 }
 
 std::string render_text(const Reach& met, double cpu_seconds) {
-    std::string text = fmt::format("passed, in {:.2f} s of CPU time (measured)\n", cpu_seconds);
+    std::string text = render_verdict(met, cpu_seconds);
     const auto row = [&](std::string_view what, std::uint64_t count) {
         text += fmt::format("  {:<26}{:>12}\n", what, count);
     };
@@ -42,6 +70,8 @@ std::string render_text(const Reach& met, double cpu_seconds) {
     row("sleeps", met.sleeps);
     row("fast-path overflows", met.fastpath_overflows);
     row("fast-path transfers", met.fastpath_transfers);
+    row("fast-path diversions", met.fastpath_diversions);
+    row("fast-path growths", met.fastpath_growths);
     row("deadlocks", met.deadlocks);
     row("queues reordered", met.queue_reorders);
     row("NOWAIT refusals", met.refusals);
@@ -52,6 +82,8 @@ std::string render_text(const Reach& met, double cpu_seconds) {
     row("no unpinned buffers", met.full_pools);
     row("failed reads", met.failed_reads);
     row("failed writes", met.failed_writes);
+    row("pin array overflows", met.pin_overflows);
+    row("hot pins", met.hot_pins);
     return text;
 }
 

@@ -4,12 +4,22 @@
 #include "pgcontend/config/conf_file.hpp"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 namespace pgcontend {
+
+// How the schedules fared with one path of one design, such as its fast path's overflow.
+struct PathReach {
+    std::uint64_t schedules = 0; // Those that ran the design.
+    std::uint64_t reached = 0;   // Those of them that took the path.
+    std::uint64_t due = 0;       // So many schedules all but surely reach the path, if any can.
+
+    bool is_overdue() const { return reached == 0 && schedules >= due; }
+};
 
 // What the schedules met, which shows how much a pass is worth.
 struct Reach {
@@ -19,6 +29,8 @@ struct Reach {
     std::uint64_t sleeps = 0;
     std::uint64_t fastpath_overflows = 0;
     std::uint64_t fastpath_transfers = 0;
+    std::uint64_t fastpath_diversions = 0;
+    std::uint64_t fastpath_growths = 0;
     std::uint64_t deadlocks = 0;
     std::uint64_t queue_reorders = 0;
     std::uint64_t refusals = 0;
@@ -29,8 +41,21 @@ struct Reach {
     std::uint64_t full_pools = 0;
     std::uint64_t failed_reads = 0;
     std::uint64_t failed_writes = 0;
+    std::uint64_t pin_overflows = 0;
+    std::uint64_t hot_pins = 0;
     std::set<std::string> designs;
+    std::map<std::string, PathReach> paths;
 };
+
+inline constexpr std::uint64_t fewest_schedules_to_pass = 1000;
+
+// What it means that no schedule failed.
+enum class Verdict : std::uint8_t {
+    passed,
+    too_short,       // Nothing: more schedules are needed.
+    paths_unreached, // More would not help, so a part of the design goes unchecked.
+};
+Verdict judge(const Reach& reach);
 
 struct Counterexample {
     std::uint64_t seed = 0;
@@ -58,6 +83,7 @@ std::string render_trace(const std::vector<std::string>& trace, std::size_t most
 // With the command that replays it.
 std::string render_text(const Counterexample& failure, const std::vector<Assignment>& given,
                         bool whole_trace);
+// With the verdict.
 std::string render_text(const Reach& met, double cpu_seconds);
 
 }

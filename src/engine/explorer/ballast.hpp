@@ -1,0 +1,19 @@
+// Locks that are taken before a schedule begins, to bring a table to the edge. The programs then
+// cross that edge in a few steps, whatever the table's size.
+#pragma once
+
+#include "pgcontend/lock/lock_manager.hpp"
+#include "schema.hpp"
+
+namespace pgcontend::exploring {
+
+// Takes all but a few entries of the lock table, or else enough to make it grow.
+void crowd_lock_table(LockManager& locks, Random& random);
+
+// Takes session locks on up to `most` of the schema's bystanders, and returns how many it leaves
+// held. It stops a few short of a full fast path, which it knows only by its overflows, so it suits
+// any design and any hash. `counters` are the backend's, and are left at zero.
+std::uint32_t crowd_fast_path(LockManager& locks, LockCounters& counters, const Schema& schema,
+                              std::uint32_t most, Random& random);
+
+}

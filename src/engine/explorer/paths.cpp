@@ -1,0 +1,77 @@
+#include "paths.hpp"
+
+#include "pgcontend/config/load.hpp"
+
+#include <fmt/core.h>
+
+namespace pgcontend {
+
+namespace exploring {
+
+namespace {
+
+// Each is enough schedules to reach such a path ten times or more, so a miss is not bad luck.
+constexpr std::uint64_t common = 300;
+constexpr std::uint64_t occasional = 1000;
+constexpr std::uint64_t rare = 3000;
+
+std::string under(const Settings& settings, std::string_view key) {
+    return fmt::format(" under {}={}", key, setting_text(settings, key));
+}
+
+// A hash chooses nothing among one group, so the cases are judged apart.
+std::string under_fast_path(const Settings& settings) {
+    if (settings.fastpath != FastPathKind::grouped) return under(settings, "fastpath");
+    if (settings.fastpath_groups == 1) return " under fastpath=grouped, with one group";
+    return under(settings, "fastpath_hash") + ", with several groups";
+}
+
+}
+
+bool has_pin_array(const Settings& settings) {
+    const PinTracking pins = settings.pin_tracking;
+    return pins == PinTracking::array_hash || pins == PinTracking::lru ||
+           pins == PinTracking::spill_all;
+}
+
+std::vector<Path> paths_of(const Settings& settings) {
+    const std::string replacement = under(settings, "buffer_replacement");
+    std::vector<Path> paths{
+        {"deadlocks", &Reach::deadlocks, common},
+        {"queues reordered", &Reach::queue_reorders, rare},
+        {"NOWAIT refusals", &Reach::refusals, common},
+        {"lock timeouts", &Reach::timeouts, occasional},
+        {"canceled waits", &Reach::interrupts, occasional},
+        {"out of shared memory" + under(settings, "lock_table"), &Reach::full_lock_tables, rare},
+        {"evictions" + replacement, &Reach::evictions, common},
+        {"no unpinned buffers" + replacement, &Reach::full_pools, occasional},
+        {"failed reads" + replacement, &Reach::failed_reads, occasional},
+        {"failed writes" + replacement, &Reach::failed_writes, occasional},
+    };
+    if (settings.fastpath != FastPathKind::none) {
+        const std::string design = under_fast_path(settings);
+        paths.push_back({"fast-path overflows" + design, &Reach::fastpath_overflows, common});
+        paths.push_back({"fast-path transfers" + design, &Reach::fastpath_transfers, common});
+        paths.push_back({"fast-path diversions" + design, &Reach::fastpath_diversions, common});
+        if (settings.fastpath == FastPathKind::lock_free)
+            paths.push_back({"fast-path growths" + design, &Reach::fastpath_growths, occasional});
+    }
+    if (has_pin_array(settings))
+        paths.push_back({"pin array overflows" + under(settings, "pin_tracking"),
+                         &Reach::pin_overflows, occasional});
+    if (settings.hot_pins) paths.push_back({"hot pins", &Reach::hot_pins, occasional});
+    return paths;
+}
+
+}
+
+Verdict judge(const Reach& reach) {
+    bool is_enough = reach.schedules >= fewest_schedules_to_pass;
+    for (const auto& [name, path] : reach.paths) {
+        if (path.is_overdue()) return Verdict::paths_unreached;
+        is_enough = is_enough && path.reached > 0;
+    }
+    return is_enough ? Verdict::passed : Verdict::too_short;
+}
+
+}
