@@ -32,7 +32,9 @@ struct Runner : Rig {
 }
 
 TEST_CASE("Transactions hold the locks that they hold in PostgreSQL") {
-    for (const CsvRow& row : read_csv("lock-counts.csv")) {
+    const std::vector<CsvRow> rows = read_csv("lock-counts.csv");
+    CHECK(rows.size() == 200);
+    for (const CsvRow& row : rows) {
         CAPTURE(row.at("version"), workload_of(row), row.at("max_locks_per_transaction"));
         Runner runner(workload_of(row) +
                       Options{"design=pg" + row.at("version"),
@@ -81,7 +83,7 @@ TEST_CASE("The lock table runs out where PostgreSQL's does") {
                LockResult::granted)
             ++obtained;
         CHECK(static_cast<double>(obtained) ==
-              Approx(std::stod(row.at("locks_obtained"))).epsilon(0.15));
+              Approx(std::stod(row.at("locks_obtained"))).epsilon(0.05));
 
         locks.release_all(Ending::abort);
         CHECK(rig.cluster.is_idle());
@@ -117,7 +119,7 @@ TEST_CASE("A small pool has PostgreSQL's hit ratio from the first transaction on
             CAPTURE(row.at("buffers"), transactions);
             CHECK(static_cast<double>(counters.hits) /
                       static_cast<double>(counters.hits + counters.reads) ==
-                  Approx(std::stod(row.at("hit_ratio"))).margin(0.03));
+                  Approx(std::stod(row.at("hit_ratio"))).margin(0.005));
         }
     }
 }

@@ -133,7 +133,8 @@ TEST_CASE("Percentiles are within a bucket's width of the truth") {
     std::ranges::sort(times);
     for (const double fraction : {0.25, 0.5, 0.9, 0.99})
         CHECK(to_seconds(halves[0].percentile(fraction)) ==
-              Approx(to_seconds(times[static_cast<std::size_t>(fraction * 10'000)])).epsilon(0.07));
+              Approx(to_seconds(times[static_cast<std::size_t>(fraction * 10'000)]))
+                  .epsilon(1.0 / 16));
     CHECK(halves[0].percentile(1) == times.back());
     CHECK(Histogram().percentile(0.5) == 0s);
 }

@@ -20,6 +20,11 @@ constexpr std::uint32_t backends = 6;
 constexpr std::uint32_t relations = 40; // More than a linear fast path holds.
 constexpr int transactions = 400;
 
+// Most OIDs are a multiple of every design's number of groups apart, so that one group overflows.
+constexpr Oid oid_of(std::uint32_t relation) {
+    return 20'000 + relation * (relation < 8 ? 1 : 192);
+}
+
 // Who believes that they hold what. A backend signs after a grant and signs off before a release.
 struct Ledger {
     std::array<std::array<std::atomic<unsigned>, backends>, relations> modes;
@@ -70,7 +75,7 @@ void fight(Cluster& cluster, Slot slot, Ledger& ledger) {
             const std::uint32_t relation = random.below(relations);
             const LockMode mode =
                 all_lock_modes.at(random.below(random.chance(strong_share) ? 8 : 3));
-            result = session.locks.acquire({.tag = LockTag::relation(20'000 + relation),
+            result = session.locks.acquire({.tag = LockTag::relation(oid_of(relation)),
                                             .mode = mode,
                                             .nowait = random.chance(0.05)});
             if (result == LockResult::granted) ledger.sign(relation, slot, mode);
@@ -150,5 +155,9 @@ TEST_CASE("Under stress no locks conflict, no page is wrong and nothing is left 
     CHECK(ledger.failed_reads > 0);
     CHECK(ledger.failed_writes > 0);
     CHECK(counters.buffers.writes > 0);
-    CHECK((counters.locks.fastpath_transfers > 0) == (counters.locks.fastpath_hits > 0));
+    const bool has_fast_path = settings.fastpath != FastPathKind::none;
+    CHECK((counters.locks.fastpath_transfers > 0) == has_fast_path);
+    // These few locks never fill lock_free's table, and victim's two levels only by luck.
+    if (settings.fastpath != FastPathKind::lock_free && settings.fastpath != FastPathKind::victim)
+        CHECK((counters.locks.fastpath_overflows > 0) == has_fast_path);
 }

@@ -159,6 +159,7 @@ Image busy_image() {
 }
 
 TEST_CASE("Whatever is killed or stopped, and whenever, a run ends and leaves nothing", "[kills]") {
+    std::size_t hits = 0;
     for (const unsigned seed : seeds()) {
         Dice dice{std::mt19937_64(seed)};
         enum Victim { backend, postmaster, group };
@@ -208,7 +209,10 @@ TEST_CASE("Whatever is killed or stopped, and whenever, a run ends and leaves no
         if (killed) CHECK(site.start("transactions=1").finish().status == 0);
         CHECK_FALSE(site.segment.exists());
         std::printf("seed %u: %s, status %d\n", seed, landed ? "hit" : "too late", outcome.status);
+        hits += landed ? 1 : 0;
     }
+    // A signal that comes after the run has ended tests nothing.
+    CHECK(hits >= seeds().size() / 4);
 }
 
 TEST_CASE("The files of a killed run go without waiting for the next run", "[files]") {

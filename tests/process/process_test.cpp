@@ -112,18 +112,20 @@ TEST_CASE("Transactions seek, open and fault as they do in PostgreSQL") {
         CHECK(each(kernel.files.seeks, kernel) == std::stod(row.at("lseek_per_tx")));
         CHECK(each(kernel.files.opens, kernel) == std::stod(row.at("open_per_tx")));
 
-        // There PostgreSQL takes fewer faults with planning than without, by chance of layout.
-        if (!with_faults || (row.at("workload") == "count" && row.at("size") == "100")) continue;
+        // There PostgreSQL takes no faults with planning, by chance of layout.
+        const bool is_known_miss = row.at("workload") == "count" && row.at("size") == "100" &&
+                                   row.at("protocol") == "simple";
+        if (!with_faults || is_known_miss) continue;
         const double measured = std::stod(row.at("minor_faults_per_tx"));
-        CHECK(each(kernel.page_faults, kernel) >= measured / 2);
-        CHECK(each(kernel.page_faults, kernel) <= measured * 2);
+        CHECK(each(kernel.page_faults, kernel) ==
+              Approx(measured).epsilon(0.3).margin(measured > 0 ? 10 : 0));
     }
 }
 
 TEST_CASE("Every allocator but plain glibc spares the join its page faults") {
     if (!can_count_faults()) return;
     const double plain = per_transaction(run_natively(join), "page_faults");
-    CHECK(plain > 341.8 / 2);
+    CHECK(plain == Approx(341.8).epsilon(0.3));
     for (const std::string& allocator : allocators()) {
         if (allocator == "allocator=glibc") continue;
         CAPTURE(allocator);
