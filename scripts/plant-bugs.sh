@@ -10,7 +10,8 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 
-readonly seconds_allowed=60
+readonly seeds_allowed=100000
+readonly seconds_allowed=600 # A bug may hang the program outside any schedule.
 build=${BUILD:-$root/build}
 dry_run=false
 if [[ ${1-} == --dry-run ]]; then
@@ -61,7 +62,7 @@ for patch; do
 
     build_planted "$file"
     start=${EPOCHREALTIME//[.,]/}
-    timeout "$seconds_allowed" "$work/pgcontend" check --seeds 1000000000 >"$work/report" || true
+    timeout "$seconds_allowed" "$work/pgcontend" check --seeds "$seeds_allowed" >"$work/report" || true
     milliseconds=$(((${EPOCHREALTIME//[.,]/} - start) / 1000))
     seed=$(sed -n 's/^seed  *//p' "$work/report")
     if [[ -z $seed ]]; then

@@ -14,28 +14,30 @@ void crowd_lock_table(LockManager& locks, Random& random) {
         locks.release(LockTag::advisory(--key), LockMode::exclusive, LockScope::session);
 }
 
-std::uint32_t crowd_fast_path(LockManager& locks, LockCounters& counters, const Schema& schema,
-                              std::uint32_t most, Random& random) {
-    constexpr LockMode mode = LockMode::access_share;
+std::vector<LockTag> crowd_fast_path(LockManager& locks, LockCounters& counters,
+                                     const Schema& schema, std::uint32_t most, Random& random) {
     // The first overflow shows only that one group is full.
     const std::uint32_t overflows = 1 + random.below(8);
     std::vector<LockTag> held;
     for (std::uint32_t index = 0; index < most && counters.fastpath_overflows < overflows;
          ++index) {
         const LockTag tag = schema.bystander(index);
-        locks.acquire({tag, mode, LockScope::session});
+        locks.acquire({tag, ballast_mode, LockScope::session});
         if (counters.fastpath_hits > held.size())
             held.push_back(tag);
         else
-            locks.release(tag, mode, LockScope::session);
+            locks.release(tag, ballast_mode, LockScope::session);
     }
-    for (std::uint32_t left = random.below(4); left > 0 && !held.empty(); --left) {
-        std::swap(held[random.below(static_cast<std::uint32_t>(held.size()))], held.back());
-        locks.release(held.back(), mode, LockScope::session);
-        held.pop_back();
-    }
+    for (std::uint32_t left = random.below(4); left > 0 && !held.empty(); --left)
+        shed_one(locks, held, random);
     counters = {};
-    return static_cast<std::uint32_t>(held.size());
+    return held;
+}
+
+void shed_one(LockManager& locks, std::vector<LockTag>& held, Random& random) {
+    std::swap(held[random.below(static_cast<std::uint32_t>(held.size()))], held.back());
+    locks.release(held.back(), ballast_mode, LockScope::session);
+    held.pop_back();
 }
 
 }

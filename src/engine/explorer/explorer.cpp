@@ -62,8 +62,8 @@ void describe_backends(const Stage& stage, const std::deque<Program>& programs,
             fmt::format("    end  backend {}  {}", actor, stage.locks.describe(actor));
         for (const PageObserver::Pin& pin : stage.pages.pins(actor))
             line += fmt::format("; has page {} pinned in buffer {}", pin.page.block, pin.buffer);
-        if (const std::uint32_t ballast = programs[actor].ballast(); ballast > 0)
-            line += fmt::format("; began with {} on the fast path",
+        if (const std::size_t ballast = programs[actor].ballast(); ballast > 0)
+            line += fmt::format("; has {} on the fast path",
                                 counted(ballast, "other lock", "other locks"));
         trace.push_back(line);
     }

@@ -24,7 +24,8 @@ Mix::Mix(Random& random, std::uint32_t buffers)
       scan(sometimes(random, 0.2, 0.15)), savepoint(sometimes(random, 0.4, 0.25)),
       release(sometimes(random, 0.4, 0.2)), await(sometimes(random, 0.25, 0.1)),
       cancel(sometimes(random, 0.2, 0.1)), idle(sometimes(random, 0.6, 0.2)),
-      reread(sometimes(random, 0.3, 0.3)), cursors(sometimes(random, 0.2, 0.15)) {}
+      reread(sometimes(random, 0.3, 0.3)), cursors(sometimes(random, 0.2, 0.15)),
+      shed(sometimes(random, 0.5, 0.5)) {}
 
 void Program::load_ballast(std::uint32_t most) {
     ballast_ =
@@ -64,6 +65,7 @@ bool Program::act() {
     if (random_.chance(mix_.page_work)) return use_pages();
     if (random_.chance(mix_.savepoint)) use_savepoint();
     if (random_.chance(mix_.release)) release_one();
+    if (!ballast_.empty() && random_.chance(mix_.shed)) shed_ballast();
     if (random_.chance(mix_.cancel)) cancel_another();
     if (random_.chance(mix_.await)) return await_transactions();
     return random_.chance(mix_.scan) ? scan_partitions() : lock_something();
@@ -239,6 +241,11 @@ void Program::release_one() {
     stage_.locks.released(actor_);
 }
 
+void Program::shed_ballast() {
+    interleaver_.note("releases a lock on another relation");
+    shed_one(session_.locks, ballast_, random_);
+}
+
 void Program::cancel_another() {
     const Actor other = (actor_ + 1 + random_.below(mix_.actors - 1)) % mix_.actors;
     interleaver_.note("cancels backend {}", other);
@@ -276,6 +283,7 @@ void Program::end(Ending ending) {
     session_.locks.release_all(ending);
     stage_.locks.released(actor_);
     depth_ = 0;
+    if (ending != Ending::commit) ballast_.clear();
 }
 
 }

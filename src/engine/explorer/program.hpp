@@ -16,7 +16,7 @@ struct Mix {
     std::uint32_t pages;
     // Probabilities.
     double page_work, strong, nowait, session, timeout, scan, savepoint, release, await, cancel,
-        idle, reread, cursors;
+        idle, reread, cursors, shed;
 };
 
 // What the programs of one schedule share.
@@ -41,7 +41,7 @@ public:
     void load_ballast(std::uint32_t most);
     void run();
 
-    std::uint32_t ballast() const { return ballast_; }
+    std::size_t ballast() const { return ballast_.size(); }
 
 private:
     using Hold = LockObserver::Hold;
@@ -60,6 +60,7 @@ private:
     void use_savepoint();
     void roll_back_savepoint();
     void release_one();
+    void shed_ballast();
     void cancel_another();
     void unpin(std::size_t index);
     void unpin_all();
@@ -73,7 +74,7 @@ private:
     Random random_;
     Session session_;
     std::uint32_t depth_ = 0; // Open savepoints.
-    std::uint32_t ballast_ = 0;
+    std::vector<LockTag> ballast_;
 };
 
 }
