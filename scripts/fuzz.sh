@@ -19,7 +19,7 @@ declare -A targets=(
     [migration]="$workloads src/study/rehearse/migration.cpp | conf/migrations/*.migration"
     [script]="$values src/study/capture/expression.cpp src/study/capture/lexer.cpp | tests/fuzz/seeds/*.sql"
     [settings]="$tables src/config/load.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
-    [spec]="$values src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"
+    [spec]="$values src/study/spec/bounds.cpp src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"
     [workload]="$workloads | conf/*.workload"
 )
 

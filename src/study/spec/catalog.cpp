@@ -1,5 +1,7 @@
 #include "catalog.hpp"
 
+#include "bounds.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -66,10 +68,22 @@ Oid Catalog::default_partition_of(Oid oid) const {
     return 0;
 }
 
+std::vector<Ordering> Catalog::key_of(const Table& table) const {
+    const Table* root = &table;
+    while (root->parent != 0)
+        root = &tables_.by_oid.at(root->parent);
+    const std::map<std::string, Ordering>& columns = root->definition->columns;
+    std::vector<Ordering> key;
+    for (const std::string& name : table.definition->key)
+        key.push_back(columns.contains(name) ? columns.at(name) : Ordering::as_written);
+    return key;
+}
+
 void Catalog::check_bound(const Table& partition) const {
     const Table& parent = *find(partition.parent);
     const Strategy strategy = parent.definition->partition_by;
-    const Bound& bound = partition.definition->bound;
+    const std::vector<Ordering> key = key_of(parent);
+    const Bound bound = typed(partition.definition->bound, key);
     if (strategy == Strategy::none)
         throw SqlError{fmt::format("\"{}\" is not partitioned", parent.name())};
 
@@ -96,7 +110,8 @@ void Catalog::check_bound(const Table& partition) const {
         if (bound.modulus % other.bound.modulus != 0 && other.bound.modulus % bound.modulus != 0)
             throw SqlError{
                 "every hash partition modulus must be a factor of the next larger modulus"};
-        if (const auto key = first_overlap(bound, other.bound)) overlaps.emplace(*key, other.name);
+        if (const auto first = first_overlap(bound, typed(other.bound, key)))
+            overlaps.emplace(*first, other.name);
     }
     if (!overlaps.empty())
         throw SqlError{fmt::format(R"(partition "{}" would overlap partition "{}")",

@@ -66,6 +66,7 @@ private:
         bool is_drop;
     };
 
+    std::vector<Ordering> key_of(const Table& table) const;
     void erase(Oid oid);
 
     Tables& tables_;

@@ -1,4 +1,8 @@
-studies += static_library('spec_parser', files('parse_spec.cpp', 'parse_sql.cpp', 'tokens.cpp'), kwargs: native_study)
+studies += static_library(
+  'spec_parser',
+  files('bounds.cpp', 'parse_spec.cpp', 'parse_sql.cpp', 'tokens.cpp'),
+  kwargs: native_study,
+)
 studies += static_library(
   'spec',
   files(

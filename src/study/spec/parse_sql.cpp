@@ -1,3 +1,4 @@
+#include "bounds.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/study/spec/sql.hpp"
 #include "tokens.hpp"
@@ -172,7 +173,8 @@ private:
             create.parent = name();
             if (!accept("DEFAULT")) create.bound = bound();
         } else {
-            skip_columns();
+            for (const std::vector<std::string>& column : bracketed_list())
+                if (column.size() > 1) create.columns[column[0]] = ordering_of(column[1]);
         }
         if (accept("PARTITION")) {
             expect("BY");
@@ -181,13 +183,15 @@ private:
                                   : accept("HASH")  ? Strategy::hash
                                                     : Strategy::none;
             if (create.partition_by == Strategy::none) refuse_next("LIST, RANGE or HASH");
-            skip_columns();
+            for (const std::vector<std::string>& part : bracketed_list())
+                create.key.push_back(part.empty() ? "" : part[0]);
         }
         return create;
     }
 
-    // Columns have no bearing on locks, unless they name another table.
-    void skip_columns() {
+    // The words of each item. Columns have no bearing on locks, unless they name another table.
+    std::vector<std::vector<std::string>> bracketed_list() {
+        std::vector<std::vector<std::string>> items(1);
         expect("(");
         for (std::size_t depth = 1; depth > 0; take()) {
             if (at(Token::Kind::end) || at(";")) refuse_next("\")\"");
@@ -195,7 +199,13 @@ private:
                 refuse_next("plain columns, since LIKE and REFERENCES are not supported");
             if (at("(")) ++depth;
             if (at(")")) --depth;
+            if (depth == 1 && at(","))
+                items.emplace_back();
+            else
+                items.back().push_back(at(Token::Kind::word) ? lower_case(peek().text)
+                                                             : peek().text);
         }
+        return items;
     }
 
     Bound bound() {
@@ -205,7 +215,6 @@ private:
         if (accept("IN")) {
             bound.strategy = Strategy::list;
             bound.values = data();
-            std::ranges::sort(bound.values);
         } else if (accept("FROM")) {
             bound.strategy = Strategy::range;
             bound.values = data();

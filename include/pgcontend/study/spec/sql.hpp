@@ -5,6 +5,7 @@
 #include "pgcontend/config/units.hpp"
 
 #include <compare>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,6 +14,9 @@
 namespace pgcontend::spec {
 
 enum class Strategy : std::uint8_t { none, list, range, hash };
+
+// How a column's type orders the constants of a bound.
+enum class Ordering : std::uint8_t { as_written, integer, text, time };
 
 // A constant in a partition's bound. Strings are ordered by their bytes.
 struct Datum {
@@ -36,8 +40,10 @@ struct Bound {
 struct CreateTable {
     std::string name;
     bool if_not_exists = false;
+    std::map<std::string, Ordering> columns; // A partition has none of its own.
     Strategy partition_by = Strategy::none;
-    std::string parent; // Empty unless it is a partition.
+    std::vector<std::string> key; // The first word of each part, which may be a column.
+    std::string parent;           // Empty unless it is a partition.
     Bound bound;
 };
 
