@@ -4,6 +4,7 @@ bats_require_minimum_version 1.5.0
 
 setup() {
     reproduce=$BATS_TEST_DIRNAME/../../scripts/reproduce.sh
+    reproduced=$BATS_TEST_DIRNAME/../docs/reproduced.py
     export TMPDIR="$BATS_TEST_TMPDIR/temporary files"
     mkdir "$TMPDIR" "$BATS_TEST_TMPDIR/here"
     cd "$BATS_TEST_TMPDIR/here" || return
@@ -21,18 +22,20 @@ with_stand_in() {
     run -0 --separate-stderr "$reproduce" indexes -o 'a page.html'
     read -r published ours gap basis < <(sed -n 's/.*Hashed fast path.*(tps)//p' <<<"$output")
     [ "$published $basis" = '302994 modelled' ]
-    ((ours > 250000 && ours < 350000))
+    "$reproduced" indexes <<<"$output"
     [ "$(jq -n "$ours / 3029.94 - 100 - (${gap//[+%]/}) | fabs < 0.06")" = true ]
     grep -q '302,994 tps' 'a page.html'
     grep -q 'Rings: measured on PostgreSQL, from data/many-indexes.csv' 'a page.html'
     [ -z "$(ls -A "$TMPDIR")" ]
+
+    run -1 "$reproduced" indexes <<<"${output/ $ours / $((ours + 1)) }"
 }
 
 @test "the backends' memory is measured, and no run outlives the script" {
     run -0 --separate-stderr "$reproduce" pins
-    read -r published ours _ basis < <(sed -n 's/.*Memory saved.*(kB)//p' <<<"$output")
+    read -r published _ _ basis < <(sed -n 's/.*Memory saved.*(kB)//p' <<<"$output")
     [ "$published $basis" = '3016 measured' ]
-    ((ours > 2900 && ours < 3300))
+    "$reproduced" pins <<<"$output"
     [ -s reproduction.html ]
     run ! compgen -G '/dev/shm/*reproduce-*'
 }
