@@ -4,6 +4,7 @@
 # as it is: a check that fails anyway would seem to find every bug.
 #
 # Usage: scripts/plant-bugs.sh [--dry-run] [PATCH]...
+#   PATCH      a diff of one .cpp file; a line "Options: ..." above it is passed to the check
 #   --dry-run  only check that the patches apply
 #   BUILD      the build directory (default: build)
 set -euo pipefail
@@ -61,17 +62,18 @@ for patch; do
     $dry_run && continue
 
     build_planted "$file"
+    read -ra check <<<"check $(sed -n 's/^Options: //p' "$patch")"
     start=${EPOCHREALTIME//[.,]/}
-    timeout "$seconds_allowed" "$work/pgcontend" check --seeds "$seeds_allowed" >"$work/report" || true
+    timeout "$seconds_allowed" "$work/pgcontend" "${check[@]}" --seeds "$seeds_allowed" >"$work/report" || true
     milliseconds=$(((${EPOCHREALTIME//[.,]/} - start) / 1000))
     seed=$(sed -n 's/^seed  *//p' "$work/report")
     if [[ -z $seed ]]; then
         printf '%-32s MISSED\n' "$name"
         missed=$((missed + 1))
-    elif ! cmp -s "$work/report" <("$work/pgcontend" check --seed "$seed"); then
+    elif ! cmp -s "$work/report" <("$work/pgcontend" "${check[@]}" --seed "$seed"); then
         printf '%-32s seed %s DOES NOT REPLAY\n' "$name" "$seed"
         missed=$((missed + 1))
-    elif ! "$build/tools/pgcontend" check --seed "$seed" >/dev/null; then
+    elif ! "$build/tools/pgcontend" "${check[@]}" --seed "$seed" >/dev/null; then
         printf '%-32s seed %s FAILS WITHOUT THE BUG TOO\n' "$name" "$seed"
         missed=$((missed + 1))
     else

@@ -20,11 +20,13 @@ constexpr std::size_t most_segment_bytes = std::size_t{32} << 20;
 
 // In some schedules, most backends begin with their fast paths nearly full.
 void crowd_fast_paths(std::deque<Program>& programs, Random& random) {
-    if (!random.chance(0.35)) return;
-    // A fast path that can grow is also to be met just before it first does.
+    if (!random.chance(0.45)) return;
+    // A fast path with levels, as victim and lock_free have, is also met at the end of its first.
+    constexpr std::uint32_t private_slots = 16;
     constexpr std::uint32_t first_level = WeakGroup::size << WeakTables::first_level_bits;
-    const std::uint32_t most =
-        random.chance(0.4) ? first_level - random.below(12) : Schema::most_bystanders;
+    const std::array limits{private_slots + random.below(3), first_level - random.below(12),
+                            Schema::most_bystanders, Schema::most_bystanders};
+    const std::uint32_t most = limits[random.below(limits.size())];
     for (Program& program : programs)
         if (random.chance(0.8)) program.load_ballast(most);
 }

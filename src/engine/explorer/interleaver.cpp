@@ -108,6 +108,8 @@ void Interleaver::fence(std::memory_order order) {
 
 void Interleaver::drain_stores() {
     if (stores_.is_empty(running_)) return;
+    // A buffered store does its harm only if another backend runs just now.
+    if (random_.chance(0.05)) next_switch_ = step_;
     step();
     stores_.drain(running_);
 }

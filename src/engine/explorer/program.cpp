@@ -168,8 +168,9 @@ bool Program::use_pages() {
 
     const std::uint32_t block = random_.below(mix_.pages);
     if (random_.chance(mix_.cursors)) {
-        for (std::uint32_t earlier = 0; earlier < block; ++earlier)
-            if (!use_page(earlier)) return false;
+        // Often all that the pool can hold, which overflows a pin array of any size.
+        for (std::uint32_t left = random_.chance(0.5) ? mix_.pages : block; left > 0; --left)
+            if (!use_page(left - 1)) return false;
     } else if (random_.chance(mix_.reread)) {
         // Enough to reach the highest usage count, and then to be marked hot.
         for (unsigned use = 0; use <= BufferState::max_usage; ++use) {
