@@ -1,6 +1,7 @@
 #include "store_buffers.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace pgcontend::exploring {
 
@@ -29,8 +30,8 @@ void StoreBuffers::drain_rivals(Actor running, std::size_t offset, std::size_t b
 }
 
 void StoreBuffers::hide(Actor actor) {
-    for (auto store = buffers_[actor].rbegin(); store != buffers_[actor].rend(); ++store)
-        std::ranges::swap_ranges(store->place, store->unseen);
+    for (Store& store : std::views::reverse(buffers_[actor]))
+        std::ranges::swap_ranges(store.place, store.unseen);
 }
 
 void StoreBuffers::show(Actor actor) {
