@@ -207,6 +207,18 @@ refused() {
     refused 2 'is none of tps' forged.json
 }
 
+@test "the page replaces an earlier page, but never results" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$OLDPWD/star.json" a.json
+    cp a.json b.json
+    run pgcontend report -o ./*.json
+    [[ $status == 2 && $output == *'a.json exists and is not a report'* ]]
+    cmp a.json b.json
+    echo '<!DOCTYPE html>' >earlier
+    pgcontend report a.json -o earlier
+    grep -q '<svg' earlier
+}
+
 @test "a missing gnuplot is named" {
     run env PATH=/nonexistent "$PGCONTEND" report star.json -o "$page"
     [ "$status" = 1 ]

@@ -6,7 +6,22 @@
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 
+#include <filesystem>
+#include <fstream>
+
 namespace pgcontend {
+namespace {
+
+// "report -o *.json" would make the first of the results the output.
+void check_replaces_only_a_report(const std::string& path) {
+    const std::string extension = lower_case(std::filesystem::path(path).extension().string());
+    if (extension == ".html" || extension == ".svg") return;
+    if (char first = 0; std::ifstream(path) >> first && first != '<')
+        throw InputError(path + " exists and is not a report; remove it, or give -o a name that "
+                                "ends in .html or .svg");
+}
+
+}
 
 ExitStatus report_command(const Arguments& arguments) {
     CommandLine line({
@@ -33,6 +48,7 @@ ExitStatus report_command(const Arguments& arguments) {
         if (lower_case(*output).ends_with(picture))
             throw InputError(*output + ": a report is HTML or SVG; end the name in .html or .svg");
     check_writable(*output, files);
+    check_replaces_only_a_report(*output);
 
     const report::Sources sources{files, warn};
     Draft(*output,
