@@ -58,7 +58,7 @@ void Relations::declare(RelationKind kind, Directive& directive) {
     if (relation.is_index()) read_index_facts(directive, relation);
     if (auto parent = directive.option("parent"))
         parent_names_.emplace_back(relations_.size(), std::move(*parent));
-    if (auto whole = kind == RelationKind::index ? directive.option("part_of") : std::nullopt)
+    if (auto whole = relation.is_index() ? directive.option("part_of") : std::nullopt)
         whole_names_.emplace_back(relations_.size(), std::move(*whole));
     relations_.push_back(std::move(relation));
 }
