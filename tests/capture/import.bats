@@ -26,7 +26,8 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
 @test "pg_locks becomes a transaction for each distinct set of locks" {
     "$PGCONTEND" capture --locks-csv locks.csv -o out
     grep -x 'design = pg17' out.conf
-    grep '^description .*incomplete' out
+    grep -x coverage out
+    grep '^missing no_times' out
     grep -x '    run pid_8 weight=2' out
     grep 'read shop.used' out
     [ "$(grep -c 'read shop.unused' out)" = 0 ]
@@ -97,6 +98,78 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
     "$PGCONTEND" capture --locks-csv locks.csv -o own
     rm own
     "$PGCONTEND" capture --locks-csv locks.csv -o own
+}
+
+@test "a file that is no workload is not replaced" {
+    echo 'SELECT 1;' >lookup.sql
+    run "$PGCONTEND" capture --locks-csv locks.csv -o lookup.sql
+    [[ $status == 2 && $output == *'does not read as a workload'* && $(<lookup.sql) == 'SELECT 1;' ]]
+}
+
+@test "capturing again follows the server, but keeps the user's edits" {
+    sed -i '1s/$/,max_connections,shared_buffers,max_wal_senders/; 2,$s/$/,100,1GB,5/' locks.csv
+    "$PGCONTEND" capture --locks-csv locks.csv -o out
+    sed -i 's/^max_connections.*/max_connections = 500/; s/^max_wal/#&/; s/^design.*/& # for now/' out.conf
+    printf '%s\n' '# mine' 'clients = 7' 'shared_buffers = 4GB' >>out.conf
+    sed -i '1s/$/,deadlock_timeout/; 2,$s/170002,100,1GB,5/180001,200,2GB,6,3s/' locks.csv
+    for _ in once twice; do
+        "$PGCONTEND" capture --locks-csv locks.csv -o out 2>warnings
+        [ "$(grep -v '^# As captured' out.conf | paste -sd '|')" = "$(printf '%s|' 'format = 1' 'deadlock_timeout = 3s' \
+            'design = pg18 # for now' 'max_connections = 500' '#max_wal_senders = 5' 'protocol = simple' \
+            'shared_buffers = 2GB' 'work_per_transaction = 0' 'workload_file = out' '# mine' \
+            'clients = 7')shared_buffers = 4GB" ]
+        grep 'max_connections stays "500", though "200" was captured' warnings
+        [ "$(wc -l <warnings)" = 3 ]
+    done
+}
+
+@test "settings with no record of what was captured are all taken for edits" {
+    printf '%s\n' 'format = 1' 'workload_file = out' 'design = pg16' >out.conf
+    "$PGCONTEND" capture --locks-csv locks.csv -o out 2>&1 | grep 'design stays "pg16", though "pg17"'
+    [ "$(grep ^design out.conf)" = 'design = pg16' ]
+}
+
+@test "a lock that is awaited is not held, and the waits are missing" {
+    cat >locks.csv <<'CSV'
+pid,locktype,relation,mode,granted,leader_pid
+1,relation,20000,RowExclusiveLock,t,
+2,relation,20000,RowExclusiveLock,t,
+2,transactionid,,ShareLock,f,
+3,relation,20000,RowExclusiveLock,t,1
+3,tuple,20000,ExclusiveLock,f,1
+4,relation,20000,AccessExclusiveLock,f,
+CSV
+    "$PGCONTEND" capture --locks-csv locks.csv -o out
+    grep '^missing waiting .* 2 of 4 sessions for a row' out
+    grep '^missing waiting .* 1 of 4 sessions for a table' out
+    grep '^missing parallel_workers .* 1 of 4 sessions' out
+    [ "$(grep -c access_exclusive out)" = 0 ]
+
+    "$PGCONTEND" capture --locks-csv <(cut -d, -f1-4 locks.csv) -o out
+    grep '^missing waiting .* 1 of 4 sessions for a row' out
+    grep '^missing waiting .*export the column granted' out
+}
+
+@test "an index has a definition only if the file has every fact, and each allows it" {
+    definitions() {
+        sed "1s/\$/,$1/; 2,\$s/\$/,$2/" locks.csv >facts.csv
+        "$PGCONTEND" capture --locks-csv facts.csv -o out >/dev/null
+        awk '/using=/ { print $2 }' out
+    }
+    local all=part_of,is_unique,foreign_key,definition facts
+    [ "$(definitions "$all" ',f,f,btree (a)')" = shop.unused ]
+    for facts in ',t,f,btree (a)' ',f,t,btree (a)' ',,f,btree (a)' '5,f,f,btree (a)' ',f,f,"btree (a); SELECT"'; do
+        [ -z "$(definitions "$all" "$facts")" ]
+    done
+    [ -z "$(definitions definition 'btree (a)')" ]
+    grep '^index shop.used .* scans=9$' out
+    grep '^index shop.unused .* scans=0$' out
+}
+
+@test "a partitioned index has no count of scans unless the file has summed them" {
+    "$PGCONTEND" capture --locks-csv "$(changed 's/,r,,10/,p,,10/')" -o out
+    [ "$(grep -c '^partitioned_index' out)" = 2 ]
+    [ "$(grep -c scans= out)" = 0 ]
 }
 
 @test "an anonymised primary key is still known for one" {

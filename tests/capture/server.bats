@@ -2,7 +2,7 @@
 # Capture against the throwaway server that on-release.sh starts.
 # shellcheck disable=SC2016 # $1 is SQL's.
 
-sql() { psql -XAtq -v ON_ERROR_STOP=1 "$@"; }
+load helpers
 
 setup_file() {
     sql <<'SQL'
@@ -28,9 +28,6 @@ setup() {
 teardown() {
     if [[ -n ${pooler:-} ]]; then kill "$(<"$pooler/pid")" && rm -r "$pooler"; fi
 }
-
-capture() { "$PGCONTEND" capture -o out "$@"; }
-lacks() { ! grep -E "$@"; }
 
 # "TOTAL|FAST PATH" in pg_locks after the last statement. The others come before its transaction.
 real() {
@@ -99,10 +96,10 @@ SQL
     printf '%s\n' 'BEGIN;' 'UPDATE plain SET a = a + 1 WHERE id = :id;' \
         'SELECT * FROM plain WHERE id = 2 FOR UPDATE;' 'END;' >write.sql
     capture -f write.sql -D id=1
-    grep '^description .*incomplete' out
+    grep '^missing only_planned' out
     [ "$(sql -c "SELECT pg_stat_get_tuples_updated('plain'::regclass)")" = 0 ]
     capture -f write.sql -D id=1 --allow-writes
-    lacks incomplete out
+    lacks '^missing' out
     grep -x '    lock transaction' out
     same "$(replayed)" "$(real 'UPDATE plain SET a = 1 WHERE id = 1; SELECT * FROM plain WHERE id = 2 FOR UPDATE')"
     [ "$(sql -c 'SELECT sum(a) FROM plain')" = 0 ]
@@ -161,6 +158,11 @@ SQL
     lacks 'Lock:advisory' replay
     "$PGCONTEND" advise out.conf --machine i5-4c -c 4 -t 5 --json |
         jq -e '.will_not_help[] | select(.keys == ["pool"]).reason | test("session advisory")'
+
+    sql -c "CREATE FUNCTION claim() RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN pg_try_advisory_xact_lock(1); END'"
+    printf '%s\n' 'SELECT claim();' 'SELECT pg_advisory_xact_lock(2);' >claim.sql
+    capture -f claim.sql --samples 2
+    [ "$(grep 'lock advisory' out | paste -sd '|')" = '    lock advisory 1 try|    lock advisory 2' ]
 }
 
 @test "an index that enforces a constraint is never to be dropped, whatever its name" {
@@ -216,7 +218,7 @@ SQL
     sql -c 'SELECT pg_stat_statements_reset()'
     pgbench -n -t 30 -f lookup.sql
     capture --statements --top 1
-    grep '^description .*upper bound' out
+    grep '^transaction .* upper_bound$' out
     grep 'weight=30$' out
     grep '^    read orders_3_id_idx' out
     [[ $(replayed) == '52|'* ]]
@@ -225,7 +227,7 @@ SQL
         FROM pg_stat_statements WHERE query LIKE 'SELECT * FROM orders%'" >statements.csv
     printf '%s\n' 'queryid,$1' "$(sed -n '2s/,.*//p' statements.csv),42" >parameters.csv
     capture --statements-csv statements.csv --parameters parameters.csv
-    lacks 'upper bound' out
+    lacks upper_bound out
     same "$(replayed)" '8|8'
 }
 
@@ -269,7 +271,7 @@ SQL
 }
 
 @test "the manual's query of pg_locks imports with the server's counts" {
-    sed -n '/^SELECT l.pid/,/;$/p' "$BATS_TEST_DIRNAME/../../docs/capture.md" >query.sql
+    manual_query 'SELECT l.pid' >query.sql
     sql -c BEGIN -c 'SELECT count(*) FROM orders' -c '\! psql -X --csv -f query.sql -o locks.csv'
     capture --locks-csv locks.csv
     same "$(replayed)" "$(real 'SELECT count(*) FROM orders')"
@@ -279,9 +281,11 @@ SQL
     fails() {
         run capture "${@:2}"
         echo "$output"
-        [[ $status != 0 && $output == *"$1"* && $output != *hunter2* && $(cat out*) == old ]]
+        [[ $status != 0 && $output == *"$1"* && $output != *hunter2* && $(cat out*) == "$old" ]]
     }
-    echo old >out
+    local old
+    capture -f lookup.sql --samples 1
+    old=$(cat out*)
     echo 'SELECT * FROM missing' >missing.sql
     echo "SELECT 'hunter2'::int" >literal.sql
     echo 'SELECT pg_sleep(60)' >slow.sql
@@ -292,7 +296,7 @@ SQL
     fails malformed -f lookup.sql "host='$PWD' password=a hunter2"
 
     run sql -c BEGIN -c 'LOCK orders' -c "\\! '$PGCONTEND' capture -o out -f lookup.sql"
-    [[ $output == *'lock timeout'* && $(cat out*) == old ]]
+    [[ $output == *'lock timeout'* && $(cat out*) == "$old" ]]
 }
 
 @test "it works through PgBouncer in transaction mode, and leaves nothing in the session" {
@@ -322,4 +326,9 @@ SQL
     run capture -f stateful.sql -D n=0 -M prepared "host=$pooler"
     [[ $output == *'division by zero'* ]]
     same "$(state)" "$before"
+
+    # The pool has no second session from which to look for a lock wait.
+    echo 'SELECT pg_sleep(0.4)' >slow.sql
+    capture -f slow.sql --samples 1 "host=$pooler"
+    [[ $(state) == *"|${before#*|}" ]]
 }

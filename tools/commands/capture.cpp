@@ -101,7 +101,7 @@ ExitStatus capture_command(const Arguments& arguments) {
     capture::check_destination(*output, request);
 
     const capture::Capture result = capture::capture(request);
-    capture::save(result, *output);
+    capture::save(result, *output, request);
     print(fmt::format("{0}wrote {1} and {1}.conf\n", result.report, *output));
     return exit_done;
 }

@@ -41,13 +41,15 @@ struct Capture {
     std::string report; // For people.
 };
 
-// Throws InputError for bad input, and std::runtime_error with the server's message.
+// Throws InputError for bad input, and std::runtime_error if the server refuses or a signal
+// interrupts.
 Capture capture(const Request& request);
 
-// Throws InputError unless save() can be expected to work, and to replace no file of the request's.
+// Throws InputError unless save() can be expected to work, and to replace only a workload.
 void check_destination(const std::string& path, const Request& request);
 
-// Writes `path` and `path`.conf. Neither is replaced until both are complete.
-void save(const Capture& capture, const std::string& path);
+// Writes `path` and `path`.conf, in which the user's edits stay. Neither is replaced until both are
+// complete.
+void save(const Capture& capture, const std::string& path, const Request& request);
 
 }

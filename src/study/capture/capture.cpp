@@ -1,4 +1,4 @@
-#include "../capture_marks.hpp"
+#include "gaps.hpp"
 #include "own_time.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
@@ -61,12 +61,31 @@ std::string report_line(const std::string& name, double weight, const Variant& v
     const LockCount locks = count_locks(execution);
     return fmt::format(report_row, weight, locks.total, locks.fastpath, pages.hits,
                        pages.fetched - pages.hits, shown(times.planning), shown(times.execution),
-                       shown(times.other), name);
+                       shown(times.other), printable(name));
+}
+
+std::string suffix_of(PlanKind plan) {
+    switch (plan) {
+    case PlanKind::custom:
+        return " (planned)";
+    case PlanKind::generic:
+        return " (generic)";
+    case PlanKind::replanned:
+        return " (replanned)";
+    case PlanKind::unknown:
+        break;
+    }
+    return "";
+}
+
+std::string marks_of(const ObservedScript& script) {
+    return std::string(script.blind || script.unrun_writes ? ", only planned" : "") +
+           (script.upper_bound ? ", upper bound" : "");
 }
 
 std::string first_executions(const std::string& name, const std::vector<LockCount>& counts) {
     std::string text =
-        fmt::format("{}: locks (fast path) in executions 1 to {}:", name, counts.size());
+        fmt::format("{}: locks (fast path) in executions 1 to {}:", printable(name), counts.size());
     for (const LockCount& count : counts)
         text += fmt::format(" {} ({})", count.total, count.fastpath);
     return text + '\n';
@@ -80,16 +99,11 @@ std::string some_of(const std::vector<std::string>& names) {
     return fmt::format("{} and {} more", names.front(), names.size() - 1);
 }
 
-std::string footnotes(const Observations& seen, const Request& request) {
+std::string footnote(const Observations& seen, const Request& request) {
     if (!request.locks_csv.empty()) return "";
-    std::string text =
-        fmt::format("times are measured; a round trip took {:.0f} us more, which a replay {}\n",
-                    microseconds(seen.round_trip), request.round_trips ? "includes" : "leaves out");
-    if (std::ranges::any_of(seen.scripts, &ObservedScript::incomplete))
-        text += "incomplete: writes were only planned; --allow-writes runs them\n";
-    if (std::ranges::any_of(seen.scripts, &ObservedScript::upper_bound))
-        text += "upper bound: a statement with no row in --parameters was not run, or pruned\n";
-    return text;
+    return fmt::format("times are measured; a round trip took {:.0f} us more, which a replay {}\n",
+                       microseconds(seen.round_trip),
+                       request.round_trips ? "includes" : "leaves out");
 }
 
 }
@@ -106,14 +120,12 @@ Capture capture(const Request& request) {
     ClientGroup group;
     group.name = "clients";
     Namer namer;
-    std::vector<std::string> names, incomplete, upper_bounds;
+    std::vector<std::string> names;
     std::string table, executions;
     for (std::size_t number = 1; const ObservedScript& script : seen.scripts) {
         const std::string name =
             namer.unique(request.anonymise ? fmt::format("script_{}", number++) : script.name);
         names.push_back(name);
-        if (script.incomplete) incomplete.push_back(name);
-        if (script.upper_bound) upper_bounds.push_back(name);
         if (!script.first_executions.empty())
             executions += first_executions(name, script.first_executions);
         for (const Variant& variant : script.variants) {
@@ -121,10 +133,14 @@ Capture capture(const Request& request) {
             if (weight > 0)
                 group.mix.push_back(
                     {static_cast<std::uint32_t>(workload.transactions.size()), weight});
-            workload.transactions.push_back({name + variant.suffix, maker.steps_of(variant)});
-            table += report_line(name + variant.suffix + (script.incomplete ? ", incomplete" : "") +
-                                     (script.upper_bound ? ", upper bound" : ""),
-                                 weight, variant);
+            workload.transactions.push_back(
+                {.name = name + suffix_of(variant.plan),
+                 .steps = maker.steps_of(variant),
+                 .plan = variant.plan,
+                 .script = variant.plan != PlanKind::unknown ? name : "",
+                 .upper_bound = script.upper_bound});
+            table +=
+                report_line(workload.transactions.back().name + marks_of(script), weight, variant);
         }
     }
     if (group.mix.empty())
@@ -133,21 +149,21 @@ Capture capture(const Request& request) {
     layout.declare_relations(workload, request.anonymise);
 
     workload.description = some_of(names) + ", " + seen.source;
-    if (!incomplete.empty())
-        workload.description.append(capture_marks::incomplete).append(some_of(incomplete));
-    if (!upper_bounds.empty())
-        workload.description.append(capture_marks::upper_bound).append(some_of(upper_bounds));
+    workload.statistics_age = seen.statistics_age;
+    std::ranges::move(gaps_in(seen),
+                      std::back_inserter(workload.coverage.emplace(seen.coverage).missing));
     for (const Leak& leak : leaks_in(workload))
         request.warn(fmt::format("{} ends with a session lock still held, and so will its replay",
                                  in_quotes(leak.transaction)));
     result.settings = settings_of(seen, request);
     deduct_own_time(workload, result.settings);
 
-    result.report = workload.description + '\n' +
+    result.report = wrapped(summary(coverage_of(workload).value_or(Coverage{})), 100, 0, 2) +
+                    printable(workload.description) + '\n' +
                     fmt::format(report_row, "weight", "locks", "fast path", "hits", "reads",
                                 "plan us", "exec us", "rest us", "transaction") +
                     table + executions;
-    result.report += footnotes(seen, request);
+    result.report += footnote(seen, request);
     return result;
 }
 

@@ -1,8 +1,8 @@
 #include "catalog.hpp"
 
-#include <fmt/format.h>
+#include "interrupts.hpp"
 
-#include <span>
+#include <fmt/format.h>
 
 namespace pgcontend::capture {
 namespace {
@@ -28,11 +28,11 @@ SELECT c.oid, nspname, relname, relkind,
        CASE WHEN reltuples > 0 THEN greatest(relpages, 0)
             ELSE pg_relation_size(c.oid) / current_setting('block_size')::int END,
        relisshared,
-       CASE WHEN relkind = 'i' AND relispartition THEN pg_partition_root(c.oid)::oid END,
-       (SELECT indisunique OR indisexclusion FROM pg_index WHERE indexrelid = c.oid)
+       CASE WHEN relkind IN ('i', 'I') AND relispartition THEN pg_partition_root(c.oid)::oid END,
+       (SELECT indisunique OR indisexclusion FROM pg_index WHERE indexrelid = c.oid),
+       CASE relkind WHEN 'p' THEN regexp_replace(pg_get_partkeydef(c.oid), '^\w+', '') END
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY ($1::oid[]))";
 
-// Keeps each query well within the statement timeout.
 constexpr std::size_t batch_size = 1000;
 
 std::string array_of(std::span<const Oid> oids) {
@@ -41,7 +41,19 @@ std::string array_of(std::span<const Oid> oids) {
 
 }
 
-void extend_catalog(Connection& connection, Catalog& catalog, const Execution& execution) {
+void ask_about(Connection& connection, const char* query, std::span<const Oid> oids,
+               const std::function<void(const Rows&, int)>& use) {
+    for (std::size_t first = 0; first < oids.size(); first += batch_size) {
+        check_for_interrupts();
+        const auto batch = oids.subspan(first, std::min(batch_size, oids.size() - first));
+        const Rows rows = connection.ask(query, {array_of(batch)});
+        for (int row = 0; row < rows.size(); ++row)
+            use(rows, row);
+    }
+}
+
+void extend_catalog(Connection& connection, Sandbox& sandbox, Catalog& catalog,
+                    const Execution& execution) {
     std::vector<Oid> unknown;
     for (const Effect& effect : execution)
         for (const HeldLock& lock : effect.taken)
@@ -49,8 +61,7 @@ void extend_catalog(Connection& connection, Catalog& catalog, const Execution& e
                 unknown.push_back(lock.oid);
     if (unknown.empty()) return;
 
-    connection.run("SET LOCAL search_path = pg_catalog");
-    connection.run("SET LOCAL jit = off");
+    sandbox.read_catalogs();
     // The catalogs' statistics are often stale after many partitions are made.
     connection.run("SET LOCAL enable_nestloop = off");
     const Rows relatives = connection.ask(relatives_query, {array_of(unknown)});
@@ -59,23 +70,24 @@ void extend_catalog(Connection& connection, Catalog& catalog, const Execution& e
     for (int row = 0; row < relatives.size(); ++row)
         oids.push_back(relatives.oid(row, 0));
 
-    for (std::size_t first = 0; first < oids.size(); first += batch_size) {
-        const auto batch =
-            std::span(oids).subspan(first, std::min(batch_size, oids.size() - first));
-        const Rows rows = connection.ask(entries_query, {array_of(batch)});
-        for (int row = 0; row < rows.size(); ++row)
-            catalog[rows.oid(row, 0)] = {.schema = rows.text(row, 1),
-                                         .name = rows.text(row, 2),
-                                         .relkind = rows.text(row, 3).at(0),
-                                         .parent = rows.oid(row, 4),
-                                         .pages = static_cast<std::uint32_t>(rows.number(row, 5)),
-                                         .shared = rows.flag(row, 6),
-                                         .part_of = rows.oid(row, 7),
-                                         .unique = rows.flag(row, 8)};
-    }
+    Catalog added;
+    ask_about(connection, entries_query, oids, [&](const Rows& rows, int row) {
+        added[rows.oid(row, 0)] = {.schema = rows.text(row, 1),
+                                   .name = rows.text(row, 2),
+                                   .relkind = rows.text(row, 3).at(0),
+                                   .parent = rows.oid(row, 4),
+                                   .pages = static_cast<std::uint32_t>(rows.number(row, 5)),
+                                   .shared = rows.flag(row, 6),
+                                   .part_of = rows.oid(row, 7),
+                                   .partition_key = rows.text(row, 9),
+                                   .unique = rows.flag(row, 8)};
+    });
+    catalog.merge(added);
     // Those that the script itself made are gone.
     for (const Oid oid : unknown)
-        catalog.try_emplace(oid, CatalogEntry{"", fmt::format("relation_{}", oid)});
+        catalog.try_emplace(
+            oid,
+            CatalogEntry{.schema = "", .name = fmt::format("relation_{}", oid), .is_named = false});
 }
 
 }

@@ -1,12 +1,20 @@
 #pragma once
 
-#include "connection.hpp"
 #include "observation.hpp"
+#include "sandbox.hpp"
+
+#include <span>
 
 namespace pgcontend::capture {
 
+// Runs `query`, whose $1 is an array of OIDs, in batches that keep well within the statement
+// timeout. `use` gets each row.
+void ask_about(Connection& connection, const char* query, std::span<const Oid> oids,
+               const std::function<void(const Rows&, int)>& use);
+
 // Adds the relations that `execution` locked, with their whole partition trees, indexes and TOAST
-// tables. It takes locks, so rewind afterwards.
-void extend_catalog(Connection& connection, Catalog& catalog, const Execution& execution);
+// tables, or throws and adds none. It takes locks, so rewind afterwards.
+void extend_catalog(Connection& connection, Sandbox& sandbox, Catalog& catalog,
+                    const Execution& execution);
 
 }

@@ -1,28 +1,24 @@
 #include "connection.hpp"
 
+#include "interrupts.hpp"
 #include "pgcontend/config/input_error.hpp"
-#include "pgcontend/config/words.hpp"
+#include "pgcontend/config/values.hpp"
+#include "script.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <poll.h>
 
 namespace pgcontend::capture {
 namespace {
 
-// Only the primary message, since the others quote statements and rows.
-ServerError error_of(const PGresult* result, const PGconn* connection) {
-    const char* const primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    const char* const code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    std::string message = primary != nullptr ? primary : PQerrorMessage(connection);
-    const std::string sqlstate = code != nullptr ? code : "";
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
-    // A data exception quotes the value, and a syntax error may quote a string.
-    const auto quote = message.find(sqlstate.starts_with("22") ? "\"" : "\"'");
-    if (quote != message.npos) message.replace(quote, message.npos, "\"...\"");
-    if (message.ends_with('\n')) message.pop_back();
-    return {message, sqlstate};
-}
+constexpr int poll_ms = 50;
+// The server's own timeout gets the first turn, since it needs no second connection.
+constexpr Duration head_start = 100ms;
+constexpr Duration time_to_obey_cancel = 1s;
 
 // libpq's own complaint would quote the string, password and all.
 void check_syntax(const std::string& target) {
@@ -36,59 +32,119 @@ void check_syntax(const std::string& target) {
 
 }
 
-Connection::Connection(const std::string& target) {
-    check_syntax(target);
-    const char* const keys[] = {"fallback_application_name", "dbname", "client_encoding", nullptr};
-    const char* const values[] = {"pgcontend", target.c_str(), "UTF8", nullptr};
-    connection_.reset(PQconnectdbParams(keys, values, 1));
-    if (PQstatus(connection_.get()) != CONNECTION_OK) throw error_of(nullptr, connection_.get());
-    // Notices can hold anything that a function cares to print.
-    PQsetNoticeProcessor(
-        connection_.get(), [](void*, const char*) {}, nullptr);
+Connection::Connection(std::string target, Duration time_limit, const char* connect_timeout)
+    : target_(std::move(target)), time_limit_(time_limit), connect_timeout_(connect_timeout) {
+    check_syntax(target_);
+    connect();
     if (release() < 15)
         throw InputError(fmt::format("the server is PostgreSQL {}, and capture needs 15 or later; "
                                      "import its pg_locks with --locks-csv",
                                      release()));
 }
 
-Rows Connection::run(const std::string& sql, const std::vector<std::string>& parameters) {
+void Connection::connect() {
+    const char* const keys[] = {"fallback_application_name", "connect_timeout", "dbname",
+                                "client_encoding", nullptr};
+    const char* const values[] = {"pgcontend", connect_timeout_, target_.c_str(), "UTF8", nullptr};
+    const auto start = Clock::now();
+    connection_.reset(PQconnectdbParams(keys, values, 1));
+    if (PQstatus(connection_.get()) != CONNECTION_OK) throw error_of(connection_.get());
+    // Connecting takes a few round trips, so this is more than any one of them.
+    latency_ = std::min<Duration>(Clock::now() - start, 1s);
+    // Notices can hold anything that a function cares to print.
+    PQsetNoticeProcessor(
+        connection_.get(), [](void*, const char*) {}, nullptr);
+}
+
+void Connection::recover() {
+    if (PQtransactionStatus(connection_.get()) != PQTRANS_IDLE) connect();
+}
+
+Rows Connection::run(const std::string& sql, const std::vector<std::string>& parameters,
+                     const Objection& objection) {
     std::vector<const char*> values;
     for (const std::string& parameter : parameters)
         values.push_back(parameter.c_str());
-    PGresult* const result =
-        PQexecParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()), nullptr,
-                     values.data(), nullptr, nullptr, 0);
+    return await(PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
+                                   nullptr, values.data(), nullptr, nullptr, 0),
+                 sql, objection);
+}
+
+Rows Connection::ask(const std::string& sql, const std::vector<std::string>& parameters) {
+    return run(sql + own_query_mark, parameters);
+}
+
+Rows Connection::await(int sent, std::string_view sql, const Objection& objection) {
+    if (sent == 0) throw error_of(connection_.get());
+    const auto start = Clock::now();
+    while (!receive()) {
+        const Duration age = Clock::now() - start;
+        std::optional<std::string> reason;
+        if (age > time_limit_ + latency_ + head_start)
+            reason = "cancelled at the statement timeout of " + format_duration(time_limit_);
+        else if (objection && !interrupt_is_pending())
+            reason = objection(age);
+        if (!reason && !interrupt_is_pending()) continue;
+        cancel();
+        check_for_interrupts();
+        throw ServerError(reason.value_or(""), "");
+    }
+
+    PGresult* const result = PQgetResult(connection_.get());
     Rows rows(result);
+    while (PGresult* const rest = PQgetResult(connection_.get()))
+        PQclear(rest);
     const ExecStatusType status = PQresultStatus(result);
     if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK && status != PGRES_EMPTY_QUERY)
-        throw error_of(result, connection_.get());
+        throw error_of(connection_.get(), result, sql);
     return rows;
+}
+
+bool Connection::receive() {
+    PGconn* const connection = connection_.get();
+    pollfd socket{PQsocket(connection), POLLIN, 0};
+    poll(&socket, 1, poll_ms);
+    return PQconsumeInput(connection) == 0 || PQisBusy(connection) == 0;
+}
+
+// PL/pgSQL can catch a cancellation. It cannot catch the loss of its client, which the sandbox has
+// the server look out for.
+void Connection::cancel() {
+    const std::unique_ptr<PGcancel, void (*)(PGcancel*)> request(PQgetCancel(connection_.get()),
+                                                                 PQfreeCancel);
+    std::array<char, 256> failure{};
+    PQcancel(request.get(), failure.data(), failure.size());
+    for (const auto deadline = Clock::now() + time_to_obey_cancel; !receive();)
+        if (Clock::now() > deadline) return connection_.reset();
+    while (PGresult* const result = PQgetResult(connection_.get()))
+        PQclear(result);
+}
+
+// Not SELECT 1, which would add to the calls of an application's health check.
+std::string Connection::trivial_query(QueryMode mode) {
+    return std::string(mode == QueryMode::simple ? "SELECT 1, true" : "SELECT $1::int, true") +
+           own_query_mark;
 }
 
 Duration Connection::time_trivial_query(QueryMode mode) {
     PGconn* const connection = connection_.get();
     const char* const value = "1";
-    const auto check = [&](PGresult* result, ExecStatusType expected) {
-        const Rows owner(result);
-        if (PQresultStatus(result) != expected) throw error_of(result, connection);
-    };
-    const std::string sql =
-        std::string(mode == QueryMode::simple ? "SELECT 1" : "SELECT $1::int") + own_query_mark;
+    const std::string sql = trivial_query(mode);
     const auto send = [&] {
-        check(mode == QueryMode::simple
-                  ? PQexec(connection, sql.c_str())
-                  : PQexecPrepared(connection, "", 1, &value, nullptr, nullptr, 0),
-              PGRES_TUPLES_OK);
+        await(mode == QueryMode::simple
+                  ? PQsendQuery(connection, sql.c_str())
+                  : PQsendQueryPrepared(connection, "", 1, &value, nullptr, nullptr, 0),
+              sql);
     };
     // The unnamed statement lasts only until the next one. Its sixth execution settles its plan.
     if (mode != QueryMode::simple) {
-        check(PQprepare(connection, "", sql.c_str(), 0, nullptr), PGRES_COMMAND_OK);
+        await(PQsendPrepare(connection, "", sql.c_str(), 0, nullptr), sql);
         for (int execution = 0; execution < 6; ++execution)
             send();
     }
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     send();
-    return std::chrono::steady_clock::now() - start;
+    return Clock::now() - start;
 }
 
 std::string Connection::literal(const std::string& text) {

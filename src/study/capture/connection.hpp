@@ -1,20 +1,11 @@
 #pragma once
 
 #include "pgcontend/study/capture.hpp"
-
-#include <libpq-fe.h>
+#include "server_error.hpp"
 
 #include <memory>
-#include <stdexcept>
 
 namespace pgcontend::capture {
-
-struct ServerError : std::runtime_error {
-    ServerError(const std::string& message, std::string code)
-        : runtime_error(message), sqlstate(std::move(code)) {}
-
-    std::string sqlstate; // Empty if the connection failed.
-};
 
 class Rows {
 public:
@@ -25,6 +16,10 @@ public:
     std::string name(int column) const { return PQfname(result_.get(), column); }
     // Null reads as empty, zero or false.
     std::string text(int row, int column) const { return PQgetvalue(result_.get(), row, column); }
+    bool is_null(int row, int column) const { return PQgetisnull(result_.get(), row, column) != 0; }
+    double real(int row, int column) const {
+        return std::strtod(PQgetvalue(result_.get(), row, column), nullptr);
+    }
     std::uint64_t number(int row, int column) const {
         return std::strtoull(PQgetvalue(result_.get(), row, column), nullptr, 10);
     }
@@ -35,29 +30,46 @@ private:
     std::unique_ptr<PGresult, void (*)(PGresult*)> result_;
 };
 
-// Marks the capture's own queries, so that a later import of pg_stat_statements can skip them.
-// It goes at the end, since PostgreSQL 18 drops a leading comment.
-inline constexpr const char* own_query_mark = " /* pgcontend */";
-
 class Connection {
 public:
-    explicit Connection(const std::string& target);
+    // Asked now and then while a statement runs, with its age: why it must be cancelled, if it
+    // must.
+    using Objection = std::function<std::optional<std::string>(Duration)>;
+
+    // A statement that outlasts `time_limit` is cancelled from here, whatever the server's own
+    // statement_timeout has become. So is one that an interrupt finds running.
+    Connection(std::string target, Duration time_limit, const char* connect_timeout = nullptr);
+
+    // Connects anew if the session was lost, or is stuck in a transaction.
+    void recover();
 
     // One statement: the extended protocol refuses more, so no COMMIT can ride along.
     // Throws ServerError.
-    Rows run(const std::string& sql, const std::vector<std::string>& parameters = {});
+    Rows run(const std::string& sql, const std::vector<std::string>& parameters = {},
+             const Objection& objection = {});
     // The same, for a query of the capture's own.
-    Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {}) {
-        return run(sql + own_query_mark, parameters);
-    }
+    Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {});
 
-    // The time of SELECT 1, sent as pgbench would in simple or prepared mode.
+    // A query that costs nothing, for simple mode or, with one parameter, for the others.
+    static std::string trivial_query(QueryMode mode);
+    // Its time, when sent as pgbench would.
     Duration time_trivial_query(QueryMode mode);
 
     std::string literal(const std::string& text);
     int release() const { return PQserverVersion(connection_.get()) / 10000; }
 
 private:
+    void connect();
+    // `sent` is what libpq's PQsend function returned.
+    Rows await(int sent, std::string_view sql, const Objection& objection = {});
+    // Waits a moment for the result. False if it is still to come.
+    bool receive();
+    void cancel();
+
+    std::string target_;
+    Duration time_limit_;
+    const char* connect_timeout_; // For libpq, in seconds.
+    Duration latency_{};
     std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
 };
 

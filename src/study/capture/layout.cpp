@@ -1,11 +1,12 @@
 #include "layout.hpp"
 
-#include "../capture_marks.hpp"
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace pgcontend::capture {
 namespace {
@@ -28,11 +29,20 @@ RelationKind kind_of(char relkind) {
     }
 }
 
-// A primary key must still show, or advice would be to drop it.
-std::string anonymous_name(const CatalogEntry& entry, Oid oid) {
+std::string label_of(const CatalogEntry& entry) {
+    return entry.schema.empty() || entry.schema == "public" ? entry.name
+                                                            : entry.schema + '.' + entry.name;
+}
+
+std::string anonymous_label_of(const CatalogEntry& entry, Oid oid) {
     if (!entry.is_index()) return fmt::format("table_{}", oid);
-    const bool is_key = entry.name.ends_with(capture_marks::primary_key);
-    return fmt::format("index_{}{}", oid, is_key ? capture_marks::primary_key : "");
+    return fmt::format("index_{}{}", oid, entry.name.ends_with("_pkey") ? "_pkey" : "");
+}
+
+// DDL that names it will be shown on a terminal.
+bool can_be_named(const CatalogEntry& entry) {
+    const std::string names = entry.schema + entry.name;
+    return entry.is_named && !entry.schema.empty() && printable(names) == names;
 }
 
 }
@@ -87,6 +97,30 @@ std::uint32_t Layout::fewest_pages(RelationChoice choice) const {
     return std::max(fewest, 1U);
 }
 
+void Layout::use_with_parents(Oid oid, std::vector<bool>& used) const {
+    used[place(oid).position] = true;
+    for (const Oid above : place(oid).path)
+        used[place(above).position] = true;
+}
+
+std::map<Oid, std::vector<Oid>> Layout::spare_indexes(const std::vector<bool>& used) const {
+    std::map<Oid, std::vector<Oid>> trees;
+    for (const auto& [oid, own] : catalog_) {
+        const Oid root = own.part_of != 0 ? own.part_of : oid;
+        const std::string& definition = entry(root).definition;
+        if (root >= Tenants::first_user_oid && used[place(root).position] && !definition.empty() &&
+            is_safe_definition(definition))
+            trees[root].push_back(oid);
+    }
+    std::erase_if(trees, [&](const auto& tree) {
+        return !std::ranges::all_of(tree.second, [&](Oid index) {
+            return parent_of(index) != 0 && can_be_named(entry(index)) &&
+                   can_be_named(entry(parent_of(index)));
+        });
+    });
+    return trees;
+}
+
 void Layout::declare_relations(Workload& workload, bool anonymise) const {
     std::vector<RelationChoice*> choices;
     std::vector<bool> used(order_.size()), read(order_.size());
@@ -101,10 +135,16 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
         }
     for (const auto& [oid, own] : places_) {
         if (!used[own.position]) continue;
-        for (const Oid above : own.path)
-            used[place(above).position] = true;
-        if (const Oid whole = entry(oid).part_of) used[place(whole).position] = true;
+        use_with_parents(oid, used);
+        if (const Oid whole = entry(oid).part_of) use_with_parents(whole, used);
     }
+    const auto spare = anonymise ? std::map<Oid, std::vector<Oid>>{} : spare_indexes(used);
+    std::set<Oid> in_ddl;
+    for (const auto& [root, tree] : spare)
+        for (const Oid index : tree) {
+            use_with_parents(index, used);
+            in_ddl.insert({index, parent_of(index)});
+        }
 
     Namer namer;
     std::vector<std::uint32_t> renumbered(order_.size());
@@ -112,20 +152,21 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
         if (!used[position]) continue;
         const Oid oid = order_[position];
         const CatalogEntry& own = entry(oid);
-        std::string name =
-            own.schema.empty() || own.schema == "public" ? own.name : own.schema + '.' + own.name;
-        if (anonymise) name = anonymous_name(own, oid);
         renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
-        workload.relations.push_back({namer.unique(std::move(name)),
-                                      oid,
-                                      kind_of(own.relkind),
-                                      parent_of(oid),
-                                      std::max(own.pages, read[position] ? 1U : 0U),
-                                      own.shared,
-                                      own.part_of,
-                                      {},
-                                      {},
-                                      own.unique});
+        workload.relations.push_back(
+            {.name = namer.unique(anonymise ? anonymous_label_of(own, oid) : label_of(own)),
+             .oid = oid,
+             .kind = kind_of(own.relkind),
+             .parent = parent_of(oid),
+             .pages = std::max(own.pages, read[position] ? 1U : 0U),
+             .shared = own.shared,
+             .part_of = own.part_of,
+             .nspname = in_ddl.contains(oid) ? own.schema : "",
+             .relname = in_ddl.contains(oid) ? own.name : "",
+             .unique = own.unique,
+             .supports_foreign_key = own.supports_foreign_key,
+             .scans = own.scans,
+             .definition = spare.contains(oid) ? own.definition : ""});
     }
     for (RelationChoice* choice : choices)
         choice->first = renumbered[choice->first];

@@ -25,12 +25,15 @@ public:
     const CatalogEntry& entry(Oid oid) const { return catalog_.at(oid); }
     std::uint32_t fewest_pages(RelationChoice choice) const;
 
-    // Gives `workload` the relations that its steps name, with their parents, and renumbers the
-    // steps from positions in this layout.
+    // Gives `workload` the relations that its steps name, with their parents and all that
+    // rebuilding a spare index takes, and renumbers the steps from positions in this layout.
     void declare_relations(Workload& workload, bool anonymise) const;
 
 private:
     Oid parent_of(Oid oid) const;
+    void use_with_parents(Oid oid, std::vector<bool>& used) const;
+    // By index: the tree that its definition would rebuild. None is empty.
+    std::map<Oid, std::vector<Oid>> spare_indexes(const std::vector<bool>& used) const;
 
     const Catalog& catalog_;
     std::map<Oid, Place> places_;

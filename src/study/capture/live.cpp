@@ -1,6 +1,7 @@
 // Which passes a capture makes over each script, and how their times are put together.
 
-#include "../capture_marks.hpp"
+#include "index_facts.hpp"
+#include "interrupts.hpp"
 #include "median.hpp"
 #include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
@@ -32,38 +33,44 @@ Duration median_time(const std::vector<Execution>& runs, std::size_t command,
 
 class Observer {
 public:
-    explicit Observer(const Request& request) : request_(request), connection_(request.connection) {
+    Observer(Connection& connection, const Request& request)
+        : request_(request), connection_(connection) {
         Sandbox sandbox(connection_, request_, false);
-        const auto copy = [&](const char* name) {
-            seen_.server_settings[name] =
-                connection_.ask("SELECT pg_catalog.current_setting($1)", {name}).text(0, 0);
+        const auto setting = [&](const char* name) {
+            return connection_.ask("SELECT pg_catalog.current_setting($1, true)", {name})
+                .text(0, 0);
         };
-        std::ranges::for_each(copied_settings, copy);
-        copy("server_version_num");
+        for (const char* name : copied_settings)
+            seen_.server_settings[name] = setting(name);
+        seen_.server_settings["server_version_num"] = setting("server_version_num");
+        seen_.counts_accesses = setting("track_counts") == "on";
+        is_serializable_ = setting("default_transaction_isolation") == "serializable";
         seen_.source = fmt::format("captured from PostgreSQL {}", connection_.release());
 
         measure_overheads(sandbox);
     }
 
-    std::vector<StatementRow> live_statements() {
-        const Sandbox sandbox(connection_, request_, false);
-        connection_.run("SET LOCAL search_path = pg_catalog");
+    Statements live_statements() {
+        Sandbox sandbox(connection_, request_, false);
+        sandbox.read_catalogs();
         const Rows schema = connection_.ask("SELECT extnamespace::regnamespace FROM pg_extension "
                                             "WHERE extname = 'pg_stat_statements'");
         if (schema.size() == 0)
             throw InputError("this database does not have the extension pg_stat_statements; give "
                              "a script with -f, or a CSV with --statements-csv");
         const Rows rows = connection_.ask(fmt::format(
-            "SELECT queryid, query, calls, (mean_exec_time * 1e6)::bigint "
-            "FROM {}.pg_stat_statements WHERE toplevel AND queryid IS NOT NULL "
+            "SELECT queryid, query, calls, total_exec_time, total_plan_time, plans, "
+            "current_setting('pg_stat_statements.track_utility')::bool, dealloc > 0 "
+            "FROM {0}.pg_stat_statements, {0}.pg_stat_statements_info WHERE toplevel "
             "AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())",
             schema.text(0, 0)));
-        std::vector<StatementRow> statements;
-        for (int row = 0; row < rows.size(); ++row)
-            if (!rows.text(row, 1).ends_with(own_query_mark))
-                statements.push_back({rows.text(row, 0), rows.text(row, 1),
-                                      static_cast<double>(rows.number(row, 2)),
-                                      static_cast<double>(rows.number(row, 3)) / 1e6});
+        Statements statements;
+        for (int row = 0; row < rows.size(); ++row) {
+            statements.rows.push_back({rows.text(row, 0), rows.text(row, 1), rows.real(row, 2),
+                                       rows.real(row, 3), rows.real(row, 4), rows.real(row, 5)});
+            statements.tracks_utility = rows.flag(row, 6);
+            statements.has_evicted = rows.flag(row, 7);
+        }
         return statements;
     }
 
@@ -72,21 +79,27 @@ public:
         ObservedScript result;
         result.name = script.name;
         result.weight = script.weight;
-        result.upper_bound = probe.is_blind();
         if (probe.is_blind()) {
             warm_up(probe, Planning::generic);
-            result.variants = {measure(probe, "", Planning::generic, true)};
+            result.variants = {measure(probe, PlanKind::unknown, Planning::generic, true)};
         } else if (request_.mode == QueryMode::prepared) {
             observe_prepared(probe, result);
         } else {
             warm_up(probe, Planning::unprepared);
-            result.variants = {measure(probe, "", Planning::unprepared, false)};
+            result.variants = {measure(probe, PlanKind::unknown, Planning::unprepared, false)};
         }
-        result.incomplete = probe.is_incomplete();
+        probe.mark_gaps(result);
+        result.serializable =
+            is_serializable_ || std::ranges::any_of(script.commands, [](const Command& command) {
+                return command.kind == Command::Kind::begin && command.mentions("serializable");
+            });
         seen_.scripts.push_back(std::move(result));
     }
 
-    Observations finish() { return std::move(seen_); }
+    Observations finish() {
+        add_index_facts(connection_, request_, seen_);
+        return std::move(seen_);
+    }
 
 private:
     // For safety's sake we send simple queries by the extended protocol, and prepared ones by
@@ -97,11 +110,9 @@ private:
             connection_.run(sql);
             return Clock::now() - start;
         };
-        const std::string ours =
-            request_.mode == QueryMode::prepared
-                ? fmt::format("EXECUTE {}('1')",
-                              sandbox.prepare(std::string("SELECT $1::int") + own_query_mark))
-                : fmt::format("SELECT 1{}", own_query_mark);
+        std::string ours = Connection::trivial_query(request_.mode);
+        if (request_.mode == QueryMode::prepared)
+            ours = fmt::format("EXECUTE {}('1')", sandbox.prepare(ours));
         std::vector<Duration> trips, detours;
         const auto deadline = Clock::now() + time_for_each_pass;
         do {
@@ -129,10 +140,10 @@ private:
 
         const bool settles = probe.has_used_generic_plan();
         if (!settles) probe.run(Pass::locks, Planning::generic);
-        Variant generic = measure(probe, capture_marks::generic,
+        Variant generic = measure(probe, PlanKind::generic,
                                   settles ? Planning::server_choice : Planning::generic, false);
-        Variant planned = measure(probe, capture_marks::planned, Planning::custom, false);
-        Variant replanned = measure(probe, capture_marks::replanned, Planning::generic, true);
+        Variant planned = measure(probe, PlanKind::custom, Planning::custom, false);
+        Variant replanned = measure(probe, PlanKind::replanned, Planning::generic, true);
 
         // Checking a cached plan is not planning, which preparing would save.
         for (Execution& sample : generic.samples)
@@ -149,7 +160,7 @@ private:
     }
 
     // `afresh` prepares anew for each run, so that the generic plan is made again.
-    Variant measure(Probe& probe, std::string_view suffix, Planning planning, bool afresh) {
+    Variant measure(Probe& probe, PlanKind plan, Planning planning, bool afresh) {
         const auto repeat = [&](Pass pass) {
             std::vector<Execution> runs;
             const auto deadline = Clock::now() + time_for_each_pass;
@@ -159,7 +170,7 @@ private:
             } while (runs.size() < request_.samples && Clock::now() < deadline);
             return runs;
         };
-        Variant variant{std::string(suffix), 1, repeat(Pass::locks)};
+        Variant variant{plan, 1, repeat(Pass::locks)};
         const auto clocked = repeat(Pass::clock);
         const auto explained = repeat(Pass::explain);
 
@@ -167,8 +178,9 @@ private:
             Times times{median_time(explained, command, &Times::planning),
                         median_time(explained, command, &Times::execution)};
             const Duration inside = times.planning + times.execution;
-            const Duration whole =
-                median_time(clocked, command, &Times::other) - seen_.round_trip - detour_;
+            // BEGIN and END are never sent, so their times hold no round trip.
+            const Duration whole = median_time(clocked, command, &Times::other) -
+                                   (probe.sends(command) ? seen_.round_trip + detour_ : Duration{});
             // A statement that was only planned has no time on the client's clock.
             const bool ran = !probe.only_explains(command);
             if (ran && whole > inside) {
@@ -187,9 +199,10 @@ private:
     }
 
     const Request& request_;
-    Connection connection_;
+    Connection& connection_;
     Observations seen_;
     Duration detour_{};
+    bool is_serializable_ = false;
 };
 
 // A read-only transaction would let LOCK TABLE through, whatever its mode.
@@ -209,23 +222,38 @@ Observations observe_server(const Request& request) {
     std::vector<Script> scripts;
     for (const std::string& path : request.scripts)
         check_allowed(scripts.emplace_back(read_script(path)), request);
-    const auto add = [&](std::vector<StatementRow> rows) {
-        std::ranges::move(top_statements(std::move(rows), request), std::back_inserter(scripts));
-    };
-    if (!request.statements_csv.empty()) add(read_statements(request));
+    Ledger ledger;
+    std::vector<Script> imported;
+    if (!request.statements_csv.empty())
+        imported = ledger.top_scripts(read_statements(request), request);
 
-    Observer observer(request);
-    if (request.live_statements) add(observer.live_statements());
-    for (const Script& script : scripts) {
+    Connection connection(request.connection, request.statement_timeout);
+    const HeldInterrupts held;
+    Observer observer(connection, request);
+    if (request.live_statements) imported = ledger.top_scripts(observer.live_statements(), request);
+    for (const Script& script : scripts)
+        observer.observe(script);
+    for (const Script& script : imported) {
+        const auto leave_out = [&](const std::exception& error) {
+            request.warn(fmt::format("left out {}", error.what()));
+            ledger.leave_out(script);
+        };
+        // A server that is gone for good is not this statement's fault, and ends the capture.
+        connection.recover();
         try {
             observer.observe(script);
+            ledger.capture(script);
         } catch (const ServerError& error) {
-            // Class 42: a normalised text need not be valid SQL, or its tables ours to read.
-            if (!script.imported || !error.sqlstate.starts_with("42")) throw;
-            request.warn(fmt::format("left out {}", error.what()));
+            leave_out(error);
+        } catch (const InputError& error) {
+            leave_out(error);
         }
     }
-    return observer.finish();
+
+    Observations seen = observer.finish();
+    seen.coverage = imported.empty() ? Coverage{1, 1, {}} : ledger.coverage();
+    check_for_interrupts();
+    return seen;
 }
 
 }

@@ -1,6 +1,9 @@
 capture_sources = files(
   'capture.cpp',
+  'conf.cpp',
   'expression.cpp',
+  'gaps.cpp',
+  'interrupts.cpp',
   'layout.cpp',
   'lexer.cpp',
   'own_time.cpp',
@@ -11,7 +14,17 @@ capture_sources = files(
   'steps.cpp',
 )
 if libpq.found()
-  capture_sources += files('catalog.cpp', 'connection.cpp', 'explain.cpp', 'live.cpp', 'probe.cpp', 'sandbox.cpp')
+  capture_sources += files(
+    'catalog.cpp',
+    'connection.cpp',
+    'explain.cpp',
+    'index_facts.cpp',
+    'live.cpp',
+    'lookout.cpp',
+    'probe.cpp',
+    'sandbox.cpp',
+    'server_error.cpp',
+  )
 else
   capture_sources += files('without_libpq.cpp')
 endif

@@ -16,8 +16,16 @@ struct CatalogEntry {
     std::uint32_t pages = 0;
     bool shared = false;
     Oid part_of = 0; // Of an index: the topmost partitioned index that it is attached to.
-    bool unique = false;
+    std::string partition_key = {}; // Its columns or expressions.
+    bool is_named = true;           // False if `name` is only made up.
 
+    // Of an index, as in Relation.
+    bool unique = false;
+    bool supports_foreign_key = false;
+    std::optional<std::uint64_t> scans = {};
+    std::string definition = {};
+
+    bool is_idle() const { return scans == 0U && !unique && !supports_foreign_key; }
     bool is_index() const { return relkind == 'i' || relkind == 'I'; }
     bool has_file() const { return std::string_view("ritmS").find(relkind) != std::string::npos; }
 };
@@ -64,6 +72,7 @@ struct Effect {
     bool writes = false;
     bool commits = false;
     bool tries_advisory_locks = false;
+    bool sleeps = false; // Its execution time is spent in pg_sleep().
 };
 using Execution = std::vector<Effect>; // One for each command.
 
@@ -78,7 +87,7 @@ LockCount count_locks(const Execution& execution);
 
 // A script under one kind of plan, which becomes one transaction.
 struct Variant {
-    std::string suffix;
+    PlanKind plan = PlanKind::unknown;
     double share = 1; // Of the script's weight.
     std::vector<Execution> samples;
 };
@@ -88,8 +97,12 @@ struct ObservedScript {
     double weight = 1;
     std::vector<Variant> variants;
     std::vector<LockCount> first_executions; // If it was prepared.
-    bool incomplete = false;
+    bool blind = false;                      // It was only planned, since it had no values.
+    bool unrun_writes = false;
     bool upper_bound = false;
+    bool parallel = false;
+    bool serializable = false;
+    bool makes_relations = false;
 };
 
 struct Observations {
@@ -98,11 +111,22 @@ struct Observations {
     Duration round_trip{};
     Catalog catalog;
     std::vector<ObservedScript> scripts;
+    Coverage coverage;           // What the source lacks. gaps_in() has what the scripts do.
+    bool counts_accesses = true; // track_counts.
+    std::optional<Duration> statistics_age;
 };
 
 // The settings that both sources look for, beside server_version_num.
-inline constexpr std::array copied_settings{"max_connections", "max_locks_per_transaction",
-                                            "shared_buffers", "max_files_per_process",
+inline constexpr std::array copied_settings{"max_connections",
+                                            "max_locks_per_transaction",
+                                            "max_prepared_transactions",
+                                            "max_worker_processes",
+                                            "max_wal_senders",
+                                            "autovacuum_max_workers",
+                                            "autovacuum_worker_slots",
+                                            "deadlock_timeout",
+                                            "shared_buffers",
+                                            "max_files_per_process",
                                             "plan_cache_mode"};
 
 Observations observe_server(const Request& request);

@@ -2,10 +2,12 @@
 #include "cells.hpp"
 #include "observation.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/lock/mode_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace pgcontend::capture {
@@ -26,6 +28,100 @@ std::string locktype_of(const Cells& cells) {
     return type;
 }
 
+void add_index_facts(const Cells& cells, CatalogEntry& index) {
+    index.part_of = cells.oid("part_of");
+    index.unique = cells.flag("is_unique");
+    index.supports_foreign_key = cells.flag("foreign_key");
+    const double scans = cells.real("scans");
+    if (scans < 0 || scans > 0x1p63) throw InputError("scans: it is out of range; give a count");
+    if (!cells.word("scans").empty()) index.scans = static_cast<std::uint64_t>(std::ceil(scans));
+    // A fact that is missing must not pass for one that is false.
+    if (index.is_idle() && index.part_of == 0 && cells.file.find("part_of") &&
+        !cells.word("is_unique").empty() && !cells.word("foreign_key").empty())
+        index.definition = trimmed(cells.text("definition"));
+}
+
+// What needs the rows of other relations.
+void settle_indexes(Catalog& catalog, bool has_sums) {
+    const auto kind_of = [&](Oid oid) {
+        return catalog.contains(oid) ? catalog.at(oid).relkind : '\0';
+    };
+    for (auto& [oid, entry] : catalog) {
+        // In a file that was put in lower case, I has become i.
+        if (entry.relkind == 'i' && kind_of(entry.parent) == 'p') entry.relkind = 'I';
+        if (entry.relkind != 'I') continue;
+        entry.definition.clear();           // The partitions that nobody has locked are unknown.
+        if (!has_sums) entry.scans.reset(); // Its own count is always zero.
+    }
+    for (auto& [oid, entry] : catalog)
+        if (kind_of(entry.part_of) != 'I' || entry.part_of == oid) entry.part_of = 0;
+}
+
+// Without the column, a share lock on a transaction is still known to be a wait for its end.
+bool is_awaited(const Cells& cells, std::string_view locktype) {
+    if (!cells.word("granted").empty()) return !cells.flag("granted");
+    return (locktype == "transactionid" || locktype == "virtualxid") &&
+           cells.word("mode") == "sharelock";
+}
+
+std::string_view awaited_thing(std::string_view locktype) {
+    if (locktype == "transactionid" || locktype == "tuple" || locktype.starts_with("spec"))
+        return "a row";
+    if (locktype == "relation") return "a table or an index";
+    if (locktype == "extend") return "a relation to be extended";
+    if (locktype == "virtualxid") return "older transactions";
+    return locktype == "advisory" ? "an advisory lock" : "another kind of lock";
+}
+
+// The backends in the file, and what they wait for.
+struct Sessions {
+    std::map<Oid, Locks> held; // Only of those that hold a lock which has a step.
+    std::set<Oid> all;
+    std::set<Oid> workers;
+    std::map<Oid, std::string_view> waiting;
+};
+
+// Two backends cannot both hold these, so one only waits.
+bool has_conflict(const Sessions& sessions) {
+    std::map<HeldLock, ModeSet> modes_by_object;
+    for (const auto& [pid, locks] : sessions.held) {
+        const auto modes_on = [&](const HeldLock& lock) -> ModeSet& {
+            return modes_by_object[{lock.type, lock.oid, lock.id}];
+        };
+        for (const HeldLock& lock : locks)
+            if (lock.type != LockTagType::transaction && modes_on(lock).conflicts_with(lock.mode))
+                return true;
+        for (const HeldLock& lock : locks)
+            modes_on(lock).add(lock.mode);
+    }
+    return false;
+}
+
+std::vector<Gap> gaps_of(const Sessions& sessions, bool says_granted) {
+    std::vector<Gap> gaps;
+    std::map<std::string_view, std::size_t> waiters;
+    for (const auto& [pid, thing] : sessions.waiting)
+        ++waiters[thing];
+    const std::string of_all = counted(sessions.all.size(), "session", "sessions");
+    for (const auto& [thing, count] : waiters)
+        gaps.push_back(
+            {Gap::Kind::waiting,
+             fmt::format("the wait of {} of {} for {} (pg_blocking_pids names the holder)", count,
+                         of_all, thing)});
+    if (!says_granted && has_conflict(sessions))
+        gaps.push_back(
+            {Gap::Kind::waiting,
+             "which of the locks that conflict were only awaited (export the column granted too)"});
+    if (!sessions.workers.empty())
+        gaps.push_back({Gap::Kind::parallel_workers,
+                        fmt::format("the ties to their leaders of the parallel workers, {} of {} "
+                                    "(only plans without workers can be replayed)",
+                                    sessions.workers.size(), of_all)});
+    gaps.push_back({Gap::Kind::no_times, "times, rates and the locks still to be taken, which "
+                                         "pg_locks does not show (capture scripts with -f)"});
+    return gaps;
+}
+
 CatalogEntry entry_of(const Cells& cells) {
     const std::string name = cells.text("relname");
     const std::string relkind(trimmed(cells.text("relkind")));
@@ -33,12 +129,16 @@ CatalogEntry entry_of(const Cells& cells) {
         throw InputError(fmt::format(
             "relkind: {} is none of pg_class's; keep their letter case, since i and I differ",
             in_quotes(relkind)));
-    return {.schema = cells.text("nspname"),
-            .name = name.empty() ? fmt::format("relation_{}", cells.oid("relation")) : name,
-            .relkind = relkind.empty() ? 'r' : relkind[0],
-            .parent = cells.oid("parent"),
-            .pages = cells.real("relpages") > 0 ? cells.oid("relpages") : 0,
-            .shared = cells.word("database") == "0"};
+    CatalogEntry entry{.schema = cells.text("nspname"),
+                       .name =
+                           name.empty() ? fmt::format("relation_{}", cells.oid("relation")) : name,
+                       .relkind = relkind.empty() ? 'r' : relkind[0],
+                       .parent = cells.oid("parent"),
+                       .pages = cells.real("relpages") > 0 ? cells.oid("relpages") : 0,
+                       .shared = cells.word("database") == "0",
+                       .is_named = !name.empty()};
+    if (entry.is_index()) add_index_facts(cells, entry);
+    return entry;
 }
 
 Variables settings_in(const Cells& cells) {
@@ -55,9 +155,18 @@ Variables settings_in(const Cells& cells) {
     return settings;
 }
 
+// Every row repeats these.
+void read_server(const Cells& cells, Observations& seen) {
+    seen.server_settings = settings_in(cells);
+    seen.counts_accesses = cells.word("track_counts").empty() || cells.flag("track_counts");
+    if (cells.word("statistics_seconds").empty() || !seen.counts_accesses) return;
+    constexpr double century = 100 * 365 * 86400.0;
+    seen.statistics_age = from_seconds(std::clamp(cells.real("statistics_seconds"), 0.0, century));
+}
+
 // Backends with the same locks make one transaction.
 std::vector<ObservedScript> scripts_of(const std::map<Oid, Locks>& backends,
-                                       const std::set<Oid>& scanned_indexes) {
+                                       const Catalog& catalog) {
     std::vector<ObservedScript> scripts;
     std::map<Locks, std::size_t> numbers;
     for (const auto& [pid, locks] : backends) {
@@ -68,13 +177,14 @@ std::vector<ObservedScript> scripts_of(const std::map<Oid, Locks>& backends,
         }
         Effect effect;
         effect.taken.assign(locks.begin(), locks.end());
+        // Unless the file says otherwise, an index must be taken to be in use.
         for (const HeldLock& lock : locks)
-            if (lock.type == LockTagType::relation && scanned_indexes.contains(lock.oid))
+            if (lock.type == LockTagType::relation && catalog.at(lock.oid).relkind == 'i' &&
+                catalog.at(lock.oid).scans != 0U)
                 effect.accesses[lock.oid] = {.fetched = 1, .hits = 1, .scans = 1};
         ObservedScript& script = scripts.emplace_back();
         script.name = fmt::format("pid_{}", pid);
-        script.variants.push_back({"", 1, {{effect}}});
-        script.incomplete = true;
+        script.variants.push_back({PlanKind::unknown, 1, {{effect}}});
     }
     return scripts;
 }
@@ -99,33 +209,33 @@ std::optional<HeldLock> lock_from(std::string_view locktype, Oid relation, Oid c
 Observations import_locks(const std::string& path) {
     const CsvFile file = read_csv(path, {"locktype", "relation", "pid", "mode"});
     Observations seen;
-    seen.source = "imported from pg_locks, so it has no times";
-    std::map<Oid, Locks> backends;
-    std::set<Oid> scanned_indexes;
+    seen.source = "imported from pg_locks";
+    Sessions sessions;
     for_each_row(file, [&](const Cells& cells) {
-        const auto lock = lock_from(locktype_of(cells), cells.oid("relation"), cells.oid("classid"),
+        const std::string type = locktype_of(cells);
+        const auto lock = lock_from(type, cells.oid("relation"), cells.oid("classid"),
                                     cells.oid("objid"), cells.word("mode"), cells.flag("fastpath"));
+        const Oid pid = cells.oid("pid");
+        sessions.all.insert(pid);
+        if (const Oid leader = cells.oid("leader_pid"); leader != 0 && leader != pid)
+            sessions.workers.insert(pid);
+        if (is_awaited(cells, type)) {
+            sessions.waiting[pid] = awaited_thing(type);
+            return;
+        }
         if (!lock) return;
-        if (seen.server_settings.empty()) seen.server_settings = settings_in(cells);
-        backends[cells.oid("pid")].insert(*lock);
+        if (sessions.held.empty()) read_server(cells, seen);
+        sessions.held[pid].insert(*lock);
         if (lock->type != LockTagType::relation) return;
         if (lock->oid == 0) throw InputError("a relation lock needs the relation's OID");
-        const CatalogEntry& entry =
-            seen.catalog.try_emplace(lock->oid, entry_of(cells)).first->second;
-        // Unless the file says otherwise, an index must be taken to be in use.
-        if ((!file.find("scans") || cells.real("scans") > 0) && entry.relkind == 'i')
-            scanned_indexes.insert(lock->oid);
+        seen.catalog.try_emplace(lock->oid, entry_of(cells));
     });
-    if (backends.empty())
-        throw InputError(fmt::format("{}: it shows no lock; save pg_locks under load", path));
-    // In a file that was put in lower case, I has become i.
-    for (auto& [oid, entry] : seen.catalog)
-        if (const auto table = seen.catalog.find(entry.parent);
-            entry.relkind == 'i' && table != seen.catalog.end() && table->second.relkind == 'p') {
-            entry.relkind = 'I';
-            scanned_indexes.erase(oid);
-        }
-    seen.scripts = scripts_of(backends, scanned_indexes);
+    if (sessions.held.empty())
+        throw InputError(
+            fmt::format("{}: it shows no lock that is held; save pg_locks under load", path));
+    settle_indexes(seen.catalog, file.find("part_of").has_value());
+    seen.scripts = scripts_of(sessions.held, seen.catalog);
+    seen.coverage.missing = gaps_of(sessions, file.find("granted").has_value());
     return seen;
 }
 

@@ -9,12 +9,39 @@ struct StatementRow {
     std::string queryid;
     std::string query;
     double calls = 0;
-    double mean_exec_ms = 0;
+    double exec_ms = 0; // Of all its calls, like the next two.
+    double plan_ms = 0;
+    double plans = 0; // Zero unless planning is tracked.
 };
 
-std::vector<StatementRow> read_statements(const Request& request);
+// The top-level rows of one database.
+struct Statements {
+    std::vector<StatementRow> rows;
+    bool has_times = true;
+    bool tracks_utility = false; // False if that is not known.
+    bool has_evicted = false;
+};
 
-// The most called of those that have a plan, with their sample parameters.
-std::vector<Script> top_statements(std::vector<StatementRow> rows, const Request& request);
+// Where the calls and the time of pg_stat_statements went.
+class Ledger {
+public:
+    // The most called of the statements that have a plan, with their sample parameters.
+    std::vector<Script> top_scripts(Statements statements, const Request& request);
+    // Each of those goes to one of these.
+    void capture(const Script& script) { captured_ += script.traffic; }
+    void leave_out(const Script& script) { left_out_ += script.traffic; }
+
+    Coverage coverage() const;
+
+private:
+    void enter(const StatementRow& row, const Request& request, std::vector<Script>& scripts);
+    std::optional<Gap> lost_boundaries() const;
+
+    Statements source_; // Less its rows.
+    Traffic captured_, left_out_, unreadable_, beyond_top_;
+    Traffic begins_, commits_, working_utilities_;
+};
+
+Statements read_statements(const Request& request);
 
 }

@@ -1,8 +1,9 @@
 #include "probe.hpp"
 
+#include "../sql_text.hpp"
 #include "catalog.hpp"
-#include "explain.hpp"
 #include "expression.hpp"
+#include "lexer.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 
@@ -53,8 +54,8 @@ Execution Probe::run(Pass pass, Planning planning) {
         try {
             Execution execution = run_once(pass, planning);
             if (pass == Pass::locks) {
-                extend_catalog(connection_, catalog_, execution);
-                sandbox_.rewind();
+                note_relations(execution);
+                note_tried_locks(execution);
             }
             return execution;
         } catch (const InputError& error) {
@@ -74,6 +75,10 @@ Execution Probe::run(Pass pass, Planning planning) {
 }
 
 Execution Probe::run_once(Pass pass, Planning planning) {
+    if (!std::exchange(is_checked_, true))
+        for (current_ = 0; current_ < statements_.size(); ++current_)
+            if (script_.commands[current_].kind == Kind::sql)
+                sandbox_.check_keeps_read_only(substituted(script_.commands[current_]).text);
     if (pass == Pass::prepare) sandbox_.deallocate_all();
     if (!script_.samples.empty())
         variables_ = script_.samples[next_sample_++ % script_.samples.size()];
@@ -91,6 +96,8 @@ Execution Probe::run_once(Pass pass, Planning planning) {
         if (kind == Kind::begin || kind == Kind::end) in_block = kind == Kind::begin;
         if (kind == Kind::sql || last_statement != nullptr) last_statement = &execution[index];
         if (last_statement != nullptr && (!in_block || index + 1 == execution.size())) {
+            if (!is_among(script_.commands[index].word, {"rollback", "abort"}) || kind != Kind::end)
+                fire_deferred_triggers(pass, *last_statement);
             commit(pass, execution, *last_statement);
             last_statement = nullptr;
         }
@@ -108,15 +115,36 @@ void Probe::begin(Planning planning) {
     if (planning == Planning::generic)
         connection_.run("SET LOCAL plan_cache_mode = force_generic_plan");
     // Or the nulls that stand for its parameters would prune every partition.
-    if (blind_) connection_.run("SET LOCAL enable_partition_pruning = off");
+    if (blind_ && !script_.commands[0].placeholders.empty())
+        connection_.run("SET LOCAL enable_partition_pruning = off");
 
-    // A plain SET outlives its transaction, but not our rollback.
     for (std::size_t index = 0; index < current_; ++index) {
-        const Command& earlier = script_.commands[index];
-        if (earlier.kind == Kind::sql && earlier.word == "set" &&
-            !lower_case(trimmed(earlier.text.substr(3))).starts_with("local"))
-            connection_.run(substituted(earlier).text);
+        if (!sets_for_session(index)) continue;
+        const Query query = query_for(index, Planning::unprepared);
+        sandbox_.run(query.text, query.parameters);
     }
+}
+
+// Such a setting outlives its transaction, but not our rollback, so it is made again in the next.
+bool Probe::sets_for_session(std::size_t index) const {
+    const Command& command = script_.commands[index];
+    if (command.kind != Kind::sql) return false;
+    if (command.word == "set") {
+        const std::string rest = lower_case(trimmed(command.text.substr(3)));
+        return !is_among(sql_text::leading_name(rest), {"local", "transaction", "constraints"});
+    }
+    return command.word == "reset" ||
+           (command.mentions("set_config") && command.mentions("false") &&
+            !statements_[index].takes_locks && !only_explains(index));
+}
+
+// A commit would run them, and take their locks, but a rollback does not.
+void Probe::fire_deferred_triggers(Pass pass, Effect& last) {
+    if (!request_.allow_writes || blind_) return;
+    const Query query{"SET CONSTRAINTS ALL IMMEDIATE", {}};
+    observe(query, pass, last);
+    // Less the cost of the same with nothing left to fire.
+    if (pass == Pass::clock) last.times.other -= sandbox_.run(query.text).time;
 }
 
 void Probe::commit(Pass pass, Execution& execution, Effect& last) {
@@ -168,46 +196,81 @@ void Probe::run_sql(std::size_t index, Pass pass, Planning planning, Effect& eff
     }
 
     const Query query = query_for(index, planning);
-    const auto explain = [&](std::string_view options) {
-        const auto sql = fmt::format("EXPLAIN ({}, FORMAT JSON) {}", options, query.text);
-        return parse_plan(connection_.ask(sql, query.parameters).text(0, 0));
-    };
     effect.writes = statement.writes;
     effect.planned = command.can_be_planned();
-    effect.tries_advisory_locks =
-        lower_case(command.text).find("pg_try_advisory_") != std::string::npos;
+    effect.sleeps = command.mentions("pg_sleep");
 
     if (only_explains(index)) {
         if (command.gset_prefix)
             throw InputError("\\gset needs the result of a write; give --allow-writes");
-        const Plan plan = explain("VERBOSE, SUMMARY");
-        effect.times.planning = plan.times.planning;
-        effect.times.execution = script_.mean_execution;
-        if (pass != Pass::locks) return;
-        note_locks(effect);
-        for (const auto& [oid, entry] : catalog_)
-            if (entry.has_file() && plan.scanned.contains({entry.schema, entry.name}))
-                effect.accesses[oid] = {.fetched = 1, .hits = 1, .scans = 1};
-    } else if (pass == Pass::explain && command.can_be_planned()) {
-        if (command.gset_prefix && statement.writes) // It must not run twice.
-            return store_row(command, connection_.run(query.text, query.parameters));
-        effect.times = explain("ANALYZE, TIMING OFF, COSTS OFF").times;
-        if (command.gset_prefix) store_row(command, connection_.run(query.text, query.parameters));
-    } else {
-        auto before = pass == Pass::locks ? access_counters() : std::map<Oid, Access>{};
-        const auto start = Clock::now();
-        const Rows rows = connection_.run(query.text, query.parameters);
-        effect.times.other = Clock::now() - start;
-        if (command.gset_prefix) store_row(command, rows);
-        if (pass != Pass::locks) return;
+        return explain_only(query, pass, effect);
+    }
+    // A write whose row is needed must not run twice.
+    if (pass == Pass::explain && command.can_be_planned() &&
+        !(command.gset_prefix && statement.writes)) {
+        effect.times = explain("ANALYZE, TIMING OFF, COSTS OFF", query).times;
+        if (!command.gset_prefix) return;
+        return store_row(command, sandbox_.run(query.text, query.parameters).rows);
+    }
+    const Rows rows = observe(query, pass, effect);
+    if (command.gset_prefix) store_row(command, rows);
+}
+
+// Runs `query`, and adds what it did to `effect`.
+Rows Probe::observe(const Query& query, Pass pass, Effect& effect) {
+    auto before = pass == Pass::locks ? access_counters() : std::map<Oid, Access>{};
+    Sandbox::Outcome outcome = sandbox_.run(query.text, query.parameters);
+    effect.times.other += outcome.time;
+    if (pass == Pass::locks) {
         note_locks(effect);
         for (const auto& [oid, after] : access_counters()) {
             const Access& old = before[oid];
-            if (after.fetched > old.fetched || after.scans > old.scans)
-                effect.accesses[oid] = {after.fetched - old.fetched, after.hits - old.hits,
-                                        after.scans - old.scans};
+            if (after.fetched == old.fetched && after.scans == old.scans) continue;
+            Access& access = effect.accesses[oid];
+            access.fetched += after.fetched - old.fetched;
+            access.hits += after.hits - old.hits;
+            access.scans += after.scans - old.scans;
         }
     }
+    return std::move(outcome.rows);
+}
+
+Plan Probe::explain(std::string_view options, const Query& query) {
+    const auto sql =
+        fmt::format("EXPLAIN ({}, FORMAT JSON) {}{}", options, query.text, own_query_mark);
+    Plan plan = parse_plan(sandbox_.run(sql, query.parameters).rows.text(0, 0));
+    parallel_ |= plan.parallel;
+    return plan;
+}
+
+void Probe::explain_only(const Query& query, Pass pass, Effect& effect) {
+    const Plan plan = explain("VERBOSE, SUMMARY", query);
+    effect.writes = statements_[current_].writes |= plan.writes;
+    effect.times.planning = plan.times.planning;
+    effect.times.execution = script_.mean_execution;
+    if (pass != Pass::locks) return;
+    note_locks(effect);
+    for (const auto& [oid, entry] : catalog_)
+        if (entry.has_file() && plan.scanned.contains({entry.schema, entry.name}))
+            effect.accesses[oid] = {.fetched = 1, .hits = 1, .scans = 1};
+    upper_bound_ = blind_ && could_lock_less(plan, effect);
+}
+
+// Values prune only through a condition on the partition key. A reused plan spares only the indexes
+// that it does not scan, and a write opens those again.
+bool Probe::could_lock_less(const Plan& plan, const Effect& effect) const {
+    const bool has_parameters = !script_.commands[0].placeholders.empty();
+    return std::ranges::any_of(effect.taken, [&](const HeldLock& lock) {
+        const auto found = catalog_.find(lock.oid);
+        if (lock.type != LockTagType::relation || found == catalog_.end()) return false;
+        const CatalogEntry& entry = found->second;
+        if (entry.is_index())
+            return !script_.is_always_planned && lock.mode != LockMode::row_exclusive &&
+                   !effect.accesses.contains(lock.oid);
+        const auto parent = catalog_.find(entry.parent);
+        return has_parameters && parent != catalog_.end() &&
+               plan.could_prune(parent->second.partition_key);
+    });
 }
 
 Probe::Query Probe::bound(const Command& command) const {
@@ -268,9 +331,13 @@ bool Probe::only_explains(std::size_t index) const {
     return blind_ || (statements_[index].writes && !request_.allow_writes);
 }
 
-bool Probe::is_incomplete() const {
-    return (blind_ || !request_.allow_writes) &&
-           std::ranges::any_of(statements_, &Statement::writes);
+void Probe::mark_gaps(ObservedScript& script) const {
+    script.blind = blind_;
+    script.unrun_writes =
+        !blind_ && !request_.allow_writes && std::ranges::any_of(statements_, &Statement::writes);
+    script.upper_bound = upper_bound_;
+    script.parallel = parallel_;
+    script.makes_relations = makes_relations_;
 }
 
 void Probe::store_row(const Command& command, const Rows& rows) {
@@ -309,8 +376,28 @@ void Probe::note_locks(Effect& effect) {
     std::set<HeldLock> now = held_locks();
     std::ranges::set_difference(now, held_, std::back_inserter(effect.taken), std::less{});
     std::ranges::set_difference(held_, now, std::back_inserter(effect.released), std::less{});
+    std::ranges::sort(effect.taken, std::less{});
     if (!effect.taken.empty()) statements_[current_].takes_locks = true;
     held_ = std::move(now);
+}
+
+void Probe::note_relations(const Execution& execution) {
+    extend_catalog(connection_, sandbox_, catalog_, execution);
+    sandbox_.rewind();
+    for (const Effect& effect : execution)
+        for (const HeldLock& lock : effect.taken)
+            makes_relations_ |=
+                lock.type == LockTagType::relation && !catalog_.at(lock.oid).is_named;
+}
+
+// pg_locks does not say whether a lock would have been waited for, but the functions' names do.
+void Probe::note_tried_locks(Execution& execution) {
+    for (std::size_t index = 0; index < execution.size(); ++index) {
+        if (std::ranges::none_of(execution[index].taken, is_advisory)) continue;
+        std::optional<bool>& tries = statements_[index].tries_advisory_locks;
+        if (!tries) tries = sandbox_.reaches(script_.commands[index].text, "pg_try_advisory_");
+        execution[index].tries_advisory_locks = *tries;
+    }
 }
 
 // The counters run on across rollbacks, so only differences mean anything. Those of the catalogs

@@ -1,6 +1,7 @@
 // Runs one script on the server, again and again, and looks at what each statement did.
 #pragma once
 
+#include "explain.hpp"
 #include "observation.hpp"
 #include "sandbox.hpp"
 #include "script.hpp"
@@ -32,8 +33,12 @@ public:
     bool is_still_custom(std::size_t index) const { return !statements_[index].generic; }
     // Nobody has given it parameters, or vouched for it, so it is only planned, with no pruning.
     bool is_blind() const { return blind_; }
-    bool is_incomplete() const;
     bool only_explains(std::size_t index) const;
+    bool sends(std::size_t index) const {
+        return script_.commands[index].kind == Command::Kind::sql;
+    }
+    // Sets the marks of `script` for what the passes so far could not see.
+    void mark_gaps(ObservedScript& script) const;
 
 private:
     struct Statement {
@@ -42,6 +47,7 @@ private:
         bool takes_locks = false;
         bool has_parameters = false;
         bool generic = false;
+        std::optional<bool> tries_advisory_locks; // Asked once it has taken one.
     };
     struct Query {
         std::string text;
@@ -51,7 +57,13 @@ private:
     Execution run_once(Pass pass, Planning planning);
     void run_command(std::size_t index, Pass pass, Planning planning, Effect& effect);
     void run_sql(std::size_t index, Pass pass, Planning planning, Effect& effect);
+    void explain_only(const Query& query, Pass pass, Effect& effect);
+    Plan explain(std::string_view options, const Query& query);
+    bool could_lock_less(const Plan& plan, const Effect& effect) const;
+    Rows observe(const Query& query, Pass pass, Effect& effect);
     void begin(Planning planning);
+    bool sets_for_session(std::size_t index) const;
+    void fire_deferred_triggers(Pass pass, Effect& last);
     void commit(Pass pass, Execution& execution, Effect& last);
 
     Query bound(const Command& command) const;
@@ -62,6 +74,8 @@ private:
     std::set<HeldLock> held_locks();
     std::map<Oid, Access> access_counters();
     void note_locks(Effect& effect);
+    void note_relations(const Execution& execution);
+    void note_tried_locks(Execution& execution);
 
     Connection& connection_;
     const Request& request_;
@@ -69,6 +83,10 @@ private:
     Catalog& catalog_;
     Sandbox sandbox_;
     bool blind_;
+    bool is_checked_ = false;
+    bool upper_bound_ = false;
+    bool parallel_ = false;
+    bool makes_relations_ = false;
     std::vector<Statement> statements_; // One for each command.
     std::size_t current_ = 0;
     std::size_t next_sample_ = 0;

@@ -1,33 +1,67 @@
 #include "sandbox.hpp"
 
+#include "interrupts.hpp"
+
 #include <fmt/core.h>
 
 namespace pgcontend::capture {
 namespace {
 
-std::int64_t milliseconds(Duration time) {
-    return std::chrono::ceil<std::chrono::milliseconds>(time).count();
+constexpr const char* guards_query = R"(
+SELECT pg_catalog.current_setting('transaction_read_only')::bool,
+       pg_catalog.set_config('statement_timeout', $1, true),
+       pg_catalog.set_config('lock_timeout', $2, true),
+       pg_catalog.set_config('idle_in_transaction_session_timeout', '30s', true))";
+
+constexpr const char* untracked_query = R"(
+SELECT pg_catalog.set_config('pg_stat_statements.track', 'none', true)
+WHERE pg_catalog.current_setting('pg_stat_statements.track', true) IS NOT NULL
+  AND pg_catalog.has_parameter_privilege('pg_stat_statements.track', 'SET'))";
+
+constexpr const char* reaches_query = R"(
+WITH RECURSIVE culprit(name) AS (
+    SELECT lower(proname) FROM pg_proc WHERE prosrc ~* $2
+  UNION
+    SELECT lower(proname) FROM pg_proc, culprit
+    WHERE strpos(lower(prosrc), name) > 0 AND name = ANY (regexp_split_to_array(lower(prosrc), '\W+'))
+)
+SELECT $1 ~* $2 OR EXISTS (
+    SELECT FROM culprit WHERE name = ANY (regexp_split_to_array(lower($1), '\W+'))))";
+
+// RESET, SET TO DEFAULT and set_config() with a null.
+constexpr const char* resets_read_only =
+    R"(reset\W+transaction_read_only|transaction_read_only\W+(to\W+)?(default|null))";
+
+ServerError lifts_read_only() {
+    return {"this would end the read-only mode; take it out, or give --allow-writes", ""};
+}
+
+std::string milliseconds(Duration time) {
+    return std::to_string(std::chrono::ceil<std::chrono::milliseconds>(time).count());
 }
 
 }
 
 Sandbox::Sandbox(Connection& connection, const Request& request, bool writable)
-    : connection_(connection) {
-    connection.run(
+    : connection_(connection), request_(request), writable_(writable) {
+    check_for_interrupts();
+    connection.recover();
+    connection.ask(
         fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED, READ {}", writable ? "WRITE" : "ONLY"));
-    connection.run(
-        fmt::format("SET LOCAL statement_timeout = {}", milliseconds(request.statement_timeout)));
-    connection.run(fmt::format("SET LOCAL lock_timeout = {}", milliseconds(request.lock_timeout)));
-    connection.run("SET LOCAL idle_in_transaction_session_timeout = '30s'");
-    if (connection
-            .ask("SELECT 1 FROM pg_catalog.pg_lock_status() "
-                 "WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'advisory'")
-            .size() > 0) {
+    connection.ask(untracked_query);
+    impose_guards();
+    end_with_the_client();
+
+    const Rows session = connection.ask(
+        "SELECT pg_catalog.pg_backend_pid(), EXISTS (SELECT FROM pg_catalog.pg_lock_status() "
+        "WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'advisory')");
+    if (session.flag(0, 1)) {
         connection.run("ROLLBACK");
         throw std::runtime_error("the pooler gave a session that holds another client's advisory "
                                  "locks; connect to the server directly");
     }
-    // Under a savepoint, a read-only transaction cannot be made writable.
+    lookout_.emplace(request, session.text(0, 0));
+    // Under a savepoint, a read-only transaction cannot be set to be writable.
     connection.run("SAVEPOINT pgcontend");
 }
 
@@ -37,9 +71,54 @@ Sandbox::~Sandbox() {
         deallocate_all();
         release_advisory_locks();
         connection_.run("ROLLBACK");
-    } catch (const ServerError&) {
+    } catch (const std::runtime_error&) {
         // A connection that closes within a transaction ends its session, behind a pooler too.
     }
+}
+
+void Sandbox::impose_guards() {
+    const Rows guards = connection_.ask(guards_query, {milliseconds(request_.statement_timeout),
+                                                       milliseconds(request_.lock_timeout)});
+    if (!writable_ && !guards.flag(0, 0)) throw lifts_read_only();
+}
+
+// Without this, a statement would run on after its client had gone.
+void Sandbox::end_with_the_client() {
+    connection_.run("SAVEPOINT pgcontend");
+    try {
+        connection_.run("SET LOCAL client_connection_check_interval = 100");
+    } catch (const ServerError&) {
+        rewind(); // A server on Windows cannot.
+    }
+    connection_.run("RELEASE pgcontend");
+}
+
+bool Sandbox::reaches(const std::string& sql, const char* pattern) {
+    read_catalogs();
+    const bool matches = connection_.ask(reaches_query, {sql, pattern}).flag(0, 0);
+    rewind();
+    return matches;
+}
+
+// PostgreSQL 15 lets transaction_read_only be reset, and one statement could do that and write
+// before impose_guards() had its turn. Later releases refuse it themselves.
+void Sandbox::check_keeps_read_only(const std::string& sql) {
+    if (!writable_ && connection_.release() == 15 && reaches(sql, resets_read_only))
+        throw lifts_read_only();
+}
+
+Sandbox::Outcome Sandbox::run(const std::string& sql, const std::vector<std::string>& parameters) {
+    check_for_interrupts();
+    const auto start = std::chrono::steady_clock::now();
+    Rows rows = connection_.run(sql, parameters, std::ref(lookout_.value()));
+    const Duration time = std::chrono::steady_clock::now() - start;
+    impose_guards();
+    return {std::move(rows), time};
+}
+
+void Sandbox::read_catalogs() {
+    connection_.run("SET LOCAL search_path = pg_catalog");
+    connection_.run("SET LOCAL jit = off");
 }
 
 std::string Sandbox::prepare(const std::string& sql) {

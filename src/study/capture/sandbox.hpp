@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connection.hpp"
+#include "lookout.hpp"
 
 namespace pgcontend::capture {
 
@@ -8,21 +9,42 @@ namespace pgcontend::capture {
 // within one, so a transaction pooler sees none.
 class Sandbox {
 public:
+    struct Outcome {
+        Rows rows;
+        Duration time; // On the client's clock.
+    };
+
     Sandbox(Connection& connection, const Request& request, bool writable);
     ~Sandbox();
     Sandbox(const Sandbox&) = delete;
     Sandbox& operator=(const Sandbox&) = delete;
 
+    // Whether `sql`, or a function that it names however indirectly, matches a regular expression.
+    // It rewinds, and so does the next.
+    bool reaches(const std::string& sql, const char* pattern);
+    // Throws ServerError if running `sql` is known to end the read-only mode.
+    void check_keeps_read_only(const std::string& sql);
+    // Runs a user's statement, and then puts back any guard that it lifted. Throws ServerError.
+    Outcome run(const std::string& sql, const std::vector<std::string>& parameters = {});
+
     // Undoes all since the start, and releases the locks as a commit would.
     void rewind() { connection_.run("ROLLBACK TO pgcontend"); }
     void release_advisory_locks() { connection_.ask("SELECT pg_catalog.pg_advisory_unlock_all()"); }
+    // For queries of the capture's own, until the next rewind.
+    void read_catalogs();
 
     // Returns the statement's name.
     std::string prepare(const std::string& sql);
     void deallocate_all();
 
 private:
+    void impose_guards();
+    void end_with_the_client();
+
     Connection& connection_;
+    const Request& request_;
+    bool writable_;
+    std::optional<Lookout> lookout_;
     std::vector<std::string> prepared_;
 };
 

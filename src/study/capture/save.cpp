@@ -1,4 +1,5 @@
-#include "pgcontend/config/conf_file.hpp"
+#include "conf.hpp"
+#include "interrupts.hpp"
 #include "pgcontend/config/draft.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/study/capture.hpp"
@@ -7,7 +8,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 
 namespace pgcontend::capture {
@@ -20,14 +20,21 @@ std::string as_comment(const std::string& text) {
     return comment;
 }
 
-std::string workload_line(const std::string& path) {
-    return "workload_file = " + conf_literal(path.substr(path.rfind('/') + 1));
+std::string name_of(const std::string& path) {
+    return path.substr(path.rfind('/') + 1);
 }
 
-// The user names only the workload file, and may not think of settings that share its name.
-bool would_replace_other_settings(const std::string& path) {
-    if (std::filesystem::exists(path) || !std::filesystem::exists(path + ".conf")) return false;
-    return std::ranges::count(read_lines(path + ".conf"), workload_line(path), &Line::text) == 0;
+bool has_content(const std::string& path) {
+    return std::filesystem::exists(path) && std::filesystem::file_size(path) > 0;
+}
+
+void check_is_workload(const std::string& path) {
+    try {
+        read_workload(path);
+    } catch (const InputError&) {
+        throw InputError(fmt::format(
+            "{} exists and does not read as a workload; remove it, or give -o another name", path));
+    }
 }
 
 }
@@ -36,24 +43,32 @@ void check_destination(const std::string& path, const Request& request) {
     std::vector inputs{request.statements_csv, request.parameters_csv, request.locks_csv};
     for (const std::string& script : request.scripts)
         inputs.push_back(without_weight(script));
+    const std::string conf = path + ".conf";
     check_writable(path, inputs);
-    check_writable(path + ".conf", inputs);
-    if (would_replace_other_settings(path))
+    check_writable(conf, inputs);
+    if (has_content(path)) check_is_workload(path);
+    // The user names only the workload file, and may not think of settings that share its name.
+    if (has_content(conf) && !is_captured_conf(read_lines(conf), name_of(path)))
         throw InputError(fmt::format("the settings would replace {0}.conf, which is not from a "
                                      "capture; give -o another name, such as {0}.workload",
                                      path));
 }
 
-void save(const Capture& capture, const std::string& path) {
-    std::string conf = fmt::format("format = {}\n{}\n", conf_format, workload_line(path));
-    for (const auto& [key, value] : capture.settings)
-        conf += fmt::format("{} = {}\n", key, conf_literal(value));
+void save(const Capture& capture, const std::string& path, const Request& request) {
+    const std::string conf_path = path + ".conf";
+    const Conf conf =
+        updated_conf(has_content(conf_path) ? read_lines(conf_path) : std::vector<Line>{},
+                     name_of(path), capture.settings);
     std::string text = write_workload(capture.workload);
     text.insert(text.find("\n\n") + 1, '\n' + as_comment(capture.report));
 
-    const Draft workload_draft(path, text), conf_draft(path + ".conf", conf);
+    const HeldInterrupts held;
+    const Draft workload_draft(path, text), conf_draft(conf_path, conf.text);
+    check_for_interrupts();
     workload_draft.put_in_place();
     conf_draft.put_in_place();
+    for (const std::string& notice : conf.notices)
+        request.warn(fmt::format("{}: {}", conf_path, notice));
 }
 
 }

@@ -21,6 +21,11 @@ bool is_unsafe(const Command& command) {
                                    "release", "copy", "load", "checkpoint"});
 }
 
+bool begins_with_variable(const Command& command) {
+    return !command.placeholders.empty() &&
+           command.placeholders[0].offset == command.text.find_first_not_of("( ");
+}
+
 }
 
 bool Command::is_plainly_a_write() const {
@@ -29,6 +34,10 @@ bool Command::is_plainly_a_write() const {
 
 bool Command::can_be_planned() const {
     return is_plainly_a_write() || is_among(word, {"select", "with", "values", "table"});
+}
+
+bool Command::mentions(std::string_view part) const {
+    return lower_case(text).find(part) != std::string::npos;
 }
 
 std::string without_weight(const std::string& path_and_weight) {
@@ -56,21 +65,18 @@ Script read_script(const std::string& path_and_weight) {
 
     if (std::ranges::count(script.commands, Command::Kind::sql, &Command::kind) == 0)
         throw InputError(fmt::format("{}: there is no SQL statement to capture", path));
-    for (const Command& command : script.commands)
+    for (const Command& command : script.commands) {
         if (is_unsafe(command))
             throw InputError(fmt::format("{}: capture cannot run this {} and leave the session as "
                                          "it was; take it out",
                                          command.place, in_quotes(command.word)));
+        if (begins_with_variable(command))
+            throw InputError(
+                fmt::format("{}: a statement that begins with a variable could be any, "
+                            "even COMMIT; spell out its first word",
+                            command.place));
+    }
     return script;
-}
-
-std::optional<Command> parse_normalised(std::string_view query, const std::string& place) {
-    auto commands = split_commands(query, place, '$');
-    if (commands.size() != 1 || commands[0].kind != Command::Kind::sql ||
-        !commands[0].can_be_planned())
-        return std::nullopt;
-    commands[0].place = place;
-    return std::move(commands[0]);
 }
 
 }

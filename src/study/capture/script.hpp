@@ -6,6 +6,10 @@
 
 namespace pgcontend::capture {
 
+// Marks the capture's own queries, so that a later import of pg_stat_statements can skip them.
+// It goes at the end, since PostgreSQL 18 drops a leading comment.
+inline constexpr const char* own_query_mark = " /* pgcontend */";
+
 // A variable in a statement's text.
 struct Placeholder {
     std::size_t offset;
@@ -25,6 +29,22 @@ struct Command {
 
     bool can_be_planned() const;
     bool is_plainly_a_write() const;
+    // Whether the text has `part`, which is in lower case, in any case.
+    bool mentions(std::string_view part) const;
+};
+
+// A part of what pg_stat_statements has counted.
+struct Traffic {
+    std::size_t statements = 0;
+    double calls = 0;
+    double ms = 0;
+
+    Traffic& operator+=(const Traffic& other) {
+        statements += other.statements;
+        calls += other.calls;
+        ms += other.ms;
+        return *this;
+    }
 };
 
 struct Script {
@@ -36,12 +56,12 @@ struct Script {
     bool imported = false;
     std::vector<Variables> samples;
     Duration mean_execution{};
+    Traffic traffic;
+    bool is_always_planned = false; // Known never to reuse a plan.
 };
 
 // These throw InputError.
 Script read_script(const std::string& path_and_weight);
 std::string without_weight(const std::string& path_and_weight);
-// Nothing unless it is one statement that has a plan.
-std::optional<Command> parse_normalised(std::string_view query, const std::string& place);
 
 }

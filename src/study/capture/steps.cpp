@@ -190,11 +190,13 @@ void StepMaker::add_effect(const Effect& effect) {
         return std::pair(layout_.place(access.first).table,
                          !layout_.entry(access.first).is_index());
     });
+    const Duration working = effect.sleeps ? Duration{} : effect.times.execution;
     for (const auto& [oid, access] : accesses) {
         add_reads(oid, access, effect.writes);
-        compute(Work::execution, effect.times.execution / std::ssize(accesses));
+        compute(Work::execution, working / std::ssize(accesses));
     }
-    if (accesses.empty()) compute(Work::execution, effect.times.execution);
+    if (accesses.empty()) compute(Work::execution, working);
+    if (working < effect.times.execution) steps_.emplace_back(step::Sleep{effect.times.execution});
 
     for (const HeldLock& lock : passing)
         steps_.emplace_back(step::Unlock{target_of(lock), lock.mode});

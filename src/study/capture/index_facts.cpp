@@ -1,0 +1,160 @@
+// Advice drops an index on the strength of these facts, so every doubt withholds the definition.
+// The query of pg_locks in docs/capture.md applies the same rules.
+#include "index_facts.hpp"
+
+#include "catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace pgcontend::capture {
+namespace {
+
+// This session's own scans are counted too, whether or not it has reported them yet. A standby's
+// counts say nothing of the primary, which is where the index would be dropped.
+constexpr const char* facts_query = R"(
+WITH RECURSIVE foreign_key(rel, name) AS (
+    SELECT conrelid, attname FROM pg_constraint
+    JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) WHERE contype = 'f'
+  UNION SELECT inhrelid, name FROM foreign_key JOIN pg_inherits ON inhparent = rel
+)
+SELECT c.oid, f.rel IS NOT NULL,
+       CASE WHEN current_setting('track_counts')::bool
+            THEN pg_stat_get_numscans(c.oid) + pg_stat_get_xact_numscans(c.oid) END,
+       indisvalid AND NOT (indisreplident OR indisclustered OR pg_is_in_recovery())
+       AND reltablespace = 0 AND relpersistence <> 't'
+       AND strpos(concat(indexprs, indpred), '{CONST ') = 0
+       AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attstattarget >= 0)
+FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+LEFT JOIN pg_attribute a ON attrelid = indrelid AND attnum = indkey[0]
+LEFT JOIN foreign_key f ON (f.rel, f.name) = (indrelid, a.attname)
+WHERE c.oid = ANY ($1::oid[]))";
+
+// A name may hold " USING " too, so the text before it is spelled out and measured.
+constexpr const char* definitions_query = R"(
+SELECT c.oid, CASE WHEN starts_with(whole, head) THEN substr(whole, length(head) + 1) END
+FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_class t ON t.oid = indrelid
+JOIN pg_namespace n ON n.oid = t.relnamespace, pg_get_indexdef(c.oid) whole,
+     format('CREATE INDEX %I ON %s%I.%I USING ', c.relname,
+            CASE c.relkind WHEN 'I' THEN 'ONLY ' END, nspname, t.relname) head
+WHERE c.oid = ANY ($1::oid[]))";
+
+// stats_reset is null until the first reset, and again after a crash has discarded the statistics.
+// They are then at least as old as any vacuum that they record, or any session of the database.
+constexpr const char* age_query = R"(
+SELECT extract(epoch FROM clock_timestamp() - coalesce(stats_reset, least(
+    (SELECT min(backend_start) FROM pg_stat_activity WHERE datid = d.datid),
+    (SELECT min(least(pg_stat_get_last_vacuum_time(oid), pg_stat_get_last_autovacuum_time(oid),
+                      pg_stat_get_last_analyze_time(oid), pg_stat_get_last_autoanalyze_time(oid)))
+     FROM pg_class WHERE relkind = 'r' AND NOT relisshared))))
+FROM pg_stat_database d WHERE datname = current_database())";
+
+// Each index that is attached to no other, followed by its members at every level.
+using Trees = std::map<Oid, std::vector<Oid>>;
+
+Trees trees_of(const Catalog& catalog) {
+    Trees trees;
+    for (const auto& [oid, entry] : catalog)
+        if (entry.is_index()) trees[entry.part_of != 0 ? entry.part_of : oid].push_back(oid);
+    return trees;
+}
+
+// A plan that was only explained adds nothing to the server's counts.
+std::set<Oid> scanned_by(const std::vector<ObservedScript>& scripts) {
+    std::set<Oid> scanned;
+    for (const ObservedScript& script : scripts)
+        for (const Variant& variant : script.variants)
+            for (const Execution& sample : variant.samples)
+                for (const Effect& effect : sample)
+                    for (const auto& [oid, access] : effect.accesses)
+                        if (access.scans > 0) scanned.insert(oid);
+    return scanned;
+}
+
+// Returns the indexes that nothing needs, and that their definitions would rebuild.
+std::set<Oid> read_facts(Connection& connection, Observations& seen) {
+    std::vector<Oid> indexes;
+    for (const auto& [oid, entry] : seen.catalog)
+        if (entry.is_index()) indexes.push_back(oid);
+    const std::set<Oid> scanned = scanned_by(seen.scripts);
+    std::set<Oid> spare;
+    ask_about(connection, facts_query, indexes, [&](const Rows& rows, int row) {
+        const Oid oid = rows.oid(row, 0);
+        CatalogEntry& index = seen.catalog.at(oid);
+        index.supports_foreign_key = rows.flag(row, 1);
+        if (!rows.is_null(row, 2)) index.scans = rows.number(row, 2);
+        if (rows.flag(row, 3) && index.is_idle() && !scanned.contains(oid)) spare.insert(oid);
+    });
+    return spare;
+}
+
+void sum_over(const std::vector<Oid>& tree, Oid root, Catalog& catalog) {
+    CatalogEntry& whole = catalog.at(root);
+    for (const Oid oid : tree) {
+        if (oid == root) continue;
+        CatalogEntry& member = catalog.at(oid);
+        whole.supports_foreign_key |= member.supports_foreign_key;
+        whole.scans = whole.scans && member.scans ? std::optional(*whole.scans + *member.scans)
+                                                  : std::nullopt;
+        if (member.relkind == 'I') member.scans.reset(); // It has no count of its own.
+    }
+}
+
+// By each partitioned table: its partitions at every level.
+std::map<Oid, std::size_t> count_partitions(const Catalog& catalog) {
+    std::map<Oid, std::size_t> partitions;
+    for (const auto& [oid, entry] : catalog)
+        for (auto above = catalog.find(entry.is_index() ? 0 : entry.parent); above != catalog.end();
+             above = catalog.find(above->second.parent))
+            ++partitions[above->first];
+    return partitions;
+}
+
+// One definition must rebuild a whole tree, yet an attached index may differ in order or options.
+void read_definitions(Connection& connection, const Trees& trees, Catalog& catalog) {
+    std::vector<Oid> indexes;
+    for (const auto& [root, tree] : trees)
+        indexes.insert(indexes.end(), tree.begin(), tree.end());
+    std::map<Oid, std::string> definitions;
+    ask_about(connection, definitions_query, indexes, [&](const Rows& rows, int row) {
+        definitions[rows.oid(row, 0)] = rows.text(row, 1);
+    });
+    for (const auto& [root, tree] : trees) {
+        const std::string& definition = definitions[root];
+        if (std::ranges::all_of(tree, [&](Oid oid) { return definitions[oid] == definition; }))
+            catalog.at(root).definition = definition;
+    }
+}
+
+}
+
+void add_index_facts(Connection& connection, const Request& request, Observations& seen) {
+    Sandbox sandbox(connection, request, false);
+    sandbox.read_catalogs();
+    const std::set<Oid> spare = read_facts(connection, seen);
+    Trees trees = trees_of(seen.catalog);
+    for (const auto& [root, tree] : trees)
+        sum_over(tree, root, seen.catalog);
+    if (seen.counts_accesses)
+        seen.statistics_age = from_seconds(std::max(connection.ask(age_query).real(0, 0), 0.0));
+    if (request.anonymise) return;
+
+    // A foreign table has no index, and without one to attach the rebuilt whole stays invalid.
+    auto partitions = count_partitions(seen.catalog);
+    std::erase_if(trees, [&](const auto& tree) {
+        return tree.second.size() != 1 + partitions[seen.catalog.at(tree.first).parent] ||
+               !std::ranges::all_of(tree.second, [&](Oid oid) { return spare.contains(oid); });
+    });
+    try {
+        read_definitions(connection, trees, seen.catalog);
+    } catch (const ServerError& error) {
+        // pg_get_indexdef() locks the table, so DDL can stand in its way.
+        request.warn(fmt::format("no index definitions were read, so none will be offered for "
+                                 "dropping: {}",
+                                 error.what()));
+    }
+}
+
+}
