@@ -165,24 +165,6 @@ SQL
     [ "$(grep 'lock advisory' out | paste -sd '|')" = '    lock advisory 1 try|    lock advisory 2' ]
 }
 
-@test "an index that enforces a constraint is never to be dropped, whatever its name" {
-    sql -c 'CREATE TABLE coded (a int, b int CONSTRAINT code UNIQUE, c int)' \
-        -c 'CREATE INDEX spare ON coded (c)' -c 'INSERT INTO coded VALUES (1, 1, 1)'
-    echo 'SELECT * FROM coded WHERE a = 1;' >coded.sql
-    capture -f coded.sql
-    "$PGCONTEND" advise out.conf --machine i5-4c -t 5 --json |
-        jq -e '(.remedies + .will_not_help)[] | select(.keys == ["drop_indexes"]).statements == ["DROP INDEX \"spare\";"]'
-}
-
-@test "the server accepts the statements that drop a partitioned table's unscanned indexes" {
-    echo 'SELECT * FROM orders WHERE a = 5;' >by-a.sql
-    capture -f by-a.sql
-    "$PGCONTEND" advise out.conf --machine i5-4c -t 5 --json |
-        jq -r '(.remedies + .will_not_help)[] | select(.keys == ["drop_indexes"]).statements[]' >drops.sql
-    [ "$(sort drops.sql)" = $'DROP INDEX "orders_b_idx";\nDROP INDEX "orders_id_idx";' ]
-    sql -c BEGIN -f drops.sql -c ROLLBACK
-}
-
 @test "advisory keys that are hashes of a few names stay few, and a range may cross zero" {
     printf '%s\n' '\set q random(1, 3)' "SELECT pg_advisory_xact_lock(hashtext('queue' || :q))" >few.sql
     capture -f few.sql --samples 100

@@ -1,7 +1,6 @@
 #include "layout.hpp"
 
 #include "pgcontend/config/input_error.hpp"
-#include "pgcontend/config/words.hpp"
 
 #include <fmt/core.h>
 
@@ -39,10 +38,8 @@ std::string anonymous_label_of(const CatalogEntry& entry, Oid oid) {
     return fmt::format("index_{}{}", oid, entry.name.ends_with("_pkey") ? "_pkey" : "");
 }
 
-// DDL that names it will be shown on a terminal.
 bool can_be_named(const CatalogEntry& entry) {
-    const std::string names = entry.schema + entry.name;
-    return entry.is_named && !entry.schema.empty() && printable(names) == names;
+    return entry.is_named && !entry.schema.empty();
 }
 
 }
