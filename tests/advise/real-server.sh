@@ -61,10 +61,11 @@ esac
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
-# Prints the locks that overflow, and the first reader that fails, at this setting.
+# Prints the locks that overflow, and the first reader that fails, at this setting. Parallel
+# workers would take the same locks again, and the workload has none.
 survey() {
     PG_RELEASE=18 "${script%/*}/../support/with-postgres.sh" -c "max_connections=$connections" \
-        -c "max_locks_per_transaction=$1" "$script" --survey "$folder/$1.workload"
+        -c max_parallel_workers_per_gather=0 -c "max_locks_per_transaction=$1" "$script" --survey "$folder/$1.workload"
     cmp "$folder/64.workload" "$folder/$1.workload" >&2
 }
 

@@ -36,7 +36,8 @@ CREATE TABLE "a.b"."c.d" (id int PRIMARY KEY, email text, owner int REFERENCES o
 INSERT INTO "a.b"."c.d" SELECT n, n, 1, n, n FROM generate_series(1, 2000) n;
 CREATE UNIQUE INDEX by_email ON "a.b"."c.d" (email);
 CREATE INDEX by_owner ON "a.b"."c.d" (owner);
-CREATE INDEX U&"by "" spare.\001B" ON "a.b"."c.d" (spare DESC, lower(email));
+CREATE INDEX U&"by "" spare.\001B" ON "a.b"."c.d" (spare DESC, email);
+CREATE INDEX by_expression ON "a.b"."c.d" (lower(email));
 CREATE INDEX by_elsewhere ON "a.b"."c.d" (elsewhere);
 CREATE TABLE log (id int, kind int) PARTITION BY LIST (id);
 CREATE TABLE log_1 PARTITION OF log FOR VALUES IN (1);
@@ -62,7 +63,7 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
     before=$(indexes)
     run_all "$(remedy drop_indexes).statements"
     run sql -c "SELECT relname FROM pg_class WHERE relname ~ '^by' ORDER BY 1"
-    [[ ${lines[*]} == 'by_elsewhere by_email by_owner' ]]
+    [[ ${lines[*]} == 'by_elsewhere by_email by_expression by_owner' ]]
     run_all "$(remedy drop_indexes).undo"
     [[ $(indexes) == "$before" ]]
 

@@ -17,7 +17,8 @@ CREATE VIEW t AS TABLE "a.b"."t USING x";
 SET search_path = "a.b";
 CREATE INDEX spare ON "t USING x" (a, "B");
 CREATE INDEX spare_gist ON "t USING x" USING gist (span);
-CREATE INDEX expression ON "t USING x" (lower("B")) WHERE a IS NULL;
+CREATE INDEX expression ON "t USING x" (lower("B"));
+CREATE INDEX partial ON "t USING x" ("B") WHERE a IS NULL;
 CREATE INDEX ordered ON "t USING x" (a DESC);
 CREATE INDEX pattern ON "t USING x" ("B" text_pattern_ops);
 CREATE INDEX scanned ON "t USING x" (id);
@@ -89,8 +90,8 @@ has_the_facts() {
 @test "only an index that nothing needs, and that can be rebuilt, has a definition" {
     capture -f script.sql --samples 2
     has_the_facts
-    [ "$(defined)" = 'expression ordered pattern spare spare_gist tree_spare' ]
-    [[ $(line_of expression) == *'using="btree (lower((""B"")::text)) WHERE (a IS NULL)"' ]]
+    [ "$(defined)" = 'ordered partial pattern spare spare_gist tree_spare' ]
+    [[ $(line_of partial) == *'using="btree (""B"") WHERE (a IS NULL)"' ]]
     [[ $(line_of tree_scanned) == *' scans=2' && $(line_of tree_supports) == *' foreign_key scans=0' ]]
 
     capture -f script.sql --samples 2 --anonymise

@@ -112,7 +112,8 @@ const char* const unused_indexes_query =
     "current_database())) AS since FROM pg_index i "
     "WHERE indexrelid >= 16384 AND current_setting('track_counts')::bool GROUP BY 1 "
     "HAVING sum(pg_stat_get_numscans(indexrelid)) = 0 AND NOT bool_or(indisunique OR "
-    "indisexclusion OR indisreplident OR EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' "
+    "indisexclusion OR indisreplident OR indexprs IS NOT NULL OR EXISTS (SELECT FROM pg_constraint "
+    "WHERE contype = 'f' "
     "AND conrelid = i.indrelid AND i.indkey[0] = ANY (conkey))) ORDER BY 1;";
 
 }

@@ -13,7 +13,8 @@ namespace pgcontend::capture {
 namespace {
 
 // This session's own scans are counted too, whether or not it has reported them yet. A standby's
-// counts say nothing of the primary, which is where the index would be dropped.
+// counts say nothing of the primary, which is where the index would be dropped. An expression's
+// index gives the planner statistics, and so can matter without ever being scanned.
 constexpr const char* facts_query = R"(
 WITH RECURSIVE foreign_key(rel, name) AS (
     SELECT conrelid, attname FROM pg_constraint
@@ -25,7 +26,7 @@ SELECT c.oid, f.rel IS NOT NULL,
             THEN pg_stat_get_numscans(c.oid) + pg_stat_get_xact_numscans(c.oid) END,
        indisvalid AND NOT (indisreplident OR indisclustered OR pg_is_in_recovery())
        AND reltablespace = 0 AND relpersistence <> 't'
-       AND strpos(concat(indexprs, indpred), '{CONST ') = 0
+       AND indexprs IS NULL AND strpos(concat(indpred), '{CONST ') = 0
        AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attstattarget >= 0)
 FROM pg_index JOIN pg_class c ON c.oid = indexrelid
 LEFT JOIN pg_attribute a ON attrelid = indrelid AND attnum = indkey[0]
