@@ -247,7 +247,7 @@ group app
     Workload keyed = workload;
     keyed.relations.at(2).name = "t_pkey";
     CHECK(unscanned_indexes(keyed).empty());
-    index_changes(workload).at(0).adapts.at(0)(workload);
+    index_change(workload).adapts.at(0)(workload);
     CHECK(locks_in(workload.transactions[0]) == 3);
 }
 
@@ -355,7 +355,7 @@ TEST_CASE("an index is unscanned only if its table was read without it") {
     for (const std::uint32_t index : unscanned_indexes(workload))
         names.push_back(workload.relations[index].name);
     CHECK(names == Keys{"by_day_1", "by_day_2", "by_day_3"});
-    index_changes(workload).at(0).adapts.at(0)(workload);
+    index_change(workload).adapts.at(0)(workload);
     CHECK(locks_in(workload.transactions[0]) == 10);
     CHECK(std::abs(workload.mean_weight() - 17) < 1e-9);
 }

@@ -38,15 +38,16 @@ bool one_does_most(const Change& change) {
 // Best first. Gains that are too close for the model to tell apart all count as the lowest of them,
 // and the easier change leads, so that chance does not decide the order.
 void rank(Changes& changes) {
-    constexpr double too_close = 1.04;
+    constexpr double too_close = 1.07;
     std::ranges::stable_sort(changes, std::greater{}, gain_of);
-    for (auto first = changes.begin(); first != changes.end() && helps(*first);) {
+    for (auto first = changes.begin(); first != changes.end();) {
         const auto end = std::find_if(first, changes.end(), [&](const Change& change) {
-            return !helps(change) || gain_of(change) * too_close < gain_of(*first);
+            return helps(change) != helps(*first) || gain_of(change) * too_close < gain_of(*first);
         });
         const double lowest = gain_of(end[-1]);
         std::ranges::stable_sort(first, end, {}, &Change::cost_rank);
         for (; first != end; ++first) {
+            if (!helps(*first)) continue;
             first->remedy.gain = lowest;
             if (auto& range = first->remedy.gain_range) (*range)[0] = std::min((*range)[0], lowest);
         }

@@ -144,7 +144,7 @@ void add_plans(Changes& changes, const Situation& now) {
 }
 
 void add_indexes(Changes& changes, const Situation& now) {
-    append(changes, index_changes(now.workload));
+    changes.push_back(index_change(now.workload));
 }
 
 void add_partitions(Changes& changes, const Situation& now) {

@@ -43,7 +43,7 @@ Change make_change(std::string key, std::string title, std::string cost,
 // The settings then only describe it; the model sees it through the steps.
 Change adapting(Change change, Adapt adapt);
 
-std::vector<Change> index_changes(const Workload& workload);
+Change index_change(const Workload& workload);
 Change raise_max_locks(std::uint32_t value, const Settings& present);
 Change both(const Change& first, const Change& second);
 

@@ -7,7 +7,7 @@ studies += static_library(
     'cautions.cpp',
     'changes.cpp',
     'json.cpp',
-    'index_changes.cpp',
+    'index_change.cpp',
     'lock_census.cpp',
     'observed.cpp',
     'schema.cpp',
