@@ -8,7 +8,7 @@ subdir('workload')
 
 kernel_sources = []
 subdir('platform')
-subdir('latch')
+subdir('lwlock')
 subdir('shmem')
 subdir('lock')
 subdir('buffer')

@@ -17,7 +17,7 @@ test_options = ['optimization=0']
 
 subdir('config')
 subdir('workload')
-subdir('latch')
+subdir('lwlock')
 subdir('shmem')
 subdir('lock')
 subdir('buffer')

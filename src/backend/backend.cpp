@@ -13,8 +13,8 @@ void Backend::prewarm(std::span<const std::uint32_t> working_tenants) {
 }
 
 void Backend::stall_lock_partition(std::uint32_t partition, Duration time) {
-    const LatchGuard guard =
-        cluster_.locks().table.latches().hold(waiter_, partition, LatchMode::exclusive);
+    const LWLockGuard guard =
+        cluster_.locks().table.partition_locks().hold(waiter_, partition, LWLockMode::exclusive);
     sleep(time);
 }
 
@@ -121,8 +121,8 @@ void Backend::read_timetable() {
 
 void Backend::restart_counters() {
     own_.kernel = {};
-    cluster_.locks().table.latches().reset_counters(waiter_.slot());
-    cluster_.buffers().mapping.latches().reset_counters(waiter_.slot());
+    cluster_.locks().table.partition_locks().reset_counters(waiter_.slot());
+    cluster_.buffers().mapping.partition_locks().reset_counters(waiter_.slot());
     counted_from_ = std::max(time_, times_.measure_from);
     memory_before_ = interpreter_.memory().usage();
     if (on_restart_) on_restart_();

@@ -43,7 +43,7 @@ void Cluster::start(const Workload& workload, Duration warmup) {
             pooler_.admit(Client::numbered(number, workload, times, settings_.seed));
     control_->start.store(times.start, releasing);
     for (WaitSlot& slot : wait_slots_)
-        unpark(slot.process_latch);
+        unpark(slot.latch);
 }
 
 void Cluster::resume_warmup() {

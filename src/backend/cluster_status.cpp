@@ -20,8 +20,8 @@ Totals Cluster::totals() const {
                 totals.groups[group] += snapshot(counters(slot, group));
     }
     totals.lock_memory = lock_memory();
-    totals.lock_partitions = locks_.table.latches().totals();
-    totals.buffer_partitions = buffers_.mapping.latches().totals();
+    totals.lock_partitions = locks_.table.partition_locks().totals();
+    totals.buffer_partitions = buffers_.mapping.partition_locks().totals();
     totals.mapping_freelists = buffers_.mapping.freelists();
     return totals;
 }
@@ -91,7 +91,7 @@ std::vector<BackendStatus> Cluster::backend_status() const {
             .group = std::min(snapshot(slots_[slot].group), population_.groups - 1),
         };
         if (row.state == BackendState::idle && row.wait_event == WaitEvent::none)
-            row.wait_event = WaitEvent::client_read;
+            row.wait_event = "Client:ClientRead"_wait;
         for (const TransactionCounters& counters : group_counters_[slot])
             row.commits += snapshot(counters.commits);
         rows.push_back(row);

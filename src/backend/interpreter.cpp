@@ -171,7 +171,7 @@ bool Interpreter::perform(const step::Compute& step) {
 }
 
 bool Interpreter::perform(const step::Sleep& step) {
-    const TimedWait wait(waiter_, WaitEvent::pg_sleep);
+    const TimedWait wait(waiter_, "Timeout:PgSleep"_wait);
     waiter_.wait_until(wait.start() + step.time);
     return check_for_interrupt();
 }

@@ -21,7 +21,7 @@ std::optional<Client> Pooler::exchange(Waiter& waiter, const std::optional<Clien
     Instant own_alarm = never;
     bool has_waited = false;
 
-    control_->latch.acquire(waiter, LatchMode::exclusive, WaitEvent::client_read);
+    control_->lwlock.acquire(waiter, LWLockMode::exclusive, "Client:ClientRead"_wait);
     if (served) push(*served);
     while (control_->size.get() > 0 && !waiter.is_interrupted()) {
         const Instant first_due = heap_[0].get().due;
@@ -34,14 +34,14 @@ std::optional<Client> Pooler::exchange(Waiter& waiter, const std::optional<Clien
         control_->idle.prepare(waiter);
         has_waited = true;
 
-        control_->latch.release(waiter, LatchMode::exclusive);
+        control_->lwlock.release(waiter, LWLockMode::exclusive);
         waiter.wait(own_alarm);
-        control_->latch.acquire(waiter, LatchMode::exclusive, WaitEvent::client_read);
+        control_->lwlock.acquire(waiter, LWLockMode::exclusive, "Client:ClientRead"_wait);
         if (control_->alarm.get() == own_alarm) control_->alarm.set(std::nullopt);
     }
     const bool pass_on = !next || (control_->size.get() > 0 && needs_alarm());
     if (has_waited) control_->idle.cancel(waiter);
-    control_->latch.release(waiter, LatchMode::exclusive);
+    control_->lwlock.release(waiter, LWLockMode::exclusive);
 
     if (pass_on) control_->idle.signal(waiter);
     return next;

@@ -124,7 +124,7 @@ private:
 void Cluster::prewarm(const Workload& workload) {
     Warmer warmer(*this, workload);
     if (!warmer.load_hottest()) warmer.settle();
-    buffers_.mapping.latches().reset_counters(0);
+    buffers_.mapping.partition_locks().reset_counters(0);
 }
 
 }

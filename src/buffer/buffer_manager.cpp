@@ -54,15 +54,15 @@ PinResult BufferManager::pin_slowly(const HashedPage& page, Claim claim) {
 void BufferManager::read(BufferId buffer, const PageTag& tag) {
     if (const auto copy = optimistic_ ? optimistic_->try_copy(buffer) : std::nullopt)
         return verify(*copy, tag);
-    const LatchGuard content(access_.pool.descriptors[buffer].content, access_.waiter,
-                             LatchMode::shared, WaitEvent::buffer_content);
+    const LWLockGuard content(access_.pool.descriptors[buffer].content, access_.waiter,
+                              LWLockMode::shared, "LWLock:BufferContent"_wait);
     verify(access_.pool.pages[buffer].get(), tag);
 }
 
 void BufferManager::change(BufferId buffer, const PageTag& tag) {
     BufferDescriptor& descriptor = access_.pool.descriptors[buffer];
-    const LatchGuard content(descriptor.content, access_.waiter, LatchMode::exclusive,
-                             WaitEvent::buffer_content);
+    const LWLockGuard content(descriptor.content, access_.waiter, LWLockMode::exclusive,
+                              "LWLock:BufferContent"_wait);
     verify(access_.pool.pages[buffer].get(), tag);
     if (optimistic_)
         optimistic_->change(buffer);

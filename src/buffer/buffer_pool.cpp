@@ -47,7 +47,7 @@ bool BufferPool::is_idle() const {
     }
     bool has_hot_pins = false;
     hot_pins.for_each([&](BufferId) { has_hot_pins = true; });
-    return !has_hot_pins && tagged == mapping.size() && mapping.latches().are_idle() &&
+    return !has_hot_pins && tagged == mapping.size() && mapping.partition_locks().are_idle() &&
            std::ranges::all_of(evict_locks, &LWLock::is_idle);
 }
 

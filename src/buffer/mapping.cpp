@@ -17,11 +17,11 @@ std::size_t entries_needed(const Settings& settings, std::uint32_t backends) {
 }
 
 BufferMapping::BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends)
-    : latches_(layout, "buffer_mapping", settings.buffer_partitions, backends,
-               WaitEvent::buffer_mapping),
+    : partition_locks_(layout, "buffer_mapping", settings.buffer_partitions, backends,
+                       "LWLock:BufferMapping"_wait),
       spare_(layout, "buffer_mapping", spare_bytes),
       table_(layout, "buffer_mapping",
-             {entries_needed(settings, backends), latches_.size(), sizeof(Entry)}, spare_),
+             {entries_needed(settings, backends), partition_locks_.size(), sizeof(Entry)}, spare_),
       probes_(settings.freelist_probes), return_to_(settings.freelist_return) {}
 
 std::optional<BufferId> BufferMapping::insert(Waiter& waiter, const HashedPage& page,

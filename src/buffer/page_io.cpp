@@ -4,9 +4,9 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 PageIo::PageIo(BufferPool& pool, Waiter& waiter, const Settings& settings, BufferCounters& counters)
     : pool_(pool), waiter_(waiter),
-      counters_(counters), read_{WaitEvent::data_file_read, settings.page_read_time,
-                                 Fault::page_read, settings.read_failure_rate},
-      write_{WaitEvent::data_file_write, settings.page_write_time, Fault::page_write,
+      counters_(counters), read_{"IO:DataFileRead"_wait, settings.page_read_time, Fault::page_read,
+                                 settings.read_failure_rate},
+      write_{"IO:DataFileWrite"_wait, settings.page_write_time, Fault::page_write,
              settings.write_failure_rate} {}
 
 // A copy to or from the operating system's cache keeps the processor busy, though PostgreSQL shows
@@ -27,7 +27,7 @@ bool PageIo::start(BufferId buffer, IsNeeded is_needed) {
     BufferState state = descriptor.lock_header(waiter_);
     while (state.has(BufferState::io_in_progress)) {
         descriptor.unlock_header(state);
-        pool_.io_done[buffer].await(waiter_, WaitEvent::buffer_io, [&] {
+        pool_.io_done[buffer].await(waiter_, "IPC:BufferIo"_wait, [&] {
             const BufferState current = descriptor.lock_header(waiter_);
             descriptor.unlock_header(current);
             return !current.has(BufferState::io_in_progress);
@@ -64,8 +64,8 @@ bool PageIo::read(BufferId buffer) {
 PageIo::Write PageIo::try_write(BufferId buffer) {
     charge(Work::routine);
     BufferDescriptor& descriptor = pool_.descriptors[buffer];
-    if (!descriptor.content.try_acquire(LatchMode::shared)) return Write::busy;
-    const LatchGuard content = LatchGuard::adopt(descriptor.content, waiter_, LatchMode::shared);
+    if (!descriptor.content.try_acquire(LWLockMode::shared)) return Write::busy;
+    const LWLockGuard content = LWLockGuard::adopt(descriptor.content, waiter_, LWLockMode::shared);
     if (!start(buffer, [](BufferState state) { return state.has(BufferState::dirty); }))
         return Write::clean;
     ++counters_.writes;

@@ -26,8 +26,8 @@ BufferAccess::Victim BufferAccess::evict_for(const HashedPage& successor) {
         const Victim victim = pin_victim();
         if (!victim.page) return victim;
         {
-            const LatchGuard partition =
-                pool.mapping.hold(waiter, *victim.page, LatchMode::exclusive);
+            const LWLockGuard partition =
+                pool.mapping.hold(waiter, *victim.page, LWLockMode::exclusive);
             if (Element* const entry = try_evict(victim)) {
                 pool.mapping.free(waiter, *entry, successor);
                 return victim;

@@ -8,7 +8,7 @@
 namespace pgcontend {
 namespace {
 
-// Unlike a cpu_set_t, it has room for as many CPUs as the kernel has.
+// Unlike a cpu_set_t, it has room for as many CPUs as Linux allows.
 auto empty_mask() {
     return std::unique_ptr<bitmask, decltype(&numa_bitmask_free)>(numa_allocate_cpumask(),
                                                                   numa_bitmask_free);

@@ -15,8 +15,8 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 FastPath::FastPath(SharedLocks& shared, Waiter& waiter, LockCounters& counters)
     : WeakPath(false), shared_(shared), waiter_(waiter), counters_(counters),
-      latch_(shared.headers[waiter.slot()].latch), slots_(shared.slots->attach(waiter.slot())) {
-    const LatchGuard guard(latch_, waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
+      lwlock_(shared.headers[waiter.slot()].lwlock), slots_(shared.slots->attach(waiter.slot())) {
+    const LWLockGuard guard(lwlock_, waiter_, LWLockMode::exclusive, "LWLock:LockFastPath"_wait);
     shared.headers[waiter.slot()].database.set(database_oid);
 }
 
@@ -25,7 +25,8 @@ bool FastPath::try_acquire(LocalLock& local, bool) {
     const HashedTag& tag = local.tag;
     const Oid relation = tag.tag.relation_oid();
     if (slots_->may_have_room(relation)) {
-        const LatchGuard guard(latch_, waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
+        const LWLockGuard guard(lwlock_, waiter_, LWLockMode::exclusive,
+                                "LWLock:LockFastPath"_wait);
         // Acquiring, so that what a strong locker did before lowering it is visible here.
         if (shared_.strong->of(tag.hash).load(acquiring) != 0) {
             ++counters_.fastpath_diverted;
@@ -42,7 +43,7 @@ bool FastPath::try_acquire(LocalLock& local, bool) {
 
 bool FastPath::release(LocalLock& local) {
     if (!std::exchange(is_releasing_, true))
-        latch_.acquire(waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
+        lwlock_.acquire(waiter_, LWLockMode::exclusive, "LWLock:LockFastPath"_wait);
     if (slots_->release(local.tag.tag.relation_oid(), local.mode)) [[likely]]
         return true;
     end_releases();
@@ -51,7 +52,7 @@ bool FastPath::release(LocalLock& local) {
 }
 
 void FastPath::end_releases() {
-    if (std::exchange(is_releasing_, false)) latch_.release(waiter_, LatchMode::exclusive);
+    if (std::exchange(is_releasing_, false)) lwlock_.release(waiter_, LWLockMode::exclusive);
 }
 
 // FastPathTransferRelationLocks. Visits unused slots too, so its cost follows max_connections.
@@ -68,12 +69,13 @@ void FastPath::reopen(const HashedTag& tag) {
 
 bool FastPath::transfer_from(Slot owner, const HashedTag& tag) {
     FastPathHeader& header = shared_.headers[owner];
-    const LatchGuard guard(header.latch, waiter_, LatchMode::exclusive, WaitEvent::lock_fast_path);
+    const LWLockGuard guard(header.lwlock, waiter_, LWLockMode::exclusive,
+                            "LWLock:LockFastPath"_wait);
     if (header.database.get() != tag.tag.database()) return true;
     const ModeSet modes = slots_->modes_of(owner, tag.tag.relation_oid());
     if (modes.empty()) return true;
 
-    const LatchGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
+    const LWLockGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
     for (const LockMode mode : modes) {
         if (!shared_.table.adopt(waiter_, tag, owner, mode)) return false;
         slots_->revoke(owner, tag.tag.relation_oid(), mode);

@@ -22,7 +22,7 @@ private:
     SharedLocks& shared_;
     Waiter& waiter_;
     LockCounters& counters_;
-    LWLock& latch_;
+    LWLock& lwlock_;
     std::unique_ptr<FastPathSlots> slots_;
     bool is_releasing_ = false; // And so holds the latch.
 };

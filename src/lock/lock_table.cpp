@@ -27,23 +27,25 @@ LockTable::LockTable(Layout& layout, const Settings& settings, std::uint32_t bac
 
 LockTable::LockTable(Layout& layout, const Settings& settings, std::uint32_t backends,
                      const LockTableBudget& budget)
-    : segment_(layout.memory()),
-      latches_(layout, "lock_table", settings.lock_partitions, backends, WaitEvent::lock_manager),
+    : segment_(layout.memory()), partition_locks_(layout, "lock_table", settings.lock_partitions,
+                                                  backends, "LWLock:LockManager"_wait),
       waits_(layout.take<LockWait>("backend_slots", backends)),
-      backend_lists_(layout.take_rows<ProcLockList>("backend_slots", backends, latches_.size())),
+      backend_lists_(
+          layout.take_rows<ProcLockList>("backend_slots", backends, partition_locks_.size())),
       spare_(layout, "lock_table", budget.spare_bytes, budget.growth_bytes),
-      locks_(layout, "lock_table",
-             {budget.preallocated_locks, latches_.size(), budget.lock_bytes, spare_.grows()},
-             spare_),
-      proclocks_(
+      locks_(
           layout, "lock_table",
-          {2 * budget.preallocated_locks, latches_.size(), budget.proclock_bytes, spare_.grows()},
-          spare_) {}
+          {budget.preallocated_locks, partition_locks_.size(), budget.lock_bytes, spare_.grows()},
+          spare_),
+      proclocks_(layout, "lock_table",
+                 {2 * budget.preallocated_locks, partition_locks_.size(), budget.proclock_bytes,
+                  spare_.grows()},
+                 spare_) {}
 
 // The lock's hash, with the address of the backend's PGPROC mixed in above the partition number.
 std::uint32_t LockTable::proclock_hash(std::uint32_t lock_hash, Slot slot) const {
     constexpr std::uint32_t pgproc_bytes = 832;
-    const std::uint32_t partitions = latches_.size();
+    const std::uint32_t partitions = partition_locks_.size();
     const std::uint32_t address = slot * pgproc_bytes;
     if (std::has_single_bit(partitions)) [[likely]]
         return lock_hash ^ (address * partitions);
@@ -78,7 +80,7 @@ ProcLock* LockTable::request(Waiter& waiter, const HashedTag& tag, Slot owner, L
         proclock->held.set({});
         proclock->releasing.set({});
         lock->proclocks.push_back(*proclock);
-        backend_lists_[owner][latches_.partition_of(tag.hash)].push_back(*proclock);
+        backend_lists_[owner][partition_locks_.partition_of(tag.hash)].push_back(*proclock);
     }
 
     ensure(!proclock->held.get().has(mode), "a lock was requested in a mode that is already held");
@@ -132,7 +134,7 @@ void LockTable::release(Waiter& waiter, ProcLock& proclock, ModeSet modes) {
 }
 
 void LockTable::refind_and_release(Waiter& waiter, const HashedTag& tag, LockMode mode) {
-    const LatchGuard partition = hold_partition(waiter, tag.hash);
+    const LWLockGuard partition = hold_partition(waiter, tag.hash);
     const Lock* const lock = locks_.find(tag.hash, has_tag(tag.tag));
     ProcLock* const proclock =
         lock != nullptr
@@ -182,7 +184,7 @@ void LockTable::clean_up(Waiter& waiter, ProcLock& proclock, bool may_unblock) {
     if (proclock.held.get().empty()) {
         const Slot owner = proclock.slot.get();
         lock.proclocks.erase(proclock);
-        backend_lists_[owner][latches_.partition_of(tag.hash)].erase(proclock);
+        backend_lists_[owner][partition_locks_.partition_of(tag.hash)].erase(proclock);
         proclocks_.erase(waiter, proclock_hash(tag.hash, owner), joins(lock, owner));
     }
     if (lock.requested.get().total == 0)

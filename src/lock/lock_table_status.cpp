@@ -6,16 +6,6 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-namespace {
-
-bool is_valid(LockTagType type) {
-    using enum LockTagType;
-    constexpr std::array types{relation, page, transaction, virtual_transaction, object, advisory};
-    return std::ranges::count(types, type) != 0;
-}
-
-}
-
 // Either table can run out while the other has unused entries, so this is the fuller one's share.
 // They are taken to divide the remaining spare memory as they divide what is in use.
 LockTableFill LockTable::fill() const {
@@ -49,7 +39,7 @@ void LockTable::list(std::vector<LockStatus>& rows) const {
                  proclock = proclock->in_backend.next.peek(segment_), --steps_left) {
                 const Lock* const lock = proclock->lock.peek(segment_);
                 const LockTag tag = lock != nullptr ? lock->tag.peek() : LockTag{};
-                if (lock == nullptr || !is_valid(tag.type)) break;
+                if (lock == nullptr || name(tag.type).empty()) break;
                 for (const LockMode mode : proclock->held.peek())
                     rows.push_back({tag, slot, mode});
                 if (proclock == awaited && std::ranges::count(all_lock_modes, awaited_mode) != 0)

@@ -6,27 +6,15 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-namespace {
-
-WaitEvent event_for(LockTagType type) {
-    switch (type) {
-    case LockTagType::relation:
-        return WaitEvent::relation;
-    case LockTagType::page:
-        return WaitEvent::page;
-    case LockTagType::transaction:
-        return WaitEvent::transaction_id;
-    case LockTagType::virtual_transaction:
-        return WaitEvent::virtual_xid;
-    case LockTagType::object:
-        return WaitEvent::object;
-    case LockTagType::advisory:
-        break;
-    }
-    return WaitEvent::advisory;
-}
-
-}
+static_assert(
+    [] {
+        for (unsigned byte = 0; byte <= UINT8_MAX; ++byte)
+            if (const std::string_view type = name(static_cast<LockTagType>(byte));
+                !type.empty() && find_wait_event("Lock", type) == WaitEvent::none)
+                return false;
+        return true;
+    }(),
+    "each type of lock needs a wait event of its name");
 
 MainPath::MainPath(LockTable& table, Waiter& waiter, const Settings& settings,
                    LockCounters& counters)
@@ -37,7 +25,7 @@ MainPath::MainPath(LockTable& table, Waiter& waiter, const Settings& settings,
 MainPath::Outcome MainPath::acquire(const HashedTag& tag, LockMode mode, bool nowait) {
     ProcLock* proclock = nullptr;
     {
-        const LatchGuard partition = table_.hold_partition(waiter_, tag.hash);
+        const LWLockGuard partition = table_.hold_partition(waiter_, tag.hash);
         proclock = table_.request(waiter_, tag, waiter_.slot(), mode);
         if (proclock == nullptr) return {LockResult::out_of_shared_memory};
 
@@ -93,7 +81,7 @@ void MainPath::enqueue(ProcLock& proclock, LockMode mode, LockWait* before) {
 
 // ProcSleep. The deadlock check runs once: a cycle that closes later is for its closer to find.
 MainPath::Outcome MainPath::await_grant(const HashedTag& tag, ProcLock& proclock) {
-    const TimedWait wait(waiter_, event_for(tag.tag.type));
+    const TimedWait wait(waiter_, find_wait_event("Lock", name(tag.tag.type)));
     Instant check_at = wait.start() + timeouts_.deadlock;
     const Instant give_up_at =
         timeouts_.lock == Duration::zero() ? never : wait.start() + timeouts_.lock;
@@ -105,7 +93,7 @@ MainPath::Outcome MainPath::await_grant(const HashedTag& tag, ProcLock& proclock
             check_at = never;
             if (is_deadlock_victim()) return {LockResult::deadlock};
         } else if (interrupted || time >= give_up_at) {
-            const LatchGuard partition = table_.hold_partition(waiter_, tag.hash);
+            const LWLockGuard partition = table_.hold_partition(waiter_, tag.hash);
             const bool granted_meanwhile = !is_waiting();
             if (!granted_meanwhile) table_.withdraw(waiter_);
             return {interrupted ? LockResult::interrupted : LockResult::timed_out,
@@ -123,9 +111,9 @@ bool MainPath::is_waiting() const {
 
 // CheckDeadLock. Stops the whole table, taking the latches in ascending order.
 bool MainPath::is_deadlock_victim() {
-    const PartitionLatches& latches = table_.latches();
-    for (std::uint32_t partition = 0; partition < latches.size(); ++partition)
-        latches.acquire(waiter_, partition, LatchMode::exclusive);
+    const PartitionLocks& partitions = table_.partition_locks();
+    for (std::uint32_t partition = 0; partition < partitions.size(); ++partition)
+        partitions.acquire(waiter_, partition, LWLockMode::exclusive);
 
     ++counters_.deadlock_checks;
     const DeadlockVerdict verdict =
@@ -133,13 +121,13 @@ bool MainPath::is_deadlock_victim() {
     if (verdict == DeadlockVerdict::deadlock) table_.withdraw(waiter_);
     if (verdict == DeadlockVerdict::reordered) ++counters_.queue_reorders;
 
-    for (std::uint32_t partition = latches.size(); partition-- > 0;)
-        latches.release(waiter_, partition, LatchMode::exclusive);
+    for (std::uint32_t partition = partitions.size(); partition-- > 0;)
+        partitions.release(waiter_, partition, LWLockMode::exclusive);
     return verdict == DeadlockVerdict::deadlock;
 }
 
 void MainPath::release(ProcLock& proclock, std::uint32_t hash, LockMode mode) {
-    const LatchGuard partition = table_.hold_partition(waiter_, hash);
+    const LWLockGuard partition = table_.hold_partition(waiter_, hash);
     table_.release(waiter_, proclock, {mode});
 }
 
@@ -149,7 +137,8 @@ void MainPath::release_marked() {
     for (std::uint32_t partition = 0; partition < lists.size(); ++partition) {
         // Others only add to the list, and what they add is not marked.
         if (lists[partition].racy_empty()) continue;
-        const LatchGuard latch = table_.latches().hold(waiter_, partition, LatchMode::exclusive);
+        const LWLockGuard guard =
+            table_.partition_locks().hold(waiter_, partition, LWLockMode::exclusive);
         for (auto at = lists[partition].begin(); at != std::default_sentinel; ++at) {
             if (const ProcLock* const next = at.upcoming()) {
                 next->lock.prefetch_target();

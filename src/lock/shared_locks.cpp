@@ -33,8 +33,8 @@ std::vector<LockStatus> SharedLocks::status() const {
 bool SharedLocks::is_idle() const {
     const LockTableFill fill = table.fill();
     return status().empty() && fill.locks == 0 && fill.proclocks == 0 &&
-           table.latches().are_idle() &&
-           std::ranges::all_of(headers, &LWLock::is_idle, &FastPathHeader::latch) &&
+           table.partition_locks().are_idle() &&
+           std::ranges::all_of(headers, &LWLock::is_idle, &FastPathHeader::lwlock) &&
            std::ranges::all_of(strong->counts, [](const auto& count) { return count.peek() == 0; });
 }
 

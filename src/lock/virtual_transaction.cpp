@@ -9,7 +9,7 @@ bool VirtualTransaction::begin() {
     if (!is_fast && !enter_in_main_table(waiter_.slot(), last_id_)) return false;
 
     FastPathHeader& header = shared_.headers[waiter_.slot()];
-    const LatchGuard guard = hold(waiter_.slot(), LatchMode::exclusive);
+    const LWLockGuard guard = hold(waiter_.slot(), LWLockMode::exclusive);
     header.transaction.set(last_id_);
     header.transaction_is_fast.set(is_fast);
     running_ = true;
@@ -20,7 +20,7 @@ void VirtualTransaction::end() {
     if (!std::exchange(running_, false)) return;
     FastPathHeader& header = shared_.headers[waiter_.slot()];
     {
-        const LatchGuard guard = hold(waiter_.slot(), LatchMode::exclusive);
+        const LWLockGuard guard = hold(waiter_.slot(), LWLockMode::exclusive);
         header.transaction.set(0);
         if (std::exchange(header.transaction_is_fast.edit(), false)) return;
     }
@@ -29,13 +29,13 @@ void VirtualTransaction::end() {
 }
 
 std::uint32_t VirtualTransaction::current(Slot owner) const {
-    const LatchGuard guard = hold(owner, LatchMode::shared);
+    const LWLockGuard guard = hold(owner, LWLockMode::shared);
     return shared_.headers[owner].transaction.get();
 }
 
 VirtualTransaction::Exposure VirtualTransaction::expose(Slot owner, std::uint32_t id) {
     FastPathHeader& header = shared_.headers[owner];
-    const LatchGuard guard = hold(owner, LatchMode::exclusive);
+    const LWLockGuard guard = hold(owner, LWLockMode::exclusive);
     if (header.transaction.get() != id) return Exposure::ended;
     if (header.transaction_is_fast.get()) {
         if (!enter_in_main_table(owner, id)) return Exposure::out_of_shared_memory;
@@ -46,7 +46,7 @@ VirtualTransaction::Exposure VirtualTransaction::expose(Slot owner, std::uint32_
 
 bool VirtualTransaction::enter_in_main_table(Slot owner, std::uint32_t id) {
     const HashedTag tag(LockTag::virtual_transaction(owner, id));
-    const LatchGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
+    const LWLockGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
     return shared_.table.adopt(waiter_, tag, owner, LockMode::exclusive);
 }
 

@@ -1,4 +1,4 @@
-kernel_sources += files('arena.cpp', 'element_pool.cpp', 'growing_buckets.cpp', 'partition_latches.cpp')
+kernel_sources += files('arena.cpp', 'element_pool.cpp', 'growing_buckets.cpp', 'partition_locks.cpp')
 
 # The segment is outside the seam, so it is compiled once.
 segment = declare_dependency(

@@ -29,7 +29,7 @@ std::string table_line(const std::string& text) {
 std::optional<std::size_t> main_wait(std::span<const Result> curve) {
     std::optional<std::size_t> worst;
     double worst_share = 0.005;
-    for (std::size_t event = 1; event < static_cast<std::size_t>(WaitEvent::pg_sleep); ++event)
+    for (std::size_t event = 1; event < static_cast<std::size_t>("Timeout:PgSleep"_wait); ++event)
         for (const Result& result : curve)
             if (const double share = result.share(result.totals.kernel.waits[event]);
                 share > worst_share) {

@@ -19,14 +19,13 @@ Cell word(std::string_view text) {
     return text.empty() ? Cell() : Cell(std::string(text));
 }
 
-std::string_view name(BackendState state) {
+std::string_view name_of(BackendState state) {
     constexpr std::array names{"starting", "idle", "active", "stopped"};
     return names.at(static_cast<std::size_t>(state));
 }
 
 // The columns of pg_locks that say what is locked.
 struct LockedObject {
-    std::string_view locktype = "unknown";
     Cell database, relation, page, virtualxid, transactionid, classid, objid;
 };
 
@@ -37,21 +36,17 @@ LockedObject identify(const LockTag& tag) {
         object.page = integer(tag.field3);
         [[fallthrough]];
     case LockTagType::relation:
-        object.locktype = object.page ? "page" : "relation";
         object.database = integer(tag.database());
         object.relation = integer(tag.relation_oid());
         break;
     case LockTagType::transaction:
-        object.locktype = "transactionid";
         object.transactionid = integer(tag.field1);
         break;
     case LockTagType::virtual_transaction:
-        object.locktype = "virtualxid";
         object.virtualxid = fmt::format("{}/{}", tag.field1, tag.field2);
         break;
     case LockTagType::object:
     case LockTagType::advisory:
-        object.locktype = tag.type == LockTagType::object ? "object" : "advisory";
         object.database = integer(tag.database());
         object.classid = integer(tag.field2);
         object.objid = integer(tag.field3);
@@ -79,12 +74,11 @@ Table backend_table(const Snapshot& snapshot) {
                 {}};
     const std::vector<GroupLabel>& groups = snapshot.so_far.groups;
     for (const BackendStatus& backend : snapshot.backends) {
-        const WaitEventName& wait =
-            wait_event_names.at(static_cast<std::size_t>(backend.wait_event));
+        const WaitEventName& wait = name(backend.wait_event);
         table.rows.push_back({
             integer(backend.slot),
             integer(backend.pid),
-            word(name(backend.state)),
+            word(name_of(backend.state)),
             word(wait.type),
             word(wait.event),
             backend.group < groups.size() ? word(groups[backend.group].name) : Cell(),
@@ -102,7 +96,7 @@ Table lock_table(const Snapshot& snapshot) {
         const LockedObject object = identify(lock.tag);
         const bool known = lock.slot < snapshot.backends.size();
         table.rows.push_back({
-            word(object.locktype),
+            word(name(lock.tag.type)),
             object.database,
             object.relation,
             object.page,

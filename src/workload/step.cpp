@@ -5,16 +5,16 @@
 namespace pgcontend {
 
 const RelationChoice* relation_in(const Step& step) {
-    const auto locked = [](const LockTarget& target) {
-        const bool has_one =
-            target.type == LockTagType::relation || target.type == LockTagType::page;
-        return has_one ? &target.relation : nullptr;
-    };
-    if (const auto* lock = std::get_if<step::Lock>(&step)) return locked(lock->target);
-    if (const auto* unlock = std::get_if<step::Unlock>(&step)) return locked(unlock->target);
-    if (const auto* read = std::get_if<step::Read>(&step)) return &read->relation;
-    if (const auto* seek = std::get_if<step::Seek>(&step)) return &seek->relation;
-    return nullptr;
+    return std::visit(
+        [](const auto& held) -> const RelationChoice* {
+            if constexpr (requires { held.relation; }) return &held.relation;
+            if constexpr (requires { held.target; })
+                if (held.target.type == LockTagType::relation ||
+                    held.target.type == LockTagType::page)
+                    return &held.target.relation;
+            return nullptr;
+        },
+        step);
 }
 
 RelationChoice* relation_in(Step& step) {

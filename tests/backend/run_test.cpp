@@ -23,7 +23,7 @@ double tps(const Totals& totals, std::size_t group = 0) {
 }
 
 double sleep_share(const Totals& totals) {
-    return to_seconds(totals.kernel.waits[static_cast<std::size_t>(WaitEvent::pg_sleep)].time) /
+    return to_seconds(totals.kernel.waits[static_cast<std::size_t>("Timeout:PgSleep"_wait)].time) /
            to_seconds(totals.kernel.elapsed);
 }
 

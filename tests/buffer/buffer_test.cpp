@@ -163,16 +163,16 @@ TEST_CASE("Only two_locks keeps readers out of one partition while it waits for 
     const std::string design = GENERATE("two_locks", "one_lock", "evict_lock", "placeholder");
     CAPTURE(design);
     Scenario s(small_pool({"buffer_replacement=" + design, "buffer_partitions=2"}));
-    const PartitionLatches& latches = s.cluster().buffers().mapping.latches();
+    const PartitionLocks& partitions = s.cluster().buffers().mapping.partition_locks();
     std::array<std::vector<std::uint32_t>, 2> blocks; // By partition.
     for (std::uint32_t block = 0; block < 100; ++block)
-        blocks.at(latches.partition_of(page(block).hash())).push_back(block);
+        blocks.at(partitions.partition_of(page(block).hash())).push_back(block);
     for (std::uint32_t index = 0; index < buffers; ++index)
         visit(s.session(0), blocks[0].at(index));
 
     bool has_read = false;
     {
-        const LatchGuard slow_reader = latches.hold(s.session(0).waiter, 1, LatchMode::shared);
+        const LWLockGuard slow_reader = partitions.hold(s.session(0).waiter, 1, LWLockMode::shared);
         s.scheduler.spawn([&] { visit(s.session(1), blocks[1].front()); });
         s.pass(1ms);
         s.scheduler.spawn([&] {
@@ -214,8 +214,8 @@ TEST_CASE("Backends that find a placeholder sleep on what the settings name") {
         s.pass(1ms);
     }
     CHECK(s.ends_clean());
-    CHECK(waits_for(s, WaitEvent::buffer_evict).count == (on_lock ? 1 : 0));
-    CHECK(waits_for(s, WaitEvent::buffer_placeholder).count == (on_lock ? 0 : 1));
+    CHECK(waits_for(s, "LWLock:BufferEvict"_wait).count == (on_lock ? 1 : 0));
+    CHECK(waits_for(s, "IPC:BufferPlaceholder"_wait).count == (on_lock ? 0 : 1));
 }
 
 TEST_CASE("A read takes page_read_time, under DataFileRead, and prewarming takes none") {
@@ -224,9 +224,9 @@ TEST_CASE("A read takes page_read_time, under DataFileRead, and prewarming takes
     s.cluster().prewarm(load_workload(s.cluster().settings()));
     CHECK(now() - start < 5ms);
     stampede(s, 1'000'000);
-    CHECK(waits_for(s, WaitEvent::data_file_read).count == 1);
+    CHECK(waits_for(s, "IO:DataFileRead"_wait).count == 1);
     CHECK(std::chrono::round<std::chrono::milliseconds>(
-              waits_for(s, WaitEvent::data_file_read).time) == 5ms);
+              waits_for(s, "IO:DataFileRead"_wait).time) == 5ms);
 }
 
 TEST_CASE("Probing more freelists, or reusing the entry, saves the mapping table from growing") {

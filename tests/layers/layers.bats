@@ -3,9 +3,9 @@
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    mkdir -p docs tools {src,include/pgcontend}/{latch,lock}
+    mkdir -p docs tools {src,include/pgcontend}/{lwlock,lock}
     cp "$BATS_TEST_DIRNAME/../../docs/architecture.md" docs
-    touch {src,include/pgcontend}/{latch,lock}/part.hpp
+    touch {src,include/pgcontend}/{lwlock,lock}/part.hpp
 }
 
 # finds FILE HEADER MESSAGE
@@ -23,13 +23,13 @@ finds() {
 }
 
 @test "an include that points down the table is found" {
-    finds src/latch/a.cpp '"pgcontend/lock/part.hpp"' 'latch may not use lock'
-    finds include/pgcontend/latch/a.hpp '<pgcontend/lock/part.hpp>' 'latch may not use lock'
+    finds src/lwlock/a.cpp '"pgcontend/lock/part.hpp"' 'lwlock may not use lock'
+    finds include/pgcontend/lwlock/a.hpp '<pgcontend/lock/part.hpp>' 'lwlock may not use lock'
 }
 
 @test "an include of a private header is found" {
-    finds src/lock/a.cpp '"../latch/part.hpp"' 'is private to latch'
-    finds src/lock/a.cpp '"latch/part.hpp"' 'is private to latch'
+    finds src/lock/a.cpp '"../lwlock/part.hpp"' 'is private to lwlock'
+    finds src/lock/a.cpp '"lwlock/part.hpp"' 'is private to lwlock'
     finds tools/a.cpp '"../src/lock/part.hpp"' 'is private to lock'
     finds include/pgcontend/lock/a.hpp '"../../../src/lock/part.hpp"' 'is private to lock'
 }

@@ -205,7 +205,7 @@ TEST_CASE("Waiting for running transactions ignores those that begin later") {
     s.end(2);
     s.start(2, &LockManager::begin_transaction);
     CHECK(index_build == waits);
-    CHECK(s.cluster().backend_status()[0].wait_event == WaitEvent::virtual_xid);
+    CHECK(s.cluster().backend_status()[0].wait_event == "Lock:virtualxid"_wait);
     s.end(1);
     CHECK(index_build == granted);
     CHECK(s.ends_clean());

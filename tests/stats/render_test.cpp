@@ -35,7 +35,7 @@ Result sample() {
     totals.kernel.elapsed = 8s;
     totals.kernel.transactions = 410;
     totals.kernel.page_faults = 820;
-    totals.kernel.waits[static_cast<std::size_t>(WaitEvent::lock_manager)] = {31, 2s};
+    totals.kernel.waits[static_cast<std::size_t>("LWLock:LockManager"_wait)] = {31, 2s};
     totals.kernel.buffers.hits = 90;
     totals.kernel.buffers.reads = 10;
     totals.lock_partitions = {{5, {}}, {9, {2, 3ms}}};

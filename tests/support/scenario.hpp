@@ -39,7 +39,7 @@ public:
     void pass(Duration time) {
         scheduler.run(scheduler.now() + time);
         const LockTable& table = rig_.cluster.locks().table;
-        REQUIRE((!table.latches().are_idle() || table.is_consistent()));
+        REQUIRE((!table.partition_locks().are_idle() || table.is_consistent()));
     }
 
     bool holds(Slot slot, const LockTag& tag, LockMode mode) const {

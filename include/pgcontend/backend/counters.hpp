@@ -3,8 +3,8 @@
 
 #include "pgcontend/backend/histogram.hpp"
 #include "pgcontend/buffer/counters.hpp"
-#include "pgcontend/latch/counters.hpp"
 #include "pgcontend/lock/counters.hpp"
+#include "pgcontend/lwlock/counters.hpp"
 #include "pgcontend/process/counters.hpp"
 
 #include <vector>

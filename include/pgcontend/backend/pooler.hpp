@@ -1,8 +1,8 @@
 #pragma once
 
 #include "pgcontend/backend/client.hpp"
-#include "pgcontend/latch/condition_variable.hpp"
-#include "pgcontend/latch/lwlock.hpp"
+#include "pgcontend/lwlock/condition_variable.hpp"
+#include "pgcontend/lwlock/lwlock.hpp"
 #include "pgcontend/shmem/layout.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -22,7 +22,7 @@ public:
 
 private:
     struct Control {
-        LWLock latch; // Guards the heap, and what follows.
+        LWLock lwlock; // Guards the heap, and what follows.
         Shared<std::uint32_t> size;
         // When an idle backend will next look by itself. One alarm is enough, and more would wake
         // every idle backend for every client.

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "pgcontend/buffer/status.hpp"
-#include "pgcontend/latch/wait_event.hpp"
 #include "pgcontend/lock/status.hpp"
+#include "pgcontend/lwlock/wait_event.hpp"
 
 namespace pgcontend {
 

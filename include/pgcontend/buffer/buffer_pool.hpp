@@ -3,7 +3,7 @@
 #include "pgcontend/buffer/clock_sweep.hpp"
 #include "pgcontend/buffer/mapping.hpp"
 #include "pgcontend/buffer/status.hpp"
-#include "pgcontend/latch/condition_variable.hpp"
+#include "pgcontend/lwlock/condition_variable.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 

@@ -2,8 +2,8 @@
 
 #include "pgcontend/buffer/buffer_state.hpp"
 #include "pgcontend/buffer/page.hpp"
-#include "pgcontend/latch/lwlock.hpp"
-#include "pgcontend/latch/spinlock.hpp"
+#include "pgcontend/lwlock/lwlock.hpp"
+#include "pgcontend/lwlock/spinlock.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 

@@ -4,7 +4,7 @@
 #include "pgcontend/buffer/page.hpp"
 #include "pgcontend/config/settings.hpp"
 #include "pgcontend/shmem/hash_table.hpp"
-#include "pgcontend/shmem/partition_latches.hpp"
+#include "pgcontend/shmem/partition_locks.hpp"
 
 namespace pgcontend {
 
@@ -28,9 +28,9 @@ public:
 
     BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends);
 
-    const PartitionLatches& latches() const { return latches_; }
-    LatchGuard hold(Waiter& waiter, const HashedPage& page, LatchMode mode) const {
-        return latches_.hold(waiter, latches_.partition_of(page.hash), mode);
+    const PartitionLocks& partition_locks() const { return partition_locks_; }
+    LWLockGuard hold(Waiter& waiter, const HashedPage& page, LWLockMode mode) const {
+        return partition_locks_.hold(waiter, partition_locks_.partition_of(page.hash), mode);
     }
 
     std::optional<BufferId> find(const HashedPage& page) const {
@@ -68,7 +68,7 @@ private:
         bool operator()(const Entry& entry) const { return entry.tag.get() == tag; }
     };
 
-    PartitionLatches latches_;
+    PartitionLocks partition_locks_;
     Arena spare_;
     HashTable<Entry> table_;
     std::uint32_t probes_;

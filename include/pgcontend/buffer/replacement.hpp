@@ -14,7 +14,7 @@ struct BufferAccess {
 
     // The hit. It pins before it lets go of the partition.
     Claim look_up(const HashedPage& page) {
-        const LatchGuard partition = pool.mapping.hold(waiter, page, LatchMode::shared);
+        const LWLockGuard partition = pool.mapping.hold(waiter, page, LWLockMode::shared);
         const std::optional<BufferId> buffer = pool.mapping.find(page);
         return buffer ? pin_mapped(*buffer) : Claim{Claim::absent};
     }

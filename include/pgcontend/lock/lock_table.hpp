@@ -6,7 +6,7 @@
 #include "pgcontend/lock/request.hpp"
 #include "pgcontend/lock/status.hpp"
 #include "pgcontend/shmem/hash_table.hpp"
-#include "pgcontend/shmem/partition_latches.hpp"
+#include "pgcontend/shmem/partition_locks.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -29,9 +29,10 @@ class LockTable {
 public:
     LockTable(Layout& layout, const Settings& settings, std::uint32_t backends);
 
-    const PartitionLatches& latches() const { return latches_; }
-    LatchGuard hold_partition(Waiter& waiter, std::uint32_t hash) const {
-        return latches_.hold(waiter, latches_.partition_of(hash), LatchMode::exclusive);
+    const PartitionLocks& partition_locks() const { return partition_locks_; }
+    LWLockGuard hold_partition(Waiter& waiter, std::uint32_t hash) const {
+        return partition_locks_.hold(waiter, partition_locks_.partition_of(hash),
+                                     LWLockMode::exclusive);
     }
 
     // Counts a request by `owner`, creating the records that it needs (SetupLockInTable). The
@@ -76,7 +77,7 @@ private:
     void clean_up(Waiter& waiter, ProcLock& proclock, bool may_unblock);
 
     std::span<const std::byte> segment_;
-    PartitionLatches latches_;
+    PartitionLocks partition_locks_;
     std::span<LockWait> waits_;
     Rows<ProcLockList> backend_lists_; // By backend, then partition.
     Arena spare_;

@@ -2,8 +2,8 @@
 // unless it says otherwise. src/lock/README.md has the invariants.
 #pragma once
 
-#include "pgcontend/latch/waiter.hpp"
 #include "pgcontend/lock/mode_set.hpp"
+#include "pgcontend/lwlock/waiter.hpp"
 #include "pgcontend/shmem/list.hpp"
 #include "pgcontend/workload/lock_tag.hpp"
 

@@ -8,7 +8,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // The fast path's part of a backend's slot.
 struct alignas(cache_line_bytes) FastPathHeader {
-    LWLock latch; // Guards the rest, and the backend's slots.
+    LWLock lwlock; // Guards the rest, and the backend's slots.
     Shared<Oid> database;
     Shared<std::uint32_t> transaction; // Its virtual id. Zero: between transactions.
     Shared<bool> transaction_is_fast;  // If not, the id's lock is in the main table.

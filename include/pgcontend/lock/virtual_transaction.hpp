@@ -23,8 +23,8 @@ public:
     Exposure expose(Slot owner, std::uint32_t id);
 
 private:
-    LatchGuard hold(Slot owner, LatchMode mode) const {
-        return {shared_.headers[owner].latch, waiter_, mode, WaitEvent::lock_fast_path};
+    LWLockGuard hold(Slot owner, LWLockMode mode) const {
+        return {shared_.headers[owner].lwlock, waiter_, mode, "LWLock:LockFastPath"_wait};
     }
     bool enter_in_main_table(Slot owner, std::uint32_t id);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/latch/spinlock.hpp"
+#include "pgcontend/lwlock/spinlock.hpp"
 #include "pgcontend/shmem/layout.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {

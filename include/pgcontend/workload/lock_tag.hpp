@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace pgcontend {
 
@@ -18,6 +19,26 @@ enum class LockTagType : std::uint8_t {
     object = 8,
     advisory = 10,
 };
+
+// As pg_locks.locktype spells it, which is also the wait event. Empty for any other byte, as a
+// damaged segment may have.
+constexpr std::string_view name(LockTagType type) {
+    switch (type) {
+    case LockTagType::relation:
+        return "relation";
+    case LockTagType::page:
+        return "page";
+    case LockTagType::transaction:
+        return "transactionid";
+    case LockTagType::virtual_transaction:
+        return "virtualxid";
+    case LockTagType::object:
+        return "object";
+    case LockTagType::advisory:
+        return "advisory";
+    }
+    return "";
+}
 
 // What a heavyweight lock protects; byte for byte PostgreSQL's LOCKTAG.
 struct LockTag {

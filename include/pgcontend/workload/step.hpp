@@ -31,13 +31,26 @@ struct LockTarget {
     bool operator==(const LockTarget&) const = default;
 };
 
+// A new kind of step is a struct here and a place in Step. The compiler then asks for its reader,
+// its writer and what the interpreter does with it.
 namespace step {
 
+// Without the steps that leave them unaffected, a transaction takes and releases the same locks in
+// the same order.
+enum class Locks : std::uint8_t { decided, unaffected };
+
+struct Traits {
+    std::string_view keyword; // In a workload file.
+    Locks locks;
+};
+
 struct DrawKey {
+    static constexpr Traits traits{"draw_key", Locks::decided};
     bool operator==(const DrawKey&) const = default;
 };
 
 struct Lock {
+    static constexpr Traits traits{"lock", Locks::decided};
     LockTarget target;
     LockMode mode = LockMode::access_share;
     LockScope scope = LockScope::transaction;
@@ -49,6 +62,7 @@ struct Lock {
 
 // Undoes one Lock. Does nothing if the lock is not held.
 struct Unlock {
+    static constexpr Traits traits{"unlock", Locks::decided};
     LockTarget target;
     LockMode mode = LockMode::access_share;
     LockScope scope = LockScope::transaction;
@@ -58,11 +72,13 @@ struct Unlock {
 
 // Waits, as CREATE INDEX CONCURRENTLY does, for the transactions now running in other backends.
 struct AwaitTransactions {
+    static constexpr Traits traits{"await_transactions", Locks::unaffected};
     bool operator==(const AwaitTransactions&) const = default;
 };
 
 // Pins a page, reads or changes it under its content lock, and unpins it.
 struct Read {
+    static constexpr Traits traits{"read", Locks::unaffected};
     enum class Pick : std::uint8_t { by_key, random, all };
     enum class Outside : std::uint8_t { skip, clamp };
 
@@ -85,6 +101,7 @@ struct Read {
 
 // Drops the most recent pins that are held.
 struct Unpin {
+    static constexpr Traits traits{"unpin", Locks::unaffected};
     std::uint32_t count = 1;
 
     bool operator==(const Unpin&) const = default;
@@ -93,6 +110,7 @@ struct Unpin {
 // Takes `count` chunks from a memory context. They last until it is deleted, which the end of the
 // transaction's steps implies.
 struct Allocate {
+    static constexpr Traits traits{"allocate", Locks::unaffected};
     // `prepare` is the planning of a prepared statement: a backend allocates and frees it once,
     // before its first transaction. It matters because malloc adapts to what it has seen.
     enum class Context : std::uint8_t { planner, executor, prepare };
@@ -108,6 +126,7 @@ struct Allocate {
 };
 
 struct DeleteContext {
+    static constexpr Traits traits{"delete_context", Locks::unaffected};
     Allocate::Context context = Allocate::Context::executor; // Not `prepare`.
 
     bool operator==(const DeleteContext&) const = default;
@@ -115,6 +134,7 @@ struct DeleteContext {
 
 // Finds a relation's size with lseek, which needs its file open.
 struct Seek {
+    static constexpr Traits traits{"seek", Locks::unaffected};
     RelationChoice relation;
 
     bool operator==(const Seek&) const = default;
@@ -122,6 +142,7 @@ struct Seek {
 
 // CPU time outside the kernel: `time`, plus `weight` shares of work_per_transaction.
 struct Compute {
+    static constexpr Traits traits{"compute", Locks::unaffected};
     enum class Kind : std::uint8_t { statement, planning, execution };
 
     Kind kind = Kind::statement;
@@ -132,6 +153,7 @@ struct Compute {
 };
 
 struct Sleep {
+    static constexpr Traits traits{"sleep", Locks::unaffected};
     Duration time{};
 
     bool operator==(const Sleep&) const = default;
@@ -139,18 +161,22 @@ struct Sleep {
 
 // Savepoints nest; the last two steps end the innermost one.
 struct Savepoint {
+    static constexpr Traits traits{"savepoint", Locks::decided};
     bool operator==(const Savepoint&) const = default;
 };
 struct ReleaseSavepoint {
+    static constexpr Traits traits{"release_savepoint", Locks::decided};
     bool operator==(const ReleaseSavepoint&) const = default;
 };
 struct RollbackToSavepoint {
+    static constexpr Traits traits{"rollback_to_savepoint", Locks::decided};
     bool operator==(const RollbackToSavepoint&) const = default;
 };
 
 // Commits and begins again, within what the client counts as one transaction. The last commit
 // is implied.
 struct Commit {
+    static constexpr Traits traits{"commit", Locks::decided};
     bool operator==(const Commit&) const = default;
 };
 
@@ -166,10 +192,13 @@ bool is_one_of(const Step& step) {
     return (std::holds_alternative<Kinds>(step) || ...);
 }
 
-// Without the other steps, a transaction takes and releases the same locks in the same order.
+inline const step::Traits& traits_of(const Step& step) {
+    return std::visit(
+        [](const auto& held) -> auto& { return held.traits; }, step);
+}
+
 inline bool decides_locks(const Step& step) {
-    return is_one_of<step::DrawKey, step::Lock, step::Unlock, step::Savepoint,
-                     step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit>(step);
+    return traits_of(step).locks == step::Locks::decided;
 }
 
 // Null if the step names no relation.

@@ -25,22 +25,23 @@ private:
     // Nothing if the victim has come into use. The page may have arrived between our miss and our
     // taking the evict lock, so an eviction can still be wasted.
     std::optional<Claim> try_replace(const BufferAccess::Victim& victim, const HashedPage& page) {
-        const std::uint32_t to = latches_.partition_of(page.hash);
+        const std::uint32_t to = partition_locks_.partition_of(page.hash);
         Element* entry = nullptr;
         if (victim.page) {
-            const std::uint32_t from = latches_.partition_of(victim.page->hash);
-            const LatchGuard partition = latches_.hold(waiter_, from, LatchMode::exclusive);
+            const std::uint32_t from = partition_locks_.partition_of(victim.page->hash);
+            const LWLockGuard partition =
+                partition_locks_.hold(waiter_, from, LWLockMode::exclusive);
             entry = access_.try_evict(victim);
             if (entry == nullptr) return std::nullopt;
             if (from == to) return access_.install(victim, page, entry);
         }
-        const LatchGuard partition = latches_.hold(waiter_, to, LatchMode::exclusive);
+        const LWLockGuard partition = partition_locks_.hold(waiter_, to, LWLockMode::exclusive);
         return access_.install(victim, page, entry);
     }
 
     BufferAccess& access_;
     Waiter& waiter_ = access_.waiter;
-    const PartitionLatches& latches_ = access_.pool.mapping.latches();
+    const PartitionLocks& partition_locks_ = access_.pool.mapping.partition_locks();
 };
 
 }

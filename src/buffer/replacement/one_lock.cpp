@@ -15,8 +15,8 @@ public:
     Claim allocate(const HashedPage& page) override {
         const BufferAccess::Victim victim = access_.evict_for(page);
         if (victim.failure) return *victim.failure;
-        const LatchGuard partition =
-            access_.pool.mapping.hold(access_.waiter, page, LatchMode::exclusive);
+        const LWLockGuard partition =
+            access_.pool.mapping.hold(access_.waiter, page, LWLockMode::exclusive);
         return access_.install(victim, page);
     }
 

@@ -16,13 +16,13 @@ template <class Announce>
 Claim reserve_and_fill(BufferAccess& access, const HashedPage& page, Announce announce) {
     BufferMapping& mapping = access.pool.mapping;
     {
-        const LatchGuard partition = mapping.hold(access.waiter, page, LatchMode::exclusive);
+        const LWLockGuard partition = mapping.hold(access.waiter, page, LWLockMode::exclusive);
         if (const auto existing = mapping.insert(access.waiter, page, BufferMapping::placeholder))
             return access.pin_mapped(*existing);
     }
     const BufferAccess::Victim victim = access.evict_for(page);
     const Claim claim = [&] {
-        const LatchGuard partition = mapping.hold(access.waiter, page, LatchMode::exclusive);
+        const LWLockGuard partition = mapping.hold(access.waiter, page, LWLockMode::exclusive);
         if (victim.failure) {
             mapping.erase(access.waiter, page);
             return *victim.failure;
@@ -45,8 +45,8 @@ public:
     }
 
     void await_placeholder(const HashedPage& page) override {
-        const LatchGuard passing(evict_lock_of(access_, page), access_.waiter, LatchMode::shared,
-                                 WaitEvent::buffer_evict);
+        const LWLockGuard passing(evict_lock_of(access_, page), access_.waiter, LWLockMode::shared,
+                                  "LWLock:BufferEvict"_wait);
     }
 
 private:
@@ -63,8 +63,8 @@ public:
 
     void await_placeholder(const HashedPage& page) override {
         const BufferMapping& mapping = access_.pool.mapping;
-        gone(page).await(access_.waiter, WaitEvent::buffer_placeholder, [&] {
-            const LatchGuard partition = mapping.hold(access_.waiter, page, LatchMode::shared);
+        gone(page).await(access_.waiter, "IPC:BufferPlaceholder"_wait, [&] {
+            const LWLockGuard partition = mapping.hold(access_.waiter, page, LWLockMode::shared);
             return mapping.find(page) != BufferMapping::placeholder;
         });
     }

@@ -21,8 +21,9 @@ public:
 private:
     // Nothing if the victim has come into use.
     std::optional<Claim> try_replace(const BufferAccess::Victim& victim, const HashedPage& page) {
-        const std::uint32_t to = latches_.partition_of(page.hash);
-        const std::uint32_t from = victim.page ? latches_.partition_of(victim.page->hash) : to;
+        const std::uint32_t to = partition_locks_.partition_of(page.hash);
+        const std::uint32_t from =
+            victim.page ? partition_locks_.partition_of(victim.page->hash) : to;
         lock(std::min(from, to));
         if (from != to) lock(std::max(from, to));
 
@@ -59,16 +60,16 @@ private:
     }
 
     void lock(std::uint32_t partition) {
-        latches_.acquire(waiter_, partition, LatchMode::exclusive);
+        partition_locks_.acquire(waiter_, partition, LWLockMode::exclusive);
     }
     void unlock(std::uint32_t partition) {
-        latches_.release(waiter_, partition, LatchMode::exclusive);
+        partition_locks_.release(waiter_, partition, LWLockMode::exclusive);
     }
 
     BufferAccess& access_;
     Waiter& waiter_ = access_.waiter;
     BufferMapping& mapping_ = access_.pool.mapping;
-    const PartitionLatches& latches_ = mapping_.latches();
+    const PartitionLocks& partition_locks_ = mapping_.partition_locks();
 };
 
 }

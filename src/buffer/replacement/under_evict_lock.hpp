@@ -13,9 +13,9 @@ inline LWLock& evict_lock_of(const BufferAccess& access, const HashedPage& page)
 template <class Allocate>
 Claim under_evict_lock(BufferAccess& access, const HashedPage& page, Allocate allocate) {
     LWLock& lock = evict_lock_of(access, page);
-    if (!lock.acquire_or_wait(access.waiter, LatchMode::exclusive, WaitEvent::buffer_evict))
+    if (!lock.acquire_or_wait(access.waiter, LWLockMode::exclusive, "LWLock:BufferEvict"_wait))
         return access.look_up(page);
-    const LatchGuard evicting = LatchGuard::adopt(lock, access.waiter, LatchMode::exclusive);
+    const LWLockGuard evicting = LWLockGuard::adopt(lock, access.waiter, LWLockMode::exclusive);
     return allocate();
 }
 

@@ -40,9 +40,8 @@ std::uint64_t fast_path_levels(Cluster& cluster, Actor actors) {
 }
 
 std::string wait_of(const Cluster& cluster, Actor actor) {
-    const WaitEventName& name =
-        wait_event_names[static_cast<std::size_t>(cluster.wait_slots()[actor].event)];
-    return name.type.empty() ? "its semaphore" : fmt::format("{}:{}", name.type, name.event);
+    const auto [type, event] = name(cluster.wait_slots()[actor].event);
+    return type.empty() ? "its semaphore" : fmt::format("{}:{}", type, event);
 }
 
 // No backend can run, so none is inside a latch or an I/O. Only a lock is left to wait for.

@@ -98,14 +98,14 @@ void add_system_calls(KeyTable<Machine>& table) {
     table.add("page_fault_time", &Machine::page_fault_time, short_time(),
               "Faulting a fresh page in, and giving it back.");
     table.add("page_fault_lines", &Machine::page_fault_lines, real(0, 1000),
-              "Kernel-wide cache lines that this writes.");
+              "The cache lines, shared by all of Linux, that this writes.");
     table.add("page_fault_serial_lines", &Machine::page_fault_serial_lines, real(0, 1000),
               "Transfers of the hottest of them, which limit the machine's rate.");
     table.add("heap_resize_time", &Machine::heap_resize_time, short_time(),
               "One `brk`, `mmap`, `munmap` or `madvise`.");
     table.add("open_time", &Machine::open_time, short_time(), "Opening a file, and closing it.");
     table.add("open_lines", &Machine::open_lines, real(0, 1000),
-              "Kernel-wide cache lines that this writes.");
+              "The cache lines, shared by all of Linux, that this writes.");
     table.add("open_serial_lines", &Machine::open_serial_lines, real(0, 1000),
               "Transfers of the hottest of them.");
     table.add("seek_time", &Machine::seek_time, short_time(), "One `lseek`.");

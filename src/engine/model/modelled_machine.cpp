@@ -217,7 +217,7 @@ void ModelledMachine::system_call(SystemCall call, std::uint64_t count) {
     spend(activity, static_cast<Ticks>(count) * to_ticks(cpu_time));
 }
 
-void ModelledMachine::pass_through(KernelPath& path, std::uint64_t calls, Activity activity) {
+void ModelledMachine::pass_through(LinuxPath& path, std::uint64_t calls, Activity activity) {
     // A few at a time, since the crowd on the path changes.
     constexpr std::uint64_t batch = 8;
     for (; calls > 0; calls -= std::min(calls, batch)) {

@@ -5,7 +5,7 @@
 #include "processors.hpp"
 #include "system_calls.hpp"
 
-#include "pgcontend/latch/wait_event.hpp"
+#include "pgcontend/lwlock/wait_event.hpp"
 #include "pgcontend/stats/prediction.hpp"
 
 namespace pgcontend {
@@ -69,7 +69,7 @@ private:
 
     void access_plainly(Coherence::Line* line, std::size_t lines, bool writes);
     void access_atomically(Coherence::Line& line, Access access);
-    void pass_through(KernelPath& path, std::uint64_t calls, Activity activity);
+    void pass_through(LinuxPath& path, std::uint64_t calls, Activity activity);
 
     void spend(Activity activity, Ticks cpu_time) {
         stall(activity, scaled(cpu_time, processors_.pace()));

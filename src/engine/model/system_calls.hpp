@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel_path.hpp"
+#include "linux_path.hpp"
 
 #include "pgcontend/platform/scheduler.hpp"
 #include "pgcontend/stats/prediction.hpp"
@@ -13,7 +13,7 @@ public:
     struct Cost {
         Activity activity;
         Duration cpu_time;
-        KernelPath* path = nullptr; // Where it meets other callers, if it does.
+        LinuxPath* path = nullptr; // Where it meets other callers, if it does.
     };
 
     SystemCalls(const Machine& machine, const Topology& topology)
@@ -40,8 +40,8 @@ public:
 
 private:
     const Machine& machine_;
-    KernelPath page_faults_;
-    KernelPath opens_;
+    LinuxPath page_faults_;
+    LinuxPath opens_;
 };
 
 }

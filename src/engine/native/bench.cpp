@@ -108,12 +108,12 @@ double time_leak_checks(const Settings&, Session& session, std::uint32_t) {
     return best_ns(1, [&] { session.buffers.check_for_leaks(); });
 }
 
-template <LatchMode mode>
-double time_latch(const Settings&, Session& session, std::uint32_t) {
-    LWLock latch{};
+template <LWLockMode mode>
+double time_lwlock(const Settings&, Session& session, std::uint32_t) {
+    LWLock lwlock{};
     return best_ns(operations_per_repeat, [&] {
         for (std::uint32_t done = 0; done < operations_per_repeat; ++done)
-            const LatchGuard guard(latch, session.waiter, mode, WaitEvent::buffer_content);
+            const LWLockGuard guard(lwlock, session.waiter, mode, "LWLock:BufferContent"_wait);
     });
 }
 
@@ -129,8 +129,8 @@ constexpr auto operations = std::to_array<Operation>({
     {"lock", 200, time_locks},
     {"lock", 2000, time_locks},
     {"pin", 1, time_pins},
-    {"latch_shared", 1, time_latch<LatchMode::shared>},
-    {"latch_exclusive", 1, time_latch<LatchMode::exclusive>},
+    {"latch_shared", 1, time_lwlock<LWLockMode::shared>},
+    {"latch_exclusive", 1, time_lwlock<LWLockMode::exclusive>},
     {"repin", 1, time_repins},
     {"pin_held", 64, time_held_pins},
     {"miss", 1, time_misses},

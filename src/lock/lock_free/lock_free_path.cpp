@@ -209,7 +209,7 @@ bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& ta
     if (!seen.holds(lock)) return true;
 
     // Read again under the latch: by now the owner may hold the lock in the main table.
-    const LatchGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
+    const LWLockGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
     ProcLock* proclock = nullptr;
     for (seen = word.load(sequential); seen.holds(lock) || seen.keeps(lock);) {
         if (seen.holds(lock) && proclock == nullptr) {

@@ -15,7 +15,7 @@ bool is_near(double observed, double modelled) {
 }
 
 double wait_share(const Result& result, std::size_t event) {
-    const bool is_idle = event == static_cast<std::size_t>(WaitEvent::client_read);
+    const bool is_idle = event == static_cast<std::size_t>("Client:ClientRead"_wait);
     return is_idle ? 0 : result.share(result.totals.kernel.waits[event]);
 }
 

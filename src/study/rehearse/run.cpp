@@ -75,7 +75,7 @@ private:
         const std::size_t index = (reinterpret_cast<std::uintptr_t>(&channel) -
                                    reinterpret_cast<std::uintptr_t>(slots.data())) /
                                   sizeof(WaitSlot);
-        if (index >= slots.size() || &channel != &slots[index].process_latch) return;
+        if (index >= slots.size() || &channel != &slots[index].latch) return;
         if (index < first_actor_)
             traffic_.notice_wait(static_cast<Slot>(index));
         else

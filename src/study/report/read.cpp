@@ -2,7 +2,7 @@
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
-#include "pgcontend/latch/wait_event.hpp"
+#include "pgcontend/lwlock/wait_event.hpp"
 #include "pgcontend/stats/render.hpp"
 
 #include <fmt/core.h>

@@ -4,7 +4,7 @@
 #include "chart.hpp"
 #include "field.hpp"
 #include "pgcontend/config/settings.hpp"
-#include "pgcontend/latch/wait_event.hpp"
+#include "pgcontend/lwlock/wait_event.hpp"
 #include "pgcontend/stats/prediction.hpp"
 
 #include <map>

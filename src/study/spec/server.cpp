@@ -41,7 +41,7 @@ void Server::serve(const std::function<void()>& client) {
 
 bool Server::is_blocked(std::size_t session) {
     const LockTable& table = cluster_.locks().table;
-    while (!table.latches().are_idle())
+    while (!table.partition_locks().are_idle())
         pause();
     const LockWait& wait = table.wait_of(static_cast<Slot>(session));
     const ProcLock* const own = wait.proclock.get();

@@ -57,74 +57,53 @@ step::Allocate::Context read_context(Directive& directive,
     return static_cast<step::Allocate::Context>(*context);
 }
 
-step::Compute read_compute(Directive& directive) {
-    const auto kind = directive.next_among(compute_kinds).value_or(0);
-    const auto weight = directive.amount("weight", 0, 1e12);
-    const auto time = directive.duration("time");
-    if (!weight && !time) throw InputError("compute needs weight=NUMBER or time=DURATION");
-    return {static_cast<step::Compute::Kind>(kind), weight.value_or(0), time.value_or(Duration{})};
+// One of each kind, with its defaults.
+template <class... Kinds>
+constexpr std::array<Step, sizeof...(Kinds)> blank_steps(const std::variant<Kinds...>&) {
+    return {Kinds{}...};
 }
 
+const Step* blank_step(std::string_view keyword) {
+    static constexpr auto blanks = blank_steps(Step{});
+    const auto* const found = std::ranges::find(
+        blanks, keyword, [](const Step& step) { return traits_of(step).keyword; });
+    return found == blanks.end() ? nullptr : found;
 }
 
-std::span<const StepReader::Verb> StepReader::verbs() {
-    using Reader = StepReader;
-    static constexpr Verb all[]{
-        {"lock", [](Reader& r, Directive& d) -> Step { return r.read_lock(d); }},
-        {"unlock", [](Reader& r, Directive& d) -> Step { return r.read_unlock(d); }},
-        {"read", [](Reader& r, Directive& d) -> Step { return r.read_page(d); }},
-        {"unpin", [](Reader& r, Directive& d) -> Step { return r.read_unpin(d); }},
-        {"compute", [](Reader&, Directive& d) -> Step { return read_compute(d); }},
-        {"allocate", [](Reader& r, Directive& d) -> Step { return r.read_allocate(d); }},
-        {"delete_context", [](Reader& r, Directive& d) -> Step { return r.read_deletion(d); }},
-        {"seek",
-         [](Reader& r, Directive& d) -> Step {
-             return step::Seek{r.relations_.choose(d).relations};
-         }},
-        {"draw_key", [](Reader&, Directive&) -> Step { return step::DrawKey{}; }},
-        {"await_transactions",
-         [](Reader&, Directive&) -> Step { return step::AwaitTransactions{}; }},
-        {"sleep",
-         [](Reader&, Directive& d) -> Step {
-             return step::Sleep{parse_time(d.next("a time, such as 5ms"))};
-         }},
-        {"savepoint",
-         [](Reader& r, Directive& d) -> Step {
-             r.open_savepoint(d);
-             return step::Savepoint{};
-         }},
-        {"release_savepoint",
-         [](Reader& r, Directive& d) -> Step {
-             r.close_savepoint(d);
-             return step::ReleaseSavepoint{};
-         }},
-        {"rollback_to_savepoint",
-         [](Reader& r, Directive& d) -> Step {
-             r.close_savepoint(d);
-             return step::RollbackToSavepoint{};
-         }},
-        {"commit",
-         [](Reader& r, Directive&) -> Step {
-             r.end_transaction();
-             return step::Commit{};
-         }},
-    };
-    return all;
 }
 
 std::vector<std::string_view> StepReader::keywords() {
     std::vector<std::string_view> keywords;
-    for (const auto& verb : verbs())
-        keywords.push_back(verb.keyword);
+    for (const Step& step : blank_steps(Step{}))
+        keywords.push_back(traits_of(step).keyword);
     return keywords;
 }
 
 bool StepReader::is_step(std::string_view keyword) {
-    return std::ranges::find(verbs(), keyword, &Verb::keyword) != verbs().end();
+    return blank_step(keyword) != nullptr;
 }
 
 Step StepReader::read(Directive& directive) {
-    return std::ranges::find(verbs(), directive.keyword(), &Verb::keyword)->read(*this, directive);
+    Step step = *blank_step(directive.keyword());
+    std::visit([&](auto& held) { this->fill(held, directive); }, step);
+    return step;
+}
+
+void StepReader::fill(step::Compute& compute, Directive& directive) {
+    const auto kind = directive.next_among(compute_kinds).value_or(0);
+    const auto weight = directive.amount("weight", 0, 1e12);
+    const auto time = directive.duration("time");
+    if (!weight && !time) throw InputError("compute needs weight=NUMBER or time=DURATION");
+    compute = {static_cast<step::Compute::Kind>(kind), weight.value_or(0),
+               time.value_or(Duration{})};
+}
+
+void StepReader::fill(step::Sleep& sleep, Directive& directive) {
+    sleep.time = parse_time(directive.next("a time, such as 5ms"));
+}
+
+void StepReader::fill(step::Seek& seek, Directive& directive) {
+    seek.relation = relations_.choose(directive).relations;
 }
 
 void StepReader::end_transaction() {
@@ -135,8 +114,8 @@ void StepReader::end_transaction() {
     pins_held_ = 0;
 }
 
-step::Lock StepReader::read_lock(Directive& directive) {
-    step::Lock lock{read_target(directive)};
+void StepReader::fill(step::Lock& lock, Directive& directive) {
+    lock.target = read_target(directive);
     const auto mode = directive.option("mode");
     lock.mode = mode ? parse_lock_mode(*mode) : default_mode(lock.target.type);
     lock.scope = static_cast<LockScope>(directive.choice("scope", lock_scopes).value_or(0));
@@ -146,12 +125,12 @@ step::Lock StepReader::read_lock(Directive& directive) {
     }
     if (lock.target.type == LockTagType::transaction && lock.scope == LockScope::session)
         throw InputError("a transaction's id cannot outlive it; remove scope=session");
-    return lock;
 }
 
-step::Unlock StepReader::read_unlock(Directive& directive) {
-    const auto lock = read_lock(directive);
-    return {lock.target, lock.mode, lock.scope};
+void StepReader::fill(step::Unlock& unlock, Directive& directive) {
+    step::Lock lock;
+    fill(lock, directive);
+    unlock = {lock.target, lock.mode, lock.scope};
 }
 
 LockTarget StepReader::read_target(Directive& directive) {
@@ -176,13 +155,13 @@ LockTarget StepReader::read_target(Directive& directive) {
     return target;
 }
 
-step::Read StepReader::read_page(Directive& directive) {
+void StepReader::fill(step::Read& read, Directive& directive) {
     const auto choice = relations_.choose(directive);
     if (choice.smallest.pages == 0)
         throw InputError(in_quotes(choice.smallest.name) +
                          " has no pages to read; declare it with pages=NUMBER");
 
-    step::Read read{.relation = choice.relations, .block_count = choice.smallest.pages};
+    read = {.relation = choice.relations, .block_count = choice.smallest.pages};
     if (const auto text = directive.option("blocks")) {
         const auto blocks = parse_blocks(*text, choice.smallest);
         read.first_block = static_cast<std::uint32_t>(blocks.first);
@@ -201,19 +180,18 @@ step::Read StepReader::read_page(Directive& directive) {
     read.write = directive.flag("write");
     read.hold = directive.flag("hold");
     if (read.hold) pins_held_ += read.pick == step::Read::Pick::all ? read.block_count : 1;
-    return read;
 }
 
-step::Unpin StepReader::read_unpin(Directive& directive) {
+void StepReader::fill(step::Unpin& unpin, Directive& directive) {
     const auto count = directive.count("count", 1, UINT32_MAX).value_or(1);
     if (count > pins_held_)
         throw InputError(fmt::format("unpin drops {} with {} held; add `hold` to a read before it",
                                      count, pins_held_));
     pins_held_ -= count;
-    return {count};
+    unpin.count = count;
 }
 
-step::Allocate StepReader::read_allocate(Directive& directive) {
+void StepReader::fill(step::Allocate& allocate, Directive& directive) {
     const auto context = read_context(directive, contexts);
     const auto bytes = parse_bytes(directive.next("a size, such as 256B or 27kB"));
     if (bytes == 0 || bytes > max_chunk_bytes)
@@ -226,17 +204,17 @@ step::Allocate StepReader::read_allocate(Directive& directive) {
     if (context_bytes > max_context_bytes)
         throw InputError(fmt::format("the context would hold over {}; allocate less",
                                      format_bytes(max_context_bytes)));
-    return {context, static_cast<step::Allocate::Written>(written),
-            static_cast<std::uint32_t>(bytes), count};
+    allocate = {context, static_cast<step::Allocate::Written>(written),
+                static_cast<std::uint32_t>(bytes), count};
 }
 
-step::DeleteContext StepReader::read_deletion(Directive& directive) {
+void StepReader::fill(step::DeleteContext& deletion, Directive& directive) {
     const auto context = read_context(directive, std::span(contexts).first(2));
     context_bytes_.at(static_cast<std::size_t>(context)) = 0;
-    return {context};
+    deletion.context = context;
 }
 
-void StepReader::open_savepoint(const Directive& directive) {
+void StepReader::fill(step::Savepoint&, Directive& directive) {
     if (savepoint_lines_.size() == max_savepoint_depth)
         throw InputError(
             fmt::format("savepoints nest over {} deep; release some first", max_savepoint_depth));

@@ -22,20 +22,23 @@ public:
     void forget_contexts() { context_bytes_ = {}; }
 
 private:
-    struct Verb {
-        std::string_view keyword;
-        Step (*read)(StepReader&, Directive&);
-    };
-    static std::span<const Verb> verbs();
+    void fill(step::Lock& lock, Directive& directive);
+    void fill(step::Unlock& unlock, Directive& directive);
+    void fill(step::Read& read, Directive& directive);
+    void fill(step::Unpin& unpin, Directive& directive);
+    void fill(step::Allocate& allocate, Directive& directive);
+    void fill(step::DeleteContext& deletion, Directive& directive);
+    void fill(step::Seek& seek, Directive& directive);
+    static void fill(step::Compute& compute, Directive& directive);
+    static void fill(step::Sleep& sleep, Directive& directive);
+    static void fill(step::DrawKey&, Directive&) {}
+    static void fill(step::AwaitTransactions&, Directive&) {}
+    void fill(step::Savepoint&, Directive& directive);
+    void fill(step::ReleaseSavepoint&, Directive& directive) { close_savepoint(directive); }
+    void fill(step::RollbackToSavepoint&, Directive& directive) { close_savepoint(directive); }
+    void fill(step::Commit&, Directive&) { end_transaction(); }
 
-    step::Lock read_lock(Directive& directive);
-    step::Unlock read_unlock(Directive& directive);
-    step::Read read_page(Directive& directive);
-    step::Unpin read_unpin(Directive& directive);
-    step::Allocate read_allocate(Directive& directive);
-    step::DeleteContext read_deletion(Directive& directive);
     LockTarget read_target(Directive& directive);
-    void open_savepoint(const Directive& directive);
     void close_savepoint(const Directive& directive);
 
     std::string_view file_;

@@ -16,33 +16,28 @@ std::string ids(std::uint64_t first, std::uint64_t count) {
     return ids(first, 1) + ".." + ids(first + count - 1, 1);
 }
 
-// Options that have their default are left out.
+// What follows a step's keyword. Options that have their default are left out.
 class StepWriter {
 public:
     explicit StepWriter(const std::vector<Relation>& relations) : relations_(relations) {}
 
-    std::string operator()(step::DrawKey) const { return "draw_key"; }
-    std::string operator()(step::AwaitTransactions) const { return "await_transactions"; }
-    std::string operator()(step::Savepoint) const { return "savepoint"; }
-    std::string operator()(step::ReleaseSavepoint) const { return "release_savepoint"; }
-    std::string operator()(step::RollbackToSavepoint) const { return "rollback_to_savepoint"; }
-    std::string operator()(step::Commit) const { return "commit"; }
-    std::string operator()(step::Sleep sleep) const {
-        return "sleep " + format_duration(sleep.time);
-    }
+    template <class Kind>
+    requires std::is_empty_v<Kind> std::string operator()(Kind) const { return ""; }
+
+    std::string operator()(step::Sleep sleep) const { return format_duration(sleep.time); }
 
     std::string operator()(const step::Lock& lock) const {
-        return "lock " + request(lock.target, lock.mode, lock.scope) +
-               (lock.nowait ? " nowait" : "") + (lock.only_tries ? " try" : "");
+        return request(lock.target, lock.mode, lock.scope) + (lock.nowait ? " nowait" : "") +
+               (lock.only_tries ? " try" : "");
     }
 
     std::string operator()(const step::Unlock& unlock) const {
-        return "unlock " + request(unlock.target, unlock.mode, unlock.scope);
+        return request(unlock.target, unlock.mode, unlock.scope);
     }
 
     std::string operator()(const step::Read& read) const {
         const step::Read usual;
-        auto line = fmt::format("read {} blocks={}", choice(read.relation),
+        auto line = fmt::format("{} blocks={}", choice(read.relation),
                                 ids(read.first_block, read.block_count));
         if (read.pick != usual.pick) line += fmt::format(" pick={}", spelling(picks, read.pick));
         if (read.low_key != usual.low_key || read.high_key != usual.high_key)
@@ -55,11 +50,11 @@ public:
     }
 
     std::string operator()(step::Unpin unpin) const {
-        return unpin.count == 1 ? "unpin" : fmt::format("unpin count={}", unpin.count);
+        return unpin.count == 1 ? "" : fmt::format("count={}", unpin.count);
     }
 
     std::string operator()(const step::Compute& compute) const {
-        auto line = fmt::format("compute {}", spelling(compute_kinds, compute.kind));
+        std::string line(spelling(compute_kinds, compute.kind));
         const bool timed = compute.time != Duration::zero();
         if (compute.weight != 0 || !timed) line += fmt::format(" weight={}", compute.weight);
         if (timed) line += " time=" + format_duration(compute.time);
@@ -67,7 +62,7 @@ public:
     }
 
     std::string operator()(const step::Allocate& allocate) const {
-        auto line = fmt::format("allocate {} {}", spelling(contexts, allocate.context),
+        auto line = fmt::format("{} {}", spelling(contexts, allocate.context),
                                 format_bytes(allocate.bytes));
         if (allocate.count != 1) line += fmt::format(" count={}", allocate.count);
         if (allocate.written != step::Allocate{}.written)
@@ -76,10 +71,10 @@ public:
     }
 
     std::string operator()(step::DeleteContext deletion) const {
-        return fmt::format("delete_context {}", spelling(contexts, deletion.context));
+        return std::string(spelling(contexts, deletion.context));
     }
 
-    std::string operator()(step::Seek seek) const { return "seek " + choice(seek.relation); }
+    std::string operator()(step::Seek seek) const { return choice(seek.relation); }
 
 private:
     std::string choice(RelationChoice relation) const {
@@ -166,8 +161,10 @@ std::string write_transaction(const Transaction& transaction, const Workload& wo
         text += fmt::format(" plan={}", spelling(plan_kinds, transaction.plan));
     text += option("script", transaction.script);
     text += transaction.upper_bound ? " upper_bound\n" : "\n";
-    for (const auto& step : transaction.steps)
-        text += fmt::format("    {}\n", std::visit(StepWriter(workload.relations), step));
+    for (const auto& step : transaction.steps) {
+        const std::string rest = std::visit(StepWriter(workload.relations), step);
+        text += fmt::format("    {}{}{}\n", traits_of(step).keyword, rest.empty() ? "" : " ", rest);
+    }
     return text;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "pgcontend/config/settings.hpp"
-#include "pgcontend/latch/waiter.hpp"
 #include "pgcontend/lock/mode_set.hpp"
 #include "pgcontend/lock/status.hpp"
+#include "pgcontend/lwlock/waiter.hpp"
 #include "pgcontend/shmem/layout.hpp"
 
 #include <memory>

@@ -1,15 +1,15 @@
-#include "pgcontend/latch/waiter.hpp"
+#include "pgcontend/lwlock/waiter.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 void WaitSlot::open() {
     open_channel(semaphore);
-    open_channel(process_latch);
+    open_channel(latch);
 }
 
 void WaitSlot::interrupt() {
     interrupted.store(1, releasing);
-    unpark(process_latch);
+    unpark(latch);
 }
 
 bool Waiter::wait_until(Instant time) const {

@@ -10,9 +10,9 @@
 // sees the release. Waking hands nothing over: a woken backend can lose to a newcomer and go back
 // to the tail, which is what makes throughput fall past its peak.
 
-#include "pgcontend/latch/lwlock.hpp"
+#include "pgcontend/lwlock/lwlock.hpp"
 
-#include "pgcontend/latch/spinlock.hpp"
+#include "pgcontend/lwlock/spinlock.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -29,7 +29,7 @@ void await_wake_up(Waiter& waiter) {
 
 }
 
-WaitCount LWLock::acquire_contended(Waiter& waiter, LatchMode mode, WaitEvent event) {
+WaitCount LWLock::acquire_contended(Waiter& waiter, LWLockMode mode, WaitEvent event) {
     WaitCount slept;
     do {
         enqueue(waiter, mode);
@@ -39,16 +39,16 @@ WaitCount LWLock::acquire_contended(Waiter& waiter, LatchMode mode, WaitEvent ev
         }
         const TimedWait wait(waiter, event);
         await_wake_up(waiter);
-        state_.fetch_clear(LatchWord::waking(), relaxed);
+        state_.fetch_clear(LWLockState::waking(), relaxed);
         ++slept.count;
         slept.time += now() - wait.start();
     } while (!try_acquire(mode));
     return slept;
 }
 
-bool LWLock::acquire_or_wait(Waiter& waiter, LatchMode mode, WaitEvent event) {
+bool LWLock::acquire_or_wait(Waiter& waiter, LWLockMode mode, WaitEvent event) {
     if (try_acquire(mode)) return true;
-    enqueue(waiter, LatchMode::until_free);
+    enqueue(waiter, LWLockMode::until_free);
     if (try_acquire(mode)) {
         dequeue(waiter);
         return true;
@@ -59,24 +59,24 @@ bool LWLock::acquire_or_wait(Waiter& waiter, LatchMode mode, WaitEvent event) {
 }
 
 void LWLock::lock_list(Waiter& waiter) {
-    while (state_.fetch_or(LatchWord::list_locked(), acquiring).has(LatchWord::list_locked())) {
+    while (state_.fetch_or(LWLockState::list_locked(), acquiring).has(LWLockState::list_locked())) {
         SpinDelay delay(waiter);
         do {
             delay();
-        } while (state_.load(relaxed).has(LatchWord::list_locked()));
+        } while (state_.load(relaxed).has(LWLockState::list_locked()));
     }
 }
 
 void LWLock::unlock_list() {
-    state_.fetch_clear(LatchWord::list_locked(), releasing);
+    state_.fetch_clear(LWLockState::list_locked(), releasing);
 }
 
-void LWLock::enqueue(Waiter& waiter, LatchMode mode) {
+void LWLock::enqueue(Waiter& waiter, LWLockMode mode) {
     lock_list(waiter);
-    state_.fetch_or(LatchWord::waiters(), relaxed);
+    state_.fetch_or(LWLockState::waiters(), relaxed);
     waiter.own().status.store(Status::waiting, relaxed);
     waiter.own().mode.set(mode);
-    if (mode == LatchMode::until_free)
+    if (mode == LWLockMode::until_free)
         waiters_.push_front(waiter.slots(), waiter.slot());
     else
         waiters_.push_back(waiter.slots(), waiter.slot());
@@ -88,14 +88,14 @@ void LWLock::dequeue(Waiter& waiter) {
     lock_list(waiter);
     const bool listed = waiter.own().status.load(relaxed) == Status::waiting;
     if (listed) waiters_.erase(waiter.slots(), waiter.slot());
-    if (waiters_.empty() && state_.load(relaxed).has(LatchWord::waiters()))
-        state_.fetch_clear(LatchWord::waiters(), relaxed);
+    if (waiters_.empty() && state_.load(relaxed).has(LWLockState::waiters()))
+        state_.fetch_clear(LWLockState::waiters(), relaxed);
     unlock_list();
 
     if (listed) {
         waiter.own().status.store(Status::not_waiting, relaxed);
     } else {
-        state_.fetch_clear(LatchWord::waking(), relaxed);
+        state_.fetch_clear(LWLockState::waking(), relaxed);
         await_wake_up(waiter);
     }
 }
@@ -112,28 +112,28 @@ void LWLock::wake_waiters(Waiter& waiter) {
     for (std::optional<Slot> next = waiters_.front(); next;) {
         const Slot slot = *next;
         next = WaitList::after(slots, slot);
-        const LatchMode mode = slots[slot].mode.get();
-        if (will_retry && mode == LatchMode::exclusive) continue;
+        const LWLockMode mode = slots[slot].mode.get();
+        if (will_retry && mode == LWLockMode::exclusive) continue;
 
         waiters_.erase(slots, slot);
         slots[slot].status.store(Status::wake_pending, relaxed);
-        slots[slot].latch_link.next.set(0);
+        slots[slot].lwlock_link.next.set(0);
         if (last_chosen)
-            slots[*last_chosen].latch_link.next.set(slot + 1);
+            slots[*last_chosen].lwlock_link.next.set(slot + 1);
         else
             first_chosen = slot;
         last_chosen = slot;
 
-        will_retry |= mode != LatchMode::until_free;
-        if (mode == LatchMode::exclusive) break;
+        will_retry |= mode != LWLockMode::until_free;
+        if (mode == LWLockMode::exclusive) break;
     }
 
     const bool some_remain = !waiters_.empty();
-    LatchWord seen = state_.load(relaxed);
+    LWLockState seen = state_.load(relaxed);
     while (!state_.compare_exchange(seen,
-                                    seen.with(LatchWord::waking(), will_retry)
-                                        .with(LatchWord::waiters(), some_remain)
-                                        .with(LatchWord::list_locked(), false),
+                                    seen.with(LWLockState::waking(), will_retry)
+                                        .with(LWLockState::waiters(), some_remain)
+                                        .with(LWLockState::list_locked(), false),
                                     releasing)) {
     }
 

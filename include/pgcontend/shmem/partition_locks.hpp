@@ -1,35 +1,35 @@
 #pragma once
 
-#include "pgcontend/latch/lwlock.hpp"
+#include "pgcontend/lwlock/lwlock.hpp"
 #include "pgcontend/shmem/hash.hpp"
 #include "pgcontend/shmem/layout.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // The LWLocks of a partitioned table, and each backend's count of its traffic on them.
-class PartitionLatches {
+class PartitionLocks {
 public:
-    PartitionLatches(Layout& layout, std::string_view name, std::uint32_t partitions,
-                     std::uint32_t backends, WaitEvent event);
+    PartitionLocks(Layout& layout, std::string_view name, std::uint32_t partitions,
+                   std::uint32_t backends, WaitEvent event);
 
     std::uint32_t size() const { return partitions_.divisor(); }
     std::uint32_t partition_of(std::uint32_t hash) const { return hash % partitions_; }
 
-    void acquire(Waiter& waiter, std::uint32_t partition, LatchMode mode) const {
+    void acquire(Waiter& waiter, std::uint32_t partition, LWLockMode mode) const {
         PartitionCounters& counters = counters_[waiter.slot()][partition];
         ++counters.acquisitions;
-        if (latches_[partition].try_acquire(mode)) [[likely]]
+        if (partition_locks_[partition].try_acquire(mode)) [[likely]]
             return;
-        const WaitCount slept = latches_[partition].acquire_contended(waiter, mode, event_);
+        const WaitCount slept = partition_locks_[partition].acquire_contended(waiter, mode, event_);
         counters.waits.count += slept.count > 0 ? 1 : 0;
         counters.waits.time += slept.time;
     }
-    void release(Waiter& waiter, std::uint32_t partition, LatchMode mode) const {
-        latches_[partition].release(waiter, mode);
+    void release(Waiter& waiter, std::uint32_t partition, LWLockMode mode) const {
+        partition_locks_[partition].release(waiter, mode);
     }
-    LatchGuard hold(Waiter& waiter, std::uint32_t partition, LatchMode mode) const {
+    LWLockGuard hold(Waiter& waiter, std::uint32_t partition, LWLockMode mode) const {
         acquire(waiter, partition, mode);
-        return LatchGuard::adopt(latches_[partition], waiter, mode);
+        return LWLockGuard::adopt(partition_locks_[partition], waiter, mode);
     }
 
     void reset_counters(Slot slot) const;
@@ -41,7 +41,7 @@ private:
     Modulus partitions_;
     std::uint32_t backends_;
     WaitEvent event_;
-    std::span<PaddedLWLock> latches_;
+    std::span<PaddedLWLock> partition_locks_;
     Rows<PartitionCounters> counters_;
 };
 

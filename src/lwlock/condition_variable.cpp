@@ -1,4 +1,4 @@
-#include "pgcontend/latch/condition_variable.hpp"
+#include "pgcontend/lwlock/condition_variable.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 

@@ -1,20 +1,20 @@
-#include "pgcontend/shmem/partition_latches.hpp"
+#include "pgcontend/shmem/partition_locks.hpp"
 
 #include <algorithm>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-PartitionLatches::PartitionLatches(Layout& layout, std::string_view name, std::uint32_t partitions,
-                                   std::uint32_t backends, WaitEvent event)
+PartitionLocks::PartitionLocks(Layout& layout, std::string_view name, std::uint32_t partitions,
+                               std::uint32_t backends, WaitEvent event)
     : partitions_(partitions), backends_(backends), event_(event),
-      latches_(layout.take<PaddedLWLock>(name, partitions)),
+      partition_locks_(layout.take<PaddedLWLock>(name, partitions)),
       counters_(layout.take_rows<PartitionCounters>("counters", backends, partitions)) {}
 
-void PartitionLatches::reset_counters(Slot slot) const {
+void PartitionLocks::reset_counters(Slot slot) const {
     std::ranges::fill(counters_[slot], PartitionCounters{});
 }
 
-std::vector<PartitionCounters> PartitionLatches::totals() const {
+std::vector<PartitionCounters> PartitionLocks::totals() const {
     std::vector<PartitionCounters> totals(size());
     for (Slot slot = 0; slot < backends_; ++slot) {
         for (std::uint32_t partition = 0; partition < size(); ++partition) {
@@ -26,8 +26,8 @@ std::vector<PartitionCounters> PartitionLatches::totals() const {
     return totals;
 }
 
-bool PartitionLatches::are_idle() const {
-    return std::ranges::all_of(latches_, &LWLock::is_idle);
+bool PartitionLocks::are_idle() const {
+    return std::ranges::all_of(partition_locks_, &LWLock::is_idle);
 }
 
 }

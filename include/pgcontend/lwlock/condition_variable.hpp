@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pgcontend/latch/slot_list.hpp"
-#include "pgcontend/latch/spinlock.hpp"
+#include "pgcontend/lwlock/slot_list.hpp"
+#include "pgcontend/lwlock/spinlock.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 

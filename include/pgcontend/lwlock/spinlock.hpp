@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/latch/waiter.hpp"
+#include "pgcontend/lwlock/waiter.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 

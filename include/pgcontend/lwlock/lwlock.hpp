@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pgcontend/latch/latch_word.hpp"
-#include "pgcontend/latch/slot_list.hpp"
+#include "pgcontend/lwlock/lwlock_state.hpp"
+#include "pgcontend/lwlock/slot_list.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -10,75 +10,75 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 class LWLock {
 public:
     // Like LWLockAttemptLock, this writes the word even when it is refused.
-    bool try_acquire(LatchMode mode) {
-        LatchWord seen = state_.load(relaxed);
+    bool try_acquire(LWLockMode mode) {
+        LWLockState seen = state_.load(relaxed);
         while (!state_.compare_exchange(seen, seen.admits(mode) ? seen.acquired(mode) : seen,
                                         acquiring)) {
         }
         return seen.admits(mode);
     }
 
-    void acquire(Waiter& waiter, LatchMode mode, WaitEvent event) {
+    void acquire(Waiter& waiter, LWLockMode mode, WaitEvent event) {
         if (!try_acquire(mode)) [[unlikely]]
             acquire_contended(waiter, mode, event);
     }
 
     // What follows a refused try. Returns how often and how long it slept.
-    WaitCount acquire_contended(Waiter& waiter, LatchMode mode, WaitEvent event);
+    WaitCount acquire_contended(Waiter& waiter, LWLockMode mode, WaitEvent event);
 
     // Takes the lock if it is free. If not, waits until it is and returns false without it.
-    bool acquire_or_wait(Waiter& waiter, LatchMode mode, WaitEvent event);
+    bool acquire_or_wait(Waiter& waiter, LWLockMode mode, WaitEvent event);
 
-    void release(Waiter& waiter, LatchMode mode) {
-        if (state_.fetch_sub(LatchWord::hold(mode), releasing).released(mode).must_wake())
+    void release(Waiter& waiter, LWLockMode mode) {
+        if (state_.fetch_sub(LWLockState::hold(mode), releasing).released(mode).must_wake())
             [[unlikely]]
             wake_waiters(waiter);
     }
 
     // For checks at rest.
     bool is_idle() const {
-        const LatchWord state = state_.peek();
-        return !state.is_held() && !state.has(LatchWord::waiters());
+        const LWLockState state = state_.peek();
+        return !state.is_held() && !state.has(LWLockState::waiters());
     }
 
 private:
-    using WaitList = SlotList<&WaitSlot::latch_link>;
+    using WaitList = SlotList<&WaitSlot::lwlock_link>;
 
     void lock_list(Waiter& waiter);
     void unlock_list();
-    void enqueue(Waiter& waiter, LatchMode mode);
+    void enqueue(Waiter& waiter, LWLockMode mode);
     void dequeue(Waiter& waiter);
     void wake_waiters(Waiter& waiter);
 
     [[maybe_unused]] std::uint32_t tranche_; // Only for the footprint: callers name the event.
-    Atomic<LatchWord> state_;
+    Atomic<LWLockState> state_;
     WaitList waiters_; // Under the list_locked bit.
 };
 static_assert(sizeof(LWLock) == 16);
 
 struct alignas(padded_line_bytes) PaddedLWLock : LWLock {};
 
-class [[nodiscard]] LatchGuard {
+class [[nodiscard]] LWLockGuard {
 public:
-    LatchGuard(LWLock& lock, Waiter& waiter, LatchMode mode, WaitEvent event)
-        : LatchGuard(lock, waiter, mode) {
+    LWLockGuard(LWLock& lock, Waiter& waiter, LWLockMode mode, WaitEvent event)
+        : LWLockGuard(lock, waiter, mode) {
         lock.acquire(waiter, mode, event);
     }
     // Takes over a lock that is already held.
-    static LatchGuard adopt(LWLock& lock, Waiter& waiter, LatchMode mode) {
+    static LWLockGuard adopt(LWLock& lock, Waiter& waiter, LWLockMode mode) {
         return {lock, waiter, mode};
     }
-    ~LatchGuard() { lock_.release(waiter_, mode_); }
-    LatchGuard(const LatchGuard&) = delete;
-    LatchGuard& operator=(const LatchGuard&) = delete;
+    ~LWLockGuard() { lock_.release(waiter_, mode_); }
+    LWLockGuard(const LWLockGuard&) = delete;
+    LWLockGuard& operator=(const LWLockGuard&) = delete;
 
 private:
-    LatchGuard(LWLock& lock, Waiter& waiter, LatchMode mode)
+    LWLockGuard(LWLock& lock, Waiter& waiter, LWLockMode mode)
         : lock_(lock), waiter_(waiter), mode_(mode) {}
 
     LWLock& lock_;
     Waiter& waiter_;
-    LatchMode mode_;
+    LWLockMode mode_;
 };
 
 }

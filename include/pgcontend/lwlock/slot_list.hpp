@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/latch/waiter.hpp"
+#include "pgcontend/lwlock/waiter.hpp"
 
 #include <optional>
 

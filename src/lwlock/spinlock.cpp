@@ -1,4 +1,4 @@
-#include "pgcontend/latch/spinlock.hpp"
+#include "pgcontend/lwlock/spinlock.hpp"
 
 #include <algorithm>
 
@@ -25,7 +25,7 @@ void SpinDelay::operator()() {
     spins_ = 0;
     if (next_sleep_ == Duration::zero() || next_sleep_ > longest_sleep)
         next_sleep_ = shortest_sleep;
-    const TimedWait wait(waiter_, WaitEvent::spin_delay);
+    const TimedWait wait(waiter_, "Timeout:SpinDelay"_wait);
     sleep(next_sleep_);
     next_sleep_ += std::chrono::round<Duration>(next_sleep_ * waiter_.random().fraction());
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pgcontend/latch/counters.hpp"
+#include "pgcontend/lwlock/counters.hpp"
 #include "pgcontend/platform/memory.hpp"
 #include "pgcontend/platform/random.hpp"
 
@@ -11,7 +11,7 @@ namespace pgcontend {
 // A backend's number, by which each layer finds that backend's part of the segment.
 using Slot = std::uint32_t;
 
-enum class LatchMode : std::uint8_t { exclusive, shared, until_free };
+enum class LWLockMode : std::uint8_t { exclusive, shared, until_free };
 
 }
 
@@ -28,12 +28,12 @@ struct WaitSlot {
     enum class Status : std::uint8_t { not_waiting, waiting, wake_pending };
 
     // Two channels, so that neither kind of wait consumes the other's wake-up.
-    Channel semaphore;     // For lightweight locks.
-    Channel process_latch; // For everything else.
+    Channel semaphore; // For lightweight locks.
+    Channel latch;     // For everything else.
 
     // Under the wait list lock of the LWLock that is awaited.
-    SlotLink latch_link;
-    Shared<LatchMode> mode;
+    SlotLink lwlock_link;
+    Shared<LWLockMode> mode;
     Atomic<Status> status;
 
     // Under the spinlock of the condition variable that is awaited.
@@ -61,8 +61,8 @@ public:
     Random& random() { return random_; }
 
     // The process latch. A wait may end for no reason, so callers test their condition in a loop.
-    void wait(Instant deadline = never) const { park(own().process_latch, deadline); }
-    void wake(Slot other) const { unpark(slots_[other].process_latch); }
+    void wait(Instant deadline = never) const { park(own().latch, deadline); }
+    void wake(Slot other) const { unpark(slots_[other].latch); }
     // False if an interrupt came first.
     bool wait_until(Instant time) const;
 

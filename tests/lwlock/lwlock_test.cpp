@@ -1,5 +1,5 @@
-#include "pgcontend/latch/condition_variable.hpp"
-#include "pgcontend/latch/lwlock.hpp"
+#include "pgcontend/lwlock/condition_variable.hpp"
+#include "pgcontend/lwlock/lwlock.hpp"
 #include "support/catch.hpp"
 #include "support/scenario.hpp"
 
@@ -7,88 +7,89 @@ using namespace pgcontend;
 
 namespace {
 
-constexpr WaitEvent event = WaitEvent::lock_manager;
+constexpr WaitEvent event = "LWLock:LockManager"_wait;
 
-struct Latched : Scenario {
-    Latched() : Scenario({}, 6) {}
+struct OneLWLock : Scenario {
+    OneLWLock() : Scenario({}, 6) {}
 
-    const bool& take(Slot slot, LatchMode mode) {
+    const bool& take(Slot slot, LWLockMode mode) {
         scheduler.spawn([this, slot, mode] {
-            latch.acquire(session(slot).waiter, mode, event);
+            lwlock.acquire(session(slot).waiter, mode, event);
             inside.at(slot) = true;
         });
         pass(1ms);
         return inside.at(slot);
     }
-    void leave(Slot slot, LatchMode mode) {
-        latch.release(session(slot).waiter, mode);
+    void leave(Slot slot, LWLockMode mode) {
+        lwlock.release(session(slot).waiter, mode);
         inside.at(slot) = false;
     }
 
-    LWLock latch{};
+    LWLock lwlock{};
     std::array<bool, 6> inside{};
 };
 
 }
 
-TEST_CASE_METHOD(Latched, "Readers overtake a writer that waits for an LWLock") {
-    take(0, LatchMode::shared);
-    const bool& writer = take(1, LatchMode::exclusive);
-    CHECK(take(2, LatchMode::shared));
+TEST_CASE_METHOD(OneLWLock, "Readers overtake a writer that waits for an LWLock") {
+    take(0, LWLockMode::shared);
+    const bool& writer = take(1, LWLockMode::exclusive);
+    CHECK(take(2, LWLockMode::shared));
 
-    leave(0, LatchMode::shared);
+    leave(0, LWLockMode::shared);
     pass(1ms);
     CHECK_FALSE(writer);
 
-    leave(2, LatchMode::shared);
+    leave(2, LWLockMode::shared);
     pass(1ms);
     CHECK(writer);
 }
 
-TEST_CASE_METHOD(Latched, "A release wakes every waiting reader, even those behind a writer") {
-    take(0, LatchMode::exclusive);
-    const bool& first_reader = take(1, LatchMode::shared);
-    const bool& writer = take(2, LatchMode::exclusive);
-    const bool& second_reader = take(3, LatchMode::shared);
+TEST_CASE_METHOD(OneLWLock, "A release wakes every waiting reader, even those behind a writer") {
+    take(0, LWLockMode::exclusive);
+    const bool& first_reader = take(1, LWLockMode::shared);
+    const bool& writer = take(2, LWLockMode::exclusive);
+    const bool& second_reader = take(3, LWLockMode::shared);
 
-    leave(0, LatchMode::exclusive);
+    leave(0, LWLockMode::exclusive);
     pass(1ms);
     CHECK((first_reader && second_reader));
     CHECK_FALSE(writer);
 }
 
-TEST_CASE_METHOD(Latched, "A woken backend that loses to a newcomer goes back to the tail") {
-    take(0, LatchMode::exclusive);
-    const bool& first = take(1, LatchMode::exclusive);
-    const bool& second = take(2, LatchMode::exclusive);
+TEST_CASE_METHOD(OneLWLock, "A woken backend that loses to a newcomer goes back to the tail") {
+    take(0, LWLockMode::exclusive);
+    const bool& first = take(1, LWLockMode::exclusive);
+    const bool& second = take(2, LWLockMode::exclusive);
 
-    leave(0, LatchMode::exclusive);
-    REQUIRE(latch.try_acquire(LatchMode::exclusive));
+    leave(0, LWLockMode::exclusive);
+    REQUIRE(lwlock.try_acquire(LWLockMode::exclusive));
     pass(1ms);
-    leave(0, LatchMode::exclusive);
+    leave(0, LWLockMode::exclusive);
     pass(1ms);
     CHECK(second);
     CHECK_FALSE(first);
 }
 
-TEST_CASE_METHOD(Latched, "acquire_or_wait returns without the lock once it has been free") {
-    take(0, LatchMode::exclusive);
+TEST_CASE_METHOD(OneLWLock, "acquire_or_wait returns without the lock once it has been free") {
+    take(0, LWLockMode::exclusive);
     std::optional<bool> acquired;
-    scheduler.spawn(
-        [&] { acquired = latch.acquire_or_wait(session(1).waiter, LatchMode::exclusive, event); });
+    scheduler.spawn([&] {
+        acquired = lwlock.acquire_or_wait(session(1).waiter, LWLockMode::exclusive, event);
+    });
     pass(5ms);
     CHECK_FALSE(acquired.has_value());
 
-    leave(0, LatchMode::exclusive);
+    leave(0, LWLockMode::exclusive);
     pass(1ms);
     CHECK(acquired == false);
-    CHECK(latch.is_idle());
+    CHECK(lwlock.is_idle());
     const WaitCount waits = session(1).counters.waits[static_cast<std::size_t>(event)];
     CHECK(waits.count == 1);
     CHECK(to_seconds(waits.time) == Approx(0.005).epsilon(0.01));
 }
 
-TEST_CASE_METHOD(Latched, "Under contention an LWLock excludes, and loses no wake-up") {
+TEST_CASE_METHOD(OneLWLock, "Under contention an LWLock excludes, and loses no wake-up") {
     int readers = 0;
     int writers = 0;
     int overlaps = 0;
@@ -98,8 +99,8 @@ TEST_CASE_METHOD(Latched, "Under contention an LWLock excludes, and loses no wak
             for (int round = 0; round < 300; ++round) {
                 const bool writes = waiter.random().chance(0.5);
                 compute(Duration(waiter.random().below(100)));
-                const LatchGuard guard(latch, waiter,
-                                       writes ? LatchMode::exclusive : LatchMode::shared, event);
+                const LWLockGuard guard(lwlock, waiter,
+                                        writes ? LWLockMode::exclusive : LWLockMode::shared, event);
                 overlaps += writers + (writes ? readers : 0);
                 ++(writes ? writers : readers);
                 compute(Duration(waiter.random().below(30)));
@@ -109,11 +110,11 @@ TEST_CASE_METHOD(Latched, "Under contention an LWLock excludes, and loses no wak
     }
     CHECK(scheduler.run());
     CHECK(overlaps == 0);
-    CHECK(latch.is_idle());
+    CHECK(lwlock.is_idle());
     CHECK(session(0).counters.waits[static_cast<std::size_t>(event)].count > 0);
 }
 
-TEST_CASE_METHOD(Latched, "A spinlock that is held for long puts the spinner to sleep") {
+TEST_CASE_METHOD(OneLWLock, "A spinlock that is held for long puts the spinner to sleep") {
     SpinLock lock{};
     lock.acquire(session(0).waiter);
     scheduler.spawn([&] { const SpinGuard guard(lock, session(1).waiter); });
@@ -122,12 +123,13 @@ TEST_CASE_METHOD(Latched, "A spinlock that is held for long puts the spinner to 
     CHECK(scheduler.run());
 
     // From 1 ms, each sleep is one to two times the last.
-    const auto sleeps = session(1).counters.waits[static_cast<std::size_t>(WaitEvent::spin_delay)];
+    const auto sleeps =
+        session(1).counters.waits[static_cast<std::size_t>("Timeout:SpinDelay"_wait)];
     CHECK(sleeps.count >= 5);
     CHECK(sleeps.count <= 20);
 }
 
-TEST_CASE_METHOD(Latched, "A broadcast wakes all who await a condition") {
+TEST_CASE_METHOD(OneLWLock, "A broadcast wakes all who await a condition") {
     ConditionVariable changed{};
     bool ready = false;
     for (Slot slot = 1; slot < 6; ++slot)

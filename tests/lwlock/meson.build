@@ -1,8 +1,8 @@
 test(
-  'latch',
+  'lwlock',
   executable(
-    'latch_test',
-    files('latch_test.cpp'),
+    'lwlock_test',
+    files('lwlock_test.cpp'),
     dependencies: [testing, simulated_kernel],
     override_options: test_options,
   ),

@@ -6,12 +6,12 @@
 
 namespace pgcontend {
 
-// A path through Linux that writes some kernel-wide cache lines: reference counts, free lists and
-// statistics. A call waits for each line to arrive, and at the hottest for every other caller, so
-// the whole machine's rate has a limit.
-class KernelPath {
+// A path through Linux that writes some cache lines that all CPUs share: reference counts, free
+// lists and statistics. A call waits for each line to arrive, and at the hottest for every other
+// caller, so the whole machine's rate has a limit.
+class LinuxPath {
 public:
-    KernelPath(const Topology& topology, double lines, double serial_lines)
+    LinuxPath(const Topology& topology, double lines, double serial_lines)
         : topology_(topology), lines_(lines), serial_lines_(serial_lines) {}
 
     // How long `calls` calls, begun at `now`, spend on those lines. Call in order of time.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pgcontend/config/units.hpp"
-#include "pgcontend/latch/wait_event.hpp"
+#include "pgcontend/lwlock/wait_event.hpp"
 
 namespace pgcontend {
 
