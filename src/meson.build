@@ -41,6 +41,7 @@ simulated_kernel = declare_dependency(
   dependencies: kernel_dependencies + [boost_context],
 )
 
+subdir('observe')
 subdir('stats')
 subdir('engine')
 subdir('study')

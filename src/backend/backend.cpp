@@ -3,12 +3,18 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot, Inheritance inheritance)
-    : cluster_(cluster), workload_(workload), own_(cluster.slot(slot)), session_(cluster, slot),
-      interpreter_(cluster, workload, session_, inheritance) {}
+    : cluster_(cluster), workload_(workload), listener_(inheritance.listener),
+      own_(cluster.slot(slot)), own_client_(cluster.population().client_of(slot)),
+      session_(cluster, slot), interpreter_(cluster, workload, session_, inheritance) {
+    if (listener_ != nullptr)
+        waiter_.on_wait = [this](WaitEvent event, bool is_waiting) {
+            if (name(event).type == "Lock") listener_->on_wait(waiter_.slot(), is_waiting);
+        };
+}
 
 void Backend::prewarm(std::span<const std::uint32_t> working_tenants) {
-    const std::array own{workload_.tenants.of_client(waiter_.slot())};
-    for (const std::uint32_t tenant : cluster_.population().pooled ? working_tenants : own)
+    const std::array own{workload_.tenants.of_client(own_client_.value_or(0))};
+    for (const std::uint32_t tenant : own_client_ ? own : working_tenants)
         if (!interpreter_.open_files(tenant)) return;
 }
 
@@ -26,9 +32,10 @@ void Backend::run(std::function<void()> on_restart) {
         restart_counters();
 
         std::optional<Client> client;
-        if (!cluster_.population().pooled) {
-            client = Client::numbered(waiter_.slot(), workload_, times_, cluster_.settings().seed);
+        if (own_client_) {
+            client = Client::numbered(*own_client_, workload_, times_, cluster_.settings().seed);
             own_.group = client->group;
+            if (workload_.groups[client->group].once) interpreter_.forgo_work();
         }
         do
             client = next_client(client);
@@ -46,7 +53,7 @@ void Backend::run(std::function<void()> on_restart) {
 std::optional<Client> Backend::next_client(const std::optional<Client>& served) {
     own_.state = BackendState::idle;
     std::optional<Client> client = served;
-    if (cluster_.population().pooled)
+    if (!own_client_)
         client = cluster_.pooler().exchange(waiter_, served);
     else if (!client || client->due <= time_) // The common case spares a reading of the clock.
         return client;
@@ -66,10 +73,13 @@ bool Backend::serve(Client& client) {
     // A transaction that straddles the end of warm-up is counted whole, or not at all.
     if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, counted_from_);
 
-    const Outcome outcome =
-        interpreter_.execute(client.choose(workload_), client.random, client.tenant);
+    const Outcome outcome = attempt(client);
     if (outcome.interrupted) {
         own_.kernel.transactions += interpreter_.progress();
+        if (listener_ != nullptr) {
+            client.schedule_next(workload_, now());
+            listener_->on_served(waiter_.slot(), client);
+        }
         return false;
     }
 
@@ -88,13 +98,32 @@ bool Backend::serve(Client& client) {
         publish_counters(time_, false);
     }
 
-    if (quota != 0 && client.counted == quota)
+    if ((quota != 0 && client.counted == quota) ||
+        (outcome.failure && workload_.groups[client.group].once))
         client.due = never;
     else
         do
             client.schedule_next(workload_, time_);
         while (client.due < forgiven_until_);
+    if (listener_ != nullptr) listener_->on_served(waiter_.slot(), client);
     return true;
+}
+
+// As in pgbench, a retry draws the same keys.
+Outcome Backend::attempt(Client& client) {
+    const ClientGroup& group = workload_.groups[client.group];
+    session_.locks.timeouts().lock = group.lock_timeout.value_or(cluster_.settings().lock_timeout);
+    const Transaction& transaction = client.choose(workload_);
+    const Random first = client.random;
+    for (client.attempt = 1;; ++client.attempt, client.random = first) {
+        if (listener_ != nullptr) listener_->on_begin(waiter_.slot(), client, transaction);
+        Outcome outcome = interpreter_.execute(transaction, client.random, client.tenant);
+        if (client.attempt > group.retries ||
+            (outcome.failure != Failure::deadlock && outcome.failure != Failure::lock_timeout))
+            return outcome;
+        if (!waiter_.wait_until(now() + group.retry_pause))
+            return {.failure = {}, .interrupted = true, .locks = {}};
+    }
 }
 
 void Backend::record(const Client& client, const Outcome& outcome, Instant end) {

@@ -39,7 +39,7 @@ void Cluster::start(const Workload& workload, Duration warmup) {
     if (warmup != until_told) times.measure_from = times.start + warmup;
     control_->measure_from.store(times.measure_from, relaxed);
     if (population_.pooled)
-        for (std::uint32_t number = 0; number < population_.clients; ++number)
+        for (std::uint32_t number = 0; number < population_.clients - population_.direct; ++number)
             pooler_.admit(Client::numbered(number, workload, times, settings_.seed));
     control_->start.store(times.start, releasing);
     for (WaitSlot& slot : wait_slots_)

@@ -26,8 +26,8 @@ std::optional<Failure> failure_of(PinResult::Status status) {
 
 Interpreter::Interpreter(Cluster& cluster, const Workload& workload, Session& session,
                          Inheritance inheritance)
-    : cluster_(cluster), workload_(workload), waiter_(session.waiter), locks_(session.locks),
-      buffers_(session.buffers),
+    : session_(session), listener_(inheritance.listener), workload_(workload),
+      waiter_(session.waiter), locks_(session.locks), buffers_(session.buffers),
       files_(cluster.settings(), workload, inheritance.directory, session.counters.files),
       memory_(cluster.settings(), workload, inheritance.trace),
       work_(workload, cluster.settings().work_per_transaction) {}
@@ -38,8 +38,11 @@ Outcome Interpreter::execute(const Transaction& transaction, Random& random, std
     if (std::exchange(transaction_, &transaction) != &transaction) whole_cost_.reset();
     memory_.begin(transaction);
     bool goes_on = start(random.fraction(), random, tenant) && work(work_.unweighted());
-    for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_)
+    for (; goes_on && steps_done_ < transaction.steps.size(); ++steps_done_) {
+        if (listener_ != nullptr) [[unlikely]]
+            listener_->on_step(waiter_.slot(), steps_done_);
         goes_on = advance(transaction.steps[steps_done_]);
+    }
     return finish(goes_on ? Ending::commit : Ending::abort);
 }
 
@@ -67,7 +70,7 @@ bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
     random_ = &random;
     key_ = key;
     tenant_ = tenant;
-    return begin();
+    return check(session_.begin());
 }
 
 bool Interpreter::advance(const Step& step) {
@@ -77,6 +80,11 @@ bool Interpreter::advance(const Step& step) {
 }
 
 Outcome Interpreter::finish(Ending ending) {
+    if (listener_ != nullptr) [[unlikely]] {
+        Outcome decided = outcome_;
+        decided.locks.relation_locks = locks_.held();
+        listener_->on_ending(waiter_.slot(), decided);
+    }
     end(ending);
     memory_.end(ending == Ending::commit);
     if (outcome_.interrupted) return outcome_;
@@ -85,15 +93,8 @@ Outcome Interpreter::finish(Ending ending) {
     return outcome_;
 }
 
-bool Interpreter::begin() {
-    transaction_id_ = 0;
-    return check(locks_.begin_transaction());
-}
-
 void Interpreter::end(Ending ending) {
-    perform(step::Unpin{static_cast<std::uint32_t>(held_pins_.size())});
-    buffers_.check_for_leaks();
-    const HeldLocks held = locks_.release_all(ending);
+    const HeldLocks held = session_.end(ending);
     outcome_.locks.relation_locks += held.relation_locks;
     outcome_.locks.fastpath_locks += held.fastpath_locks;
 }
@@ -104,12 +105,24 @@ bool Interpreter::perform(const step::DrawKey&) {
 }
 
 bool Interpreter::perform(const step::Lock& step) {
+    if (!step.every_tenant) [[likely]]
+        return lock(step);
+    const std::uint32_t own = std::exchange(tenant_, 0);
+    while (tenant_ < workload_.tenants.count && lock(step))
+        ++tenant_;
+    return std::exchange(tenant_, own) == workload_.tenants.count;
+}
+
+bool Interpreter::lock(const step::Lock& step) {
     LockRequest request = resolve(step.target);
     request.mode = step.mode;
     request.scope = step.scope;
     request.nowait = step.nowait || step.only_tries;
     const LockResult result = locks_.acquire(request);
-    return (step.only_tries && result == LockResult::not_available) || check(result);
+    if (result == LockResult::granted || (step.only_tries && result == LockResult::not_available))
+        return true;
+    outcome_.refused = request;
+    return check(result);
 }
 
 bool Interpreter::perform(const step::Unlock& step) {
@@ -135,7 +148,7 @@ bool Interpreter::perform(const step::Read& step) {
         else
             buffers_.read(pin.buffer, tag);
         if (step.hold)
-            held_pins_.push_back(pin.buffer);
+            session_.keep_pin(pin.buffer);
         else
             buffers_.unpin(pin.buffer);
         if (!check_for_interrupt()) return false;
@@ -144,10 +157,7 @@ bool Interpreter::perform(const step::Read& step) {
 }
 
 bool Interpreter::perform(const step::Unpin& step) {
-    for (std::uint32_t left = step.count; left > 0 && !held_pins_.empty(); --left) {
-        buffers_.unpin(held_pins_.back());
-        held_pins_.pop_back();
-    }
+    session_.drop_pins(step.count);
     return true;
 }
 
@@ -193,7 +203,7 @@ bool Interpreter::perform(const step::RollbackToSavepoint&) {
 
 bool Interpreter::perform(const step::Commit&) {
     end(Ending::commit);
-    return begin();
+    return check(session_.begin());
 }
 
 bool Interpreter::work(Duration time) {
@@ -228,8 +238,7 @@ LockRequest Interpreter::resolve(const LockTarget& target) {
         return {
             LockTag::object(target.catalog, workload_.tenants.oid(static_cast<Oid>(id), tenant_))};
     if (target.type == LockTagType::advisory) return {LockTag::advisory(id)};
-    if (transaction_id_ == 0) transaction_id_ = cluster_.next_transaction_id();
-    return {LockTag::transaction(transaction_id_)};
+    return {LockTag::transaction(session_.transaction_id())};
 }
 
 bool Interpreter::check(LockResult result) {

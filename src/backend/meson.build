@@ -5,6 +5,7 @@ kernel_sources += files(
   'interpreter.cpp',
   'pooler.cpp',
   'prewarm.cpp',
+  'session.cpp',
 )
 
 # What never touches the seam is compiled once.

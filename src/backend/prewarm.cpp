@@ -76,14 +76,22 @@ public:
     void settle() {
         const std::uint64_t enough_reads = 3 * buffers_;
         const std::uint64_t enough_steps = 64 * buffers_;
+        // Each client takes turns as often as it would run a transaction.
+        const std::vector<double> shares = group_shares(workload_);
         std::vector<Client> clients;
-        for (std::uint32_t number = 0; number < workload_.clients(); ++number)
-            if (const Client client = Client::numbered(number, workload_, {}, ~seed_);
-                client.due != never)
-                clients.push_back(client);
+        std::vector<double> running_shares;
+        for (std::uint32_t number = 0; number < workload_.clients(); ++number) {
+            const Client& client =
+                clients.emplace_back(Client::numbered(number, workload_, {}, ~seed_));
+            running_shares.push_back((number == 0 ? 0 : running_shares.back()) +
+                                     shares[client.group] / workload_.groups[client.group].clients);
+        }
 
-        for (std::uint64_t steps = 0, turn = 0; steps + counters_.hits < enough_steps; ++turn) {
-            Client& client = clients[turn % clients.size()];
+        Random turns(seed_);
+        for (std::uint64_t steps = 0; steps + counters_.hits < enough_steps;) {
+            const double point = turns.fraction() * running_shares.back();
+            Client& client =
+                clients[std::ranges::upper_bound(running_shares, point) - running_shares.begin()];
             double key = client.random.fraction();
             ++steps;
             for (const Step& step : client.choose(workload_).steps) {

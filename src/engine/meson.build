@@ -16,7 +16,7 @@ engine = declare_dependency(
     ),
     dependencies: [stats, segment, json, numa, spdlog],
   ),
-  dependencies: [stats, segment],
+  dependencies: [stats, segment, observe],
 )
 
 subdir('explorer')

@@ -47,8 +47,12 @@ Settings one_client_flat_out(const Settings& settings) {
     return trial;
 }
 
+Duration work_left_by(Duration bare, double single_client_tps) {
+    return from_seconds(1 / single_client_tps) - bare;
+}
+
 Duration work_beside(Duration bare, const Settings& settings) {
-    const Duration work = from_seconds(1 / settings.single_client_tps) - bare;
+    const Duration work = work_left_by(bare, settings.single_client_tps);
     if (work < Duration::zero()) refuse_single_client_tps(settings, 1 / to_seconds(bare));
     return work;
 }
@@ -68,7 +72,7 @@ std::optional<Duration> solve_work_per_transaction(const Settings& settings, con
                                                  "set work_per_transaction instead");
         if (tps < target && trial.work_per_transaction == Duration::zero())
             refuse_single_client_tps(settings, tps);
-        const Duration missing = from_seconds(1 / target - 1 / tps);
+        const Duration missing = work_left_by(from_seconds(1 / tps), target);
         trial.work_per_transaction = std::max(trial.work_per_transaction + missing, Duration{});
 
         // Slow transactions do not fit a fixed time exactly, so the later trials count them.

@@ -3,6 +3,7 @@
 #include "pgcontend/lock/lock_table.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -23,6 +24,32 @@ LockTableFill LockTable::fill() const {
     };
     fill.share = std::max(share(fill.locks, locks), share(fill.proclocks, proclocks));
     return fill;
+}
+
+std::vector<LockStatus> LockTable::contested() const {
+    std::vector<LockStatus> rows;
+    std::set<const Lock*> seen;
+    for (const LockWait& any : waits_) {
+        const ProcLock* const awaited = any.proclock.peek(segment_);
+        const Lock* const lock = awaited != nullptr ? awaited->lock.peek(segment_) : nullptr;
+        if (lock == nullptr || !seen.insert(lock).second) continue;
+        const LockTag tag = lock->tag.peek();
+        // A list that changes under us, or is damaged, may lead in a circle.
+        std::size_t steps_left = 2 * std::size_t{backends()};
+        for (const ProcLock* holder = lock->proclocks.peek_first(segment_);
+             holder != nullptr && steps_left > 0;
+             holder = holder->in_lock.next.peek(segment_), --steps_left)
+            for (const LockMode mode : holder->held.peek())
+                rows.push_back({tag, holder->slot.peek(), mode});
+        for (const LockWait* wait = lock->queue.peek_first(segment_);
+             wait != nullptr && steps_left > 0;
+             wait = wait->in_queue.next.peek(segment_), --steps_left)
+            if (const LockMode mode = wait->mode.peek();
+                std::ranges::count(all_lock_modes, mode) != 0)
+                rows.push_back({tag, slot_of(*wait), mode, false});
+    }
+    std::erase_if(rows, [this](const LockStatus& row) { return row.slot >= backends(); });
+    return rows;
 }
 
 void LockTable::list(std::vector<LockStatus>& rows) const {

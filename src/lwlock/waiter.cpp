@@ -22,7 +22,9 @@ bool Waiter::wait_until(Instant time) const {
 
 TimedWait::TimedWait(Waiter& waiter, WaitEvent event)
     : waiter_(waiter), event_(event), outer_event_(std::exchange(waiter.own().event, event)),
-      start_(now()), waited_before_(waiter.time_waited_) {}
+      start_(now()), waited_before_(waiter.time_waited_) {
+    if (waiter.on_wait) waiter.on_wait(event, true);
+}
 
 TimedWait::~TimedWait() {
     const Duration nested = waiter_.time_waited_ - waited_before_;
@@ -32,6 +34,7 @@ TimedWait::~TimedWait() {
     counter.time += own;
     waiter_.time_waited_ += own;
     waiter_.own().event = outer_event_;
+    if (waiter_.on_wait) waiter_.on_wait(event_, false);
 }
 
 }

@@ -1,2 +1,2 @@
 native_platform_sources = files('native.cpp')
-simulated_platform_sources = files('fibers.cpp', 'round_robin.cpp', 'simulated.cpp')
+simulated_platform_sources = files('agenda.cpp', 'event_scheduler.cpp', 'fibers.cpp', 'simulated.cpp')

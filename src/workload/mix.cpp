@@ -53,7 +53,7 @@ std::optional<Leak> leak_in(const Transaction& transaction) {
 std::uint32_t working_clients(const Workload& workload) {
     std::uint32_t clients = 0;
     for (const ClientGroup& group : workload.groups)
-        clients += group.mix.empty() ? 0 : group.clients;
+        clients += group.mix.empty() || group.once ? 0 : group.clients;
     return clients;
 }
 
@@ -62,7 +62,8 @@ std::vector<std::uint32_t> working_tenants(const Workload& workload) {
     std::uint32_t number = 0;
     for (const ClientGroup& group : workload.groups)
         for (const std::uint32_t end = number + group.clients; number < end; ++number)
-            if (!group.mix.empty()) tenants.insert(workload.tenants.of_client(number));
+            if (!group.mix.empty() && !group.once)
+                tenants.insert(workload.tenants.of_client(number));
     return {tenants.begin(), tenants.end()};
 }
 
@@ -74,9 +75,9 @@ std::vector<double> group_shares(const Workload& workload) {
         const double seconds =
             std::max(mean_own_seconds(workload, group) + to_seconds(workload.work_per_transaction),
                      least_seconds);
-        shares.push_back(group.mix.empty() ? 0
-                         : group.rate > 0  ? group.rate
-                                           : group.clients / seconds);
+        shares.push_back(group.mix.empty() || group.once ? 0
+                         : group.rate > 0                ? group.rate
+                                                         : group.clients / seconds);
     }
     const double total = std::reduce(shares.begin(), shares.end());
     for (double& share : shares)

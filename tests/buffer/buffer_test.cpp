@@ -278,7 +278,7 @@ TEST_CASE("Without private counts, a pin that would overflow the descriptor is r
 TEST_CASE("Each design's leak check finds one pin, wherever its count has got to") {
     const Options design = GENERATE(from_range(pin_designs()));
     CAPTURE(design);
-    const RoundRobin scheduler;
+    const EventScheduler scheduler;
     const Settings settings = settings_from(design + Options{"shared_buffers=1000"});
     if (!settings.leak_check) return;
     BufferCounters counters;
@@ -294,7 +294,7 @@ TEST_CASE("Each design's leak check finds one pin, wherever its count has got to
 
 TEST_CASE("A full array spills the next entry, the oldest or all of them") {
     const auto overflows = [](const std::string& design) {
-        const RoundRobin scheduler;
+        const EventScheduler scheduler;
         BufferCounters counters;
         const auto tracker = make_pin_tracker(
             settings_from({"pin_tracking=" + design, "pin_array_size=3"}), counters);

@@ -187,3 +187,13 @@ TEST_CASE(
     CHECK(crowded.prediction->placements == 3);
     CHECK_FALSE(crowded.prediction->hottest_relations.empty());
 }
+
+TEST_CASE("The pool starts with the pages of those who run most often, however many clients idle") {
+    const Result result =
+        run_file("xeon-16c", "shared_buffers=256MB",
+                 "table hot pages=30000\ntable cold pages=10000000\n"
+                 "transaction fast\nread hot pick=random\ncompute time=10us\n"
+                 "transaction slow\nread cold pick=random write\n"
+                 "group a clients=4\nrun fast\ngroup b clients=60 rate=60\nrun slow");
+    CHECK(result.hit_ratio() > 0.99);
+}

@@ -18,13 +18,12 @@ void pgcontend::fuzz(std::string_view input) {
                                                     "workload");
     const auto migration =
         rehearse::parse_migration(split_lines(input, "input"), "input", workload);
-    for (const auto* scripts : {&migration.transactions, &migration.blockers})
-        for (const rehearse::Script& script : *scripts) {
-            must_hold("a script has a statement", [&] { return !script.statements.empty(); });
-            for (const rehearse::Statement& statement : script.statements)
-                must_hold("a statement locks some of the workload's relations", [&] {
-                    return !statement.relations.empty() &&
-                           std::ranges::max(statement.relations) < workload.relations.size();
-                });
-        }
+    for (const Transaction& script : std::span(migration.workload.transactions).subspan(1))
+        must_hold("a script locks some of the workload's relations, and no others", [&] {
+            return is_one_of<step::Lock>(script.steps.at(0)) &&
+                   std::ranges::all_of(script.steps, [&](const Step& step) {
+                       const RelationChoice* const relation = relation_in(step);
+                       return relation == nullptr || relation->first < workload.relations.size();
+                   });
+        });
 }

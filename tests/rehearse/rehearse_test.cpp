@@ -37,12 +37,23 @@ group checkout clients=3 rate=50
     run list_orders
 )";
 
+// Less the microseconds that the lock manager and the scheduler take.
+Timeline in_milliseconds(Timeline timeline) {
+    timeline.ended = std::chrono::round<std::chrono::milliseconds>(timeline.ended);
+    for (Event& event : timeline.events)
+        event.time = std::chrono::round<std::chrono::milliseconds>(event.time);
+    return timeline;
+}
+
 Timeline rehearsal(const std::string& migration, const std::vector<Assignment>& settings = {},
                    const std::string& traffic = shop, std::uint32_t processors = 0) {
-    const Workload workload = parse_workload(traffic, "traffic");
-    return run(resolve(settings), workload,
-               parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload),
-               processors);
+    std::optional<Machine> machine;
+    if (processors > 0)
+        machine = load_machine(fmt::format("arm:all_core_slowdown=0,vcpus={}", processors));
+    return in_milliseconds(run(resolve(settings),
+                               parse_migration(split_lines("format 1\n" + migration, "m"), "m",
+                                               parse_workload(traffic, "traffic")),
+                               machine));
 }
 
 std::vector<Duration> times_of(const Timeline& timeline, Kind kind) {
@@ -134,8 +145,8 @@ TEST_CASE("every arrival during a stall is queued on a lock, at the pooler or at
     CHECK(timeline.peak.on_locks == 10);
     CHECK(timeline.peak.at_pooler == 40);
     CHECK(timeline.peak.total() == Approx(2000).epsilon(0.08));
-    // Ten backends serve 9,524 a second, while 1,000 more arrive.
-    CHECK(to_seconds(timeline.stalls.last_end) == Approx(3 + 2000.0 / 8524).margin(0.1));
+    // Ten backends serve 10,000 a second, while 1,000 more arrive.
+    CHECK(to_seconds(timeline.stalls.last_end) == Approx(3 + 2000.0 / 9000).margin(0.1));
     CHECK(timeline.series.back().total() == 0);
 }
 
@@ -167,7 +178,7 @@ TEST_CASE("the times of a transaction that nobody runs do not stand in for the t
                        "transaction unused\ncompute time=1ms\ngroup g rate=10\nrun used",
                        "w");
     const auto lines = split_lines("format 1\nstart 1ms\ntransaction m\nlock t", "m");
-    const Timeline timeline = run(Settings{}, workload, parse_migration(lines, "m", workload), 0);
+    const Timeline timeline = run(Settings{}, parse_migration(lines, "m", workload));
     CHECK_THAT(timeline.notes.at(0), ContainsSubstring("taken to need 1 ms"));
 }
 
@@ -180,19 +191,32 @@ TEST_CASE("single_client_tps includes the workload's own times") {
     CHECK(to_seconds(timeline.stalls.last_end) == Approx(5).margin(0.3));
 }
 
-TEST_CASE("a single_client_tps that round trips rule out gets a note") {
-    const Timeline timeline =
-        rehearsal(one_table, {{"single_client_tps", "21610", "test"}},
-                  schema + "transaction bare\nlock customers\ngroup web rate=500\nrun bare");
-    CHECK_THAT(timeline.notes.at(0), ContainsSubstring("reaches only 20000 tps"));
+TEST_CASE("a single_client_tps that the workload's own times rule out gets a note") {
+    const Timeline timeline = rehearsal(
+        one_table, {{"single_client_tps", "21610", "test"}},
+        schema +
+            "transaction slow\nlock customers\ncompute time=10ms\ngroup web rate=50\nrun slow");
+    CHECK_THAT(timeline.notes.at(0), ContainsSubstring("reaches only 100 tps"));
+}
+
+TEST_CASE("a queue that drains through the shared lock table meets a LockManager storm") {
+    const auto drained = [](const char* design) {
+        const Timeline timeline = rehearsal(
+            "start 10ms\ntransaction t\nlock t_1 hold=20ms",
+            {{"design", design, "test"}, {"time", "150ms", "test"}},
+            "format 2\ntable t_{1..60}\ntransaction x\nlock t_{1..60}\ncompute time=200us\n"
+            "group web clients=200 rate=50000\nrun x");
+        return to_seconds(timeline.stalls.last_end) - 0.03;
+    };
+    CHECK(drained("pg17") > 3 * drained("pg18"));
 }
 
 Timeline of_three_tenants(const std::string& migration) {
     const Settings settings =
         resolve({{"tenants", "3", "test"}, {"clients", "3", "test"}, {"rate", "300", "test"}});
     const Workload workload = load_workload(settings);
-    return run(settings, workload,
-               parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload));
+    return in_milliseconds(
+        run(settings, parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload)));
 }
 
 TEST_CASE("a migration reaches every tenant, one after another") {
@@ -223,8 +247,8 @@ TEST_CASE(
 
     Workload workload = parse_workload(shop, "traffic");
     workload.coverage = Coverage{0.6, 0.4, {{Gap::Kind::left_out, "3 statements"}}};
-    const Timeline timeline = run(
-        {}, workload, parse_migration(split_lines("format 1\n" + harmless, "m"), "m", workload));
+    const Timeline timeline =
+        run({}, parse_migration(split_lines("format 1\n" + harmless, "m"), "m", workload));
     CHECK_THAT(render_json(timeline),
                ContainsSubstring(R"("calls":0.6)") && ContainsSubstring(R"("confident":false)"));
     CHECK_THAT(split_lines(render_text(timeline), "text").at(1).text, ContainsSubstring("60%"));
@@ -300,7 +324,7 @@ TEST_CASE("the stall and the chain are those of a real server", "[.][postgres]")
     const Measured real = measure(times_out ? "orders_2 2s" : "customers 0");
     fmt::print("longest stall: {:.3f} s modelled, {:.3f} s measured\n",
                to_seconds(modelled.stalls.longest), real.longest_stall);
-    CHECK(to_seconds(modelled.stalls.longest) == Approx(real.longest_stall).epsilon(0.2));
+    CHECK(to_seconds(modelled.stalls.longest) == Approx(real.longest_stall).epsilon(0.05));
     CHECK(real.chain.size() == (times_out ? 2 : 3));
     CHECK(chain_at(modelled, 3s) == real.chain);
 }

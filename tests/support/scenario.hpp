@@ -1,7 +1,7 @@
 // Sessions that act one after another in virtual time, as in isolationtester.
 #pragma once
 
-#include "pgcontend/platform/round_robin.hpp"
+#include "pgcontend/platform/event_scheduler.hpp"
 #include "support/catch.hpp"
 #include "support/rig.hpp"
 
@@ -57,7 +57,7 @@ public:
     Session& session(Slot slot) { return rig_.sessions[slot]; }
     Cluster& cluster() { return rig_.cluster; }
 
-    RoundRobin scheduler;
+    EventScheduler scheduler;
 
 private:
     Rig rig_;

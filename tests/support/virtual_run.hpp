@@ -1,8 +1,8 @@
-// A whole run under the round-robin scheduler.
+// A whole run under the event scheduler, at no cost.
 #pragma once
 
 #include "pgcontend/backend/backend.hpp"
-#include "pgcontend/platform/round_robin.hpp"
+#include "pgcontend/platform/event_scheduler.hpp"
 #include "support/catch.hpp"
 #include "support/rig.hpp"
 
@@ -11,7 +11,7 @@ namespace pgcontend::inline simulated {
 // A timed run can also give what an onlooker saw just before it was stopped.
 inline Totals run_in_virtual_time(const Settings& settings, const Workload& workload,
                                   Totals* live = nullptr, const MemoryTrace* trace = nullptr) {
-    RoundRobin scheduler;
+    EventScheduler scheduler;
     const Population population = population_of(settings, workload);
     AnonymousCluster cluster(settings, population);
     cluster.prewarm(workload);

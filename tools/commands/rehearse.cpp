@@ -28,12 +28,11 @@ ExitStatus rehearse_command(const Arguments& arguments) {
 
     const std::vector<Line> lines = read_lines(*file);
     const auto machine = line.value("machine");
-    const std::uint32_t processors = machine ? load_machine(*machine).cores() : 0;
+    const auto modelled = machine ? std::optional(load_machine(*machine)) : std::nullopt;
     const std::vector<Settings> runs = settings_of_runs(line);
     for (const Settings& settings : runs) {
-        const Workload workload = load_workload(settings);
         const rehearse::Timeline timeline = rehearse::run(
-            settings, workload, rehearse::parse_migration(lines, *file, workload), processors);
+            settings, rehearse::parse_migration(lines, *file, load_workload(settings)), modelled);
         if (line.has("json"))
             print(render_json(timeline, {settings, *file, machine}));
         else

@@ -35,6 +35,7 @@ private:
     std::optional<Client> next_client(const std::optional<Client>& served);
     // False when the run is over.
     bool serve(Client& client);
+    Outcome attempt(Client& client);
     void record(const Client& client, const Outcome& outcome, Instant end);
     void read_timetable();
     void restart_counters();
@@ -42,7 +43,9 @@ private:
 
     Cluster& cluster_;
     const Workload& workload_;
+    BackendListener* listener_;
     BackendSlot& own_;
+    std::optional<std::uint32_t> own_client_; // Nothing in a pool.
     Session session_;
     Waiter& waiter_ = session_.waiter;
     Interpreter interpreter_;

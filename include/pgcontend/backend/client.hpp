@@ -25,9 +25,12 @@ struct Client {
 
     Instant due = never; // Never: it has nothing more to ask.
     Random random;
+    std::uint32_t number = 0;
     std::uint32_t group = 0;
     std::uint32_t tenant = 0;
-    std::uint64_t counted = 0; // Transactions since warm-up.
+    std::uint32_t attempt = 1;
+    std::uint32_t position = 0; // In the mix, if its group runs once.
+    std::uint64_t counted = 0;  // Transactions since warm-up.
 };
 
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgcontend/backend/listener.hpp"
 #include "pgcontend/backend/session.hpp"
 #include "pgcontend/process/backend_memory.hpp"
 #include "pgcontend/process/descriptor_cache.hpp"
@@ -7,18 +8,11 @@
 
 namespace pgcontend {
 
-// What an engine prepares for its backends. Both outlive them.
+// What an engine prepares for its backends. All of it outlives them.
 struct Inheritance {
     const MemoryTrace* trace = nullptr;       // Simulated. Without it, allocation costs nothing.
     const DataDirectory* directory = nullptr; // Native. Without it, seeks are only counted.
-};
-
-// How a transaction went.
-struct Outcome {
-    std::optional<Failure> failure;
-    bool interrupted = false;
-    HeldLocks locks;
-    std::uint64_t buffer_accesses = 0;
+    BackendListener* listener = nullptr;
 };
 
 }
@@ -36,6 +30,7 @@ public:
     // As if each of the tenant's relations that the workload sizes had been sized once. False if no
     // more files are open than before.
     bool open_files(std::uint32_t tenant);
+    void forgo_work() { work_ = {workload_, {}}; }
     void disconnect() { locks_.release_all(Ending::disconnect); }
 
     // The parts of execute(), for a caller that picks the steps or looks on between them. Once one
@@ -70,14 +65,15 @@ private:
     bool perform(const step::RollbackToSavepoint&);
     bool perform(const step::Commit&);
 
-    bool begin();
     void end(Ending ending);
     bool work(Duration time);
+    bool lock(const step::Lock& step);
     bool check(LockResult result);
     bool fail(Failure failure);
     bool check_for_interrupt();
 
-    Cluster& cluster_;
+    Session& session_;
+    BackendListener* listener_;
     const Workload& workload_;
     Waiter& waiter_;
     LockManager& locks_;
@@ -91,8 +87,6 @@ private:
     Random* random_ = nullptr;
     double key_ = 0;
     std::uint32_t tenant_ = 0;
-    std::uint32_t transaction_id_ = 0; // Zero until it needs one.
-    std::vector<BufferId> held_pins_;
     std::size_t steps_done_ = 0;
     Duration computed_{};
     const Transaction* transaction_ = nullptr;

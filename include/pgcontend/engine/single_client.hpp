@@ -10,8 +10,10 @@ namespace pgcontend {
 // sleeps. Throws InputError if one client cannot stand for the workload.
 Settings one_client_flat_out(const Settings& settings);
 
-// What 1 / single_client_tps leaves over when a transaction without work takes `bare`. Throws
-// InputError if that is too long already.
+// What 1 / single_client_tps leaves over when a transaction takes `bare` as it is. Negative if that
+// is too long already.
+Duration work_left_by(Duration bare, double single_client_tps);
+// The same, but it throws InputError then.
 Duration work_beside(Duration bare, const Settings& settings);
 
 // One run under some engine.

@@ -67,6 +67,8 @@ public:
     // For onlookers.
     LockTableFill fill() const;
     std::size_t grown_bytes() const { return spare_.grown_bytes(); }
+    // The locks that have waiters: for each its holders, and then its queue.
+    std::vector<LockStatus> contested() const;
     void list(std::vector<LockStatus>& rows) const;
 
 private:

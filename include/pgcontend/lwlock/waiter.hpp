@@ -4,6 +4,7 @@
 #include "pgcontend/platform/memory.hpp"
 #include "pgcontend/platform/random.hpp"
 
+#include <functional>
 #include <span>
 
 namespace pgcontend {
@@ -67,6 +68,9 @@ public:
     bool wait_until(Instant time) const;
 
     bool is_interrupted() const { return own().interrupted.peek() != 0; }
+
+    // If set, it is called as each wait event begins and ends.
+    std::function<void(WaitEvent, bool is_waiting)> on_wait;
 
 private:
     friend class SpinDelay;

@@ -56,8 +56,28 @@ enum class Fault : std::uint8_t { page_read, page_write };
 // Where one backend sleeps: a counting semaphore, so a wake-up that comes first is remembered.
 struct alignas(padded_line_bytes) Channel {
     alignas(8) std::array<std::byte, 120> semaphore; // Native.
-    std::uint32_t posts;                             // The scheduler's.
-    std::uint32_t sleeper;                           // The scheduler's.
+
+    // The rest is for simulated schedulers. Unless a post is there, `fiber` sleeps by calling
+    // `block`. False if it woke for another reason.
+    template <class Block>
+    bool wait(std::uint32_t fiber, Block block) {
+        if (posts == 0) {
+            sleeper = fiber;
+            block();
+            sleeper = 0;
+        }
+        if (posts == 0) return false;
+        --posts;
+        return true;
+    }
+    // Returns the fiber that must be woken, or zero.
+    std::uint32_t post() {
+        ++posts;
+        return std::exchange(sleeper, 0);
+    }
+
+    std::uint32_t posts;
+    std::uint32_t sleeper;
 };
 
 // platform.hpp and memory.hpp describe each call. All but now() may switch to another fiber.

@@ -126,6 +126,7 @@ struct Advice {
     bool keeps_up() const;
     bool agrees() const;
     bool is_in_doubt() const { return now.coverage && now.coverage->is_in_doubt(); }
+    bool sees_too_little() const { return now.coverage && now.coverage->share() < Coverage::most; }
     bool is_confident() const;
     // The least max_locks_per_transaction with no overflow, but never less than the present one.
     std::optional<std::uint32_t> max_locks_for_fast_path() const;

@@ -8,7 +8,7 @@
 
 namespace pgcontend {
 
-// Those that are not idle.
+// Those that are not idle, and keep going.
 std::uint32_t working_clients(const Workload& workload);
 
 // Those that have such a client, in order.

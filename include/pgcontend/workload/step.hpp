@@ -56,6 +56,7 @@ struct Lock {
     LockScope scope = LockScope::transaction;
     bool nowait = false;
     bool only_tries = false; // Goes on without the lock rather than wait, as pg_try_advisory_lock.
+    bool every_tenant = false; // Takes each tenant's copy, as a dump does.
 
     bool operator==(const Lock&) const = default;
 };

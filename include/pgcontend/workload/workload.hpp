@@ -71,6 +71,7 @@ struct Transaction {
 struct WeightedTransaction {
     std::uint32_t transaction = 0; // In Workload::transactions.
     double weight = 1;
+    Duration after{}; // In a group that runs once: the pause before it.
 
     bool operator==(const WeightedTransaction&) const = default;
 };
@@ -83,6 +84,15 @@ struct ClientGroup {
     Duration think_time{};
     // After warm-up. Unset, the group runs during warm-up as well.
     std::optional<Duration> start;
+    std::optional<Duration> lock_timeout = {}; // In place of the setting.
+    // How often a transaction is tried again after a deadlock or a lock timeout.
+    std::uint32_t retries = 0;
+    Duration retry_pause{};
+
+    // Its client runs the mix once, in order, as a migration does, and stops at a failure. Such
+    // groups come last, connect past any pooler, and do none of work_per_transaction.
+    bool once = false;
+    bool every_tenant = false; // It runs the whole mix for one tenant after another.
 
     double total_weight() const;
 

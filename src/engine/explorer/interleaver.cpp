@@ -132,18 +132,15 @@ bool Interleaver::park(Channel& channel, Instant deadline) {
     if (in_host()) fail("a lock is held though no backend is running");
     step();
     stores_.drain(running_);
-    if (channel.posts == 0) {
+    const bool was_posted = channel.wait(fibers_.current(), [&] {
         ++reach_.sleeps;
         if (is_tracing()) note("  sleeps on {}", describe_wait(running_));
-        channel.sleeper = fibers_.current();
         block(State::parked, deadline);
-        channel.sleeper = Fibers::host;
-    }
-    if (channel.posts == 0) {
+    });
+    if (!was_posted) {
         note("  wakes at its timer");
         return false;
     }
-    --channel.posts;
     order_.atomic(mark(), offset_of(&channel, 1), Access::load, std::memory_order_acquire);
     return true;
 }
@@ -154,9 +151,9 @@ void Interleaver::unpark(Channel& channel) {
         stores_.drain(running_);
         order_.atomic(event, offset_of(&channel, 1), Access::update, std::memory_order_release);
     }
-    ++channel.posts;
-    if (channel.sleeper == Fibers::host) return;
-    const Actor sleeper = channel.sleeper - fiber_of(0);
+    const Fibers::Id fiber = channel.post();
+    if (fiber == Fibers::host) return;
+    const Actor sleeper = fiber - fiber_of(0);
     note("  wakes backend {}", sleeper);
     threads_[sleeper].state = State::runnable;
 }

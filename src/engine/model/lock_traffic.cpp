@@ -3,7 +3,7 @@
 #include "pgcontend/backend/anonymous_cluster.hpp"
 #include "pgcontend/backend/interpreter.hpp"
 #include "pgcontend/engine/model/model.hpp"
-#include "pgcontend/platform/round_robin.hpp"
+#include "pgcontend/platform/event_scheduler.hpp"
 #include "pgcontend/workload/mix.hpp"
 
 #include <algorithm>
@@ -86,7 +86,7 @@ private:
     const Workload& workload_;
     std::vector<double> shares_;
     std::vector<std::uint32_t> tenants_;
-    RoundRobin idle_scheduler_;
+    EventScheduler idle_scheduler_;
     AnonymousCluster cluster_;
     Session session_;
     Interpreter interpreter_;
@@ -98,6 +98,10 @@ private:
 std::optional<std::uint32_t> LockTraffic::busiest_partition() const {
     if (main_table_locks.empty()) return std::nullopt;
     return std::ranges::max_element(partition_loads) - partition_loads.begin();
+}
+
+LockTraffic traffic_of(const Settings& settings, const Workload& workload) {
+    return LoneBackend(settings, workload).traffic();
 }
 
 // Many shifts are ranked by how unevenly they load the partitions, which is cheap, and the few that

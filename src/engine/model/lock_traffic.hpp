@@ -26,6 +26,8 @@ struct LockTraffic {
     std::optional<std::uint32_t> busiest_partition() const;
 };
 
+LockTraffic traffic_of(const Settings& settings, const Workload& workload);
+
 // Shifts of the schema's OIDs that stand for all the places where it might lie: the middle one
 // first, then lucky and unlucky ones. What matters is which locks leave the fast path, and which of
 // those share a partition.

@@ -60,11 +60,7 @@ public:
         const LockTraffic& traffic = placements_[placement];
         Workload workload = load(settings);
         shift_oids(workload, traffic.shift);
-        const double footprint =
-            traffic.relation_locks * static_cast<double>(curve_.machine.relation_footprint) +
-            bytes_allocated(workload);
-        Result result = simulate({curve_.machine, settings, workload, memory_, footprint,
-                                  traffic.busiest_partition(), observer});
+        Result result = simulate({curve_.machine, settings, workload, memory_, traffic}, observer);
         result.prediction->hottest_relations = hottest(result, workload, traffic);
         return result;
     }
@@ -75,16 +71,6 @@ private:
         if (curve_.adapt) curve_.adapt(workload);
         fit_connections(settings, population_of(settings, workload).backends);
         return workload;
-    }
-
-    // The part of the average transaction's allocations that it writes.
-    double bytes_allocated(const Workload& workload) const {
-        const std::vector<double> shares = transaction_shares(workload);
-        double bytes = 0;
-        for (std::size_t index = 0; index < shares.size(); ++index)
-            for (const MemoryCost& step : memory_.transactions[index].steps)
-                bytes += shares[index] * static_cast<double>(step.bytes_written);
-        return bytes;
     }
 
     // A partition's waits are shared out among its relations by how often each is locked.

@@ -6,9 +6,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The kernel takes a zero Instant for one that has not happened.
-constexpr Instant epoch{1s};
-
 // A line that has not moved for this long is nobody else's concern, so its owner may use it out of
 // turn, though it may not run further ahead of its last turn than the lead.
 constexpr Ticks quiet_time = to_ticks(Duration(20us));
@@ -20,7 +17,7 @@ ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::by
                                  std::uint32_t backends, std::uint32_t busy_backends,
                                  std::uint64_t seed)
     : machine_(machine), topology_(machine), coherence_(topology_, segment, backends),
-      agenda_(backends + 1), processors_(machine, agenda_, backends + 1, seed),
+      processors_(machine, agenda_, backends + 1, seed),
       private_work_(machine_, topology_, busy_backends), system_calls_(machine_, topology_),
       access_cost_(to_ticks(machine.cycle_ns)), atomic_cost_(to_ticks(machine.atomic_ns)) {
     static constexpr WaitEvent host_never_waits = WaitEvent::none;
@@ -38,34 +35,14 @@ void ModelledMachine::set_footprint(double bytes, double steps) {
 }
 
 void ModelledMachine::launch(std::function<void()> body, const WaitEvent& wait_event) {
-    const Fibers::Id fiber = fibers_.spawn([this, run = std::move(body)] {
-        resume();
+    const Fibers::Id fiber = spawn([this, run = std::move(body)] {
         processors_.arrive(fibers_.current(), time_, false);
         follow_agenda();
         run();
         take_turn();
         processors_.leave(fibers_.current(), time_);
-        agenda_.schedule(fibers_.current(), Agenda::unscheduled);
     });
     processes_.push_back({topology_.place_of(fiber - 1), &wait_event});
-    agenda_.schedule(fiber, time_);
-}
-
-bool ModelledMachine::run_for(Duration time, std::uint64_t turns) {
-    turns_left_ = turns;
-    agenda_.schedule(Fibers::host, Agenda::unscheduled);
-    if (agenda_.first_time() == Agenda::unscheduled) return false;
-    agenda_.schedule(Fibers::host, time_ + to_ticks(time));
-    // A fiber that finishes comes back here, whoever is next.
-    while (agenda_.first() != Fibers::host)
-        fibers_.switch_to(agenda_.first());
-    resume();
-    return true;
-}
-
-Instant ModelledMachine::idle_until(Instant time) {
-    time_ = to_ticks(time - epoch);
-    return time;
 }
 
 ModelledMachine::Activities ModelledMachine::finish() {
@@ -81,8 +58,7 @@ ModelledMachine::Activities ModelledMachine::finish() {
             work -= std::min(work, next - time_);
         std::ranges::transform(all, process.activities, all.begin(), std::plus{});
     }
-    while (run_for(1ms)) {
-    }
+    run();
     return all;
 }
 
@@ -137,40 +113,29 @@ void ModelledMachine::fence(std::memory_order order) {
 }
 
 void ModelledMachine::pause() {
-    if (fibers_.current() == Fibers::host) return;
+    if (in_host()) return;
     stall(Activity::spinning, to_ticks(machine_.pause_ns));
     burst_line_ = nullptr;
     if (!is_charged_) take_turn();
 }
 
 void ModelledMachine::sleep(Duration time) {
-    if (fibers_.current() == Fibers::host) return;
-    take_turn();
-    block_until(time_ + to_ticks(time));
+    if (!in_host()) take_turn();
+    EventScheduler::sleep(time);
 }
 
 bool ModelledMachine::park(Channel& channel, Instant deadline) {
-    if (fibers_.current() != Fibers::host) take_turn();
+    if (!in_host()) take_turn();
     if (channel.posts == 0 && is_charged_) {
         spend(Activity::switching, to_ticks(machine_.sleep_time));
         take_turn();
     }
-    if (channel.posts == 0 && fibers_.current() != Fibers::host) {
-        channel.sleeper = fibers_.current();
-        const Duration since_epoch = std::min(deadline - epoch, to_duration(Agenda::unscheduled));
-        block_until(deadline == never ? Agenda::unscheduled
-                                      : std::max(time_, to_ticks(since_epoch)));
-        channel.sleeper = Fibers::host;
-    }
-    if (channel.posts == 0) return false;
-    --channel.posts;
-    return true;
+    return EventScheduler::park(channel, deadline);
 }
 
 void ModelledMachine::unpark(Channel& channel) {
     if (is_charged_) take_turn();
-    ++channel.posts;
-    const Fibers::Id sleeper = std::exchange(channel.sleeper, Fibers::host);
+    const Fibers::Id sleeper = channel.post();
     if (sleeper == Fibers::host || processes_[sleeper].asleep_since < 0) return;
 
     const double depth =
@@ -179,7 +144,7 @@ void ModelledMachine::unpark(Channel& channel) {
     const Ticks latency = to_ticks(machine_.wake_latency) +
                           scaled(to_ticks(machine_.deep_wake_latency - machine_.wake_latency),
                                  processors_.has_idle_thread() ? depth : 0);
-    agenda_.schedule(sleeper, std::min(agenda_.time_of(sleeper), time_ + latency));
+    wake(sleeper, latency);
     if (is_charged_) spend(Activity::switching, to_ticks(machine_.wake_time));
 }
 
@@ -240,10 +205,7 @@ void ModelledMachine::await_client() {
 // Returns when no other fiber is behind this one, and it has a thread.
 void ModelledMachine::take_turn() {
     settle();
-    if (--turns_left_ == 0) [[unlikely]]
-        agenda_.schedule(Fibers::host, std::min(time_, agenda_.time_of(Fibers::host)));
-    agenda_.schedule(fibers_.current(), time_);
-    follow_agenda();
+    yield_until(time_);
     if (processors_.has_used_its_slice(fibers_.current(), time_)) [[unlikely]] {
         processors_.yield(fibers_.current(), time_, false);
         follow_agenda();
@@ -255,17 +217,11 @@ void ModelledMachine::block_until(Ticks time) {
     const Fibers::Id fiber = fibers_.current();
     processors_.leave(fiber, time_);
     own_->asleep_since = time_;
-    agenda_.schedule(fiber, time);
-    follow_agenda();
+    yield_until(time);
 
     own_->asleep_since = -1;
     processors_.arrive(fiber, time_, true);
     follow_agenda();
-}
-
-void ModelledMachine::follow_agenda() {
-    fibers_.switch_to(agenda_.first());
-    resume();
 }
 
 void ModelledMachine::resume() {

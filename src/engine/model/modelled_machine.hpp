@@ -6,14 +6,15 @@
 #include "system_calls.hpp"
 
 #include "pgcontend/lwlock/wait_event.hpp"
+#include "pgcontend/platform/event_scheduler.hpp"
 #include "pgcontend/stats/prediction.hpp"
 
 namespace pgcontend {
 
-// The model's scheduler. Each fiber has a clock of its own, and the one that is furthest behind
-// runs. Private work and plain accesses only advance that clock; a fiber waits for its turn before
-// an atomic operation that another could race with, and when it sleeps.
-class ModelledMachine final : public Scheduler {
+// The event scheduler, with a machine's costs. Private work and plain accesses only advance a
+// fiber's clock; it waits for its turn before an atomic operation that another could race with, and
+// when it sleeps.
+class ModelledMachine final : public EventScheduler {
 public:
     static constexpr std::uint32_t max_backends = (1U << Agenda::fiber_bits) - 1;
     using Activities = std::array<Ticks, activity_names.size()>;
@@ -28,11 +29,6 @@ public:
     void set_footprint(double bytes, double steps);
     // Starts the next backend now. Its time is no activity's while `wait_event` shows a wait.
     void launch(std::function<void()> body, const WaitEvent& wait_event);
-    // For that time or that many turns, whichever ends first. False if every fiber has finished or
-    // sleeps for good, in which case no time need pass.
-    bool run_for(Duration time, std::uint64_t turns = UINT32_MAX);
-    // Only when run_for() has returned false.
-    Instant idle_until(Instant time);
     // Stops the clock, and runs the fibers to their end at no cost. Returns what they had done
     // until then, each since it last called restart_activities().
     Activities finish();
@@ -81,18 +77,15 @@ private:
     void settle() { spend(Activity::managers, std::exchange(unsettled_, 0)); }
 
     void take_turn();
-    void block_until(Ticks time);
-    void follow_agenda();
-    void resume();
+    void block_until(Ticks time) override;
+    void resume() override;
 
     Machine machine_;
     Topology topology_;
     Coherence coherence_;
-    Agenda agenda_;
     Processors processors_;
     PrivateWork private_work_;
     SystemCalls system_calls_;
-    Fibers fibers_;
     std::vector<Process> processes_; // By fiber.
     Ticks access_cost_;
     Ticks atomic_cost_;
@@ -104,7 +97,6 @@ private:
     bool is_charged_ = false;
     Process* own_;
     Place place_;
-    Ticks time_ = 0;
     Ticks unsettled_ = 0; // Kernel work that is not yet in time_.
     Ticks last_turn_ = 0;
     const Coherence::Line* burst_line_ = nullptr;
@@ -112,7 +104,6 @@ private:
 
     std::uint64_t accesses_ = 0;
     std::uint64_t pieces_ = 0;
-    std::uint64_t turns_left_ = 0; // Until the host looks again.
 };
 
 }

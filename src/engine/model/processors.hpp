@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agenda.hpp"
+#include "pgcontend/platform/agenda.hpp"
 
 #include "pgcontend/engine/model/machine.hpp"
 #include "pgcontend/platform/random.hpp"

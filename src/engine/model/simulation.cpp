@@ -5,15 +5,11 @@
 #include "simulation.hpp"
 
 #include "../manifest.hpp"
-#include "modelled_machine.hpp"
 #include "stopping_rule.hpp"
 
-#include "pgcontend/backend/anonymous_cluster.hpp"
-#include "pgcontend/backend/backend.hpp"
 #include "pgcontend/workload/mix.hpp"
 
 #include <cmath>
-#include <deque>
 
 namespace pgcontend {
 namespace {
@@ -27,7 +23,6 @@ constexpr std::uint64_t most_effort_to_leak = 400'000'000;
 constexpr int most_fresh_starts = 2;
 constexpr Duration longest_run = 10h;
 constexpr Duration longest_phase = 1h; // Of a run whose length is not given.
-static_assert(max_modelled_backends <= ModelledMachine::max_backends);
 
 // A long queue at a lock partition sustains itself, because its sleepers are slow to wake. So a
 // server can have several steady states: no queue, or the queue at any of its busier partitions.
@@ -35,36 +30,16 @@ static_assert(max_modelled_backends <= ModelledMachine::max_backends);
 // after that is the one to plan for. Every run therefore begins with such a stall.
 constexpr Duration first_stall = 10ms;
 
-double mean_steps(const Workload& workload) {
-    const std::vector<double> shares = transaction_shares(workload);
-    double steps = 0;
-    for (std::size_t number = 0; number < shares.size(); ++number)
-        steps += shares[number] * static_cast<double>(workload.transactions[number].steps.size());
-    return steps;
-}
-
 class Simulation {
 public:
-    explicit Simulation(const SimulationInput& input)
-        : input_(input), settings_(input.settings), workload_(input.workload),
-          population_(population_of(settings_, workload_)), cluster_(settings_, population_),
-          machine_(input.machine, cluster_.memory(), population_.backends,
-                   busy_backends(workload_, population_), settings_.seed) {
-        machine_.set_footprint(input.footprint_bytes, mean_steps(workload_));
-        cluster_.prewarm(workload_);
-        const std::vector<std::uint32_t> tenants = working_tenants(workload_);
-        for (Slot slot = 0; slot < population_.backends; ++slot)
-            backends_.emplace_back(cluster_, workload_, slot, Inheritance{&input.memory})
-                .prewarm(tenants);
-    }
+    Simulation(const ModelInput& input, const ModelObserver& observer)
+        : observer_(observer), settings_(input.settings), workload_(input.workload),
+          busiest_partition_(input.traffic.busiest_partition()), model_(input) {}
 
     Result run() {
         warm_up();
         measure();
-        cluster_.stop();
-        const ModelledMachine::Activities activities = machine_.finish();
-        ensure(cluster_.is_idle(), "a modelled run left something locked or pinned");
-        return result(activities);
+        return result(model_.stop());
     }
 
 private:
@@ -97,7 +72,7 @@ private:
         launch_backends(stall);
         if (has_fixed_warmup()) return advance_to(start + settings_.warmup);
 
-        if (input_.busiest_partition) recover_from(latest_.time + stall);
+        if (busiest_partition_) recover_from(latest_.time + stall);
         if (settings_.is_given("warmup")) advance_to(start + settings_.warmup);
         pass_rounds(is_staggered() ? 1 : 2);
         if (!has_length()) let_leaks_pile_up();
@@ -118,14 +93,11 @@ private:
                 }
                 if (launched++ == 0) leader = &backend;
             }
-            const bool stalls = input_.busiest_partition && slot + 1 == population_.backends &&
-                                stall > Duration::zero();
-            machine_.launch(
-                [this, &backend, stalls, stall] {
-                    if (stalls) backend.stall_lock_partition(*input_.busiest_partition, stall);
-                    backend.run([this] { machine_.restart_activities(); });
-                },
-                cluster_.wait_slots()[slot].event);
+            const bool stalls =
+                busiest_partition_ && slot + 1 == population_.backends && stall > Duration::zero();
+            model_.launch(slot, [this, &backend, stalls, stall] {
+                if (stalls) backend.stall_lock_partition(*busiest_partition_, stall);
+            });
         }
         latest_ = sample();
     }
@@ -191,7 +163,7 @@ private:
     void begin_measuring() {
         measured_ = Series(latest_);
         reported_ = {};
-        const Duration interval = input_.observer.progress_interval;
+        const Duration interval = observer_.progress_interval;
         next_report_ = interval > Duration::zero() ? latest_.time + interval : never;
     }
 
@@ -234,7 +206,7 @@ private:
     void advance_to(Instant time) {
         while (latest_.time < time && !is_interrupted())
             if (!advance(time - latest_.time) && is_stuck_) {
-                latest_.time = machine_.idle_until(time);
+                machine_.run(latest_.time = time);
                 measured_.add(latest_);
             }
     }
@@ -252,7 +224,7 @@ private:
     }
 
     bool is_interrupted() const {
-        return input_.observer.interrupted != nullptr && *input_.observer.interrupted;
+        return observer_.interrupted != nullptr && *observer_.interrupted;
     }
 
     Sample sample() const {
@@ -267,9 +239,9 @@ private:
 
     void report_progress() {
         Totals totals = cluster_.totals();
-        input_.observer.on_progress(reported_, totals);
+        observer_.on_progress(reported_, totals);
         reported_ = std::move(totals);
-        next_report_ += input_.observer.progress_interval;
+        next_report_ += observer_.progress_interval;
     }
 
     // Of the groups that have one.
@@ -315,13 +287,15 @@ private:
         return result;
     }
 
-    const SimulationInput& input_;
+    const ModelObserver& observer_;
     const Settings& settings_;
     const Workload& workload_;
-    Population population_;
-    AnonymousCluster cluster_;
-    ModelledMachine machine_;
-    std::deque<Backend> backends_;
+    std::optional<std::uint32_t> busiest_partition_;
+    ModelledCluster model_;
+    const Population& population_ = model_.population;
+    Cluster& cluster_ = model_.cluster;
+    ModelledMachine& machine_ = model_.machine;
+    std::deque<Backend>& backends_ = model_.backends;
     double round_ = std::max(busy_backends(workload_, population_), 1U); // Transactions in one.
 
     Sample latest_;
@@ -334,14 +308,11 @@ private:
 
 }
 
-Result simulate(const SimulationInput& input) {
+Result simulate(const ModelInput& input, const ModelObserver& observer) {
     if (input.settings.time > longest_run || input.settings.warmup > longest_run / 2)
         input.settings.refuse(input.settings.time > longest_run ? "time" : "warmup",
                               "the model allows 10 hours of virtual time, and 5 of warm-up");
-    if (population_of(input.settings, input.workload).backends > max_modelled_backends)
-        input.settings.refuse("clients",
-                              "the model allows 10,000 backends; use pool_size for more");
-    return Simulation(input).run();
+    return Simulation(input, observer).run();
 }
 
 }

@@ -52,6 +52,8 @@ std::string_view StoppingRule::doubt(const Series& measured) const {
     if (could_miss_deadlocks(measured))
         return "these transactions may deadlock, and the run was too short to show how often; give "
                "a time with -T";
+    if (can_judge(measured) && measured.relative_error() > rough_error)
+        return "the run ended before its rate had settled; give a time with -T";
     return "";
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ticks.hpp"
+#include "pgcontend/platform/ticks.hpp"
 
 #include "pgcontend/engine/model/machine.hpp"
 

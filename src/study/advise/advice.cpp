@@ -19,7 +19,7 @@ bool Advice::is_confident() const {
 }
 
 std::optional<std::uint32_t> Advice::max_locks_for_fast_path() const {
-    if (!sizing.smallest) return std::nullopt;
+    if (!sizing.smallest || sees_too_little()) return std::nullopt;
     return std::max(*sizing.smallest, asked.max_locks_per_transaction);
 }
 

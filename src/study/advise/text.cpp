@@ -60,7 +60,10 @@ std::string trust(const Advice& advice) {
     std::string text;
     if (advice.now.coverage) text = paragraph(summary(*advice.now.coverage));
     if (!advice.cannot_predict.empty())
-        return text + paragraph(advice.cannot_predict + " So nothing is predicted.");
+        return text +
+               paragraph(advice.cannot_predict +
+                         (advice.remedies.empty() ? " So nothing is predicted."
+                                                  : " So only what holds either way is given."));
     if (advice.is_in_doubt())
         text +=
             paragraph("What is missing could change the answer, which holds only for the rest.");
@@ -212,7 +215,10 @@ std::string fast_path_size(const Advice& advice) {
 }
 
 std::string sizes(const Advice& advice) {
-    const std::string text = paragraph("Fast path: " + fast_path_size(advice) + '.');
+    if (advice.sees_too_little()) return "";
+    const std::string text = paragraph(
+        fmt::format("Fast path{}: {}.", advice.is_in_doubt() ? ", for what was captured" : "",
+                    fast_path_size(advice)));
 
     const LockTableLimit& table = advice.lock_table;
     if (table.leaks && !table.runs_out_at)

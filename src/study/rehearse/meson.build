@@ -1,15 +1,5 @@
 studies += static_library(
   'rehearse',
-  files(
-    'actors.cpp',
-    'json.cpp',
-    'migration.cpp',
-    'queue_log.cpp',
-    'run.cpp',
-    'text.cpp',
-    'traffic.cpp',
-    'wait_scheduler.cpp',
-    'watcher.cpp',
-  ),
-  kwargs: simulated_study,
+  files('json.cpp', 'migration.cpp', 'queue_log.cpp', 'run.cpp', 'stalls.cpp', 'text.cpp', 'watcher.cpp'),
+  kwargs: native_study,
 )

@@ -1,9 +1,9 @@
-#include "actors.hpp"
-#include "traffic.hpp"
+#include "watcher.hpp"
 
-#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/backend/population.hpp"
 #include "pgcontend/config/load.hpp"
-#include "pgcontend/workload/mix.hpp"
+#include "pgcontend/engine/model/model.hpp"
+#include "pgcontend/engine/single_client.hpp"
 
 #include <fmt/core.h>
 
@@ -14,162 +14,173 @@ using namespace std::chrono_literals;
 
 constexpr std::uint32_t max_clients = 10'000;
 constexpr Duration longest_run = 6h;
-constexpr double max_steps = 2e9;
+constexpr double max_effort = 2e10;
 constexpr double max_arrivals = 2e8;
 constexpr Duration default_work = 1ms;
 
 // When the run is likely to end, for refusing a long one early.
 Duration expected_length(const Settings& settings, const Migration& migration) {
     if (settings.time != Duration::zero()) return settings.time;
-    Duration length{};
-    for (const Script& transaction : migration.transactions) {
-        length += transaction.delay;
-        for (const Statement& statement : transaction.statements)
-            length = std::min(length + statement.hold, 2 * longest_run);
+    const Workload& workload = migration.workload;
+    const ClientGroup& group = workload.groups.back();
+    double seconds = 0;
+    for (const WeightedTransaction& entry : group.mix) {
+        seconds += to_seconds(entry.after);
+        for (const Step& step : workload.transactions[entry.transaction].steps)
+            if (const auto* sleep = std::get_if<step::Sleep>(&step))
+                seconds += to_seconds(sleep->time);
     }
-    length =
-        migration.start + std::min(length, 2 * longest_run / settings.tenants) * settings.tenants;
+    const Duration length = *group.start + from_seconds(std::min(seconds * workload.tenants.count,
+                                                                 2 * to_seconds(longest_run)));
     return std::min(length, migration.cancel.value_or(length));
+}
+
+// Enough cores for every backend, none of which slows another.
+Machine core_for_each(std::uint32_t backends) {
+    Machine machine;
+    machine.cores_per_socket = std::min(backends, thread_limit);
+    machine.cores_per_cluster = 8;
+    machine.threads_per_core = 1;
+    machine.shared_clock_slowdown = machine.all_core_slowdown = 0;
+    machine.client_time = {};
+    return machine;
+}
+
+// The traffic, less the migration's groups, as one client would run it.
+Workload for_one_client(Workload workload) {
+    const std::vector<double> shares = transaction_shares(workload);
+    ClientGroup alone{.name = "alone", .mix = {}, .start = {}};
+    for (std::uint32_t number = 0; number < shares.size(); ++number)
+        if (shares[number] > 0) alone.mix.push_back({number, shares[number]});
+    workload.groups = {alone};
+    return workload;
+}
+
+void settle_work(Settings& settings, const Workload& workload, const Machine& machine,
+                 Timeline& timeline) {
+    if (settings.single_client_tps > 0) {
+        Curve trial{
+            machine, {settings}, [&](Workload& loaded) { loaded = for_one_client(workload); }};
+        trial.points.front().workload_file.clear();
+        const Duration bare = predict_bare_time({trial}).front();
+        const Duration work = work_left_by(bare, settings.single_client_tps);
+        settings.work_per_transaction = std::max(work, Duration::zero());
+        if (work < Duration::zero())
+            timeline.notes.push_back(
+                fmt::format("one client reaches only {:.0f} tps, not single_client_tps: the "
+                            "workload's own steps take that long",
+                            1 / to_seconds(bare)));
+    } else if (!settings.is_given("work_per_transaction") && !has_timed_work(workload)) {
+        settings.work_per_transaction = default_work;
+        timeline.notes.emplace_back("each query is taken to need 1 ms of CPU, which decides how "
+                                    "fast a queue drains; set work_per_transaction to your own");
+    }
 }
 
 class Rehearsal {
 public:
-    Rehearsal(const Settings& settings, const Workload& workload, const Migration& migration,
-              const Population& traffic, std::uint32_t backends, std::uint32_t processors)
-        : settings_(settings), migration_(migration), first_actor_(traffic.backends),
-          stage_(settings, workload, backends, processors), traffic_(stage_, traffic),
-          expected_length_(expected_length(settings, migration)) {
-        stage_.cluster.prewarm(workload);
-        for (const Script& blocker : migration.blockers)
-            scheduler_.spawn(
-                [&actor = add_actor(blocker.name), &blocker] { actor.block(blocker); });
-        scheduler_.spawn(
-            [&actor = add_actor(migration_name), &migration] { actor.migrate(migration); });
-        scheduler_.around_park = [this](const Channel& channel) { notice_wait(channel); };
-        for (const ClientGroup& group : workload.groups)
-            rate_ += group.rate;
+    // The backends get no length: the rehearsal ends the run itself.
+    Rehearsal(const Machine& machine, const Settings& settings, const Migration& migration,
+              Timeline& timeline)
+        : length_(settings.time), expected_length_(expected_length(settings, migration)),
+          settings_(untimed(settings)), migration_(migration), timeline_(timeline),
+          watcher_(settings_, migration.workload, timeline),
+          server_(machine, settings_, migration.workload, watcher_) {
+        watcher_.watch(server_);
     }
 
-    Timeline run() {
+    void run() {
         while (!has_run_enough()) {
             advance();
             refuse_if_too_long();
         }
-        timeline_.length = stage_.end = stage_.time();
-        stage_.watcher.close(stage_.end);
-        stage_.cluster.stop();
-        traffic_.stop();
-        scheduler_.finish();
-        traffic_.summarize();
-        return std::move(timeline_);
+        timeline_.length = server_.time();
+        watcher_.end();
+        server_.stop();
+        watcher_.close();
     }
 
 private:
-    Actor& add_actor(std::string_view name) {
-        return actors_.emplace_back(stage_, first_actor_ + static_cast<Slot>(actors_.size()), name);
-    }
-
-    // A backend awaits a lock on its process latch, which is the only channel of interest.
-    void notice_wait(const Channel& channel) {
-        const std::span<WaitSlot> slots = stage_.cluster.wait_slots();
-        const std::size_t index = (reinterpret_cast<std::uintptr_t>(&channel) -
-                                   reinterpret_cast<std::uintptr_t>(slots.data())) /
-                                  sizeof(WaitSlot);
-        if (index >= slots.size() || &channel != &slots[index].latch) return;
-        if (index < first_actor_)
-            traffic_.notice_wait(static_cast<Slot>(index));
-        else
-            actors_[index - first_actor_].notice_wait();
+    static Settings untimed(Settings settings) {
+        settings.time = {};
+        return settings;
     }
 
     void advance() {
-        const Duration from = stage_.time();
-        Duration to = from + tick;
-        if (settings_.time != Duration::zero()) to = std::min(to, settings_.time);
+        const Duration from = server_.time();
+        const Duration to =
+            length_ == Duration::zero() ? from + tick : std::min(from + tick, length_);
         if (migration_.cancel && *migration_.cancel > from && *migration_.cancel <= to) {
-            scheduler_.run_until(WaitScheduler::epoch + *migration_.cancel);
-            actors_.back().cancel();
+            server_.run_until(*migration_.cancel);
+            watcher_.note_cancellation();
+            server_.cancel(population_of(settings_, migration_.workload).backends - 1);
         }
-        scheduler_.run_until(WaitScheduler::epoch + to);
-        if (std::exchange(stage_.has_changed, false)) stage_.watcher.look(to);
+        server_.run_until(to);
+        watcher_.look();
     }
 
     // Unless it is given a time, a run ends a second after the migration, once the queues are gone.
     bool has_run_enough() const {
-        const Duration time = stage_.time();
-        if (settings_.time != Duration::zero()) return time >= settings_.time;
+        const Duration time = server_.time();
+        if (length_ != Duration::zero()) return time >= length_;
         if (timeline_.verdict == Verdict::unfinished) return time >= longest_run;
         if (time < timeline_.ended + 1s) return false;
-        return !traffic_.is_held_up() ||
+        return !watcher_.is_held_up() ||
                time >= timeline_.ended + std::max<Duration>(timeline_.ended, 60s);
     }
 
     void refuse_if_too_long() const {
-        const double so_far = to_seconds(stage_.time());
+        double rate = 0;
+        for (const ClientGroup& group : migration_.workload.groups)
+            rate += group.rate;
+        const double so_far = to_seconds(server_.time());
         const double whole = std::max(so_far, to_seconds(expected_length_));
-        const auto steps = static_cast<double>(traffic_.steps());
-        if (rate_ * whole > max_arrivals ||
-            (steps > max_steps / 500 && steps * whole / so_far > max_steps))
+        const auto effort = static_cast<double>(server_.effort());
+        if (rate * whole > max_arrivals ||
+            (effort > max_effort / 500 && effort * whole / so_far > max_effort))
             throw InputError(fmt::format(
                 "{:.0f} s of this traffic is too much to rehearse; give a lower rate with -R, an "
                 "earlier start, or a shorter time with -T",
                 whole));
     }
 
-    const Settings& settings_;
-    const Migration& migration_;
-    Slot first_actor_;
-    Stage stage_;
-    WaitScheduler& scheduler_ = stage_.scheduler;
-    Timeline& timeline_ = stage_.timeline;
-    Traffic traffic_;
-    std::deque<Actor> actors_; // The migration is the last.
+    Duration length_;
     Duration expected_length_;
-    double rate_ = 0;
+    Settings settings_;
+    const Migration& migration_;
+    Timeline& timeline_;
+    Watcher watcher_;
+    ModelledServer server_;
 };
 
 }
 
-Timeline run(Settings settings, const Workload& workload, const Migration& migration,
-             std::uint32_t processors) {
+Timeline run(Settings settings, const Migration& migration, const std::optional<Machine>& given) {
     if (settings.transactions != 0)
         settings.refuse("transactions", "a rehearsal runs for a time; use -T, or neither");
     if (settings.time > longest_run) settings.refuse("time", "a rehearsal may last 6 hours");
     if (expected_length(settings, migration) > longest_run)
         throw InputError("the migration would end after more than 6 hours; shorten its times, or "
                          "rehearse its beginning with -T");
-    const Population traffic = population_of(settings, workload);
-    if (traffic.clients > max_clients)
+    const Workload& workload = migration.workload;
+    const Population population = population_of(settings, workload);
+    if (population.clients - population.direct > max_clients)
         settings.refuse("clients", "a rehearsal allows 10,000 clients");
-    const auto backends =
-        static_cast<std::uint32_t>(traffic.backends + migration.blockers.size() + 1);
-    fit_connections(settings, backends);
+    fit_connections(settings, population.backends);
 
-    const bool guesses_work = !settings.is_given("work_per_transaction") &&
-                              settings.single_client_tps == 0 && !has_timed_work(workload);
-    if (guesses_work) settings.work_per_transaction = default_work;
-    const double fastest_tps = 1 / to_seconds(Traffic::round_trip + mean_own_time(workload));
-    if (settings.single_client_tps > 0)
-        settings.work_per_transaction =
-            from_seconds(std::max(1 / settings.single_client_tps - 1 / fastest_tps, 0.0));
-
-    Timeline timeline =
-        Rehearsal(settings, workload, migration, traffic, backends, processors).run();
+    Timeline timeline;
     timeline.workload = workload.description;
     timeline.coverage = coverage_of(workload);
-    timeline.clients = traffic.clients;
-    timeline.processors = processors;
+    timeline.clients = population.clients - population.direct;
+    timeline.processors = given ? given->cores() : 0;
     timeline.seed = settings.seed;
-    timeline.transactions = migration.transactions.size() * workload.tenants.count;
+    timeline.transactions = workload.groups.back().mix.size() * workload.tenants.count;
+
+    const Machine machine = given.value_or(core_for_each(population.backends));
+    settle_work(settings, workload, machine, timeline);
+    Rehearsal(machine, settings, migration, timeline).run();
     if (timeline.verdict == Verdict::unfinished) timeline.ended = timeline.length;
-    if (guesses_work)
-        timeline.notes.emplace_back("each query is taken to need 1 ms of CPU, which decides how "
-                                    "fast a queue drains; set work_per_transaction to your own");
-    if (settings.single_client_tps > fastest_tps + 0.5)
-        timeline.notes.push_back(fmt::format(
-            "one client reaches only {:.0f} tps, not single_client_tps: a round trip and the "
-            "workload's own times take that long",
-            fastest_tps));
+
     if (timeline.stalls.unfinished > 0 && timeline.peak.total() > 0 && timeline.peak.on_locks == 0)
         timeline.notes.emplace_back(
             "the queue kept growing with no lock in the way: this rate is more than the server can "

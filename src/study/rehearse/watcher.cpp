@@ -1,8 +1,12 @@
 #include "watcher.hpp"
 
+#include "pgcontend/backend/population.hpp"
+#include "pgcontend/platform/event_scheduler.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace pgcontend::rehearse {
 namespace {
@@ -11,73 +15,130 @@ bool is_copied(const Relation& relation) {
     return !relation.shared && relation.oid >= Tenants::first_user_oid;
 }
 
+Event::Kind event_of(const Outcome& outcome) {
+    if (outcome.failure == Failure::lock_timeout) return Event::Kind::timed_out;
+    if (outcome.failure == Failure::deadlock) return Event::Kind::deadlock;
+    return outcome.interrupted ? Event::Kind::cancelled : Event::Kind::out_of_shared_memory;
 }
 
-Watcher::Watcher(const LockTable& table, const Workload& workload, Timeline& timeline)
-    : table_(table), timeline_(timeline), tenants_(workload.tenants), name_of_(table.backends()) {
+}
+
+Watcher::Watcher(const Settings& settings, const Workload& workload, Timeline& timeline)
+    : workload_(workload), timeline_(timeline),
+      stalls_(settings, workload, EventScheduler::epoch, timeline),
+      at_(population_of(settings, workload).backends) {
     for (const Relation& relation : workload.relations) {
         relations_.emplace(relation.oid, &relation);
         if (is_copied(relation)) first_copied_ = std::min(first_copied_, relation.oid);
     }
+    at_.back().client.group = static_cast<std::uint32_t>(workload.groups.size() - 1);
 }
 
-Watcher::Name Watcher::add_name(std::string name) {
-    names_.push_back(std::move(name));
-    return static_cast<Name>(names_.size() - 1);
+void Watcher::on_begin(Slot slot, const Client& client, const Transaction& transaction) {
+    at_[slot] = {client, &transaction};
+    if (!group_of(slot).once) stalls_.begin(client, server_->time());
 }
 
-Lock* Watcher::awaited_by(Slot slot) const {
-    const ProcLock* const own = table_.wait_of(slot).proclock.get();
-    return own == nullptr ? nullptr : own->lock.get();
+// A statement is a run of lock steps.
+void Watcher::on_step(Slot slot, std::size_t index) {
+    if (!group_of(slot).once) return;
+    Activity& at = at_[slot];
+    const auto steps = std::span(at.transaction->steps).subspan(index);
+    const auto* const lock = std::get_if<step::Lock>(&steps.front());
+    if (lock == nullptr && !at.statement.target.empty())
+        record(slot, Event::Kind::got, std::exchange(at.statement, {}));
+    if (lock == nullptr || !at.statement.target.empty()) return;
+
+    const auto count = std::ranges::find_if_not(steps, is_one_of<step::Lock>) - steps.begin();
+    at.statement.target =
+        describe(workload_.relations[lock->target.relation.first], at.client.tenant);
+    at.statement.mode = lock->mode;
+    at.statement.locks =
+        static_cast<std::size_t>(count) * (lock->every_tenant ? workload_.tenants.count : 1);
+    record(slot, Event::Kind::asked, at.statement);
 }
 
-// A waiter is blocked by the other holders of a conflicting mode, and by those ahead of it that
-// await one. Both are tallied by name for each mode, so a long queue takes one pass.
-template <class Visit>
-void Watcher::for_each_waiter(Lock& lock, Visit visit) const {
-    using Tally = std::map<std::pair<Name, bool>, std::uint32_t>;
-    std::array<Tally, all_lock_modes.size() + 1> against;
-    const ModeSet awaited = lock.awaited_modes.get();
-    for (const ProcLock& holder : lock.proclocks)
-        for (const LockMode mode : awaited)
-            if (holder.held.get().conflicts_with(mode))
-                ++against[number(mode)][{name_of_[holder.slot.get()], true}];
+void Watcher::on_wait(Slot slot, bool is_waiting) {
+    waiters_ += is_waiting ? 1 : -1;
+    if (!group_of(slot).once)
+        return stalls_.wait(at_[slot].client.number, is_waiting, server_->time());
+    if (!is_waiting) return;
+    for (const auto& [request, blockers] : blocked())
+        if (request.slot == slot)
+            record(slot, Event::Kind::waits,
+                   {.target = describe(request.tag),
+                    .mode = request.mode,
+                    .blockers = named(blockers)});
+}
 
-    Rivals rivals;
-    for (const LockWait& wait : lock.queue) {
-        const Slot slot = table_.slot_of(wait);
-        const LockMode own_mode = wait.mode.get();
-        const ModeSet held = wait.proclock.get()->held.get();
-        rivals.clear();
-        for (const auto& [rival, sessions] : against[number(own_mode)]) {
-            const bool counts_itself =
-                rival == std::pair(name_of_[slot], true) && held.conflicts_with(own_mode);
-            if (sessions > 1 || !counts_itself) rivals.push_back(rival);
-        }
-        visit(slot, own_mode, rivals);
-        for (const LockMode mode : awaited)
-            if (conflict(own_mode, mode) && !held.conflicts_with(mode))
-                ++against[number(mode)][{name_of_[slot], false}];
+void Watcher::on_ending(Slot slot, const Outcome& outcome) {
+    at_[slot].outcome = outcome;
+    const bool commits = !outcome.failure && !outcome.interrupted;
+    if (!commits && (group_of(slot).once || outcome.failure == Failure::deadlock))
+        record(slot, event_of(outcome),
+               {.target = outcome.refused.tag == LockTag{} ? "" : describe(outcome.refused.tag),
+                .mode = outcome.refused.mode});
+    if (group_of(slot).once)
+        record(slot, commits ? Event::Kind::committed : Event::Kind::rolled_back,
+               {.locks = outcome.locks.relation_locks});
+}
+
+void Watcher::on_served(Slot slot, const Client& client) {
+    const Outcome& outcome = at_[slot].outcome;
+    if (!group_of(slot).once) {
+        stalls_.end(client, !is_over_, server_->time());
+        if (outcome.failure && !is_over_)
+            ++timeline_.failures[std::string(
+                failure_texts[static_cast<std::size_t>(*outcome.failure)].key)];
+        else if (!is_over_)
+            ++timeline_.queries;
+    } else if (is_migration(slot) && !is_over_) {
+        if (outcome.failure) record(slot, Event::Kind::gave_up);
+        if (outcome.failure || outcome.interrupted)
+            conclude(outcome.interrupted ? Verdict::cancelled : Verdict::gave_up);
+        else if (++timeline_.committed == timeline_.transactions)
+            conclude(Verdict::got_through);
     }
+    at_[slot].transaction = nullptr;
 }
 
-std::vector<Blocker> Watcher::named(const Rivals& rivals) const {
-    std::vector<Blocker> blockers;
-    for (const auto& [name, holds] : rivals)
-        blockers.push_back({names_[name], holds});
-    return blockers;
+void Watcher::note_cancellation() {
+    if (timeline_.verdict != Verdict::unfinished || at_.back().transaction != nullptr) return;
+    record(static_cast<Slot>(at_.size() - 1), Event::Kind::cancelled);
+    conclude(Verdict::cancelled);
 }
 
-std::vector<Blocker> Watcher::blockers_of(Slot slot) const {
-    std::vector<Blocker> blockers;
-    for_each_waiter(*awaited_by(slot), [&](Slot waiter, LockMode, const Rivals& rivals) {
-        if (waiter == slot) blockers = named(rivals);
-    });
-    return blockers;
+void Watcher::conclude(Verdict verdict) {
+    timeline_.verdict = verdict;
+    timeline_.ended = server_->time();
+}
+
+void Watcher::record(Slot slot, Event::Kind kind, Event event) {
+    if (is_over_ || !has_room(timeline_.events.size())) return;
+    event.time = server_->time();
+    event.kind = kind;
+    event.who = group_of(slot).name;
+    if (const Activity& at = at_[slot]; is_migration(slot) && at.transaction != nullptr) {
+        event.transaction = of_tenant(at.transaction->name, at.client.tenant);
+        event.attempt = at.client.attempt;
+    }
+    timeline_.events.push_back(std::move(event));
+}
+
+std::vector<observe::Blocked> Watcher::blocked() const {
+    return observe::find_blocked(server_->contested_locks(),
+                                 [this](Slot slot) { return at_[slot].client.group; });
+}
+
+std::vector<Blocker> Watcher::named(const std::vector<observe::Blocker>& blockers) const {
+    std::vector<Blocker> names;
+    for (const auto& [group, holds] : blockers)
+        names.push_back({workload_.groups[group].name, holds});
+    return names;
 }
 
 std::string Watcher::of_tenant(const std::string& name, std::uint32_t tenant) const {
-    return tenants_.count == 1 ? name : fmt::format("{} of tenant {}", name, tenant);
+    return workload_.tenants.count == 1 ? name : fmt::format("{} of tenant {}", name, tenant);
 }
 
 std::string Watcher::describe(const Relation& relation, std::uint32_t tenant) const {
@@ -87,10 +148,10 @@ std::string Watcher::describe(const Relation& relation, std::uint32_t tenant) co
 std::string Watcher::describe(const LockTag& tag) const {
     const auto relation = [&] {
         const Oid oid = tag.relation_oid();
-        const std::uint32_t tenant = tenants_.count > 1 && oid > first_copied_
-                                         ? (oid - first_copied_) / tenants_.oid_stride
+        const std::uint32_t tenant = workload_.tenants.count > 1 && oid > first_copied_
+                                         ? (oid - first_copied_) / workload_.tenants.oid_stride
                                          : 0;
-        const auto found = relations_.find(oid - tenant * tenants_.oid_stride);
+        const auto found = relations_.find(oid - tenant * workload_.tenants.oid_stride);
         return found != relations_.end() ? describe(*found->second, tenant)
                                          : fmt::format("relation {}", oid);
     };
@@ -120,21 +181,14 @@ bool Watcher::has_room(std::size_t entries) {
     return entries < max_entries;
 }
 
-void Watcher::record(Event event) {
-    if (has_room(timeline_.events.size())) timeline_.events.push_back(std::move(event));
-}
-
-void Watcher::look(Duration time) {
+void Watcher::look() {
+    if (waiters_ == 0 && open_.empty()) return;
     std::map<Key, std::uint32_t> seen;
-    for (Slot slot = 0; slot < name_of_.size(); ++slot) {
-        Lock* const lock = awaited_by(slot);
-        if (lock == nullptr || table_.slot_of(*lock->queue.begin()) != slot) continue;
-        const auto tag = std::bit_cast<std::array<std::uint32_t, 4>>(lock->tag.get());
-        for_each_waiter(*lock, [&](Slot waiter, LockMode mode, const Rivals& rivals) {
-            ++seen[{name_of_[waiter], tag, mode, rivals}];
-        });
-    }
+    for (const auto& [request, blockers] : blocked())
+        ++seen[{at_[request.slot].client.group,
+                std::bit_cast<std::array<std::uint32_t, 4>>(request.tag), request.mode, blockers}];
 
+    const Duration time = server_->time();
     std::vector<Blocking>& blocking = timeline_.blocking;
     for (const auto& [key, position] : open_)
         blocking[position].until = time;
@@ -143,17 +197,18 @@ void Watcher::look(Duration time) {
         if (const auto found = open_.find(key); found != open_.end()) {
             blocking[found->second].sessions = std::max(blocking[found->second].sessions, sessions);
         } else if (has_room(blocking.size())) {
-            const auto& [name, tag, mode, rivals] = key;
+            const auto& [group, tag, mode, blockers] = key;
             open_.emplace(key, blocking.size());
-            blocking.push_back({time, time, names_[name], sessions,
-                                describe(std::bit_cast<LockTag>(tag)), mode, named(rivals)});
+            blocking.push_back({time, time, workload_.groups[group].name, sessions,
+                                describe(std::bit_cast<LockTag>(tag)), mode, named(blockers)});
         }
     }
 }
 
-void Watcher::close(Duration time) {
-    for (const auto& [key, position] : std::exchange(open_, {}))
-        timeline_.blocking[position].until = time;
+void Watcher::close() {
+    stalls_.close(timeline_.length);
+    // Each backend has a clock of its own, so neighbouring events may have come out of order.
+    std::ranges::stable_sort(timeline_.events, {}, &Event::time);
 }
 
 }

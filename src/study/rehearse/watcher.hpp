@@ -1,55 +1,71 @@
 #pragma once
 
-#include "pgcontend/lock/lock_table.hpp"
-#include "pgcontend/study/rehearse/rehearse.hpp"
+#include "stalls.hpp"
+
+#include "pgcontend/engine/model/modelled_server.hpp"
+#include "pgcontend/observe/blocking.hpp"
 
 #include <unordered_map>
 
 namespace pgcontend::rehearse {
 
-// Reads the lock table as pg_blocking_pids() does, and writes the timeline's events and blocking.
-class Watcher {
+// Writes the timeline from what the backends do, and from looks at the lock table. The migration
+// is the workload's last group.
+class Watcher final : public BackendListener {
 public:
-    // A number that stands for the name of a session or of a group.
-    using Name = std::uint32_t;
+    Watcher(const Settings& settings, const Workload& workload, Timeline& timeline);
+    void watch(const ModelledServer& server) { server_ = &server; }
 
-    Watcher(const LockTable& table, const Workload& workload, Timeline& timeline);
+    // Begins and ends the stretches of blocking.
+    void look();
+    // For a migration that is cancelled between its transactions.
+    void note_cancellation();
+    bool is_held_up() const { return stalls_.is_held_up(); }
+    // The run ends: first with end(), then the backends abort, and then with close().
+    void end() { is_over_ = true; }
+    void close();
 
-    Name add_name(std::string name);
-    void set_name(Slot slot, Name name) { name_of_[slot] = name; }
+    void on_begin(Slot slot, const Client& client, const Transaction& transaction) override;
+    void on_step(Slot slot, std::size_t index) override;
+    void on_wait(Slot slot, bool is_waiting) override;
+    void on_ending(Slot slot, const Outcome& outcome) override;
+    void on_served(Slot slot, const Client& client) override;
 
-    // Null unless the backend is in a lock's queue.
-    Lock* awaited_by(Slot slot) const;
-    LockMode mode_awaited_by(Slot slot) const { return table_.wait_of(slot).mode.get(); }
-    std::vector<Blocker> blockers_of(Slot slot) const;
+private:
+    // What a backend is at.
+    struct Activity {
+        Client client;
+        const Transaction* transaction = nullptr; // Null between them.
+        Outcome outcome = {};
+        Event statement = {}; // Its run of lock steps, if its group runs once.
+    };
+    using Key = std::tuple<std::uint32_t, std::array<std::uint32_t, 4>, LockMode,
+                           std::vector<observe::Blocker>>;
 
+    const ClientGroup& group_of(Slot slot) const {
+        return workload_.groups[at_[slot].client.group];
+    }
+    bool is_migration(Slot slot) const { return &group_of(slot) == &workload_.groups.back(); }
+    std::vector<observe::Blocked> blocked() const;
+    std::vector<Blocker> named(const std::vector<observe::Blocker>& blockers) const;
     // With several tenants, a name says whose it is.
     std::string of_tenant(const std::string& name, std::uint32_t tenant) const;
     std::string describe(const Relation& relation, std::uint32_t tenant) const;
     std::string describe(const LockTag& tag) const;
-
-    void record(Event event);
-    // Begins and ends the stretches of blocking.
-    void look(Duration time);
-    void close(Duration time);
-
-private:
-    using Rivals = std::vector<std::pair<Name, bool>>; // With Blocker::holds; sorted and distinct.
-    using Key = std::tuple<Name, std::array<std::uint32_t, 4>, LockMode, Rivals>;
-
-    template <class Visit>
-    void for_each_waiter(Lock& lock, Visit visit) const;
-    std::vector<Blocker> named(const Rivals& rivals) const;
+    void record(Slot slot, Event::Kind kind, Event event = {});
+    void conclude(Verdict verdict);
     bool has_room(std::size_t entries);
 
-    const LockTable& table_;
+    const Workload& workload_;
     Timeline& timeline_;
-    Tenants tenants_;
+    const ModelledServer* server_ = nullptr;
+    StallCounter stalls_;
     Oid first_copied_ = UINT32_MAX; // The lowest OID of the first tenant's relations.
     std::unordered_map<Oid, const Relation*> relations_;
-    std::vector<std::string> names_;
-    std::vector<Name> name_of_;       // By slot.
+    std::vector<Activity> at_;        // By slot.
     std::map<Key, std::size_t> open_; // Positions in Timeline::blocking.
+    std::uint32_t waiters_ = 0;
+    bool is_over_ = false;
     bool is_cut_short_ = false;
 };
 

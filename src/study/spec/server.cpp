@@ -1,6 +1,7 @@
 #include "server.hpp"
 
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/observe/blocking.hpp"
 
 namespace pgcontend::spec {
 namespace {
@@ -43,21 +44,14 @@ bool Server::is_blocked(std::size_t session) {
     const LockTable& table = cluster_.locks().table;
     while (!table.partition_locks().are_idle())
         pause();
-    const LockWait& wait = table.wait_of(static_cast<Slot>(session));
-    const ProcLock* const own = wait.proclock.get();
-    if (own == nullptr) return false;
-
-    const auto is_rival = [&](Slot slot) { return slot != session && slot + 1 < backends_.size(); };
-    Lock& lock = *own->lock.get();
-    for (const ProcLock& holder : lock.proclocks)
-        if (is_rival(holder.slot.get()) && holder.held.get().conflicts_with(wait.mode.get()))
-            return true;
-    for (const LockWait& ahead : lock.queue) {
-        if (&ahead == &wait) break;
-        if (is_rival(table.slot_of(ahead)) && conflict(ahead.mode.get(), wait.mode.get()))
-            return true;
-    }
-    return false;
+    const auto is_session = [&](const observe::Blocker& blocker) {
+        return blocker.who + 1 < backends_.size();
+    };
+    return std::ranges::any_of(observe::find_blocked(table.contested()),
+                               [&](const observe::Blocked& blocked) {
+                                   return blocked.request.slot == session &&
+                                          std::ranges::any_of(blocked.blockers, is_session);
+                               });
 }
 
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pgcontend/backend/anonymous_cluster.hpp"
-#include "pgcontend/platform/round_robin.hpp"
+#include "pgcontend/platform/event_scheduler.hpp"
 #include "sql_backend.hpp"
 
 namespace pgcontend::spec {
@@ -22,7 +22,7 @@ public:
     Jitter jitter;
 
 private:
-    RoundRobin scheduler_;
+    EventScheduler scheduler_;
     AnonymousCluster cluster_;
     Catalog::Tables tables_;
     std::deque<SqlBackend> backends_;

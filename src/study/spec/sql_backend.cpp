@@ -59,7 +59,7 @@ void SqlBackend::run(const Statement& statement, bool is_alone) {
     if (block_ == Block::none) {
         block_ = is_alone ? Block::single : Block::implicit;
         push_level({});
-        require_granted(session_.locks.begin_transaction());
+        require_granted(session_.begin());
     }
     session_.locks.timeouts() = timeouts_.current;
     std::visit([this](const auto& command) { execute(command); }, statement);
@@ -148,7 +148,7 @@ void SqlBackend::commit() {
     catalog_.commit();
     timeouts_.current = timeouts_.after_commit;
     levels_.clear();
-    session_.locks.release_all(Ending::commit);
+    session_.end(Ending::commit);
 }
 
 void SqlBackend::abort() {
@@ -157,7 +157,7 @@ void SqlBackend::abort() {
     catalog_.undo_to(0);
     timeouts_ = levels_.front().timeouts;
     levels_.clear();
-    session_.locks.release_all(Ending::abort);
+    session_.end(Ending::abort);
 }
 
 // An error undoes the innermost level at once, without waiting for the client's ROLLBACK.

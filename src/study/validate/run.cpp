@@ -2,6 +2,7 @@
 #include "rows.hpp"
 
 #include "pgcontend/engine/model/model.hpp"
+#include "pgcontend/engine/single_client.hpp"
 
 #include <algorithm>
 #include <set>
@@ -32,7 +33,7 @@ void solve_for_work(Validation& validation, const Indexes& curves,
         const std::vector<Duration> bare_times = predict_bare_time(trials);
         for (std::size_t i = 0; i < batch.size(); ++i) {
             MeasuredCurve& curve = validation.curves[batch[i]];
-            const Duration work = from_seconds(1 / curve.single_client_tps) - bare_times[i];
+            const Duration work = work_left_by(bare_times[i], curve.single_client_tps);
             curve.work_is_clamped = work < Duration::zero();
             curve.work = std::max(work, Duration::zero());
         }

@@ -174,9 +174,9 @@ std::string write_group(const ClientGroup& group, const Workload& workload) {
     if (group.think_time != Duration::zero()) text += " think=" + format_duration(group.think_time);
     if (group.start) text += " start=" + format_duration(*group.start);
     text += '\n';
-    for (const auto& [transaction, weight] : group.mix) {
-        text += "    run " + literal(workload.transactions.at(transaction).name);
-        text += weight == 1 ? "\n" : fmt::format(" weight={}\n", weight);
+    for (const WeightedTransaction& entry : group.mix) {
+        text += "    run " + literal(workload.transactions.at(entry.transaction).name);
+        text += entry.weight == 1 ? "\n" : fmt::format(" weight={}\n", entry.weight);
     }
     return text;
 }

@@ -1,14 +1,13 @@
-// Runs a migration under traffic, on the simulated kernel. Times count from the traffic's start.
+// Runs a migration under traffic, on the model. Times count from the traffic's start.
 #pragma once
 
+#include "pgcontend/engine/model/machine.hpp"
 #include "pgcontend/study/rehearse/migration.hpp"
 
 #include <map>
 #include <optional>
 
 namespace pgcontend::rehearse {
-
-inline constexpr std::string_view migration_name = "migration";
 
 // Sessions that pg_blocking_pids() would return, under their name or their group's.
 struct Blocker {
@@ -34,7 +33,7 @@ struct Event {
 
     Duration time{};
     Kind kind = Kind::asked;
-    std::string who;
+    std::string who = {};
     std::string transaction = {}; // Only the migration's events have this and an attempt.
     std::uint32_t attempt = 0;
     std::string target = {}; // Empty if it is about no one lock.
@@ -100,9 +99,9 @@ struct Timeline {
     bool is_confident() const { return !coverage || !coverage->is_in_doubt(); }
 };
 
-// With no `processors`, each backend has its own. Throws InputError.
-Timeline run(Settings settings, const Workload& workload, const Migration& migration,
-             std::uint32_t processors = 0);
+// With no machine, each backend has a core of its own. Throws InputError.
+Timeline run(Settings settings, const Migration& migration,
+             const std::optional<Machine>& given = {});
 
 std::string render_text(const Timeline& timeline);
 

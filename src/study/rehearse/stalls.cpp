@@ -1,0 +1,83 @@
+#include "stalls.hpp"
+
+namespace pgcontend::rehearse {
+
+StallCounter::StallCounter(const Settings& settings, const Workload& workload, Instant start,
+                           Timeline& timeline)
+    : workload_(workload), start_(start), is_pooled_(settings.pool_size != 0), timeline_(timeline) {
+    for (std::uint32_t number = 0; number < workload.clients(); ++number)
+        if (const Client client = Client::numbered(number, workload, {start, start}, settings.seed);
+            !workload.groups[client.group].once)
+            connections_.push_back({client});
+}
+
+void StallCounter::begin(const Client& client, Duration time) {
+    Connection& connection = connections_[client.number];
+    if (connection.begun) return; // A retry.
+    connection.client = client;
+    connection.begun = time;
+    connection.is_late = connection.is_behind || was_kept_at_pooler(connection);
+}
+
+bool StallCounter::was_kept_at_pooler(const Connection& connection) const {
+    // Longer than a backend that was free takes to wake.
+    constexpr Duration noticeable = std::chrono::milliseconds(1);
+    const Duration sent = std::max(due_of(connection), connection.free_since);
+    return is_pooled_ && *connection.begun > sent + noticeable &&
+           (lock_waiters_ > 0 || sent <= last_wait_end_);
+}
+
+void StallCounter::wait(std::uint32_t client, bool is_waiting, Duration time) {
+    Connection& connection = connections_[client];
+    if (is_waiting) {
+        connection.waiting_since = time;
+        ++lock_waiters_;
+        return;
+    }
+    --lock_waiters_;
+    last_wait_end_ = time;
+    connection.waited = connection.waited.value_or(Duration()) + time - connection.waiting_since;
+    queues_.add(&Sample::on_locks, connection.waiting_since, time);
+}
+
+void StallCounter::end(const Client& client, bool has_finished, Duration time) {
+    Connection& connection = connections_[client.number];
+    const bool was_held_up = connection.is_late || connection.waited;
+    if (was_held_up) count(connection, *connection.begun, has_finished);
+    clients_behind_ -= connection.is_behind ? 1 : 0;
+    connection = {client, time, was_held_up && client.due - start_ < time};
+    clients_behind_ += connection.is_behind ? 1 : 0;
+}
+
+void StallCounter::close(Duration time) {
+    for (Connection& connection : connections_) {
+        connection.begun = time;
+        if (connection.client.due == never ||
+            !(connection.is_behind || was_kept_at_pooler(connection)))
+            continue;
+        for (; due_of(connection) < time; connection.free_since = time) {
+            count(connection, time, false);
+            connection.client.schedule_next(workload_, start_ + time);
+        }
+    }
+    queues_.summarize(timeline_);
+}
+
+void StallCounter::count(const Connection& connection, Duration begun, bool has_finished) {
+    const Duration due = due_of(connection);
+    const Duration sent = is_pooled_ ? std::max(due, connection.free_since) : begun;
+    queues_.add(&Sample::at_clients, due, sent);
+    queues_.add(&Sample::at_pooler, sent, begun);
+
+    const Duration stall = begun - due + connection.waited.value_or(Duration());
+    Stalls& stalls = timeline_.stalls;
+    ++stalls.queries;
+    if (!has_finished) ++stalls.unfinished;
+    stalls.total_seconds += to_seconds(stall);
+    stalls.last_end = std::max(stalls.last_end, due + stall);
+    if (stall <= stalls.longest) return;
+    stalls.longest = stall;
+    stalls.longest_from = due;
+}
+
+}
