@@ -42,6 +42,7 @@ simulated_kernel = declare_dependency(
 )
 
 subdir('observe')
+subdir('output')
 subdir('stats')
 subdir('engine')
 subdir('study')

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <ranges>
 #include <span>
 #include <sstream>
 #include <utility>
@@ -78,12 +79,6 @@ std::string_view without_semicolons(std::string_view cell) {
 std::string column_name(std::string_view cell) {
     std::string name = lower_case(trimmed(without_semicolons(cell)));
     std::ranges::replace(name, ' ', '_');
-    return name;
-}
-
-std::string without_underscores(std::string_view column) {
-    std::string name(column);
-    std::erase(name, '_');
     return name;
 }
 
@@ -230,13 +225,12 @@ void drop_unnamed_columns(CsvFile& file) {
 }
 
 std::optional<std::size_t> CsvFile::find(std::string_view column) const {
-    const auto found = std::ranges::find(columns, column);
-    if (found == columns.end()) return std::nullopt;
-    return static_cast<std::size_t>(found - columns.begin());
-}
-
-std::optional<std::size_t> CsvFile::find_words(std::string_view column) const {
-    const auto found = std::ranges::find(columns, without_underscores(column), without_underscores);
+    const auto letters = std::views::filter([](char c) { return c != '_'; });
+    auto found = std::ranges::find(columns, column);
+    if (found == columns.end())
+        found = std::ranges::find_if(columns, [&](std::string_view own) {
+            return std::ranges::equal(own | letters, column | letters);
+        });
     if (found == columns.end()) return std::nullopt;
     return static_cast<std::size_t>(found - columns.begin());
 }

@@ -2,21 +2,21 @@
 
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/config/values.hpp"
+#include "pgcontend/output/field.hpp"
 #include "pgcontend/workload/mix.hpp"
 
-#include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace pgcontend {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr int max_depth = 4;
+using output::Json;
 
 Json layout_of(const Manifest& manifest) {
-    Json regions = Json::array();
+    Json regions;
     for (const Region& region : Cluster::plan(manifest.settings, manifest.population))
-        regions.push_back({region.name, region.offset, region.bytes});
+        regions.push_back(Json::Array{region.name, region.offset, region.bytes});
     return regions;
 }
 
@@ -40,7 +40,7 @@ std::string Manifest::to_text() const {
     Json object = {
         {"version", PGCONTEND_VERSION},
         {"workload", workload},
-        {"settings", Json::object()},
+        {"settings", Json::Object()},
         {"time_ns", settings.time.count()},
         {"work_ns", settings.work_per_transaction.count()},
         {"timed_work", timed_work},
@@ -53,43 +53,42 @@ std::string Manifest::to_text() const {
             object["settings"][given.key] = given.value;
     for (const GroupLabel& group : groups)
         object["groups"].push_back({{"name", group.name}, {"clients", group.clients}});
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return object.dump();
 }
 
 Manifest Manifest::parse(const std::string& text) {
-    const Json object = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-        require(depth <= max_depth, "its manifest is nested too deeply");
-        return true;
-    });
-    require(object.at("version") == PGCONTEND_VERSION, "another version of pgcontend made it");
+    std::istringstream stream(text);
+    const std::string place = "its manifest";
+    const Json json = Json::read(stream, place);
+    const output::Field object(json, place);
+    require(object["version"].text() == PGCONTEND_VERSION, "another version of pgcontend made it");
 
     std::vector<Assignment> assignments;
-    for (const auto& [key, value] : object.at("settings").items())
-        assignments.push_back({key, value.get<std::string>(), "manifest"});
-    Manifest manifest{resolve(assignments), {}, object.at("workload").get<std::string>(), {}};
+    for (const auto& [key, value] : object["settings"].members())
+        assignments.push_back({key, value.text(), "manifest"});
+    Manifest manifest{resolve(assignments), {}, object["workload"].text(), {}};
     // The engine may have chosen these two itself.
-    manifest.settings.time = Duration(object.at("time_ns").get<std::int64_t>());
-    manifest.settings.work_per_transaction = Duration(object.at("work_ns").get<std::int64_t>());
-    manifest.timed_work = object.value("timed_work", false);
+    manifest.settings.time = Duration(parse_integer(object["time_ns"].text()));
+    manifest.settings.work_per_transaction = Duration(parse_integer(object["work_ns"].text()));
+    manifest.timed_work = object["timed_work"].flag();
 
     std::uint64_t clients = 0;
-    for (const Json& group : object.at("groups")) {
-        manifest.groups.push_back(
-            {group.at("name").get<std::string>(), group.at("clients").get<std::uint32_t>()});
+    for (const output::Field& group : object["groups"].items()) {
+        manifest.groups.push_back({group["name"].text(), group["clients"].count()});
         clients += manifest.groups.back().clients;
     }
     Population& population = manifest.population;
     population.clients = static_cast<std::uint32_t>(clients);
-    population.backends = object.at("backends").get<std::uint32_t>();
+    population.backends = object["backends"].count();
     population.groups = static_cast<std::uint32_t>(manifest.groups.size());
-    population.pooled = object.at("pooled").get<bool>();
+    population.pooled = object["pooled"].flag();
     require(population.groups > 0 && population.groups <= Workload::max_groups &&
                 population.clients == clients && population.backends > 0 &&
                 population.backends <= clients,
             "its numbers of clients, backends and groups disagree");
     fit_connections(manifest.settings, population.backends);
 
-    require(object.at("regions") == layout_of(manifest),
+    require(json.find("regions") && json.find("regions")->dump() == layout_of(manifest).dump(),
             "its regions are not where this build of pgcontend puts them");
     return manifest;
 }

@@ -14,7 +14,7 @@ engine = declare_dependency(
       'native/signals.cpp',
       'single_client.cpp',
     ),
-    dependencies: [stats, segment, json, numa, spdlog],
+    dependencies: [stats, segment, numa, spdlog],
   ),
   dependencies: [stats, segment, observe],
 )

@@ -1,6 +1,8 @@
 // Several client counts at a glance, in ASCII and 72 columns, so that it survives a mailing list.
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/output/table.hpp"
+#include "pgcontend/output/wording.hpp"
 #include "pgcontend/stats/render.hpp"
 
 #include <fmt/format.h>
@@ -13,7 +15,6 @@ namespace pgcontend {
 namespace {
 
 constexpr std::size_t table_width = 72;
-constexpr std::size_t figures_width = 39; // Of the first four columns, and the gaps.
 constexpr std::size_t longest_bar = 20;
 
 // The heading and the rows show these already, or they say only how long a run was.
@@ -78,33 +79,32 @@ std::string render_curve(std::span<const Result> curve) {
     double peak = 0;
     for (const Result& result : curve)
         peak = std::max(peak, result.tps());
+    output::Table table{"",
+                        {"clients",
+                         {"tps", output::rate},
+                         {"speed-up", output::Column::number},
+                         {"latency_ms", output::Column::number}}};
     const auto wait = main_wait(curve);
-    const std::string wait_name =
-        wait ? fmt::format("{}:{}", wait_event_names[*wait].type, wait_event_names[*wait].event)
-             : "";
-    const auto bar_room =
-        static_cast<double>(std::min(longest_bar, table_width - figures_width - wait_name.size()));
-
-    std::string text = heading(curve.front()) + cautions(curve);
-    const auto add_row = [&](const auto& clients, const auto& tps, const auto& speed_up,
-                             const auto& latency, const auto& waiting, std::size_t bar) {
-        text += fmt::format("{:>7} {:>9} {:>8} {:>10} {:>{}} {}", clients, tps, speed_up, latency,
-                            waiting, wait_name.size(), std::string(bar, '#'));
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    };
-    add_row("clients", "tps", "speed-up", "latency_ms", wait_name, 0);
+    if (wait)
+        table.columns.emplace_back(
+            fmt::format("{}:{}", wait_event_names[*wait].type, wait_event_names[*wait].event),
+            output::percent);
     for (const Result& result : curve) {
-        const double tps = result.tps();
         const double latency = to_milliseconds(result.all_groups().latency.mean());
-        add_row(result.clients(), fmt::format("{:.{}f}", tps, tps < 100 ? 2 : 0),
-                base > 0 ? fmt::format("{:.2f}x", tps / base) : "-",
-                fmt::format("{:.{}f}", latency, latency < 0.01 ? 5 : 3),
-                wait ? fmt::format("{:.1f}%", 100 * result.share(result.totals.kernel.waits[*wait]))
-                     : "",
-                static_cast<std::size_t>(std::lround(bar_room * quotient(tps, peak))));
+        table.rows.push_back({result.clients(), result.tps(),
+                              base > 0 ? fmt::format("{:.2f}x", result.tps() / base) : "-",
+                              output::decimals(latency, latency < 0.01 ? 5 : 3)});
+        if (wait) table.rows.back().emplace_back(result.share(result.totals.kernel.waits[*wait]));
     }
-    return text;
+
+    // The bars get the room that the figures leave.
+    const std::size_t used = std::min(render_text(table).find('\n') + 2, table_width);
+    const auto room = static_cast<double>(std::min(longest_bar, table_width - used));
+    table.columns.emplace_back("");
+    for (std::size_t row = 0; row < curve.size(); ++row)
+        table.rows[row].emplace_back(
+            std::string(std::lround(room * quotient(curve[row].tps(), peak)), '#'));
+    return heading(curve.front()) + cautions(curve) + render_text(table);
 }
 
 }

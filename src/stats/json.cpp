@@ -4,18 +4,10 @@
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
 
+#include <map>
+
 namespace pgcontend {
 namespace {
-
-Json json_of(const Table& table) {
-    Json rows = Json::array();
-    for (const auto& cells : table.rows) {
-        Json& row = rows.emplace_back();
-        for (std::size_t i = 0; i < cells.size(); ++i)
-            row[table.columns[i]] = cells[i] ? json_value(*cells[i]) : Json();
-    }
-    return rows;
-}
 
 Json json_of(const Histogram& latency) {
     return {
@@ -87,6 +79,13 @@ Json json_of(const Host& host) {
     };
 }
 
+Json relation_json(const HotRelation& relation) {
+    return {{"name", relation.name},
+            {"oid", relation.oid},
+            {"lock_partition", relation.lock_partition},
+            {"wait_share", relation.wait_share}};
+}
+
 Json json_of(const Prediction& prediction) {
     Json object = {
         {"cores", prediction.cores},
@@ -94,17 +93,12 @@ Json json_of(const Prediction& prediction) {
         {"validated", prediction.validated},
         {"placements", prediction.placements},
         {"accesses", prediction.accesses},
-        {"standard_error", or_null(prediction.standard_error)},
+        {"standard_error", prediction.standard_error},
         {"peak", {{"clients", prediction.peak_clients}, {"tps", prediction.peak_tps}}},
-        {"hottest_relations", Json::array()},
+        {"hottest_relations", output::array_of(prediction.hottest_relations, relation_json)},
     };
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
         object["time"][activity_names[activity].key] = prediction.time_shares[activity];
-    for (const HotRelation& relation : prediction.hottest_relations)
-        object["hottest_relations"].push_back({{"name", relation.name},
-                                               {"oid", relation.oid},
-                                               {"lock_partition", relation.lock_partition},
-                                               {"wait_share", relation.wait_share}});
     return object;
 }
 
@@ -133,16 +127,19 @@ Json waits_of(const Result& result) {
     Json object;
     for (std::size_t event = 1; event < wait_event_names.size(); ++event) {
         const WaitCount& wait = result.totals.kernel.waits[event];
-        object[wait_event_names[event].event] = {{"count", wait.count},
+        object[wait_event_names[event].event] = {{"type", wait_event_names[event].type},
+                                                 {"count", wait.count},
                                                  {"share", result.share(wait)}};
     }
     return object;
 }
 
+// Several regions may have one name.
 Json memory_of(const std::vector<Region>& regions) {
-    Json object = Json::object();
+    Json object = Json::Object();
+    std::map<std::string_view, std::size_t> sums;
     for (const Region& region : regions)
-        object[region.name] = object.value(region.name, std::size_t{0}) + region.bytes;
+        object[region.name] = sums[region.name] += region.bytes;
     return object;
 }
 
@@ -161,7 +158,7 @@ void add_transactions(Json& object, const Result& result, const TransactionCount
 }
 
 Json groups_of(const Result& result) {
-    Json groups = Json::array();
+    Json groups = Json::Array();
     for (std::size_t i = 0; i < result.groups.size(); ++i) {
         Json group = {{"name", result.groups[i].name}, {"clients", result.groups[i].clients}};
         add_transactions(group, result, result.totals.groups.at(i));
@@ -175,7 +172,6 @@ Json groups_of(const Result& result) {
 Json figures_of(const Result& result) {
     const KernelCounters& kernel = result.totals.kernel;
     Json object = {
-        {"format", output_format},
         {"engine", result.engine == Engine::native ? "native" : "model"},
         {"clients", result.clients()},
         {"seed", result.settings.seed},
@@ -203,7 +199,7 @@ Json json_of(const Result& result, bool with_partitions) {
     object["version"] = PGCONTEND_VERSION;
     object["description"] = result.workload;
     if (result.coverage) {
-        object["coverage"] = json_of(*result.coverage);
+        object["coverage"] = coverage_json(result.coverage);
         object["confident"] = !result.coverage->is_in_doubt();
     }
     object["has_work"] = result.has_work();
@@ -216,42 +212,31 @@ Json json_of(const Result& result, bool with_partitions) {
         object["model"] = json_of(*prediction);
     }
     object["notes"] = result.notes;
-    object["settings"] = json_object(describe(result.settings));
-    object["given_settings"] = given_keys(result.settings);
+    object.update(settings_json(result.settings));
     if (with_partitions) {
-        object["partitions"]["lock"] = json_of(partition_table(result.totals.lock_partitions));
-        object["partitions"]["buffer"] = json_of(partition_table(result.totals.buffer_partitions));
+        object["partitions"]["lock"] =
+            json_of(partition_table("Lock", result.totals.lock_partitions));
+        object["partitions"]["buffer"] =
+            json_of(partition_table("Buffer", result.totals.buffer_partitions));
     }
     return object;
 }
 
-Json json_of(const Coverage& coverage) {
-    Json missing = Json::array();
-    for (const Gap& gap : coverage.missing)
-        missing.push_back(gap.what);
-    return {{"calls", or_null(coverage.calls)},
-            {"time", or_null(coverage.time)},
-            {"missing", std::move(missing)},
-            {"summary", summary(coverage)}};
+Json coverage_json(const std::optional<Coverage>& coverage) {
+    if (!coverage) return {};
+    return {
+        {"calls", coverage->calls},
+        {"time", coverage->time},
+        {"missing", output::array_of(coverage->missing, [](const Gap& gap) { return gap.what; })},
+        {"summary", summary(*coverage)}};
 }
 
-Json json_value(const Value& value) {
-    return std::visit([](const auto& held) { return Json(held); }, value);
-}
-
-Json json_object(const std::vector<NamedValue>& values) {
-    Json object = Json::object();
-    for (const auto& [key, value] : values)
-        object[key] = json_value(value);
-    return object;
-}
-
-std::string json_line(const Json& object) {
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+Json settings_json(const Settings& settings) {
+    return {{"settings", describe(settings)}, {"given_settings", given_keys(settings)}};
 }
 
 std::string render_json(const Result& result) {
-    return json_line(json_of(result));
+    return output::render_document("run", json_of(result));
 }
 
 std::string render_json(const Snapshot& snapshot) {
@@ -262,7 +247,7 @@ std::string render_json(const Snapshot& snapshot) {
     object["backends"] = json_of(backend_table(snapshot));
     if (snapshot.views.locks) object["pg_locks"] = json_of(lock_table(snapshot));
     if (snapshot.views.buffers) object["buffer_cache"] = json_of(buffer_table(snapshot));
-    return json_line(object);
+    return output::render_document("snapshot", std::move(object));
 }
 
 }

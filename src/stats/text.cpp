@@ -246,16 +246,14 @@ std::string render_text(const Snapshot& snapshot) {
              snapshot.lock_table.locks, snapshot.lock_table.proclocks,
              100 * snapshot.lock_table.share);
     }
-    const auto add_table = [&](std::string_view title, const Table& table) {
-        text += fmt::format("\n{}\n{}", title, render_text(table));
-    };
-    if (snapshot.views.backends) add_table("Backends", backend_table(snapshot));
-    if (snapshot.views.locks) add_table("Locks", lock_table(snapshot));
+    const auto add = [&](const output::Table& table) { text += '\n' + render_psql(table); };
+    if (snapshot.views.backends) add(backend_table(snapshot));
+    if (snapshot.views.locks) add(lock_table(snapshot));
     if (snapshot.views.partitions) {
-        add_table("Lock partitions", partition_table(snapshot.so_far.totals.lock_partitions));
-        add_table("Buffer partitions", partition_table(snapshot.so_far.totals.buffer_partitions));
+        add(partition_table("Lock", snapshot.so_far.totals.lock_partitions));
+        add(partition_table("Buffer", snapshot.so_far.totals.buffer_partitions));
     }
-    if (snapshot.views.buffers) add_table("Buffers", buffer_table(snapshot));
+    if (snapshot.views.buffers) add(buffer_table(snapshot));
     return text;
 }
 

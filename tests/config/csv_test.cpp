@@ -57,7 +57,8 @@ TEST_CASE("a file whose marks could all separate thousands is known for it") {
 
 TEST_CASE("a space in a column's name is an underscore") {
     CHECK(csv_of("a,b,Shared Buffers\n").find("shared_buffers") == 2U);
-    CHECK(csv_of("a,b,Waits Lock Manager\n").find_words("waits_lockmanager") == 2U);
+    CHECK(csv_of("a,b,Waits Lock Manager\n").find("waits_lockmanager") == 2U);
+    CHECK(csv_of("a,b,query id,queryid\n").find("queryid") == 3U);
 }
 
 TEST_CASE("an aligned table keeps its quotes, and is refused where its cells are unclear") {

@@ -48,6 +48,7 @@ TEST_CASE("JSON divides each counter by its own denominator") {
     const std::string text = render_json(sample());
     CHECK(std::ranges::count(text, '\n') == 1);
     const Json json = Json::parse(text);
+    CHECK(text.starts_with(R"({"format":1,"kind":"run",)"));
     CHECK(json.at("clients") == 4);
     CHECK(json.at("transactions") == 400);
     CHECK(json.at("tps") == 200);
@@ -56,7 +57,9 @@ TEST_CASE("JSON divides each counter by its own denominator") {
     CHECK(json.at("per_transaction").at("relation_locks") == 52);
     CHECK(json.at("per_transaction").at("page_faults") == 2);
     CHECK(json.at("buffers").at("hit_ratio").get<double>() == Approx(0.9));
-    CHECK(json.at("waits").at("LockManager") == Json{{"count", 31}, {"share", 0.25}});
+    CHECK(json.at("waits").at("LockManager") ==
+          Json{{"type", "LWLock"}, {"count", 31}, {"share", 0.25}});
+    CHECK(json.at("waits").size() == wait_event_names.size() - 1); // No two share a key.
     CHECK(json.at("errors").at("out_of_shared_memory") == 7);
     CHECK(json.at("groups").at(1).at("tps") == 50);
     CHECK(json.at("groups").at(0).at("errors").at("out_of_shared_memory") == 0);
@@ -66,7 +69,7 @@ TEST_CASE("JSON divides each counter by its own denominator") {
 
 TEST_CASE("A run that measured nothing has zeros, not NaN") {
     CHECK_THAT(render_json(Result{}), !ContainsSubstring("null"));
-    CHECK_THAT(render_csv_row(Result{}), !ContainsSubstring("null"));
+    CHECK_THAT(render_csv(Result{}, false), !ContainsSubstring("null"));
     CHECK_THAT(render_text(Result{}), ContainsSubstring("tps = 0.0"));
 }
 
@@ -99,17 +102,19 @@ TEST_CASE("Text has pgbench's lines, and says what its figures are") {
 }
 
 TEST_CASE("Every CSV row fits the one header") {
-    const std::string header = render_csv_header();
+    std::string header = render_csv(Result{}, true);
+    header.resize(header.find('\n'));
     CHECK(header.starts_with("format,engine,clients,seed,"));
-    CHECK(render_csv_row(sample()).starts_with("1,native,4,1,false,2.0,400,200.0,"));
+    CHECK(render_csv(sample(), false).starts_with("1,native,4,1,false,2.0,400,200.0,"));
     for (const Result& result : {Result{}, sample()})
-        CHECK(std::ranges::count(render_csv_row(result), ',') == std::ranges::count(header, ','));
+        CHECK(std::ranges::count(render_csv(result, false), ',') ==
+              std::ranges::count(header, ','));
 }
 
 TEST_CASE("A file's name stays text in CSV and JSON") {
     Result result;
     result.settings.workload_file = "=SUM(1,\"2\")";
-    CHECK_THAT(render_csv_row(result), ContainsSubstring(",\"'=SUM(1,\"\"2\"\")\","));
+    CHECK_THAT(render_csv(result, false), ContainsSubstring(",\"'=SUM(1,\"\"2\"\")\","));
     result.settings.workload_file = "latin\xe9\n";
     CHECK(Json::parse(render_json(result)).at("settings").at("workload_file") == "latin\uFFFD\n");
 }
@@ -162,9 +167,9 @@ TEST_CASE("The table of a curve compares each run with that of the fewest client
           "pg18, measured on this machine\n"
           "4 clients: 1.72% of transactions failed\n"
           "work_per_transaction = 0, so this is not SQL throughput\n"
-          "clients       tps speed-up latency_ms LWLock:LockManager\n"
-          "      4       200    4.00x      2.000              25.0% ###############\n"
-          "      1     50.00    1.00x     20.000               0.0% ####\n");
+          "clients    tps  speed-up  latency_ms  LWLock:LockManager\n"
+          "      4    200     4.00x       2.000               25.0%  ##############\n"
+          "      1  50.00     1.00x      20.000                0.0%  ####\n");
 }
 
 TEST_CASE("The table of a curve names what was changed, within 72 columns") {
@@ -183,7 +188,7 @@ TEST_CASE("The table of a curve names what was changed, within 72 columns") {
 
 TEST_CASE("A curve that committed nothing has no speed-up and no bars") {
     const std::vector<Result> curve(2);
-    CHECK_THAT(render_curve(curve), ContainsSubstring("0.00        -    0.00000\n"));
+    CHECK_THAT(render_curve(curve), ContainsSubstring("0.00         -     0.00000\n"));
 }
 
 TEST_CASE("a description or a group's name cannot begin a line of the text") {

@@ -2,8 +2,8 @@
 #include "commands.hpp"
 #include "common/command_line.hpp"
 #include "pgcontend/config/load.hpp"
-
-#include <fmt/format.h>
+#include "pgcontend/output/table.hpp"
+#include "pgcontend/output/wording.hpp"
 
 namespace pgcontend {
 
@@ -22,10 +22,10 @@ ExitStatus bench_command(const Arguments& arguments) {
     line.add_settings();
     if (!line.parse(arguments)) return exit_done;
 
-    const std::vector<Timing> timings = bench(resolve(line.assignments()));
-    print("operation,count,ns\n");
-    for (const Timing& timing : timings)
-        print(fmt::format("{},{},{:.1f}\n", timing.operation, timing.count, timing.ns));
+    output::Table table{"", {"operation", "count", "ns"}};
+    for (const Timing& timing : bench(resolve(line.assignments())))
+        table.rows.push_back({timing.operation, timing.count, output::decimals(timing.ns, 1)});
+    print(render_csv(table));
     return exit_done;
 }
 

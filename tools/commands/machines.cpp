@@ -1,8 +1,7 @@
 #include "commands.hpp"
 #include "common/command_line.hpp"
 #include "pgcontend/engine/model/machine.hpp"
-
-#include <fmt/format.h>
+#include "pgcontend/output/table.hpp"
 
 namespace pgcontend {
 
@@ -22,13 +21,13 @@ ExitStatus machines_command(const Arguments& arguments) {
     } else if (const auto specification = line.operand()) {
         print(machine_file(load_machine(*specification)));
     } else {
-        print("machine   sockets  cores  threads  validated\n");
+        output::Table table{"", {"machine", "sockets", "cores", "threads", "validated"}};
         for (const std::string& name : machine_names()) {
             const Machine machine = load_machine(name);
-            print(fmt::format("{:<9} {:>7} {:>6} {:>8}  {}\n", name, machine.sockets,
-                              machine.cores(), machine.threads(),
-                              machine.validated ? "yes" : "no"));
+            table.rows.push_back({name, machine.sockets, machine.cores(), machine.threads(),
+                                  machine.validated ? "yes" : "no"});
         }
+        print(render_text(table));
     }
     return exit_done;
 }

@@ -38,7 +38,7 @@ void print_result(const CommandLine& line, const Result& result, const Settings&
     if (line.has("json")) {
         print(sizing ? render_json(result, *sizing) : render_json(result));
     } else if (line.has("csv")) {
-        print((first ? render_csv_header() : "") + render_csv_row(result));
+        print(render_csv(result, first));
         for (const std::string& note : result.notes)
             warn(note);
     } else {

@@ -25,9 +25,9 @@ struct CsvFile {
     bool decimal_commas = false;
     bool unclear_marks = false; // Every decimal mark in it might as well separate thousands.
 
+    // The column of that name, or else of those words split otherwise: "Lock Manager" is
+    // "lockmanager".
     std::optional<std::size_t> find(std::string_view column) const;
-    // The same, wherever the words are split: "Lock Manager" is "lockmanager".
-    std::optional<std::size_t> find_words(std::string_view column) const;
     // "FILE:LINE".
     std::string place(std::size_t line) const;
     // "0,5ms" becomes "0.5ms" if the file has decimal commas. It is then unclear what "1.234"

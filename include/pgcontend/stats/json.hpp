@@ -1,31 +1,22 @@
-// What every writer of JSON shares. nlohmann's header is slow to compile: include this sparingly.
+// The parts of a run's JSON that other documents have too.
 #pragma once
 
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/output/json.hpp"
 #include "pgcontend/stats/result.hpp"
-
-#include <nlohmann/json.hpp>
-
-#include <optional>
 
 namespace pgcontend {
 
-using Json = nlohmann::ordered_json;
+using output::Json;
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
+// Null if there is none.
+Json coverage_json(const std::optional<Coverage>& coverage);
 
-Json json_of(const Coverage& coverage);
-Json json_value(const Value& value);
-Json json_object(const std::vector<NamedValue>& values);
+// `settings` and `given_settings`, from which a report works out the command.
+Json settings_json(const Settings& settings);
 
 // The figures that every run has, whatever its size.
 Json figures_of(const Result& result);
 Json json_of(const Result& result, bool with_partitions = true);
-
-// With its newline. Bytes that are not UTF-8, as in a file's name, become U+FFFD.
-std::string json_line(const Json& object);
 
 }

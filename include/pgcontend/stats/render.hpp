@@ -9,9 +9,6 @@
 
 namespace pgcontend {
 
-// Of the JSON and the CSV. New fields leave it alone; a change of meaning raises it.
-inline constexpr int output_format = 1;
-
 std::string render_text(const Result& result);
 std::string render_json(const Result& result);
 
@@ -25,8 +22,7 @@ std::string render_curve(std::span<const Result> curve);
 std::string render_peak(const Prediction& prediction);
 
 // The columns are the same for every result.
-std::string render_csv_header();
-std::string render_csv_row(const Result& result);
+std::string render_csv(const Result& result, bool with_header);
 
 // What happened between two readings of a run; `before` may be empty.
 std::string render_progress(const Totals& before, const Totals& now);

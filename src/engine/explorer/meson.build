@@ -14,7 +14,7 @@ explorer = declare_dependency(
       'store_buffers.cpp',
       'text.cpp',
     ),
-    dependencies: [simulated_kernel],
+    dependencies: [simulated_kernel, output],
   ),
   dependencies: [config],
 )

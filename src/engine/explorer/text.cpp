@@ -1,5 +1,6 @@
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/engine/explorer/explorer.hpp"
+#include "pgcontend/output/table.hpp"
 
 #include <fmt/core.h>
 
@@ -59,32 +60,32 @@ std::string render_text(const Counterexample& failure, const std::vector<Assignm
 }
 
 std::string render_text(const Reach& met, double cpu_seconds) {
-    std::string text = render_verdict(met, cpu_seconds);
-    const auto row = [&](std::string_view what, std::uint64_t count) {
-        text += fmt::format("  {:<26}{:>12}\n", what, count);
-    };
-    row("schedules", met.schedules);
-    row("designs", met.designs.size());
-    row("steps", met.accesses);
-    row("switches", met.switches);
-    row("sleeps", met.sleeps);
-    row("fast-path overflows", met.fastpath_overflows);
-    row("fast-path transfers", met.fastpath_transfers);
-    row("fast-path diversions", met.fastpath_diversions);
-    row("fast-path growths", met.fastpath_growths);
-    row("deadlocks", met.deadlocks);
-    row("queues reordered", met.queue_reorders);
-    row("NOWAIT refusals", met.refusals);
-    row("lock timeouts", met.timeouts);
-    row("canceled waits", met.interrupts);
-    row("out of shared memory", met.full_lock_tables);
-    row("evictions", met.evictions);
-    row("no unpinned buffers", met.full_pools);
-    row("failed reads", met.failed_reads);
-    row("failed writes", met.failed_writes);
-    row("pin array overflows", met.pin_overflows);
-    row("hot pins", met.hot_pins);
-    return text;
+    const output::Table counts{"",
+                               {"", ""},
+                               {
+                                   {"schedules", met.schedules},
+                                   {"designs", met.designs.size()},
+                                   {"steps", met.accesses},
+                                   {"switches", met.switches},
+                                   {"sleeps", met.sleeps},
+                                   {"fast-path overflows", met.fastpath_overflows},
+                                   {"fast-path transfers", met.fastpath_transfers},
+                                   {"fast-path diversions", met.fastpath_diversions},
+                                   {"fast-path growths", met.fastpath_growths},
+                                   {"deadlocks", met.deadlocks},
+                                   {"queues reordered", met.queue_reorders},
+                                   {"NOWAIT refusals", met.refusals},
+                                   {"lock timeouts", met.timeouts},
+                                   {"canceled waits", met.interrupts},
+                                   {"out of shared memory", met.full_lock_tables},
+                                   {"evictions", met.evictions},
+                                   {"no unpinned buffers", met.full_pools},
+                                   {"failed reads", met.failed_reads},
+                                   {"failed writes", met.failed_writes},
+                                   {"pin array overflows", met.pin_overflows},
+                                   {"hot pins", met.hot_pins},
+                               }};
+    return render_verdict(met, cpu_seconds) + render_text(counts, "  ");
 }
 
 }

@@ -3,12 +3,14 @@
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/output/table.hpp"
 #include "pgcontend/workload/mix.hpp"
 #include "steps.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace pgcontend::capture {
 namespace {
@@ -42,9 +44,7 @@ double microseconds(Duration time) {
     return to_seconds(time) * 1e6;
 }
 
-constexpr const char* report_row = "{:>9} {:>6} {:>9} {:>7} {:>6} {:>9} {:>9} {:>7}  {}\n";
-
-std::string report_line(const std::string& name, double weight, const Variant& variant) {
+output::Json::Array report_row(const std::string& name, double weight, const Variant& variant) {
     const Execution& execution = typical_sample(variant);
     Access pages;
     Times times;
@@ -57,11 +57,17 @@ std::string report_line(const std::string& name, double weight, const Variant& v
         times.execution += effect.times.execution;
         times.other += effect.times.other;
     }
-    const auto shown = [](Duration time) { return fmt::format("{:.0f}", microseconds(time)); };
+    const auto shown = [](Duration time) { return std::llround(microseconds(time)); };
     const LockCount locks = count_locks(execution);
-    return fmt::format(report_row, weight, locks.total, locks.fastpath, pages.hits,
-                       pages.fetched - pages.hits, shown(times.planning), shown(times.execution),
-                       shown(times.other), printable(name));
+    return {to_text(weight),
+            locks.total,
+            locks.fastpath,
+            pages.hits,
+            pages.fetched - pages.hits,
+            shown(times.planning),
+            shown(times.execution),
+            shown(times.other),
+            name};
 }
 
 std::string suffix_of(PlanKind plan) {
@@ -121,7 +127,17 @@ Capture capture(const Request& request) {
     group.name = "clients";
     Namer namer;
     std::vector<std::string> names;
-    std::string table, executions;
+    output::Table table{"",
+                        {{"weight", output::Column::number},
+                         "locks",
+                         "fast path",
+                         "hits",
+                         "reads",
+                         "plan us",
+                         "exec us",
+                         "rest us",
+                         "transaction"}};
+    std::string executions;
     for (std::size_t number = 1; const ObservedScript& script : seen.scripts) {
         const std::string name =
             namer.unique(request.anonymise ? fmt::format("script_{}", number++) : script.name);
@@ -139,8 +155,8 @@ Capture capture(const Request& request) {
                  .plan = variant.plan,
                  .script = variant.plan != PlanKind::unknown ? name : "",
                  .upper_bound = script.upper_bound});
-            table +=
-                report_line(workload.transactions.back().name + marks_of(script), weight, variant);
+            table.rows.push_back(
+                report_row(workload.transactions.back().name + marks_of(script), weight, variant));
         }
     }
     if (group.mix.empty())
@@ -159,10 +175,7 @@ Capture capture(const Request& request) {
     deduct_own_time(workload, result.settings);
 
     result.report = wrapped(summary(coverage_of(workload).value_or(Coverage{})), 100, 0, 2) +
-                    printable(workload.description) + '\n' +
-                    fmt::format(report_row, "weight", "locks", "fast path", "hits", "reads",
-                                "plan us", "exec us", "rest us", "transaction") +
-                    table + executions;
+                    printable(workload.description) + '\n' + render_text(table, "  ") + executions;
     result.report += footnote(seen, request);
     return result;
 }

@@ -82,44 +82,43 @@ std::string how_to_make(const Field& remedy) {
     return fmt::to_string(fmt::join(lines, "\n"));
 }
 
-Listing remedies_of(const Field& advice) {
-    Listing listing{"The remedies, best first (modelled)",
-                    {{"Remedy"},
-                     {"Gain", Column::number},
-                     {"Range", Column::number},
-                     {"How", Column::code},
-                     {"Cost"}}};
+Table remedies_of(const Field& advice) {
+    Table table{"The remedies, best first (modelled)",
+                {{"Remedy"},
+                 {"Gain", Column::number},
+                 {"Range", Column::number},
+                 {"How", Column::code},
+                 {"Cost"}}};
     for (const Field& remedy : advice["remedies"].items()) {
         const auto range = remedy["gain_range"].range();
         std::vector<std::string> costs = remedy["cautions"].texts();
         costs.insert(costs.begin(), remedy["cost"].text());
-        listing.rows.push_back({remedy["title"].text(), gain_in(remedy),
-                                range ? figure(*range) : "", how_to_make(remedy),
-                                fmt::to_string(fmt::join(costs, "; "))});
+        table.rows.push_back({remedy["title"].text(), gain_in(remedy), range ? figure(*range) : "",
+                              how_to_make(remedy), fmt::to_string(fmt::join(costs, "; "))});
     }
-    return listing;
+    return table;
 }
 
-Listing useless_changes_of(const Field& advice) {
-    Listing listing{"What will not help", {{"Change"}, {"Why"}}};
+Table useless_changes_of(const Field& advice) {
+    Table table{"What will not help", {{"Change"}, {"Why"}}};
     for (const Field& change : advice["will_not_help"].items())
-        listing.rows.push_back(
+        table.rows.push_back(
             {change["title"].text(), change["reason"].exists() ? change["reason"].text()
                                      : change["gain"].exists() ? gain_in(change) + ", modelled"
                                                                : "nothing commits either way"});
-    return listing;
+    return table;
 }
 
-Listing overflows_of(const Field& advice) {
-    Listing listing{
+Table overflows_of(const Field& advice) {
+    Table table{
         "Locks that miss the fast path (counted)",
         {{"Transaction", Column::code}, {"Table", Column::code}, {"Locks", Column::number}}};
     for (const Field& overflow : advice["overflow"].items())
-        for (const Field& table : overflow["tables"].items())
-            listing.rows.push_back(
-                {overflow["transaction"].text(), table["name"].text(), table["overflows"].text()});
-    listing.folded = listing.rows.size() > 10;
-    return listing;
+        for (const Field& relation : overflow["tables"].items())
+            table.rows.push_back({overflow["transaction"].text(), relation["name"].text(),
+                                  relation["overflows"].text()});
+    table.folded = table.rows.size() > 10;
+    return table;
 }
 
 std::string advise_command(const Field& advice) {

@@ -14,6 +14,7 @@ constexpr double share_worth_showing = 0.005;
 // Warm for waits, and cool for the time awake.
 constexpr auto wait_colours =
     std::to_array<Colour>({0xc8321e, 0xf08a4b, 0xe6b422, 0x8c2d5b, 0xf4a6b7, 0x7a4a21, 0xffd9a0});
+constexpr Colour other_waits_colour = 0xbf9b7a;
 constexpr std::array<Colour, activity_names.size()> activity_colours{
     0x0072b2, 0x56b4e9, 0x6a51a3, 0xb9a8dc, 0x00565c, 0x009e73, 0x9bd7a8, 0x555555};
 
@@ -82,22 +83,52 @@ private:
     Bars bars_{"% of all backends' time"};
 };
 
+double share_waiting(const Run& run) {
+    double sum = 0;
+    for (const auto& [name, share] : run.waits)
+        sum += share;
+    return sum;
+}
+
+// The waits that took the most time, largest first, for as many as have a colour of their own.
+std::vector<std::string> main_waits(const std::vector<Row>& rows) {
+    std::map<std::string, double> largest;
+    for (const Row& row : rows)
+        for (const Run& run : *row.repeats)
+            for (const auto& [name, share] : run.waits)
+                largest[name] = std::max(largest[name], share);
+    std::vector<std::string> names;
+    for (const auto& [name, share] : largest)
+        names.push_back(name);
+    std::ranges::stable_sort(names, std::greater{},
+                             [&](const auto& name) { return largest[name]; });
+    names.resize(std::min(names.size(), wait_colours.size()));
+    return names;
+}
+
 // Going to sleep counts both as an activity and as part of the wait, so their sum can pass 1.
 double share_awake(const Run& run, std::size_t activity) {
-    const double room = std::max(1 - std::accumulate(run.waits.begin(), run.waits.end(), 0.0), 0.0);
+    const double room = std::max(1 - share_waiting(run), 0.0);
     const double awake = std::accumulate(run.activities.begin(), run.activities.end(), 0.0);
     return run.activities[activity] * (awake > room ? room / awake : 1);
 }
 
 Bars time_bars(const std::vector<Row>& rows) {
     Stack stack(rows);
-    std::size_t shown = 0;
-    for (std::size_t event = 1; event < wait_event_names.size(); ++event)
-        if (stack.add(
-                fmt::format("{}:{}", wait_event_names[event].type, wait_event_names[event].event),
-                wait_colours.at(shown % wait_colours.size()),
-                [&](const Run& run) { return run.waits[event]; }))
-            ++shown;
+    const auto share_of = [](const Run& run, const std::string& wait) {
+        return run.waits.contains(wait) ? run.waits.at(wait) : 0;
+    };
+    std::vector<std::string> shown;
+    for (const std::string& wait : main_waits(rows))
+        if (stack.add(wait, wait_colours.at(shown.size()),
+                      [&](const Run& run) { return share_of(run, wait); }))
+            shown.push_back(wait);
+    stack.add("other waits", other_waits_colour, [&](const Run& run) {
+        double rest = share_waiting(run);
+        for (const std::string& wait : shown)
+            rest -= share_of(run, wait);
+        return rest;
+    });
     bool knows_activities = false;
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
         knows_activities |=
@@ -128,22 +159,19 @@ Chart heat_chart(std::span<const Series> chunk, const std::vector<Row>& rows,
             std::move(heat)};
 }
 
-Listing hottest_relations(std::span<const Series> group) {
-    Listing listing{"The relations whose locks are waited for most (modelled)",
-                    {{"Run"},
-                     {"Relation", Column::code},
-                     {"Lock partition", Column::number},
-                     {"Share of backend time", Column::number}}};
+Table hottest_relations(std::span<const Series> group) {
+    Table table{
+        "The relations whose locks are waited for most (modelled)",
+        {"Run", {"Relation", Column::code}, "Lock partition", {"Share of backend time", percent}}};
     for (const Series& series : group) {
         const auto& [clients, repeats] = *series.runs.rbegin();
         for (const HotRelation& relation : repeats.front().hottest_relations)
             if (relation.wait_share >= share_worth_showing)
-                listing.rows.push_back({run_label(series, clients), relation.name,
-                                        std::to_string(relation.lock_partition),
-                                        percent(relation.wait_share)});
+                table.rows.push_back({run_label(series, clients), relation.name,
+                                      relation.lock_partition, relation.wait_share});
     }
-    listing.folded = listing.rows.size() > 10;
-    return listing;
+    table.folded = table.rows.size() > 10;
+    return table;
 }
 
 void add_hit_ratios(Section& section, std::vector<Trace> traces, const Chart& words) {

@@ -1,7 +1,7 @@
 // The commands that repeat a result, as a shell would read them.
 #pragma once
 
-#include "field.hpp"
+#include "parts.hpp"
 #include "pgcontend/config/settings.hpp"
 
 namespace pgcontend::report {

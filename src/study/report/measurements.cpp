@@ -1,9 +1,8 @@
 #include "measurements.hpp"
 
-#include "built_in_texts.hpp"
-#include "page.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
+#include "published.hpp"
 
 #include <fmt/format.h>
 

@@ -1,12 +1,13 @@
 #include "read.hpp"
 
+#include "format_1.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/lwlock/wait_event.hpp"
-#include "pgcontend/stats/render.hpp"
+#include "pgcontend/stats/result.hpp"
 
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <span>
@@ -14,8 +15,6 @@
 
 namespace pgcontend::report {
 namespace {
-
-using nlohmann::json;
 
 bool opens_json(const Line& line) {
     const std::string_view text = trimmed(line.text);
@@ -40,96 +39,102 @@ void read_json(const std::string& path, std::span<const Line> lines, const Resul
 
     while (!(stream >> std::ws).eof()) {
         const std::string place = place_now();
-        json document;
-        try {
-            stream >> document;
-        } catch (const json::exception&) {
-            throw InputError(place + ": the JSON that begins here is damaged or cut short; remove "
-                                     "it, or save pgcontend's standard output alone");
-        }
+        Json document = Json::read(stream, place);
+        convert_format_1(document);
         const Field whole(document, place);
-        for (const Field& result : document.is_array() ? whole.items() : std::vector{whole})
+        for (const Field& result : document.items() ? whole.items() : std::vector{whole})
             read(result);
     }
 }
 
-// Which column of a CSV gives which field of the JSON.
+// Which column of a CSV, of runs or of validate's points, gives which field of the JSON.
 class Columns {
 public:
     explicit Columns(const CsvFile& file) : file_(file) {
         for (const NamedValue& setting : describe(Settings{}))
-            if (setting.key != "transactions") add("/settings/" + setting.key, setting.key);
+            if (setting.key != "transactions") add("settings/" + setting.key, setting.key);
+        for (const char* path : {"format",
+                                 "kind",
+                                 "engine",
+                                 "machine",
+                                 "description",
+                                 "clients",
+                                 "interrupted",
+                                 "duration_s",
+                                 "transactions",
+                                 "tps",
+                                 "latency_ms/average",
+                                 "latency_ms/p50",
+                                 "latency_ms/p99",
+                                 "locks/fastpath_hits",
+                                 "locks/fastpath_overflows",
+                                 "locks/fastpath_diverted",
+                                 "given_settings",
+                                 "has_work",
+                                 "coverage/summary",
+                                 "settings/clients",
+                                 "settings/transactions",
+                                 "class",
+                                 "scored",
+                                 "real_tps",
+                                 "predicted_tps"})
+            add(path);
+        add("notes/-", "notes");
+        add("tps_range/-", "tps_low");
+        add("tps_range/-", "tps_high");
+        add("what_if/predicted_tps", "what_if_tps");
+        for (const auto& failure : failure_texts)
+            add(fmt::format("errors/{}", failure.key));
+        for (const WaitEventName& wait : wait_event_names)
+            add(fmt::format("waits/{}/share", wait.event));
+        for (const ActivityName& activity : activity_names)
+            add(fmt::format("model/time/{}", activity.key));
     }
 
-    // Unless it is named, the column is the field's path joined by "_".
-    void add(const std::string& pointer, std::string column = "") {
-        if (column.empty()) std::ranges::replace(column = pointer.substr(1), '/', '_');
-        if (const auto index = file_.find_words(lower_case(column)))
-            columns_.emplace_back(json::json_pointer(pointer), *index);
-    }
-
-    json object_in(const CsvRow& row) const {
-        json object = json::object();
-        for (const auto& [pointer, index] : columns_)
-            if (const std::string cell = file_.with_decimal_point(row.cells[index]); !cell.empty())
-                object[pointer] = text_of_csv(cell);
+    Json object_in(const CsvRow& row) const {
+        Json object{{"place", file_.place(row.line)}};
+        for (const auto& [keys, index] : columns_) {
+            const std::string cell = file_.with_decimal_point(row.cells[index]);
+            if (cell.empty()) continue;
+            Json* field = &object;
+            for (const std::string& key : keys)
+                field = key == "-" ? &field->push_back({}) : &(*field)[key];
+            *field = text_of_csv(cell);
+        }
+        convert_format_1(object);
         return object;
     }
 
 private:
+    // In a path, "-" is an array's next item. Unless it is named, the column is the path joined by
+    // "_".
+    void add(const std::string& path, std::string column = "") {
+        if (column.empty()) std::ranges::replace(column = path, '/', '_');
+        if (const auto index = file_.find(lower_case(column)))
+            boost::split(columns_.emplace_back(Keys{}, *index).first, path,
+                         [](char c) { return c == '/'; });
+    }
+
+    using Keys = std::vector<std::string>;
+
     const CsvFile& file_;
-    std::vector<std::pair<json::json_pointer, std::size_t>> columns_;
+    std::vector<std::pair<Keys, std::size_t>> columns_;
 };
 
-void read_run_csv(const CsvFile& file, const ResultReader& read) {
-    Columns columns(file);
-    for (const char* pointer : {"/format",
-                                "/engine",
-                                "/machine",
-                                "/description",
-                                "/clients",
-                                "/interrupted",
-                                "/duration_s",
-                                "/transactions",
-                                "/tps",
-                                "/latency_ms/average",
-                                "/latency_ms/p50",
-                                "/latency_ms/p99",
-                                "/locks/fastpath_hits",
-                                "/locks/fastpath_overflows",
-                                "/locks/fastpath_diverted",
-                                "/given_settings",
-                                "/has_work",
-                                "/coverage/summary",
-                                "/settings/clients",
-                                "/settings/transactions"})
-        columns.add(pointer);
-    columns.add("/notes/0", "notes");
-    columns.add("/tps_range/0", "tps_low");
-    columns.add("/tps_range/1", "tps_high");
-    for (const auto& failure : failure_texts)
-        columns.add(fmt::format("/errors/{}", failure.key));
-    for (const WaitEventName& wait : wait_event_names)
-        columns.add(fmt::format("/waits/{}/share", wait.event));
-    for (const ActivityName& activity : activity_names)
-        columns.add(fmt::format("/model/time/{}", activity.key));
-
-    for (const CsvRow& row : file.rows)
-        read(Field(columns.object_in(row), file.place(row.line)));
-}
-
-void read_validation_csv(const CsvFile& file, const ResultReader& read) {
-    Columns columns(file);
-    for (const char* pointer :
-         {"/format", "/machine", "/clients", "/class", "/scored", "/real_tps", "/predicted_tps"})
-        columns.add(pointer);
-    columns.add("/what_if/predicted_tps", "what_if_tps");
-
-    json document{{"kind", "validation"}};
-    for (const CsvRow& row : file.rows)
-        document["points"].emplace_back(columns.object_in(row))["place"] = file.place(row.line);
-    document["format"] = document["points"][0]["format"];
-    read(Field(document, file.name));
+// A run is a result in itself, and validate's points make one together.
+void read_csv_results(const CsvFile& file, const ResultReader& read) {
+    const Columns columns(file);
+    Json validation;
+    for (const CsvRow& row : file.rows) {
+        Json object = columns.object_in(row);
+        if (lower_case(object["kind"].text()) != "validation") {
+            read(Field(object, file.place(row.line)));
+            continue;
+        }
+        validation.update({{"format", object["format"]}, {"kind", "validation"}});
+        validation["points"].push_back(std::move(object));
+    }
+    if (!validation.is_null()) read(Field(validation, file.name));
 }
 
 }
@@ -160,12 +165,9 @@ std::vector<MeasuredCurve> read_results(const std::string& path, const ResultRea
     if (file.rows.empty())
         throw InputError(file.place(file.header_line) + ": no rows follow the header");
     if (const auto doubt = file.doubt()) warn(*doubt);
-    if (file.find("predicted_tps"))
-        read_validation_csv(file, read);
-    else if (file.find("engine"))
-        read_run_csv(file, read);
-    else
+    if (!file.find("format")) // Only results have one.
         return read_curves(parse_csv(lines, path, {"machine", "clients", "tps"}), {});
+    read_csv_results(file, read);
     return {};
 }
 

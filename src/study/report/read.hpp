@@ -1,6 +1,6 @@
 #pragma once
 
-#include "field.hpp"
+#include "parts.hpp"
 #include "pgcontend/study/validate.hpp"
 
 #include <functional>

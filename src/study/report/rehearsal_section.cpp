@@ -80,27 +80,27 @@ private:
     std::map<std::string, State> states_;
 };
 
-Listing blocking_of(const Field& rehearsal) {
-    Listing listing{"Who blocked whom (modelled)",
-                    {{"Seconds", Column::number},
-                     {"Who"},
-                     {"Sessions", Column::number},
-                     {"Wanted"},
-                     {"On", Column::code},
-                     {"Behind"}}};
+Table blocking_of(const Field& rehearsal) {
+    Table table{"Who blocked whom (modelled)",
+                {{"Seconds", Column::number},
+                 {"Who"},
+                 {"Sessions", Column::number},
+                 {"Wanted"},
+                 {"On", Column::code},
+                 {"Behind"}}};
     for (const Field& blocking : rehearsal["blocking"].items()) {
         std::vector<std::string> blockers;
         for (const Field& blocker : blocking["blockers"].items())
             blockers.push_back(blocker["who"].text() +
                                (blocker["holds"].flag() ? " (holding)" : " (queued ahead)"));
-        listing.rows.push_back({fmt::format("{:.2f} to {:.2f}", blocking["from_s"].number(),
-                                            blocking["until_s"].number()),
-                                blocking["who"].text(), blocking["sessions"].text(),
-                                blocking["mode"].text(), blocking["target"].text(),
-                                fmt::to_string(fmt::join(blockers, ", "))});
+        table.rows.push_back({fmt::format("{:.2f} to {:.2f}", blocking["from_s"].number(),
+                                          blocking["until_s"].number()),
+                              blocking["who"].text(), blocking["sessions"].text(),
+                              blocking["mode"].text(), blocking["target"].text(),
+                              fmt::to_string(fmt::join(blockers, ", "))});
     }
-    listing.folded = listing.rows.size() > 20;
-    return listing;
+    table.folded = table.rows.size() > 20;
+    return table;
 }
 
 std::string rehearse_command(const Field& rehearsal) {

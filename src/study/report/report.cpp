@@ -1,7 +1,7 @@
 #include "pgcontend/study/report.hpp"
 
 #include "pgcontend/config/input_error.hpp"
-#include "pgcontend/stats/render.hpp"
+#include "pgcontend/config/words.hpp"
 #include "read.hpp"
 #include "sections.hpp"
 
@@ -16,14 +16,14 @@ constexpr std::size_t max_results = 100'000;
 
 void check_format(const Field& result) {
     if (!result["format"].exists()) result.refuse("has no format field, so it is not a result");
-    if (result["format"].number() > output_format)
+    if (result["format"].number() > format_version)
         throw InputError(fmt::format(
             "{}: the format is {}, and this version reads up to {}; use a newer pgcontend",
-            result.place(), result["format"].text(), output_format));
+            result.place(), result["format"].text(), format_version));
 }
 
-bool is_kind(const Field& result, std::string_view kind) {
-    return result["kind"].exists() && result["kind"].text() == kind;
+std::string kind_of(const Field& result) {
+    return lower_case(result["kind"].text());
 }
 
 // Runs from anywhere share their charts, so their sections are made last. They come first.
@@ -35,16 +35,20 @@ public:
             throw InputError(
                 fmt::format("{}: more than the limit of {} results; draw fewer at a time",
                             result.place(), max_results));
-        if (is_kind(result, "reproduction"))
-            add_reproduction(result);
-        else if (is_kind(result, "validation"))
-            others_.push_back({validation_section(result)});
-        else if (result["remedies"].exists())
-            others_.push_back({advice_section(result)});
-        else if (result["migration"].exists())
-            others_.push_back({rehearsal_section(result)});
-        else
+        const std::string kind = kind_of(result);
+        if (kind == "run" || kind == "snapshot")
             runs_.add(series_in(result));
+        else if (kind == "advice")
+            others_.push_back({advice_section(result)});
+        else if (kind == "rehearsal")
+            others_.push_back({rehearsal_section(result)});
+        else if (kind == "validation")
+            others_.push_back({validation_section(result)});
+        else if (kind == "reproduction")
+            add_reproduction(result);
+        else
+            result["kind"].refuse(
+                fmt::format("is {}, which this version cannot draw", in_quotes(kind)));
     }
 
     std::vector<Section> sections(RealCurves& real) && {
@@ -69,7 +73,8 @@ private:
     void add_reproduction(const Field& reproduction) {
         others_.push_back({reproduction_section(reproduction), std::make_unique<Outline>()});
         for (const Field& result : reproduction["results"].items()) {
-            if (is_kind(result, "reproduction")) result.refuse("is a reproduction inside another");
+            if (kind_of(result) == "reproduction")
+                result.refuse("is a reproduction inside another");
             others_.back().parts->add(result);
         }
     }
@@ -83,8 +88,13 @@ std::vector<Section> sections_of(const Sources& sources) {
     RealCurves real;
     Outline outline;
     const ResultReader add = [&](const Field& result) { outline.add(result); };
-    for (const std::string& path : sources.paths)
-        real.add(measured_series(read_results(path, add, sources.warn), path));
+    try {
+        for (const std::string& path : sources.paths)
+            real.add(measured_series(read_results(path, add, sources.warn), path));
+    } catch (const ReadError& error) {
+        throw InputError(fmt::format(
+            "{}; give the results as pgcontend wrote them to its standard output", error.what()));
+    }
     std::vector<Section> sections = std::move(outline).sections(real);
 
     SeriesSet unmatched;
@@ -108,7 +118,7 @@ std::string render_first_chart(const Sources& sources) {
         for (const auto& block : section.blocks)
             if (const auto* chart = std::get_if<Chart>(&block))
                 return fmt::format("{}<!-- pgcontend {}, format {} -->\n", draw(*chart, ""),
-                                   PGCONTEND_VERSION, output_format);
+                                   PGCONTEND_VERSION, format_version);
     throw InputError("these results have no chart; write a page, with -o FILE.html");
 }
 

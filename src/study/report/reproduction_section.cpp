@@ -21,19 +21,19 @@ std::string with_unit(const Field& entry, const char* key) {
     return figure(entry[key].number()) + (unit == "%" || unit.empty() ? "" : " ") + unit;
 }
 
-Listing table_of(const std::vector<Field>& entries) {
-    Listing listing{"Published figures, and ours",
-                    {{"Figure"},
-                     {"Published", Column::number},
-                     {"Ours", Column::number},
-                     {"Gap", Column::number},
-                     {"Ours is"}}};
+Table table_of(const std::vector<Field>& entries) {
+    Table table{"Published figures, and ours",
+                {{"Figure"},
+                 {"Published", Column::number},
+                 {"Ours", Column::number},
+                 {"Gap", Column::number},
+                 {"Ours is"}}};
     for (const Field& entry : entries)
-        listing.rows.push_back({entry["what"].text(), with_unit(entry, "published"),
-                                with_unit(entry, "ours"),
-                                gap(entry["ours"].number(), entry["published"].number()),
-                                is_modelled(entry) ? "modelled" : "measured"});
-    return listing;
+        table.rows.push_back({entry["what"].text(), with_unit(entry, "published"),
+                              with_unit(entry, "ours"),
+                              gap(entry["ours"].number(), entry["published"].number()),
+                              is_modelled(entry) ? "modelled" : "measured"});
+    return table;
 }
 
 void add_ratios(Section& section, const std::vector<Field>& entries) {

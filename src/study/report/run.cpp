@@ -1,6 +1,5 @@
 // From the JSON of `pgcontend run` to a Run.
 #include "commands.hpp"
-#include "page.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/stats/result.hpp"
 #include "series.hpp"
@@ -33,9 +32,9 @@ void read_speed(Run& run, const Field& result) {
 
 void read_time(Run& run, const Field& result) {
     run.knows_time = result["waits"].exists();
-    for (std::size_t event = 0; event < run.waits.size(); ++event)
-        run.waits[event] =
-            result["waits"][wait_event_names[event].event]["share"].optional_number().value_or(0);
+    for (const auto& [event, wait] : result["waits"].members())
+        if (const double share = wait["share"].optional_number().value_or(0); share > 0)
+            run.waits[wait["type"].exists() ? wait["type"].text() + ':' + event : event] = share;
     for (std::size_t activity = 0; activity < run.activities.size(); ++activity)
         run.activities[activity] =
             result["model"]["time"][activity_names[activity].key].optional_number().value_or(0);

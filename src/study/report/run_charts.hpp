@@ -1,7 +1,6 @@
 // The charts of a group of series. Each function adds none if the runs lack its figures.
 #pragma once
 
-#include "page.hpp"
 #include "series.hpp"
 
 namespace pgcontend::report {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "measurements.hpp"
-#include "page.hpp"
 
 namespace pgcontend::report {
 

@@ -1,10 +1,8 @@
 // Runs, gathered into the lines of a chart.
 #pragma once
 
-#include "chart.hpp"
-#include "field.hpp"
+#include "parts.hpp"
 #include "pgcontend/config/settings.hpp"
-#include "pgcontend/lwlock/wait_event.hpp"
 #include "pgcontend/stats/prediction.hpp"
 
 #include <map>
@@ -30,7 +28,7 @@ struct Run {
     std::vector<Point> fastpath_sizes;
 
     bool knows_time = false;
-    std::array<double, wait_event_names.size()> waits{}; // These two are shares of backend time.
+    std::map<std::string, double> waits; // By "Type:Event". These two are shares of backend time.
     std::array<double, activity_names.size()> activities{};
     PartitionLoad lock_partitions;
     PartitionLoad buffer_partitions;

@@ -164,35 +164,34 @@ void add_latency(Section& section, std::span<const Series> group) {
 void add_figures(Section& section, std::span<const Series> group) {
     const bool any_measured = std::ranges::any_of(
         group, [](const Series& series) { return series.measured.has_value(); });
-    Listing listing{.title = "The figures: " + lower_first(basis_of(group)),
-                    .columns = {{"Variant"},
-                                {"Clients", Column::number},
-                                {"Runs", Column::number},
-                                {"tps", Column::number},
-                                {"Range", Column::number},
-                                {"Latency, ms", Column::number}},
-                    .folded = true};
+    Table table{.title = "The figures: " + lower_first(basis_of(group)),
+                .columns = {"Variant",
+                            "Clients",
+                            "Runs",
+                            {"tps", Column::number},
+                            {"Range", Column::number},
+                            {"Latency, ms", Column::number}},
+                .folded = true};
     if (any_measured)
-        listing.columns.insert(listing.columns.end(),
-                               {{"PostgreSQL, measured", Column::number}, {"Gap", Column::number}});
+        table.columns.insert(table.columns.end(),
+                             {{"PostgreSQL, measured", Column::number}, {"Gap", Column::number}});
 
     for (const Series& series : group)
         for (const auto& [clients, repeats] : series.runs) {
             const Point tps = over(repeats, throughput_of).value();
             const auto latency = over(repeats, latency_of);
-            auto& row = listing.rows.emplace_back(std::vector{
-                series.label, std::to_string(clients), std::to_string(repeats.size()),
-                figure(tps.y), tps.range->low < tps.range->high ? figure(*tps.range) : "",
-                latency ? figure(latency->y) : ""});
+            auto& row = table.rows.emplace_back(
+                Json::Array{series.label, clients, repeats.size(), figure(tps.y),
+                            tps.range->low < tps.range->high ? figure(*tps.range) : "",
+                            latency ? figure(latency->y) : ""});
             if (series.measured) {
                 const std::vector<Point>& points = series.measured->points;
                 if (const auto real = std::ranges::find(points, tps.x, &Point::x);
                     real != points.end())
                     row.insert(row.end(), {figure(real->y), gap(tps.y, real->y)});
             }
-            row.resize(listing.columns.size());
         }
-    section.blocks.emplace_back(std::move(listing));
+    section.blocks.emplace_back(std::move(table));
 }
 
 }

@@ -39,14 +39,14 @@ void add_scatter(Section& section, const Predictions& predictions, std::string t
               std::move(lines)});
 }
 
-void add_errors(Listing& listing, const Predictions& predictions, const std::string& comparison) {
+void add_errors(Table& table, const Predictions& predictions, const std::string& comparison) {
     for (const auto& [point_class, points] : predictions) {
         std::vector<double> errors;
         errors.reserve(points.size());
         for (const Point& point : points)
             errors.push_back(prediction_error(point.y, point.x));
-        listing.rows.push_back({comparison, point_class, std::to_string(points.size()),
-                                percent(quantile(errors, 0.5)), percent(quantile(errors, 0.9))});
+        table.rows.push_back(
+            {comparison, point_class, points.size(), quantile(errors, 0.5), quantile(errors, 0.9)});
     }
 }
 
@@ -92,12 +92,9 @@ Section validation_section(const Field& validation) {
         curves.add(series_of(point, knows_file ? file : "the validated file"));
     }
 
-    Listing errors{"The error: the larger of modelled and measured tps over the smaller, less 1",
-                   {{"Comparison"},
-                    {"Class"},
-                    {"Points", Column::number},
-                    {"Median", Column::number},
-                    {"90th percentile", Column::number}}};
+    Table errors{
+        "The error: the larger of modelled and measured tps over the smaller, less 1",
+        {"Comparison", "Class", "Points", {"Median", percent}, {"90th percentile", percent}}};
     add_errors(errors, own_work, "From the curve's own one-client tps");
     add_errors(errors, what_if, "What-if, from another design's");
 

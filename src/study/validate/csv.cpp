@@ -1,9 +1,7 @@
-#include "pgcontend/config/csv.hpp"
 #include "pgcontend/config/load.hpp"
-#include "pgcontend/stats/render.hpp"
+#include "pgcontend/output/table.hpp"
+#include "pgcontend/output/wording.hpp"
 #include "pgcontend/study/validate.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -21,40 +19,36 @@ std::vector<std::string> setting_columns(const Validation& validation) {
     return keys;
 }
 
-std::string setting_cells(const MeasuredCurve& curve, const std::vector<std::string>& keys) {
-    std::string cells = csv_text(curve.machine_name);
-    for (const NamedValue& setting : describe(curve.settings))
-        if (std::ranges::count(keys, setting.key) != 0)
-            cells += ',' + (curve.settings.is_given(setting.key) ? csv_text(to_text(setting.value))
-                                                                 : std::string());
-    return cells;
-}
-
-std::string prediction_cells(std::optional<double> predicted, double real) {
-    if (!predicted) return ",";
-    return fmt::format("{:.3f},{:.4f}", *predicted, prediction_error(*predicted, real));
+void add_prediction(output::Json::Array& row, std::optional<double> predicted, double real) {
+    row.emplace_back(predicted ? output::decimals(*predicted, 3) : "");
+    row.emplace_back(predicted ? output::decimals(prediction_error(*predicted, real), 4) : "");
 }
 
 }
 
 std::string render_csv(const Validation& validation) {
     const std::vector<std::string> keys = setting_columns(validation);
-    std::string text = "format,line,curve,machine,";
-    for (const std::string& key : keys)
-        text += key + ',';
-    text += "clients,class,scored,work_us,work_clamped,real_tps,predicted_tps,error,what_if_tps,"
-            "what_if_error\n";
-    for (const MeasuredCurve& curve : validation.curves) {
-        const std::string settings = setting_cells(curve, keys);
-        for (const MeasuredPoint& point : curve.points)
-            text += fmt::format("{},{},{},{},{},{},{:d},{:.3f},{:d},{},{},{}\n", output_format,
-                                point.line, curve.line, settings, point.clients,
-                                name(point.point_class), point.is_scored(),
-                                1e6 * to_seconds(curve.work), curve.work_is_clamped, point.tps,
-                                prediction_cells(point.predicted_tps, point.tps),
-                                prediction_cells(point.what_if_tps, point.tps));
-    }
-    return text;
+    output::Table table{"", {"format", "line", "curve", "machine"}};
+    table.columns.insert(table.columns.end(), keys.begin(), keys.end());
+    table.columns.insert(table.columns.end(),
+                         {"clients", "class", "scored", "work_us", "work_clamped", "real_tps",
+                          "predicted_tps", "error", "what_if_tps", "what_if_error", "kind"});
+    for (const MeasuredCurve& curve : validation.curves)
+        for (const MeasuredPoint& point : curve.points) {
+            output::Json::Array row{output::format_version, point.line, curve.line,
+                                    curve.machine_name};
+            for (const std::string& key : keys)
+                row.emplace_back(curve.settings.is_given(key) ? setting_text(curve.settings, key)
+                                                              : "");
+            row.insert(row.end(), {point.clients, name(point.point_class), int{point.is_scored()},
+                                   output::decimals(1e6 * to_seconds(curve.work), 3),
+                                   int{curve.work_is_clamped}, to_text(point.tps)});
+            add_prediction(row, point.predicted_tps, point.tps);
+            add_prediction(row, point.what_if_tps, point.tps);
+            row.emplace_back("validation");
+            table.rows.push_back(std::move(row));
+        }
+    return render_csv(table);
 }
 
 }

@@ -1,6 +1,4 @@
 #include "pgcontend/stats/json.hpp"
-#include "pgcontend/config/load.hpp"
-#include "pgcontend/stats/render.hpp"
 #include "pgcontend/study/validate.hpp"
 
 namespace pgcontend {
@@ -10,16 +8,15 @@ Json json_of(const Accuracy& accuracy) {
     Json object;
     if (!accuracy.machine.empty()) object["machine"] = accuracy.machine;
     if (!accuracy.workload.empty()) object["workload"] = accuracy.workload;
-    object["class"] = name(accuracy.point_class);
-    object["points"] = accuracy.points;
-    object["median"] = accuracy.median;
-    object["p90"] = accuracy.p90;
-    object["bias"] = accuracy.bias;
-    return object;
+    return object.update({{"class", name(accuracy.point_class)},
+                          {"points", accuracy.points},
+                          {"median", accuracy.median},
+                          {"p90", accuracy.p90},
+                          {"bias", accuracy.bias}});
 }
 
+// Null if nothing was scored.
 Json json_of(const Score& scores) {
-    if (scores.classes.empty()) return nullptr;
     Json object;
     for (const Accuracy& accuracy : scores.classes)
         object[name(accuracy.point_class)] = json_of(accuracy);
@@ -29,16 +26,16 @@ Json json_of(const Score& scores) {
 }
 
 Json given_settings(const Settings& settings) {
-    Json object = Json::object();
+    Json object = Json::Object();
     for (const auto& [key, value] : describe(settings))
-        if (settings.is_given(key) && key != "clients") object[key] = json_value(value);
+        if (settings.is_given(key) && key != "clients") object[key] = value;
     return object;
 }
 
 Json json_of(const ValidationOptions& options) {
-    Json settings = Json::array();
+    Json::Array settings;
     for (const Assignment& setting : options.settings)
-        settings.push_back(setting.key + '=' + setting.value);
+        settings.emplace_back(setting.key + '=' + setting.value);
     return {{"filter", options.filters},
             {"sample", options.sample},
             {"seed", options.seed},
@@ -47,48 +44,47 @@ Json json_of(const ValidationOptions& options) {
             {"what_if", options.what_if}};
 }
 
-void add_points(Json& points, const Validation& validation, const MeasuredCurve& curve) {
-    const Json settings = given_settings(curve.settings);
-    const std::string workload = workload_name(curve.settings);
-    for (const MeasuredPoint& point : curve.points) {
-        Json& object = points.emplace_back();
-        object["line"] = point.line;
-        object["curve"] = curve.line;
-        object["machine"] = curve.machine_name;
-        object["workload"] = workload;
-        object["settings"] = settings;
-        object["clients"] = point.clients;
-        object["class"] = name(point.point_class);
-        object["scored"] = point.is_scored();
-        object["work_us"] = 1e6 * to_seconds(curve.work);
-        object["work_clamped"] = curve.work_is_clamped;
-        object["real_tps"] = point.tps;
-        object["predicted_tps"] = point.predicted_tps;
-        object["error"] = prediction_error(point.predicted_tps, point.tps);
-        Json& what_if = object["what_if"];
-        if (!point.what_if_tps || !curve.baseline) continue;
-        what_if["baseline"] = validation.curves[*curve.baseline].line;
-        what_if["predicted_tps"] = *point.what_if_tps;
-        what_if["error"] = prediction_error(*point.what_if_tps, point.tps);
-    }
+Json point_json(const Validation& validation, const MeasuredCurve& curve,
+                const MeasuredPoint& point) {
+    Json what_if;
+    if (point.what_if_tps && curve.baseline)
+        what_if = {{"baseline", validation.curves[*curve.baseline].line},
+                   {"predicted_tps", *point.what_if_tps},
+                   {"error", prediction_error(*point.what_if_tps, point.tps)}};
+    return {
+        {"line", point.line},
+        {"curve", curve.line},
+        {"machine", curve.machine_name},
+        {"workload", workload_name(curve.settings)},
+        {"settings", given_settings(curve.settings)},
+        {"clients", point.clients},
+        {"class", name(point.point_class)},
+        {"scored", point.is_scored()},
+        {"work_us", 1e6 * to_seconds(curve.work)},
+        {"work_clamped", curve.work_is_clamped},
+        {"real_tps", point.tps},
+        {"predicted_tps", point.predicted_tps},
+        {"error", prediction_error(point.predicted_tps, point.tps)},
+        {"what_if", what_if},
+    };
 }
 
 }
 
 std::string render_json(const Validation& validation) {
-    Json document;
-    document["format"] = output_format;
-    document["kind"] = "validation";
-    document["file"] = validation.file;
-    document["options"] = json_of(validation.options);
-    document["scorable_points"] = validation.scorable_points;
-    document["error"] = json_of(score(validation, Scoring::own_work));
-    document["what_if_error"] = json_of(score(validation, Scoring::what_if));
-    document["warnings"] = validation.warnings;
-    Json& points = document["points"] = Json::array();
+    Json document{
+        {"file", validation.file},
+        {"options", json_of(validation.options)},
+        {"scorable_points", validation.scorable_points},
+        {"error", json_of(score(validation, Scoring::own_work))},
+        {"what_if_error", json_of(score(validation, Scoring::what_if))},
+        {"warnings", validation.warnings},
+        {"points", Json::Array()},
+    };
     for (const MeasuredCurve& curve : validation.curves)
-        add_points(points, validation, curve);
-    return json_line(document);
+        for (const MeasuredPoint& point : curve.points)
+            document["points"].push_back(point_json(validation, curve, point));
+    return output::render_document("validation", std::move(document));
 }
 
 }

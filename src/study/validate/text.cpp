@@ -2,6 +2,8 @@
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/output/table.hpp"
+#include "pgcontend/output/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -11,15 +13,9 @@
 namespace pgcontend {
 namespace {
 
+using output::percent, output::rate;
+
 constexpr std::ptrdiff_t curves_shown = 8;
-
-std::string percent(double fraction) {
-    return fmt::format("{:.1f}%", 100 * fraction);
-}
-
-std::string rate(double tps) {
-    return fmt::format("{:.{}f}", tps, tps < 100 ? 2 : 0);
-}
 
 std::string or_all(const std::string& name) {
     return name.empty() ? "all" : name;
@@ -39,43 +35,38 @@ std::string label(const Validation& validation, const MeasuredCurve& curve) {
 }
 
 std::string accuracy_table(const Score& scores) {
-    std::size_t machine_width = 7;
-    std::size_t workload_width = 8;
-    for (const Accuracy& group : scores.groups) {
-        machine_width = std::max(machine_width, group.machine.size());
-        workload_width = std::max(workload_width, group.workload.size());
-    }
-    std::string text;
-    const auto add_line = [&](std::string_view machine, std::string_view workload,
-                              const auto&... cells) {
-        text += fmt::format("  {:<{}}  {:<{}}", machine, machine_width, workload, workload_width);
-        text += fmt::format("  {:<9}  {:>6}  {:>7}  {:>7}  {:>5}\n", cells...);
-    };
+    output::Table table{"",
+                        {"machine",
+                         "workload",
+                         "class",
+                         "points",
+                         {"median", percent},
+                         {"p90", percent},
+                         {"bias", output::decimals<2>}}};
     const auto add_rows = [&](const std::vector<Accuracy>& rows) {
         for (const Accuracy& row : rows)
-            add_line(or_all(row.machine), or_all(row.workload), name(row.point_class), row.points,
-                     percent(row.median), percent(row.p90), fmt::format("{:.2f}", row.bias));
+            table.rows.push_back({or_all(row.machine), or_all(row.workload), name(row.point_class),
+                                  row.points, row.median, row.p90, row.bias});
     };
-    add_line("machine", "workload", "class", "points", "median", "p90", "bias");
     add_rows(scores.classes);
-    text += '\n';
+    table.rows.emplace_back();
     add_rows(scores.groups);
-    return text;
+    return render_text(table, "  ");
 }
 
 std::string worst_curves(const Validation& validation, const Score& scores, Scoring scoring) {
-    std::string text = "\n  Worst curves, by median error:\n";
+    output::Table table{"", {{"", percent}, ""}};
     const std::size_t shown = std::min<std::size_t>(scores.curves.size(), curves_shown);
     for (const CurveAccuracy& accuracy : std::span(scores.curves).first(shown)) {
         const MeasuredCurve& curve = validation.curves[accuracy.curve];
         const MeasuredPoint& point = curve.points[accuracy.worst_point];
-        text +=
-            fmt::format("  {:>7}  {}\n{:11}worst at clients = {} (line {}): {} tps modelled, {} "
-                        "measured\n",
-                        percent(accuracy.median), label(validation, curve), "", point.clients,
-                        point.line, rate(scored_tps(point, scoring).value_or(0)), rate(point.tps));
+        table.rows.push_back({accuracy.median, label(validation, curve)});
+        table.rows.push_back(
+            {"", fmt::format("worst at clients = {} (line {}): {} tps modelled, {} measured",
+                             point.clients, point.line,
+                             rate(scored_tps(point, scoring).value_or(0)), rate(point.tps))});
     }
-    return text;
+    return "\n  Worst curves, by median error:\n" + render_text(table, "    ");
 }
 
 std::string section(const Validation& validation, Scoring scoring, std::string_view title) {

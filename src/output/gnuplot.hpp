@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pgcontend::report {
+namespace pgcontend::output {
 
 // A script for one SVG picture.
 //

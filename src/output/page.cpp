@@ -1,16 +1,12 @@
-#include "page.hpp"
+#include "pgcontend/output/page.hpp"
 
-#include "built_in_texts.hpp"
+#include "page_template.hpp"
 #include "pgcontend/config/input_error.hpp"
-#include "pgcontend/stats/render.hpp"
 
 #include <fmt/format.h>
 #include <kainjow/mustache.hpp>
 
-#include <algorithm>
-#include <span>
-
-namespace pgcontend::report {
+namespace pgcontend::output {
 namespace {
 
 using Data = kainjow::mustache::data;
@@ -18,7 +14,6 @@ using List = kainjow::mustache::list;
 using Object = kainjow::mustache::object;
 
 constexpr std::size_t max_charts = 2000;
-constexpr std::size_t max_listed_rows = 1000;
 
 List list_of(const std::vector<std::string>& texts) {
     return {texts.begin(), texts.end()};
@@ -53,31 +48,8 @@ private:
 
     static Object fill(const Remark& remark) { return {{"remark", remark.text}}; }
 
-    static Object fill(const Listing& listing) {
-        if (listing.rows.empty()) return {};
-        const auto cell = [&](std::size_t column, const std::string& text) {
-            constexpr std::array kinds{"words", "number", "code"};
-            return Object{
-                {"kind", kinds.at(static_cast<std::size_t>(listing.columns.at(column).kind))},
-                {"text", text}};
-        };
-        List header, rows;
-        for (const Column& column : listing.columns)
-            header.emplace_back(cell(header.size(), column.title));
-        const std::size_t shown = std::min(listing.rows.size(), max_listed_rows);
-        for (const auto& row : std::span(listing.rows).first(shown)) {
-            List cells;
-            for (const std::string& text : row)
-                cells.emplace_back(cell(cells.size(), text));
-            rows.emplace_back(Object{{"cells", cells}});
-        }
-        const std::string cut =
-            fmt::format(": the first {} of {} rows", shown, listing.rows.size());
-        return {
-            {"listing", Object{{"title", listing.title + (shown < listing.rows.size() ? cut : "")},
-                               {"folded", listing.folded},
-                               {"header", header},
-                               {"rows", rows}}}};
+    static Object fill(const Table& table) {
+        return table.rows.empty() ? Object{} : Object{{"table", render_html(table)}};
     }
 
     std::size_t sections_ = 0;
@@ -107,7 +79,7 @@ std::string render_html(const std::string& title, const std::vector<Section>& se
     return page.render(Data(Object{
         {"title", title},
         {"version", PGCONTEND_VERSION},
-        {"format", std::to_string(output_format)},
+        {"format", std::to_string(format_version)},
         {"has_contents", sections.size() > 1},
         {"sections", std::move(filled)},
     }));

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-namespace pgcontend::report {
+namespace pgcontend::output {
 
 using Colour = std::uint32_t; // 0xRRGGBB.
 

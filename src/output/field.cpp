@@ -1,17 +1,15 @@
-#include "field.hpp"
+#include "pgcontend/output/field.hpp"
 
-#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <limits>
 
-namespace pgcontend::report {
+namespace pgcontend::output {
 
-Field Field::child(const nlohmann::json* value, std::string path) const {
+Field Field::child(const Json* value, std::string path) const {
     Field field = *this;
     field.value_ = value;
     field.path_ = std::move(path);
@@ -19,8 +17,7 @@ Field Field::child(const nlohmann::json* value, std::string path) const {
 }
 
 Field Field::operator[](std::string_view key) const {
-    const bool found = value_ != nullptr && value_->contains(key);
-    return child(found ? &value_->at(key) : nullptr,
+    return child(value_ != nullptr ? value_->find(key) : nullptr,
                  fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key));
 }
 
@@ -73,15 +70,15 @@ bool Field::flag() const {
 
 std::string Field::text() const {
     if (!exists()) refuse("is missing");
-    if (value_->is_structured()) refuse("is not a single value");
-    return value_->is_string() ? value_->get<std::string>() : value_->dump();
+    if (!value_->scalar()) refuse("is not a single value");
+    return value_->text();
 }
 
 std::vector<Field> Field::items() const {
     if (!exists()) return {};
-    if (!value_->is_array()) refuse("is not an array");
+    if (!value_->items()) refuse("is not an array");
     std::vector<Field> fields;
-    for (const nlohmann::json& item : *value_)
+    for (const Json& item : *value_->items())
         fields.push_back(child(&item, fmt::format("{}[{}]", path_, fields.size())));
     return fields;
 }
@@ -93,15 +90,17 @@ std::vector<std::string> Field::texts() const {
     return all;
 }
 
-void Field::refuse(std::string_view problem) const {
-    throw InputError(fmt::format("{}: {} {}; give the results as pgcontend wrote them", *place_,
-                                 path_.empty() ? "this" : path_, problem));
+std::vector<std::pair<std::string, Field>> Field::members() const {
+    if (!exists()) return {};
+    if (!value_->members()) refuse("is not an object");
+    std::vector<std::pair<std::string, Field>> fields;
+    for (const auto& [key, value] : *value_->members())
+        fields.emplace_back(key, child(&value, fmt::format("{}.{}", path_, printable(key))));
+    return fields;
 }
 
-std::set<std::string> coverage_in(const Field& result) {
-    const Field summary = result["coverage"]["summary"];
-    if (!summary.exists()) return {};
-    return {summary.text()};
+void Field::refuse(std::string_view problem) const {
+    throw ReadError(fmt::format("{}: {} {}", *place_, path_.empty() ? "this" : path_, problem));
 }
 
 }

@@ -11,7 +11,7 @@
 #include <sstream>
 #include <stdexcept>
 
-namespace pgcontend::report {
+namespace pgcontend::output {
 namespace {
 
 using boost::locale::conv::utf_to_utf;

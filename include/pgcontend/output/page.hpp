@@ -1,25 +1,12 @@
 // What a page says, in plain text. Any of it may be a user's.
 #pragma once
 
-#include "chart.hpp"
-#include "wording.hpp"
+#include "pgcontend/output/chart.hpp"
+#include "pgcontend/output/table.hpp"
 
 #include <set>
 
-namespace pgcontend::report {
-
-struct Column {
-    std::string title;
-    enum class Kind : std::uint8_t { words, number, code } kind = Kind::words;
-    using enum Kind;
-};
-
-struct Listing {
-    std::string title;
-    std::vector<Column> columns;
-    std::vector<std::vector<std::string>> rows = {}; // With none, the listing is left out.
-    bool folded = false;
-};
+namespace pgcontend::output {
 
 struct Remark {
     std::string text;
@@ -31,10 +18,11 @@ struct Section {
     std::set<std::string> coverage = {}; // How much of the real traffic was seen. It comes first.
     std::vector<std::string> paragraphs = {};
     std::vector<std::string> cautions = {};
-    std::vector<std::variant<Chart, Listing, Remark>> blocks = {};
+    std::vector<std::variant<Chart, Table, Remark>> blocks = {}; // An empty table is left out.
     std::vector<std::string> commands = {};
 };
 
+// One HTML file that needs nothing else. Runs gnuplot.
 std::string render_html(const std::string& title, const std::vector<Section>& sections);
 
 }

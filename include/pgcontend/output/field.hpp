@@ -1,23 +1,15 @@
 #pragma once
 
-#include "chart.hpp"
+#include "pgcontend/output/chart.hpp"
+#include "pgcontend/output/json.hpp"
 
-#include <nlohmann/json_fwd.hpp>
+namespace pgcontend::output {
 
-#include <optional>
-#include <set>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace pgcontend::report {
-
-// A view of one value in a result, which must outlive it. A missing member is a field that does not
-// exist. Asking for what a field does not hold throws an InputError with its place and path.
+// A view of one value in a document, which must outlive it. A missing member is a field that does
+// not exist. Asking for what a field does not hold throws a ReadError with its place and path.
 class Field {
 public:
-    Field(const nlohmann::json& document, const std::string& place)
-        : value_(&document), place_(&place) {}
+    Field(const Json& document, const std::string& place) : value_(&document), place_(&place) {}
 
     Field operator[](std::string_view key) const;
     bool exists() const;
@@ -34,18 +26,17 @@ public:
     // Of an array. Both are empty if the field does not exist.
     std::vector<Field> items() const;
     std::vector<std::string> texts() const;
+    // Of an object, likewise.
+    std::vector<std::pair<std::string, Field>> members() const;
 
     [[noreturn]] void refuse(std::string_view problem) const;
 
 private:
-    Field child(const nlohmann::json* value, std::string path) const;
+    Field child(const Json* value, std::string path) const;
 
-    const nlohmann::json* value_;
+    const Json* value_;
     const std::string* place_; // "FILE:LINE".
     std::string path_;
 };
-
-// The sentence on how much of the real traffic a result's workload has, if it was captured.
-std::set<std::string> coverage_in(const Field& result);
 
 }

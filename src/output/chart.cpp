@@ -1,5 +1,5 @@
 // From a chart to gnuplot's commands.
-#include "chart.hpp"
+#include "pgcontend/output/chart.hpp"
 
 #include "gnuplot.hpp"
 
@@ -11,7 +11,7 @@
 #include <set>
 #include <span>
 
-namespace pgcontend::report {
+namespace pgcontend::output {
 namespace {
 
 // In pixels.

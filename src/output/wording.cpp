@@ -1,4 +1,4 @@
-#include "wording.hpp"
+#include "pgcontend/output/wording.hpp"
 
 #include "pgcontend/config/words.hpp"
 
@@ -7,7 +7,7 @@
 
 #include <cmath>
 
-namespace pgcontend::report {
+namespace pgcontend::output {
 
 std::string figure(double value) {
     const double size = std::abs(value);
@@ -21,6 +21,14 @@ std::string figure(Range range) {
 
 std::string percent(double share) {
     return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string decimals(double value, int places) {
+    return fmt::format("{:.{}f}", value, places);
+}
+
+std::string rate(double tps) {
+    return decimals(tps, tps < 100 ? 2 : 0);
 }
 
 std::string gap(double ours, double real) {
