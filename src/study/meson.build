@@ -3,7 +3,7 @@ libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system
 native_study = {'dependencies': [model, boost, json, libpq], 'override_options': cold}
 # For one that drives the kernel in virtual time. Only its own sources are compiled against the
 # seam, so that native code may call it.
-simulated_study = {'dependencies': [simulated_kernel, output]}
+simulated_study = {'dependencies': [simulated_kernel]}
 
 studies = []
 subdir('advise')

@@ -173,6 +173,24 @@ refused() {
     shows '<h3>star'
 }
 
+@test "a document is drawn as its kind says, whatever its keys" {
+    jq -c '.remedies = [] | .migration = {}' native.json >extra.json
+    draw extra.json
+    shows '>Throughput: select'
+    jq -c '.kind = "horoscope"' native.json >unknown.json
+    refused 2 'unknown.json:1: kind is "horoscope", which this version cannot draw' unknown.json
+}
+
+@test "any wait is drawn under its type, and the least of many together" {
+    jq -c '.waits = ([range(1; 10) | {"Event\(.)": {type: "Extension", share: (. / 100)}}] | add)' \
+        native.json >waits.json
+    draw waits.json
+    shows '>Extension:Event9<'
+    shows '>Extension:Event3<'
+    [ "$(count_of 'Extension:Event2')" = 0 ]
+    shows '>other waits<'
+}
+
 @test "an SVG file holds the first chart" {
     pgcontend report star.json -o chart.svg
     [[ $(head -n 1 chart.svg) == '<svg'* ]]
