@@ -30,6 +30,7 @@ boost_options = dependency('boost', modules: ['program_options'], include_type: 
 csv = cpp.find_library('csv', has_headers: ['csv.h'])
 fmt = dependency('fmt', include_type: 'system')
 hwloc = dependency('hwloc', version: '>= 2.5', include_type: 'system')
+icu = dependency('icu-uc', include_type: 'system')
 json = dependency('nlohmann_json', include_type: 'system')
 numa = dependency('numa', include_type: 'system')
 spdlog = dependency('spdlog', include_type: 'system')

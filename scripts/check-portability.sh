@@ -9,7 +9,7 @@ cd "$root"
 clang_packages='clang-22|clang-19'
 arm64_packages=(
     libboost-program-options-dev libboost-context-dev libcsv-dev libfmt-dev libspdlog-dev
-    libnuma-dev nlohmann-json3-dev libhwloc-dev libxsimd-dev
+    libnuma-dev nlohmann-json3-dev libhwloc-dev libicu-dev libxsimd-dev
     libkainjow-mustache-dev libpstreams-dev
 )
 sysroot=$root/build-sysroot

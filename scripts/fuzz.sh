@@ -45,7 +45,7 @@ build_rules() {
         '-fsanitize=fuzzer,address,undefined,float-cast-overflow'
     printf '%s\n' 'rule compile' '  depfile = $out.d' \
         '  command = clang++ -std=c++20 $flags -D_GLIBCXX_ASSERTIONS -I../include -I. -MD -MF $out.d -c $in -o $out' \
-        'rule link' '  command = clang++ $flags $in -lfmt -lcsv -o $out'
+        'rule link' '  command = clang++ $flags $in -lfmt -lcsv -licuuc -o $out'
     for name in "${!targets[@]}"; do
         objects=
         for source in tests/fuzz/target.cpp "tests/fuzz/$name.cpp" ${targets[$name]%|*}; do

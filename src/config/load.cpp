@@ -14,7 +14,8 @@ std::vector<Assignment> assignments_of(const Settings& settings) {
     std::vector<Assignment> assignments;
     for (const auto& [key, value] : describe(settings))
         if (const auto origin = settings.origins.find(key); origin != settings.origins.end())
-            assignments.push_back({key, to_text(value), origin->second});
+            assignments.push_back({key, to_text(value), origin->second,
+                                   key == "workload_file" ? settings.workload_text : nullptr});
     return assignments;
 }
 
@@ -59,6 +60,13 @@ Settings from_description(const std::vector<Assignment>& values, const std::stri
         settings = resolve(needed);
     }
     return settings;
+}
+
+void WorkloadFiles::read_into(Settings& settings) {
+    if (settings.workload_file.empty()) return;
+    auto& text = texts_[settings.workload_file];
+    if (!text) text = std::make_shared<const std::string>(read_bytes(settings.workload_file));
+    settings.workload_text = text;
 }
 
 std::string settings_help() {

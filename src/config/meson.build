@@ -22,7 +22,7 @@ config = declare_dependency(
     ),
     include_directories: includes,
     override_options: cold,
-    dependencies: [csv, fmt],
+    dependencies: [csv, fmt, icu],
   ),
   include_directories: includes,
   dependencies: [fmt],

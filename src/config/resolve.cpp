@@ -207,6 +207,7 @@ Settings resolve(const std::vector<Assignment>& assignments) {
         if (!settings_table().get(settings, assignment.key)) refuse_key(assignment);
         settings_table().apply(settings, assignment);
         settings.origins[assignment.key] = assignment.origin;
+        if (assignment.key == "workload_file") settings.workload_text = assignment.content;
     }
     apply_design(settings);
     keep_one_of(settings, "time", "transactions", "the length of the run");

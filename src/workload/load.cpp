@@ -57,7 +57,9 @@ Workload load_file(const Settings& settings) {
         settings.refuse("ddl_share", "it applies only to built-in workloads; add a transaction "
                                      "with a strong lock to the workload file instead");
 
-    auto workload = read_workload(settings.workload_file);
+    auto workload = settings.workload_text
+                        ? parse_workload(*settings.workload_text, settings.workload_file)
+                        : read_workload(settings.workload_file);
     if (workload.description.empty()) workload.description = settings.workload_file;
     const auto groups = working_groups(workload);
     if (settings.is_given("clients")) share_clients(groups, settings);

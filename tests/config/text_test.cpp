@@ -41,13 +41,15 @@ TEST_CASE("Line ends and encodings do not change a file's lines") {
              "\377\376\0\0a\0\0\0\n\0\0\0\n\0\0\0\351\0\0\0"sv,
          })
         CHECK(texts(bytes) == clean);
+    CHECK(texts("caf\351").at(0) == "caf\351");        // With no mark, as in a path, bytes stay.
+    CHECK(texts("\377\376a\0b"sv).at(0) == "a\uFFFD"); // What was cut short is not dropped.
     CHECK(texts("").empty());
     CHECK(texts("\377\376").empty());
 }
 
 TEST_CASE("What is not a text file is refused with the cause") {
     CHECK_THROWS_WITH(texts("a\nb\0c"sv), ContainsSubstring("f:2: NUL byte"));
-    CHECK_THROWS_WITH(texts("\377\376a\0b"sv), ContainsSubstring("f: invalid UTF-16 at byte 4"));
+    CHECK_THROWS_WITH(texts("a\0b\0"sv), ContainsSubstring("UTF-16 without a byte order mark"));
     CHECK_THROWS_WITH(read_lines(PGCONTEND_SOURCE_DIR), ContainsSubstring("Is a directory"));
     CHECK_THROWS_WITH(read_lines(PGCONTEND_SOURCE_DIR "/absent"),
                       ContainsSubstring("No such file"));

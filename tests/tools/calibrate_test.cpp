@@ -42,7 +42,9 @@ std::string calibrate_through(Words launcher) {
 TEST_CASE("calibrate prints a machine file that says where each value comes from") {
     const std::string file = calibrate_through({});
     CHECK(line_for("format", file) == "format = 1");
-    CHECK_THAT(file, !ContainsSubstring("not measured"));
+    std::istringstream lines(file);
+    for (std::string line; std::getline(lines, line);)
+        if (line != "format = 1") CHECK_THAT(line, ContainsSubstring("# "));
 }
 
 TEST_CASE("calibrate keeps to the CPUs that it may use") {

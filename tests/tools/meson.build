@@ -39,3 +39,12 @@ test(
   depends: [pgcontend, pgcontend_stat],
   timeout: 120,
 )
+
+test(
+  'pipes',
+  find_program('bats'),
+  args: files('pipes.bats'),
+  env: {'PGCONTEND': pgcontend.full_path()},
+  depends: pgcontend,
+  timeout: 120,
+)

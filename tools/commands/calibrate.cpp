@@ -16,9 +16,13 @@ ExitStatus calibrate_command(const Arguments& arguments) {
     if (!line.parse(arguments)) return exit_done;
 
     const Calibration calibration = calibrate();
-    for (const std::string& caution : calibration.cautions)
+    print("# A machine file from `pgcontend calibrate`, for " +
+          (calibration.processor.empty() ? "an unnamed processor" : calibration.processor) + ".\n");
+    for (const std::string& caution : calibration.cautions) {
         warn(caution);
-    print(machine_file(calibration));
+        print("# Caution: " + caution + ".\n");
+    }
+    print(machine_file(calibration.machine, calibration.sources));
     return exit_done;
 }
 

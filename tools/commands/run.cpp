@@ -58,7 +58,7 @@ void print_curve(const CommandLine& line, std::span<const Result> results) {
 
 void run_natively(const CommandLine& line) {
     const NativeOptions options = native_options(line);
-    std::vector<Settings> runs = settings_of_native_runs(line);
+    std::vector<Settings> runs = with_workload_read(settings_of_native_runs(line));
     // The first run checks itself; a later one must not be refused after minutes of the others.
     for (const Settings& settings : std::span(runs).subspan(1))
         check_native(settings);

@@ -66,7 +66,14 @@ std::vector<Assignment> assignments_of_runs(const CommandLine& line) {
 }
 
 std::vector<Settings> settings_of_runs(const CommandLine& line) {
-    return settings_of_runs(line, assignments_of_runs(line));
+    return with_workload_read(settings_of_runs(line, assignments_of_runs(line)));
+}
+
+std::vector<Settings> with_workload_read(std::vector<Settings> runs) {
+    WorkloadFiles files;
+    for (Settings& settings : runs)
+        files.read_into(settings);
+    return runs;
 }
 
 std::vector<Settings> settings_of_runs(const CommandLine& line,

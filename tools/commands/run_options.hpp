@@ -12,9 +12,10 @@ void add_run_options(CommandLine& line);
 // InputError.
 std::vector<Settings> settings_of_runs(const CommandLine& line);
 
-// The same in two steps, of which only the first reads a file.
+// The same in three steps. The first reads the settings file, and the last the workload file.
 std::vector<Assignment> assignments_of_runs(const CommandLine& line);
 std::vector<Settings> settings_of_runs(const CommandLine& line,
                                        std::vector<Assignment> assignments);
+std::vector<Settings> with_workload_read(std::vector<Settings> runs);
 
 }

@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/text_file.hpp"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@ struct Assignment {
     std::string key;    // In lower case.
     std::string value;  // Without its quotes.
     std::string origin; // "FILE:LINE", or an option such as "--set".
+    // Of the file that `value` names, if that has been read. It outlasts resolving again.
+    std::shared_ptr<const std::string> content = nullptr;
 
     bool operator==(const Assignment&) const = default;
 };

@@ -47,6 +47,16 @@ Settings from_description(const std::vector<Assignment>& values, const std::stri
 // Raises max_connections to `backends` if it was not given, and refuses it if given and too small.
 void fit_connections(Settings& settings, std::uint32_t backends);
 
+// A command loads its workload for each of many runs, and a pipe gives its bytes only once. So this
+// reads each workload_file once, and leaves the bytes in the settings that name it.
+class WorkloadFiles {
+public:
+    void read_into(Settings& settings);
+
+private:
+    std::map<std::string, std::shared_ptr<const std::string>> texts_;
+};
+
 // The built-in workload's name, or the path of the workload file.
 std::string workload_name(const Settings& settings);
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -43,6 +44,8 @@ struct Settings {
     // The workload.
     WorkloadKind workload = WorkloadKind::select;
     std::string workload_file; // Replaces the built-in workload.
+    std::shared_ptr<const std::string>
+        workload_text; // Its bytes, once WorkloadFiles has read them.
     std::uint32_t partitions = 0;
     std::uint32_t dimensions = 10;
     std::uint32_t indexes = 0;

@@ -18,7 +18,4 @@ struct Calibration {
 // one thread. Throws std::runtime_error.
 Calibration calibrate();
 
-// A machine file, with each value's source beside it.
-std::string machine_file(const Calibration& calibration);
-
 }

@@ -1,7 +1,7 @@
 calibration = declare_dependency(
   link_with: static_library(
     'calibration',
-    files('calibration.cpp', 'cycle.cpp', 'file.cpp', 'host_topology.cpp', 'probes.cpp'),
+    files('calibration.cpp', 'cycle.cpp', 'host_topology.cpp', 'probes.cpp'),
     dependencies: [engine, model, hwloc, threads],
   ),
   dependencies: [model],

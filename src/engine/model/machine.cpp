@@ -54,14 +54,16 @@ Machine load_machine(const std::string& specification) {
     machine.name = specification;
     for (const Assignment& assignment : assignments)
         machine_table().apply(machine, assignment);
+    if (colon != std::string::npos) return changed(machine, specification.substr(colon + 1));
+    check(machine);
+    return machine;
+}
 
-    if (colon != std::string::npos) {
-        std::vector<std::string> changes;
-        boost::split(changes, specification.substr(colon + 1), boost::is_any_of(","));
-        machine.validated = false;
-        for (const std::string& change : changes)
-            machine_table().apply(machine, parse_assignment(change, "--machine"));
-    }
+Machine changed(Machine machine, const std::string& list) {
+    machine.validated = false;
+    std::vector<std::string> changes;
+    for (const std::string& change : boost::split(changes, list, boost::is_any_of(",")))
+        machine_table().apply(machine, parse_assignment(change, "--machine"));
     check(machine);
     return machine;
 }
@@ -77,10 +79,14 @@ std::vector<NamedValue> describe(const Machine& machine) {
     return machine_table().describe(machine);
 }
 
-std::string machine_file(const Machine& machine) {
+std::string machine_file(const Machine& machine,
+                         const std::map<std::string, std::string>& comments) {
     std::string text = fmt::format("format = {}\n", conf_format);
-    for (const auto& [key, value] : describe(machine))
-        text += fmt::format("{} = {}\n", key, conf_literal(to_text(value)));
+    for (const auto& [key, value] : describe(machine)) {
+        const std::string line = key + " = " + conf_literal(to_text(value));
+        text += comments.contains(key) ? fmt::format("{:<34} # {}\n", line, comments.at(key))
+                                       : line + '\n';
+    }
     return text;
 }
 

@@ -107,14 +107,18 @@ void skip_curves_without_one_client(Validation& validation, const CsvFile& file)
     }
 }
 
-// What the model would otherwise refuse only when it came to the curve.
-void check_runnable(const Validation& validation, const CsvFile& file) {
+// Reads the workload files, and finds what the model would otherwise refuse only when it came to
+// the curve.
+void check_runnable(Validation& validation, const CsvFile& file) {
+    WorkloadFiles workloads;
     std::set<std::size_t> used;
     for (std::size_t index = 0; index < validation.curves.size(); ++index) {
-        const MeasuredCurve& curve = validation.curves[index];
+        MeasuredCurve& curve = validation.curves[index];
         if (curve.points.empty()) continue;
         used.insert({index, curve.baseline.value_or(index)});
         blaming(file.place(curve.points.back().line), [&] {
+            workloads.read_into(curve.settings);
+            workloads.read_into(validation.curves[curve.baseline.value_or(index)].settings);
             Settings settings = settings_at(file.name, curve, curve.points.back());
             fit_connections(settings, population_of(settings, load_workload(settings)).backends);
         });

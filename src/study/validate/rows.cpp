@@ -147,9 +147,7 @@ private:
         Machine machine = load_machine(specification);
         if (!options_.machine_changes.empty())
             machine = blaming("with --machine-set", [&] {
-                return load_machine(fmt::format("{}{}{}", specification,
-                                                colon == std::string::npos ? ':' : ',',
-                                                fmt::join(options_.machine_changes, ",")));
+                return changed(machine, fmt::to_string(fmt::join(options_.machine_changes, ",")));
             });
         return machines_[text] = {is_file ? text : lower_case(text), machine};
     }

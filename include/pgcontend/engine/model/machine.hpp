@@ -4,6 +4,7 @@
 #include "pgcontend/config/units.hpp"
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -73,14 +74,17 @@ struct Machine {
 
 // NAME or FILE, and then any changes: "epyc-96c:vcpus=64,sockets=2". Throws InputError.
 Machine load_machine(const std::string& specification);
+// With a list of changes, as after that colon. It keeps its name.
+Machine changed(Machine machine, const std::string& list);
 
 // Those of conf/machines, which are built in.
 std::vector<std::string> machine_names();
 
 // Every key's value, in the manual's order.
 std::vector<NamedValue> describe(const Machine& machine);
-// The text of a machine file that sets them all.
-std::string machine_file(const Machine& machine);
+// The text of a machine file that sets them all, with any comments beside their keys.
+std::string machine_file(const Machine& machine,
+                         const std::map<std::string, std::string>& comments = {});
 std::string machine_help();
 
 }
