@@ -131,7 +131,8 @@ void read_csv_results(const CsvFile& file, const ResultReader& read) {
             read(Field(object, file.place(row.line)));
             continue;
         }
-        validation.update({{"format", object["format"]}, {"kind", "validation"}});
+        if (validation.is_null())
+            validation = {{"format", object["format"]}, {"kind", "validation"}};
         validation["points"].push_back(std::move(object));
     }
     if (!validation.is_null()) read(Field(validation, file.name));
