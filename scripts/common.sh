@@ -10,7 +10,8 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         meson ninja-build 'pkg-config|pkgconf' g++ help2man
         libboost-dev libboost-program-options-dev libboost-context-dev
         libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
-        libicu-dev libpq-dev libxsimd-dev libkainjow-mustache-dev libpstreams-dev
+        libicu-dev libpg-query-dev libprotobuf-c-dev libpq-dev libxsimd-dev
+        libkainjow-mustache-dev libpstreams-dev
         jq miller parallel 'gnuplot-nox|gnuplot-x11|gnuplot-qt'
     )
     test_packages=('libcatch2-dev|catch2' bats bash-completion man-db patch cmark-gfm python3)

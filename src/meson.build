@@ -5,6 +5,7 @@ cold = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 # kernel's layers, which add to `kernel_sources`.
 subdir('config')
 subdir('workload')
+subdir('sql')
 
 kernel_sources = []
 subdir('platform')

@@ -1,9 +1,9 @@
 libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system')
 
-native_study = {'dependencies': [model, boost, json, libpq], 'override_options': cold}
+native_study = {'dependencies': [model, sql, boost, json, libpq], 'override_options': cold}
 # For one that drives the kernel in virtual time. Only its own sources are compiled against the
 # seam, so that native code may call it.
-simulated_study = {'dependencies': [simulated_kernel]}
+simulated_study = {'dependencies': [simulated_kernel, sql]}
 
 studies = []
 subdir('advise')
@@ -14,4 +14,4 @@ subdir('sizing')
 subdir('spec')
 subdir('validate')
 
-study = declare_dependency(link_with: studies, dependencies: [model])
+study = declare_dependency(link_with: studies, dependencies: [model, sql])

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace pgcontend::sql {
+
+struct Token {
+    enum class Kind : std::uint8_t {
+        word, // A keyword, or a name without quotes.
+        quoted_name,
+        string,
+        number,
+        parameter, // $1
+        symbol,
+        comment,
+    };
+
+    Kind kind;
+    std::string_view text; // Part of the text that was scanned.
+    std::size_t line;
+
+    // Whether it is this symbol or this word, which is given in lower case.
+    bool is(std::string_view spelling) const;
+    bool is_among(std::initializer_list<std::string_view> spellings) const;
+};
+
+// Throws an InputError that begins with "NAME:LINE".
+std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line = 1);
+
+// The text from the first of `tokens` to the last.
+std::string_view text_of(std::span<const Token> tokens);
+
+// Tells the semicolon that ends a statement from those in a rule's list of actions, or in the
+// BEGIN ATOMIC body of a function.
+class StatementEnd {
+public:
+    // Takes each token but comments, in turn.
+    bool is_at(const Token& token);
+
+private:
+    Token previous_{};
+    bool creates_ = false;
+    std::size_t parentheses_ = 0;
+    std::size_t bodies_ = 0;
+};
+
+}
