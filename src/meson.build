@@ -4,8 +4,9 @@ cold = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 # A layer may use only those before it. Each defines a dependency of its own name, except the
 # kernel's layers, which add to `kernel_sources`.
 subdir('config')
-subdir('workload')
+subdir('catalog')
 subdir('sql')
+subdir('workload')
 
 kernel_sources = []
 subdir('platform')

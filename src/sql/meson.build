@@ -1,5 +1,11 @@
 pg_query = cpp.find_library('pg_query', has_headers: ['pg_query.h', 'protobuf-c/protobuf-c.h'])
 
+# Apart from the rest, since the kernel needs the rules, through its workloads, and no parser.
+sql_locks = declare_dependency(
+  link_with: static_library('sql_locks', files('locks.cpp'), dependencies: catalog),
+  dependencies: catalog,
+)
+
 sql = declare_dependency(
   link_with: static_library(
     'sql',
@@ -7,8 +13,8 @@ sql = declare_dependency(
       'statement.cpp',
       'token.cpp',
     ),
-    dependencies: [workload, json, pg_query],
+    dependencies: [sql_locks, json, pg_query],
     override_options: cold,
   ),
-  dependencies: [workload, json],
+  dependencies: [sql_locks, json],
 )

@@ -3,10 +3,10 @@ workload = declare_dependency(
     'workload',
     files(
       'builtin/builtin.cpp',
-      'builtin/catalog.cpp',
       'builtin/pins.cpp',
       'builtin/queries.cpp',
       'builtin/recipes.cpp',
+      'builtin/schema.cpp',
       'builtin/statement.cpp',
       'builtin/storage.cpp',
       'builtin/utility.cpp',
@@ -26,7 +26,7 @@ workload = declare_dependency(
       'tenants.cpp',
       'workload.cpp',
     ),
-    dependencies: config,
+    dependencies: sql_locks,
   ),
-  dependencies: config,
+  dependencies: sql_locks,
 )

@@ -16,8 +16,8 @@ struct OidRange {
     std::uint64_t high = 0;
 
     void include(std::uint64_t first, std::uint64_t last) {
-        if (last < Tenants::first_user_oid) return;
-        low = std::min(low, std::max<std::uint64_t>(first, Tenants::first_user_oid));
+        if (last < first_user_oid) return;
+        low = std::min(low, std::max<std::uint64_t>(first, first_user_oid));
         high = std::max(high, last);
     }
 };

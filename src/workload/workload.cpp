@@ -1,6 +1,5 @@
 #include "pgcontend/workload/workload.hpp"
 
-#include "pgcontend/config/words.hpp"
 #include "pgcontend/workload/mix.hpp"
 
 namespace pgcontend {
@@ -13,11 +12,6 @@ double compute_weight(const Transaction& transaction) {
     return weight;
 }
 
-}
-
-bool is_safe_definition(std::string_view definition) {
-    return definition.find_first_of(";\\") == std::string_view::npos &&
-           printable(definition) == definition;
 }
 
 double ClientGroup::total_weight() const {

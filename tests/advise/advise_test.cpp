@@ -245,7 +245,8 @@ group app
     CHECK(parse_workload(write_workload(workload), "w") == workload);
     CHECK(unscanned_indexes(workload).size() == 2);
     Workload keyed = workload;
-    keyed.relations.at(2).name = "t_pkey";
+    keyed.relations.update(keyed.relations.at(2).oid,
+                           [](Relation& index) { index.name = "t_pkey"; });
     CHECK(unscanned_indexes(keyed).empty());
     index_change(workload).adapts.at(0)(workload);
     CHECK(locks_in(workload.transactions[0]) == 3);

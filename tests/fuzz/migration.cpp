@@ -17,7 +17,7 @@ void pgcontend::fuzz(std::string_view input) {
         run nothing)",
                                                     "workload");
     const auto migration =
-        rehearse::parse_migration(split_lines(input, "input"), "input", workload);
+        rehearse::parse_migration(split_lines(input, "input"), "input", workload, 18);
     for (const Transaction& script : std::span(migration.workload.transactions).subspan(1))
         must_hold("a script locks some of the workload's relations, and no others", [&] {
             return is_one_of<step::Lock>(script.steps.at(0)) &&

@@ -178,7 +178,7 @@ TEST_CASE("the times of a transaction that nobody runs do not stand in for the t
                        "transaction unused\ncompute time=1ms\ngroup g rate=10\nrun used",
                        "w");
     const auto lines = split_lines("format 1\nstart 1ms\ntransaction m\nlock t", "m");
-    const Timeline timeline = run(Settings{}, parse_migration(lines, "m", workload));
+    const Timeline timeline = run(Settings{}, parse_migration(lines, "m", workload, 18));
     CHECK_THAT(timeline.notes.at(0), ContainsSubstring("taken to need 1 ms"));
 }
 
@@ -216,7 +216,7 @@ Timeline of_three_tenants(const std::string& migration) {
         resolve({{"tenants", "3", "test"}, {"clients", "3", "test"}, {"rate", "300", "test"}});
     const Workload workload = load_workload(settings);
     return in_milliseconds(
-        run(settings, parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload)));
+        run(settings, parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload, 18)));
 }
 
 TEST_CASE("a migration reaches every tenant, one after another") {
@@ -248,7 +248,7 @@ TEST_CASE(
     Workload workload = parse_workload(shop, "traffic");
     workload.coverage = Coverage{0.6, 0.4, {{Gap::Kind::left_out, "3 statements"}}};
     const Timeline timeline =
-        run({}, parse_migration(split_lines("format 1\n" + harmless, "m"), "m", workload));
+        run({}, parse_migration(split_lines("format 1\n" + harmless, "m"), "m", workload, 18));
     CHECK_THAT(render_json(timeline),
                ContainsSubstring(R"("calls":0.6)") && ContainsSubstring(R"("confident":false)"));
     CHECK_THAT(split_lines(render_text(timeline), "text").at(1).text, ContainsSubstring("60%"));

@@ -21,7 +21,7 @@ Workload strided(std::uint32_t count, Oid stride) {
     Workload workload;
     auto& steps = workload.transactions.emplace_back().steps;
     for (std::uint32_t i = 0; i < count; ++i) {
-        workload.relations.push_back({.name = "t", .oid = 16384 + i * stride});
+        workload.relations.add({.name = "t", .oid = 16384 + i * stride});
         steps.emplace_back(step::Lock{.target = {.relation = {i}}});
         steps.emplace_back(step::Compute{.weight = 1});
     }
@@ -102,7 +102,7 @@ TEST_CASE("One rare key that overflows is found") {
     // Sixteen tables fill a group. The key picks one of 5,000 more, of which one shares it.
     Workload workload = strided(16, 1024);
     for (Oid i = 0; i < 5000; ++i)
-        workload.relations.push_back({.name = "p", .oid = 102'400 + (i == 1234 ? 0 : 2 * i + 1)});
+        workload.relations.add({.name = "p", .oid = 102'400 + (i == 1234 ? 0 : 2 * i + 1)});
     workload.transactions[0].steps.emplace_back(step::Lock{.target = {.relation = {16, 5000}}});
 
     const FastPathSizing sizing = size_fast_path({}, workload);

@@ -103,14 +103,15 @@ TEST_CASE("Ranges advance together, and loops keep their lines in order") {
         group g clients=3 rate=2.5 start=0
             run x weight=3
         group idle clients=9)");
-    CHECK(workload.relations == std::vector<Relation>{
-                                    {"été 1", 100, RelationKind::table, 16384, 1},
-                                    {"été 2", 104, RelationKind::table, 16384, 1},
-                                    {"i7", 101, RelationKind::index, 100},
-                                    {"i8", 105, RelationKind::index, 104},
-                                    {"top", 16384, RelationKind::partitioned_table},
-                                    {"pg_database", 1262, RelationKind::table, 0, 0, true},
-                                });
+    CHECK(std::vector(workload.relations.begin(), workload.relations.end()) ==
+          std::vector<Relation>{
+              {"été 1", 100, RelationKind::table, 16384, 1},
+              {"été 2", 104, RelationKind::table, 16384, 1},
+              {"i7", 101, RelationKind::index, 100},
+              {"i8", 105, RelationKind::index, 104},
+              {"top", 16384, RelationKind::partitioned_table},
+              {"pg_database", 1262, RelationKind::table, 0, 0, true},
+          });
     std::vector<std::uint32_t> order;
     for (const auto& step : workload.transactions.at(0).steps)
         order.push_back(std::get<step::Lock>(step).target.relation.first);
@@ -139,8 +140,9 @@ TEST_CASE("Any name survives writing and reading") {
     for (const auto& name : names) {
         auto workload = parse(every_step);
         workload.description = workload.groups[0].name = workload.transactions[0].name = name;
-        workload.relations[1].name = name;
-        workload.relations[0].parent = workload.relations[1].oid;
+        Catalog& catalog = workload.relations;
+        catalog.update(catalog[1].oid, [&](Relation& second) { second.name = name; });
+        catalog.update(catalog[0].oid, [&](Relation& first) { first.parent = catalog[1].oid; });
         INFO(name);
         CHECK(parse(write_workload(workload)) == workload);
     }
@@ -148,9 +150,10 @@ TEST_CASE("Any name survives writing and reading") {
 
 TEST_CASE("A workload that could not be read back is not written") {
     auto workload = parse(every_step);
-    workload.relations[1].name = "t1";
+    Catalog& catalog = workload.relations;
+    catalog.update(catalog[1].oid, [](Relation& second) { second.name = "t1"; });
     CHECK_THROWS_WITH(write_workload(workload), ContainsSubstring("already declared"));
-    workload.relations[1].parent = 7;
+    catalog.update(catalog[1].oid, [](Relation& second) { second.parent = 7; });
     CHECK_THROWS_WITH(write_workload(workload), ContainsSubstring("not among the relations"));
 }
 

@@ -32,7 +32,7 @@ ExitStatus rehearse_command(const Arguments& arguments) {
     const std::vector<Settings> runs = settings_of_runs(line);
     for (const Settings& settings : runs) {
         const rehearse::Timeline timeline = rehearse::run(
-            settings, rehearse::parse_migration(lines, *file, load_workload(settings)), modelled);
+            settings, rehearse::parse_migration(lines, *file, load_workload(settings), settings.release), modelled);
         if (line.has("json"))
             print(render_json(timeline, {settings, *file, machine}));
         else

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "pgcontend/catalog/oid.hpp"
+
 #include <cstdint>
 #include <string_view>
 
 namespace pgcontend {
-
-using Oid = std::uint32_t;
 
 // Every backend is connected to this database, which has the OID of a new cluster's "postgres".
 inline constexpr Oid database_oid = 5;

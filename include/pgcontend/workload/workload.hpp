@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgcontend/catalog/catalog.hpp"
 #include "pgcontend/config/settings.hpp"
 #include "pgcontend/workload/coverage.hpp"
 #include "pgcontend/workload/step.hpp"
@@ -9,46 +10,6 @@
 #include <vector>
 
 namespace pgcontend {
-
-enum class RelationKind : std::uint8_t {
-    table,
-    index,
-    partitioned_table,
-    partitioned_index,
-    toast
-};
-
-struct Relation {
-    std::string name;
-    Oid oid = 0;
-    RelationKind kind = RelationKind::table;
-    Oid parent = 0; // A partition's partitioned table, or an index's table. Zero: none.
-    std::uint32_t pages = 0;
-    bool shared = false; // A shared catalog, which never takes the fast path.
-    Oid part_of = 0;     // The partitioned index that an index is attached to. Zero: none.
-
-    // What the server calls it, for DDL. Empty if that is not known: `name` is only a label.
-    std::string nspname = {};
-    std::string relname = {};
-
-    // What the server said of an index.
-    bool unique = false; // Or an exclusion constraint. A replica identity is always unique.
-    bool supports_foreign_key = false;
-    // Since the statistics were reset; of a partitioned index, over all its partitions.
-    std::optional<std::uint64_t> scans = {};
-    // What follows USING in its CREATE INDEX: "btree (a, b)". Empty if that would hold a value, or
-    // would not rebuild the index as it is.
-    std::string definition = {};
-
-    bool is_index() const {
-        return kind == RelationKind::index || kind == RelationKind::partitioned_index;
-    }
-
-    bool operator==(const Relation&) const = default;
-};
-
-// Whether a Relation::definition stays within its statement, in psql too.
-bool is_safe_definition(std::string_view definition);
 
 // Which of a prepared statement's plans a transaction runs.
 enum class PlanKind : std::uint8_t {
@@ -99,31 +60,11 @@ struct ClientGroup {
     bool operator==(const ClientGroup&) const = default;
 };
 
-// Copies of the schema. Only the first is spelled out; each other lies `oid_stride` OIDs further
-// on.
-struct Tenants {
-    // System catalogs lie below it. They are not copied, and nor are shared relations.
-    static constexpr Oid first_user_oid = 16384;
-
-    std::uint32_t count = 1;
-    Oid oid_stride = 0;
-
-    std::uint32_t of_client(std::uint32_t number) const { return number % count; }
-    Oid oid(Oid original, std::uint32_t tenant) const {
-        return original < first_user_oid ? original : original + tenant * oid_stride;
-    }
-    Oid oid(const Relation& original, std::uint32_t tenant) const {
-        return original.shared ? original.oid : oid(original.oid, tenant);
-    }
-
-    bool operator==(const Tenants&) const = default;
-};
-
 struct Workload {
     static constexpr std::size_t max_groups = 64;
 
     std::string description; // For people: "join, 100 partitions, prepared".
-    std::vector<Relation> relations;
+    Catalog relations;
     std::vector<Transaction> transactions;
     std::vector<ClientGroup> groups;
     Tenants tenants;

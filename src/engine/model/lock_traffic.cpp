@@ -110,9 +110,8 @@ LockTraffic traffic_of(const Settings& settings, const Workload& workload) {
 std::vector<LockTraffic> choose_placements(const Settings& settings, Workload workload) {
     LoneBackend backend(settings, workload);
     const auto traffic_at = [&](Oid shift) {
-        shift_oids(workload, shift);
+        workload.tenants.shift = shift;
         LockTraffic traffic = backend.traffic();
-        shift_oids(workload, -shift);
         traffic.shift = shift;
         return traffic;
     };
@@ -144,24 +143,6 @@ std::vector<LockTraffic> choose_placements(const Settings& settings, Workload wo
 bool varies_oids(const Settings& settings) {
     return settings.is_given("placements") ||
            (settings.workload_file.empty() && !settings.is_given("first_oid"));
-}
-
-void shift_oids(Workload& workload, Oid shift) {
-    const auto move = [shift](auto& oid) {
-        if (oid >= Tenants::first_user_oid) oid = static_cast<Oid>(oid + shift);
-    };
-    for (Relation& relation : workload.relations)
-        if (!relation.shared)
-            for (Oid* oid : {&relation.oid, &relation.parent, &relation.part_of})
-                move(*oid);
-    for (Transaction& transaction : workload.transactions)
-        for (Step& step : transaction.steps)
-            std::visit(
-                [&](auto& held) {
-                    if constexpr (requires { held.target; })
-                        if (held.target.type == LockTagType::object) move(held.target.id);
-                },
-                step);
 }
 
 }

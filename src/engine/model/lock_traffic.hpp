@@ -33,7 +33,4 @@ LockTraffic traffic_of(const Settings& settings, const Workload& workload);
 // those share a partition.
 std::vector<LockTraffic> choose_placements(const Settings& settings, Workload workload);
 
-// System catalogs and shared relations stay where they are. A negated shift undoes one.
-void shift_oids(Workload& workload, Oid shift);
-
 }

@@ -59,7 +59,7 @@ public:
         settings.work_per_transaction = solved_work_.value_or(settings.work_per_transaction);
         const LockTraffic& traffic = placements_[placement];
         Workload workload = load(settings);
-        shift_oids(workload, traffic.shift);
+        workload.tenants.shift = traffic.shift;
         Result result = simulate({curve_.machine, settings, workload, memory_, traffic}, observer);
         result.prediction->hottest_relations = hottest(result, workload, traffic);
         return result;

@@ -3,7 +3,6 @@
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/workload/mix.hpp"
-#include "schema.hpp"
 #include "statements.hpp"
 #include "what_ifs.hpp"
 
@@ -148,10 +147,9 @@ void add_indexes(Changes& changes, const Situation& now) {
 }
 
 void add_partitions(Changes& changes, const Situation& now) {
-    const Schema schema(now.workload);
     std::uint32_t partitions = 0;
-    for (std::uint32_t place = 0; place < now.workload.relations.size(); ++place)
-        partitions += schema.partition(place) == place;
+    for (const Relation& relation : now.workload.relations)
+        partitions += now.workload.relations.is_leaf_partition(relation);
     if (partitions < 2) return;
 
     const std::uint32_t half = (partitions + 1) / 2;

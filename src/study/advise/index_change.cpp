@@ -2,7 +2,6 @@
 // the server to say, so a DROP is printed only where it has.
 
 #include "changes.hpp"
-#include "schema.hpp"
 #include "statements.hpp"
 #include "what_ifs.hpp"
 
@@ -26,17 +25,18 @@ std::string age_of_statistics(const Workload& workload) {
 }
 
 Change index_change(const Workload& workload) {
-    const Schema schema(workload);
+    const Catalog& catalog = workload.relations;
+    const auto whole = [&](std::uint32_t index) { return catalog.whole_index(catalog[index]).oid; };
     const std::vector<std::uint32_t> unscanned = unscanned_indexes(workload);
-    std::set<std::uint32_t> candidates;
+    std::set<Oid> candidates;
     for (const std::uint32_t index : unscanned)
-        candidates.insert(schema.whole_index(index));
+        candidates.insert(whole(index));
 
     Change change = make_change("drop_indexes", "drop unscanned indexes", "a schema change", {});
     Remedy& remedy = change.remedy;
-    std::set<std::uint32_t> dropped;
-    for (const std::uint32_t index : candidates) {
-        const std::optional<Reversible> drop = drop_index(workload, index);
+    std::set<Oid> dropped;
+    for (const Oid index : candidates) {
+        const std::optional<Reversible> drop = drop_index(catalog, catalog.relation(index));
         if (!drop) continue;
         dropped.insert(index);
         std::ranges::copy(drop->statements, std::back_inserter(remedy.statements));
@@ -61,7 +61,7 @@ Change index_change(const Workload& workload) {
     remedy.cautions.emplace_back("a rare job may still need one, and standbys count their scans "
                                  "apart, so look on each of those first");
     remedy.settings = {{"drop_indexes", std::ranges::count_if(unscanned, [&](std::uint32_t index) {
-                            return dropped.contains(schema.whole_index(index));
+                            return dropped.contains(whole(index));
                         })}};
     return adapting(change, [dropped](Workload& changed) { drop_indexes(changed, dropped); });
 }

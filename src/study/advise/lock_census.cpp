@@ -6,7 +6,6 @@
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/study/advise.hpp"
 #include "pgcontend/workload/mix.hpp"
-#include "schema.hpp"
 
 #include <bit>
 #include <deque>
@@ -172,10 +171,7 @@ LockTableLimit find_lock_table_limit(const Settings& given, const Workload& work
 
 std::vector<Overflow> find_overflows(const Settings& settings, const Workload& workload) {
     LoneHolder lone(settings, workload);
-    const advising::Schema schema(workload);
-    std::unordered_map<Oid, std::uint32_t> roots;
-    for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
-        roots[workload.relations[place].oid] = schema.root(place);
+    const Catalog& catalog = workload.relations;
 
     const auto draw = [&](const Transaction& transaction) {
         Overflow overflow;
@@ -186,12 +182,13 @@ std::vector<Overflow> find_overflows(const Settings& settings, const Workload& w
             ++overflow.locks;
             if (row.fastpath || !could_take_fast_path(row)) continue;
             ++overflow.overflows;
-            ++tables[roots.at(row.tag.relation_oid())];
+            ++tables[catalog.place_of(
+                catalog.root_of(catalog.relation(row.tag.relation_oid())).oid)];
         }
         lone.holder.interpreter.finish(Ending::disconnect);
 
         for (const auto& [table, locks] : tables)
-            overflow.tables.push_back({workload.relations[table].name, locks});
+            overflow.tables.push_back({catalog[table].name, locks});
         std::ranges::stable_sort(overflow.tables, std::greater{}, &Overflow::Table::locks);
         return overflow;
     };

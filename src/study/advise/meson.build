@@ -10,7 +10,6 @@ studies += static_library(
     'index_change.cpp',
     'lock_census.cpp',
     'observed.cpp',
-    'schema.cpp',
     'statements.cpp',
     'text.cpp',
     'trials.cpp',

@@ -4,15 +4,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-
 namespace pgcontend::advising {
 namespace {
-
-bool has_server_name(const Relation& relation) {
-    return !relation.nspname.empty() && !relation.relname.empty();
-}
 
 std::string qualified(const Relation& relation) {
     return quote_identifier(relation.nspname) + '.' + quote_identifier(relation.relname);
@@ -24,48 +17,33 @@ std::string with_lock_timeout(const std::string& ddl) {
 }
 
 // Builds an index as PostgreSQL's manual does a partitioned one: the parent's alone, then each
-// partition's concurrently, to be attached.
-class Rebuilder {
-public:
-    Rebuilder(const Workload& workload, const Relation& whole) : definition_(whole.definition) {
-        for (const Relation& relation : workload.relations) {
-            if (relation.is_index() && (&relation == &whole || relation.part_of == whole.oid))
-                indexes_[relation.parent] = &relation;
-            else if (!relation.is_index() && relation.kind != RelationKind::toast)
-                partitions_.emplace(relation.parent, &relation);
-        }
+// partition's concurrently, to be attached. Returns the part of `whole` that it built on `table`,
+// or null if the catalog lacks that or a name.
+const Relation* rebuild(const Catalog& catalog, const Relation& whole, const Relation& table,
+                        std::vector<std::string>& statements) {
+    const Relation* index = nullptr;
+    for (const Oid oid : catalog.indexes_of(table.oid))
+        if (oid == whole.oid || catalog.relation(oid).part_of == whole.oid)
+            index = &catalog.relation(oid);
+    if (index == nullptr || !table.has_server_name() || !index->has_server_name()) return nullptr;
+
+    const bool is_partitioned = index->kind == RelationKind::partitioned_index;
+    const std::string create =
+        fmt::format("CREATE INDEX {}{} ON {}{} USING {}", is_partitioned ? "" : "CONCURRENTLY ",
+                    quote_identifier(index->relname), is_partitioned ? "ONLY " : "",
+                    qualified(table), whole.definition);
+    statements.push_back(is_partitioned ? with_lock_timeout(create) : create + ';');
+    if (!is_partitioned) return index;
+
+    for (const Oid partition : catalog.partitions_of(table.oid)) {
+        const Relation* const part =
+            rebuild(catalog, whole, catalog.relation(partition), statements);
+        if (part == nullptr) return nullptr;
+        statements.push_back(with_lock_timeout(fmt::format("ALTER INDEX {} ATTACH PARTITION {}",
+                                                           qualified(*index), qualified(*part))));
     }
-
-    // False if the workload lacks a name, or a partition's index.
-    bool build_on(const Relation& table) {
-        const auto found = indexes_.find(table.oid);
-        if (found == indexes_.end() || !has_server_name(table) || !has_server_name(*found->second))
-            return false;
-        const Relation& index = *found->second;
-        const bool is_partitioned = index.kind == RelationKind::partitioned_index;
-        const std::string create =
-            fmt::format("CREATE INDEX {}{} ON {}{} USING {}", is_partitioned ? "" : "CONCURRENTLY ",
-                        quote_identifier(index.relname), is_partitioned ? "ONLY " : "",
-                        qualified(table), definition_);
-        statements.push_back(is_partitioned ? with_lock_timeout(create) : create + ';');
-
-        for (auto [next, end] = partitions_.equal_range(table.oid); is_partitioned && next != end;
-             ++next) {
-            if (!build_on(*next->second)) return false;
-            statements.push_back(with_lock_timeout(
-                fmt::format("ALTER INDEX {} ATTACH PARTITION {}", qualified(index),
-                            qualified(*indexes_[next->second->oid]))));
-        }
-        return true;
-    }
-
-    std::vector<std::string> statements;
-
-private:
-    const std::string& definition_;
-    std::map<Oid, const Relation*> indexes_;         // By table.
-    std::multimap<Oid, const Relation*> partitions_; // By parent.
-};
+    return index;
+}
 
 }
 
@@ -91,18 +69,15 @@ std::string alter_system(const NamedValue& setting) {
                        to_text(setting.value));
 }
 
-std::optional<Reversible> drop_index(const Workload& workload, std::uint32_t number) {
-    const Relation& index = workload.relations[number];
-    if (index.scans != 0U || index.unique || index.supports_foreign_key ||
-        index.definition.empty() || index.part_of != 0)
+std::optional<Reversible> drop_index(const Catalog& catalog, const Relation& index) {
+    std::vector<std::string> undo;
+    if (!index.is_idle() || index.definition.empty() || index.part_of != 0 ||
+        rebuild(catalog, index, catalog.table_of(index), undo) == nullptr)
         return std::nullopt;
-    const auto table = std::ranges::find(workload.relations, index.parent, &Relation::oid);
-    Rebuilder rebuilder(workload, index);
-    if (table == workload.relations.end() || !rebuilder.build_on(*table)) return std::nullopt;
     return Reversible{{index.kind == RelationKind::partitioned_index
                            ? with_lock_timeout("DROP INDEX " + qualified(index))
                            : fmt::format("DROP INDEX CONCURRENTLY {};", qualified(index))},
-                      std::move(rebuilder.statements)};
+                      std::move(undo)};
 }
 
 // pg_partition_tree() would lock every partition, and pg_partition_root() locks none.

@@ -1,8 +1,8 @@
 // The SQL that advice prints. Each string can be run as it stands, and blocks nobody for long.
 #pragma once
 
+#include "pgcontend/catalog/catalog.hpp"
 #include "pgcontend/config/named_value.hpp"
-#include "pgcontend/workload/workload.hpp"
 
 #include <optional>
 
@@ -19,8 +19,8 @@ std::string quote_identifier(std::string_view name);
 std::string alter_system(const NamedValue& setting);
 
 // Nothing unless the server itself has said that the index is never scanned and needed by no
-// constraint, and the workload has all that is needed to build it again.
-std::optional<Reversible> drop_index(const Workload& workload, std::uint32_t index);
+// constraint, and the catalog has all that is needed to build it again.
+std::optional<Reversible> drop_index(const Catalog& catalog, const Relation& index);
 
 // Lists the indexes that are never scanned and needed by no constraint.
 extern const char* const unused_indexes_query;

@@ -1,7 +1,6 @@
 #include "what_ifs.hpp"
 
 #include "pgcontend/stats/result.hpp"
-#include "schema.hpp"
 
 #include <algorithm>
 #include <map>
@@ -63,12 +62,13 @@ void remove_relations(Transaction& transaction, const Relations& gone) {
 }
 
 template <class Keep>
-void thin_partitions(const Schema& schema, Transaction& transaction, Keep keep) {
+void thin_partitions(const Catalog& catalog, Transaction& transaction, Keep keep) {
     // A step that picks one partition by its key is pruned already.
-    std::map<std::uint32_t, std::map<std::uint32_t, Relations>> tables;
-    for (const auto& [relation, count] : choices_of<step::Lock>(transaction))
-        if (const auto partition = schema.partition(relation); partition && count == 1)
-            tables[schema.root(relation)][*partition].insert(relation);
+    std::map<Oid, std::map<std::uint32_t, Relations>> tables; // By root, and partition's place.
+    for (const auto& [place, count] : choices_of<step::Lock>(transaction))
+        if (const Relation& table = catalog.table_of(catalog[place]);
+            catalog.is_leaf_partition(table) && count == 1)
+            tables[catalog.root_of(table).oid][catalog.place_of(table.oid)].insert(place);
 
     Relations gone;
     for (const auto& [table, partitions] : tables) {
@@ -79,12 +79,13 @@ void thin_partitions(const Schema& schema, Transaction& transaction, Keep keep) 
     remove_relations(transaction, gone);
 }
 
-using PartitionCounts = std::map<std::uint32_t, std::size_t>; // By table.
+using PartitionCounts = std::map<Oid, std::size_t>; // By table.
 
-bool prunes(const Schema& schema, const PartitionCounts& all, const Transaction& transaction) {
+bool prunes(const Catalog& catalog, const PartitionCounts& all, const Transaction& transaction) {
     PartitionCounts locked;
-    for (const auto& [relation, count] : choices_of<step::Lock>(transaction))
-        if (schema.partition(relation) == relation) ++locked[schema.root(relation)];
+    for (const auto& [place, count] : choices_of<step::Lock>(transaction))
+        if (catalog.is_leaf_partition(catalog[place]))
+            ++locked[catalog.root_of(catalog[place]).oid];
     return std::ranges::any_of(locked, [&](const auto& table) {
         return table.second == 1 || table.second < all.at(table.first);
     });
@@ -128,14 +129,14 @@ void switch_plans(Workload& workload, PlanKind from, PlanKind to) {
     }
 }
 
-void keep_first_partition(const Schema& schema, Transaction& transaction) {
-    thin_partitions(schema, transaction, [](std::size_t number) { return number == 0; });
+void keep_first_partition(const Catalog& catalog, Transaction& transaction) {
+    thin_partitions(catalog, transaction, [](std::size_t number) { return number == 0; });
 }
 
 }
 
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
-    const Schema schema(workload);
+    const Catalog& catalog = workload.relations;
     const std::vector<double> shares = transaction_shares(workload);
     Relations locked;
     Relations read;
@@ -144,57 +145,53 @@ std::vector<std::uint32_t> unscanned_indexes(const Workload& workload) {
         read.merge(named_by<step::Read>(workload.transactions[number]));
     }
     // Of a table that nothing read, we cannot tell which index another key would have needed.
-    Relations tables_read = read;
-    Relations needed;
-    for (const std::uint32_t relation : read) {
-        if (const auto table = schema.parent(relation)) tables_read.insert(*table);
-        needed.insert(schema.whole_index(relation));
+    std::set<Oid> tables_read;
+    std::set<Oid> needed;
+    for (const std::uint32_t place : read) {
+        tables_read.insert({catalog[place].oid, catalog[place].parent});
+        needed.insert(catalog.whole_index(catalog[place]).oid);
     }
 
     std::vector<std::uint32_t> indexes;
     for (const std::uint32_t place : locked) {
-        const Relation& index = workload.relations[place];
-        const auto table = schema.parent(place);
-        const bool never_scanned = workload.relations[schema.whole_index(place)].scans == 0U;
-        if (index.kind == RelationKind::index && !needed.contains(schema.whole_index(place)) &&
-            table && (never_scanned || tables_read.contains(*table)) &&
-            index.oid >= Tenants::first_user_oid &&
-            workload.relations[*table].kind == RelationKind::table &&
-            !is_known_to_be_needed(index) &&
-            !is_known_to_be_needed(workload.relations[schema.whole_index(place)]))
+        const Relation& index = catalog[place];
+        const Relation& whole = catalog.whole_index(index);
+        const Relation& table = catalog.table_of(index);
+        if (index.kind == RelationKind::index && index.oid >= first_user_oid &&
+            (table.kind == RelationKind::table || table.kind == RelationKind::materialized_view) &&
+            (whole.scans == 0U || tables_read.contains(table.oid)) && !needed.contains(whole.oid) &&
+            !is_known_to_be_needed(index) && !is_known_to_be_needed(whole))
             indexes.push_back(place);
     }
     return indexes;
 }
 
-void drop_indexes(Workload& workload, const std::set<std::uint32_t>& wholes) {
-    const Schema schema(workload);
+void drop_indexes(Workload& workload, const std::set<Oid>& wholes) {
+    const Catalog& catalog = workload.relations;
     Relations gone;
-    for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
-        if (wholes.contains(schema.whole_index(place))) gone.insert(place);
+    for (std::uint32_t place = 0; place < catalog.size(); ++place)
+        if (wholes.contains(catalog.whole_index(catalog[place]).oid)) gone.insert(place);
     for (Transaction& transaction : workload.transactions)
         remove_relations(transaction, gone);
 }
 
 void halve_partitions(Workload& workload) {
-    const Schema schema(workload);
     for (Transaction& transaction : workload.transactions)
-        thin_partitions(schema, transaction, [](std::size_t number) { return number % 2 == 0; });
+        thin_partitions(workload.relations, transaction,
+                        [](std::size_t number) { return number % 2 == 0; });
 }
 
 // Only the planner's pruning saves locks: a generic plan locks every partition before it prunes.
 void prune_partitions(Workload& workload) {
-    const Schema schema(workload);
     for (Transaction& transaction : workload.transactions)
         if (std::ranges::any_of(transaction.steps, is_planning) &&
             transaction.plan != PlanKind::generic && transaction.plan != PlanKind::replanned)
-            keep_first_partition(schema, transaction);
+            keep_first_partition(workload.relations, transaction);
 }
 
 void prune_upper_bounds(Workload& workload) {
-    const Schema schema(workload);
     for (Transaction& transaction : workload.transactions)
-        if (transaction.upper_bound) keep_first_partition(schema, transaction);
+        if (transaction.upper_bound) keep_first_partition(workload.relations, transaction);
 }
 
 bool has_both_plans(const Workload& workload) {
@@ -214,13 +211,13 @@ void use_custom_plans(Workload& workload) {
 }
 
 void skip_planning(Workload& workload) {
-    const Schema schema(workload);
+    const Catalog& catalog = workload.relations;
     PartitionCounts partitions;
-    for (std::uint32_t place = 0; place < workload.relations.size(); ++place)
-        if (schema.partition(place) == place) ++partitions[schema.root(place)];
+    for (const Relation& relation : catalog)
+        if (catalog.is_leaf_partition(relation)) ++partitions[catalog.root_of(relation).oid];
 
     for (Transaction& transaction : workload.transactions) {
-        if (prunes(schema, partitions, transaction)) continue;
+        if (prunes(catalog, partitions, transaction)) continue;
         if (std::erase_if(transaction.steps, is_planning) == 0) continue;
         for (Step& step : transaction.steps)
             if (auto* allocate = std::get_if<step::Allocate>(&step);

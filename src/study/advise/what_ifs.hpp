@@ -10,7 +10,7 @@ namespace pgcontend::advising {
 // Those that the workload locks and never scans, less any that the server is known to need.
 std::vector<std::uint32_t> unscanned_indexes(const Workload& workload);
 // A partitioned index takes its partitions' with it.
-void drop_indexes(Workload& workload, const std::set<std::uint32_t>& wholes);
+void drop_indexes(Workload& workload, const std::set<Oid>& wholes);
 
 // Both affect only transactions that name several partitions of a table.
 void halve_partitions(Workload& workload);

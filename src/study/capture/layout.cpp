@@ -105,7 +105,7 @@ std::map<Oid, std::vector<Oid>> Layout::spare_indexes(const std::vector<bool>& u
     for (const auto& [oid, own] : catalog_) {
         const Oid root = own.part_of != 0 ? own.part_of : oid;
         const std::string& definition = entry(root).definition;
-        if (root >= Tenants::first_user_oid && used[place(root).position] && !definition.empty() &&
+        if (root >= first_user_oid && used[place(root).position] && !definition.empty() &&
             is_safe_definition(definition))
             trees[root].push_back(oid);
     }
@@ -150,7 +150,7 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
         const Oid oid = order_[position];
         const CatalogEntry& own = entry(oid);
         renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
-        workload.relations.push_back(
+        workload.relations.add(
             {.name = namer.unique(anonymise ? anonymous_label_of(own, oid) : label_of(own)),
              .oid = oid,
              .kind = kind_of(own.relkind),

@@ -406,7 +406,7 @@ void Probe::note_tried_locks(Execution& execution) {
 std::map<Oid, Access> Probe::access_counters() {
     std::vector<Oid> oids;
     for (const auto& [oid, entry] : catalog_)
-        if (entry.has_file() && oid >= Tenants::first_user_oid) oids.push_back(oid);
+        if (entry.has_file() && oid >= first_user_oid) oids.push_back(oid);
     const Rows rows =
         connection_.ask(counters_query, {fmt::format("{{{}}}", fmt::join(oids, ","))});
     std::map<Oid, Access> counters;

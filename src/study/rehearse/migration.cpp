@@ -1,6 +1,7 @@
 #include "pgcontend/study/rehearse/migration.hpp"
 
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/sql/locks.hpp"
 #include "pgcontend/study/rehearse/rehearse.hpp"
 #include "pgcontend/workload/directive.hpp"
 
@@ -8,7 +9,6 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
 namespace pgcontend::rehearse {
@@ -25,10 +25,6 @@ constexpr std::size_t max_transactions = 10'000;
 constexpr std::size_t max_locks = 5'000'000;
 constexpr std::int64_t max_retries = 10'000;
 
-bool is_table(const Relation& relation) {
-    return relation.kind == RelationKind::table || relation.kind == RelationKind::partitioned_table;
-}
-
 // The setting lock_timeout is the traffic's.
 ClientGroup session_named(std::string name) {
     return {.name = std::move(name),
@@ -40,15 +36,8 @@ ClientGroup session_named(std::string name) {
 
 class Reader {
 public:
-    Reader(Workload traffic, std::string_view file) : workload_(std::move(traffic)), file_(file) {
-        for (std::uint32_t index = 0; index < relations_.size(); ++index) {
-            by_name_.emplace(relations_[index].name, index);
-            by_oid_.push_back(index);
-        }
-        std::ranges::sort(by_oid_, {}, [&](std::uint32_t index) { return relations_[index].oid; });
-        for (const std::uint32_t index : by_oid_)
-            children_[relations_[index].parent].push_back(index);
-    }
+    Reader(Workload traffic, unsigned release, std::string_view file)
+        : workload_(std::move(traffic)), release_(release), file_(file) {}
 
     void read(Directive& line) {
         const std::string& keyword = line.keyword();
@@ -130,10 +119,7 @@ private:
             throw InputError(line.keyword() + " needs a length, such as length=30s");
         if (line.keyword() == "reader") return;
 
-        std::vector<std::uint32_t> tables;
-        for (const std::uint32_t index : by_oid_)
-            if (is_table(relations_[index]) && relations_[index].oid >= Tenants::first_user_oid)
-                tables.push_back(index);
+        const sql::Oids tables = sql::locked_by_pg_dump(catalog_);
         if (tables.empty()) throw InputError("the workload has no table to dump");
         add(tables, {.target = {}, .every_tenant = true}, {});
         close_script();
@@ -145,43 +131,39 @@ private:
                              "before it");
         const bool only = line.flag("only");
         const bool is_reader = reader_stays_.has_value();
-        std::vector<std::uint32_t> locked{find(line.next("a relation's name"))};
+        const Oid table = find(line.next("a relation's name"));
         LockMode mode = is_reader ? LockMode::access_share : LockMode::access_exclusive;
         if (const auto given = line.option("mode")) mode = parse_lock_mode(*given);
 
-        // Breadth first and by OID, as find_all_inheritors() goes. A query locks indexes too.
-        for (std::size_t next = 0; next < locked.size(); ++next) {
-            const auto children = children_.find(relations_[locked[next]].oid);
-            if (children == children_.end()) continue;
-            for (const std::uint32_t child : children->second)
-                if (is_table(relations_[child]) ? !only : is_reader && relations_[child].is_index())
-                    locked.push_back(child);
-        }
+        // A reader is a query, and a transaction is DDL.
+        const sql::Oids locked = !is_reader ? sql::locked_by_lock_table(catalog_, table, only)
+                                 : only     ? sql::opened_by_planner_only(catalog_, table)
+                                            : sql::opened_by_planner(catalog_, {table}, release_);
         add(locked, {.target = {}, .mode = mode}, line.duration("hold").value_or(Duration::zero()));
     }
 
     // A statement: its locks, and then a sleep, which tells it from the next.
-    void add(const std::vector<std::uint32_t>& relations, step::Lock lock, Duration hold) {
+    void add(const sql::Oids& relations, step::Lock lock, Duration hold) {
         locks_ +=
             relations.size() * (reader_stays_ && !lock.every_tenant ? 1 : workload_.tenants.count);
         if (locks_ > max_locks)
             throw InputError(
                 fmt::format("the file takes more than 5,000,000 locks; rehearse it {}",
                             workload_.tenants.count > 1 ? "with fewer tenants" : "in parts"));
-        for (const std::uint32_t relation : relations) {
-            lock.target.relation.first = relation;
+        for (const Oid relation : relations) {
+            lock.target.relation.first = catalog_.place_of(relation);
             script().steps.emplace_back(lock);
         }
         script().steps.emplace_back(step::Sleep{hold});
     }
 
-    std::uint32_t find(const std::string& name) const {
-        if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+    Oid find(const std::string& name) const {
+        if (const sql::Oids found = catalog_.named(name); !found.empty()) return found.front();
         std::vector<std::string_view> names;
         std::vector<std::string_view> examples;
-        for (const Relation& relation : relations_) {
+        for (const Relation& relation : catalog_) {
             names.push_back(relation.name);
-            if (is_table(relation) && examples.size() < 3) examples.push_back(relation.name);
+            if (relation.is_table() && examples.size() < 3) examples.push_back(relation.name);
         }
         refuse_unknown("relation", name, names,
                        examples.empty()
@@ -212,11 +194,9 @@ private:
     }
 
     Workload workload_;
-    const std::vector<Relation>& relations_ = workload_.relations;
+    const Catalog& catalog_ = workload_.relations;
+    unsigned release_;
     std::string_view file_;
-    std::unordered_map<std::string_view, std::uint32_t> by_name_;
-    std::vector<std::uint32_t> by_oid_;
-    std::unordered_map<Oid, std::vector<std::uint32_t>> children_;
 
     ClientGroup own_ = session_named(std::string(migration_name));
     std::optional<Duration> cancel_;
@@ -232,8 +212,8 @@ private:
 
 }
 
-Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic) {
-    Reader reader(std::move(traffic), file);
+Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic, unsigned release) {
+    Reader reader(std::move(traffic), release, file);
     workload_file::for_each_directive(lines, file, {"migration", migration_format},
                                       [&](Directive& line) { reader.read(line); });
     return reader.finish();

@@ -12,7 +12,7 @@ namespace pgcontend::rehearse {
 namespace {
 
 bool is_copied(const Relation& relation) {
-    return !relation.shared && relation.oid >= Tenants::first_user_oid;
+    return !relation.shared && relation.oid >= first_user_oid;
 }
 
 Event::Kind event_of(const Outcome& outcome) {
@@ -27,10 +27,8 @@ Watcher::Watcher(const Settings& settings, const Workload& workload, Timeline& t
     : workload_(workload), timeline_(timeline),
       stalls_(settings, workload, EventScheduler::epoch, timeline),
       at_(population_of(settings, workload).backends) {
-    for (const Relation& relation : workload.relations) {
-        relations_.emplace(relation.oid, &relation);
+    for (const Relation& relation : workload.relations)
         if (is_copied(relation)) first_copied_ = std::min(first_copied_, relation.oid);
-    }
     at_.back().client.group = static_cast<std::uint32_t>(workload.groups.size() - 1);
 }
 
@@ -151,8 +149,8 @@ std::string Watcher::describe(const LockTag& tag) const {
         const std::uint32_t tenant = workload_.tenants.count > 1 && oid > first_copied_
                                          ? (oid - first_copied_) / workload_.tenants.oid_stride
                                          : 0;
-        const auto found = relations_.find(oid - tenant * workload_.tenants.oid_stride);
-        return found != relations_.end() ? describe(*found->second, tenant)
+        const Relation* const found = workload_.relations.find(oid - tenant * workload_.tenants.oid_stride);
+        return found != nullptr ? describe(*found, tenant)
                                          : fmt::format("relation {}", oid);
     };
     switch (tag.type) {

@@ -61,7 +61,6 @@ private:
     const ModelledServer* server_ = nullptr;
     StallCounter stalls_;
     Oid first_copied_ = UINT32_MAX; // The lowest OID of the first tenant's relations.
-    std::unordered_map<Oid, const Relation*> relations_;
     std::vector<Activity> at_;        // By slot.
     std::map<Key, std::size_t> open_; // Positions in Timeline::blocking.
     std::uint32_t waiters_ = 0;

@@ -9,26 +9,26 @@
 namespace pgcontend::builtin {
 namespace {
 
-Builtin build(const Settings& settings, Catalog& catalog) {
+Builtin build(const Settings& settings, Schema& schema) {
     switch (settings.workload) {
     case WorkloadKind::select:
-        return select(settings, catalog);
+        return select(settings, schema);
     case WorkloadKind::join:
-        return join(settings, catalog);
+        return join(settings, schema);
     case WorkloadKind::star:
-        return star(settings, catalog);
+        return star(settings, schema);
     case WorkloadKind::index:
-        return index(settings, catalog);
+        return index(settings, schema);
     case WorkloadKind::count:
-        return count(settings, catalog);
+        return count(settings, schema);
     case WorkloadKind::dump:
-        return dump(settings, catalog);
+        return dump(settings, schema);
     case WorkloadKind::drop:
-        return drop(settings, catalog);
+        return drop(settings, schema);
     case WorkloadKind::cursors:
-        return cursors(settings, catalog);
+        return cursors(settings, schema);
     case WorkloadKind::nested:
-        return nested(settings, catalog);
+        return nested(settings, schema);
     }
     throw std::logic_error("unknown workload");
 }
@@ -36,13 +36,12 @@ Builtin build(const Settings& settings, Catalog& catalog) {
 }
 
 Workload generate(const Settings& settings) {
-    Catalog catalog(settings);
-    auto built = build(settings, catalog);
-
     Workload workload;
+    Schema schema(settings, workload.relations);
+    auto built = build(settings, schema);
+
     workload.description = built.name + ", " + built.details;
-    if (settings.tenants > 1) workload.tenants.oid_stride = catalog.oids_taken();
-    workload.relations = catalog.take_relations();
+    if (settings.tenants > 1) workload.tenants.oid_stride = schema.oids_taken();
     workload.transactions.push_back({built.name, std::move(built.steps)});
 
     auto& group = workload.groups.emplace_back();
@@ -52,7 +51,7 @@ Workload generate(const Settings& settings) {
     if (settings.ddl_share < 1) group.mix.push_back({0, 1 - settings.ddl_share});
     if (settings.ddl_share > 0) {
         workload.description += fmt::format(", {:g}% DDL", settings.ddl_share * 100);
-        workload.transactions.push_back(ddl(settings, built.ddl_target));
+        workload.transactions.push_back(ddl(settings, schema, built.ddl_target));
         group.mix.push_back({1, settings.ddl_share});
     }
     return workload;

@@ -4,21 +4,21 @@
 
 namespace pgcontend::builtin {
 
-Bank create_bank(const Settings& settings, Catalog& catalog) {
+Bank create_bank(const Settings& settings, Schema& schema) {
     // The join's extra column fits in what would be padding.
     constexpr std::uint32_t account_bytes = 3 * int_bytes + 85;
     const std::uint64_t rows = std::uint64_t{settings.scale} * 100'000;
 
     Bank bank;
     bank.accounts = settings.partitions == 0
-                        ? catalog.create_table("pgbench_accounts", {rows, account_bytes, 1})
-                        : catalog.create_partitioned_table("pgbench_accounts", 1);
-    bank.branches = catalog.create_table("pgbench_branches", {settings.scale, 2 * int_bytes, 1});
+                        ? schema.create_table("pgbench_accounts", {rows, account_bytes, 1})
+                        : schema.create_partitioned_table("pgbench_accounts", 1);
+    bank.branches = schema.create_table("pgbench_branches", {settings.scale, 2 * int_bytes, 1});
     for (std::uint32_t i = 1; i <= settings.partitions; ++i)
-        catalog.create_partition(bank.accounts, fmt::format("pgbench_accounts_{}", i),
-                                 {divide_up(rows, settings.partitions), account_bytes, 1});
-    catalog.add_primary_key(bank.branches);
-    catalog.add_primary_key(bank.accounts);
+        schema.create_partition(bank.accounts, fmt::format("pgbench_accounts_{}", i),
+                                {divide_up(rows, settings.partitions), account_bytes, 1});
+    schema.add_primary_key(bank.branches);
+    schema.add_primary_key(bank.accounts);
     return bank;
 }
 

@@ -17,20 +17,20 @@ struct Builtin {
 };
 
 // queries.cpp
-Builtin select(const Settings& settings, Catalog& catalog);
-Builtin join(const Settings& settings, Catalog& catalog);
-Builtin star(const Settings& settings, Catalog& catalog);
-Builtin index(const Settings& settings, Catalog& catalog);
-Builtin count(const Settings& settings, Catalog& catalog);
+Builtin select(const Settings& settings, Schema& schema);
+Builtin join(const Settings& settings, Schema& schema);
+Builtin star(const Settings& settings, Schema& schema);
+Builtin index(const Settings& settings, Schema& schema);
+Builtin count(const Settings& settings, Schema& schema);
 
 // pins.cpp
-Builtin cursors(const Settings& settings, Catalog& catalog);
-Builtin nested(const Settings& settings, Catalog& catalog);
+Builtin cursors(const Settings& settings, Schema& schema);
+Builtin nested(const Settings& settings, Schema& schema);
 
 // utility.cpp
-Builtin dump(const Settings& settings, Catalog& catalog);
-Builtin drop(const Settings& settings, Catalog& catalog);
-Transaction ddl(const Settings& settings, const Table& table);
+Builtin dump(const Settings& settings, Schema& schema);
+Builtin drop(const Settings& settings, Schema& schema);
+Transaction ddl(const Settings& settings, const Schema& schema, Table table);
 
 // What several of them share.
 
@@ -39,7 +39,7 @@ struct Bank {
     Table branches;
 };
 
-Bank create_bank(const Settings& settings, Catalog& catalog);
+Bank create_bank(const Settings& settings, Schema& schema);
 
 // choose_custom_plan in the steady state, for a statement with parameters.
 bool reuses_plan(const Settings& settings, bool generic_plan_is_cheaper = true);

@@ -24,10 +24,6 @@ constexpr double opening_share = 0.5;
 
 constexpr std::uint32_t index_tuples_bytes = 2 * page_bytes; // An index-only scan's workspace.
 
-std::size_t chunks_to_plan(const Table& table) {
-    return chunks_to_plan_table + chunks_to_plan_index * table.indexes.size();
-}
-
 // The planner considers every set of up to join_collapse_limit tables at a time.
 std::size_t chunks_to_order_joins(std::size_t tables) {
     constexpr std::size_t join_collapse_limit = 8;
@@ -38,37 +34,70 @@ std::size_t chunks_to_order_joins(std::size_t tables) {
 
 }
 
-Statement::Statement(const Settings& settings) : settings_(settings) {
+Statement::Statement(const Settings& settings, const Schema& schema)
+    : settings_(settings), schema_(schema) {
     compute(Kind::statement, statement_weight);
 }
 
-void Statement::name_table(const Table& table) {
-    lock(table.relation);
-    named_.push_back(&table);
+void Statement::begin_query(const std::vector<Table>& tables, bool reuses_plan) {
+    name_tables(tables);
+    if (reuses_plan) return reuse_plan();
+    plan(sql::opened_by_planner(schema_.catalog(), named_, settings_.release), 1);
 }
 
-void Statement::plan_table(const Table& table) {
-    allocate_chunks(Context::planner, chunks_to_plan(table));
-    find_size(table, table.relation);
-    consider_relation();
-    if (!table.partitions.empty() && settings_.release < 16) return;
-    for (const auto& index : table.indexes) {
-        if (settings_.index_filtering && !index.usable) continue;
-        lock(index.relation);
-        find_size(table, index.relation);
-        consider_relation();
+void Statement::begin_pruned_query(Table table) {
+    name_tables({table});
+    auto opened = sql::opened_by_planner(schema_.catalog(), named_, settings_.release);
+    std::erase_if(opened, [&](Oid oid) {
+        return schema_.catalog().table_of(schema_.catalog().relation(oid)).parent != 0;
+    });
+    plan(opened, 1);
+}
+
+void Statement::plan_partition(Table partition) {
+    plan(sql::opened_by_planner_only(schema_.catalog(), schema_[partition].oid), partition.count);
+}
+
+void Statement::name_tables(const std::vector<Table>& tables) {
+    named_.clear();
+    for (const Table table : tables) {
+        lock(table);
+        named_.push_back(schema_[table].oid);
     }
 }
 
-void Statement::plan_partition(const Table& partition) {
-    lock(partition.relation);
-    plan_table(partition);
+// get_relation_info. The named tables are locked already.
+void Statement::plan(const sql::Oids& opened, std::uint32_t among) {
+    for (const Oid oid : opened) {
+        if (settings_.index_filtering && unusable_.contains(oid)) continue;
+        const RelationChoice choice{schema_.choice_of(oid).first, among};
+        const Relation& relation = schema_[choice];
+        if (relation.parent != 0) lock(choice);
+        if (!relation.is_index()) allocate_chunks(Context::planner, chunks_to_plan(oid));
+        if (relation.has_file()) steps_.emplace_back(step::Seek{choice});
+        compute(Kind::planning, planning_weight * opening_share);
+        ++relations_awaiting_paths_;
+    }
 }
 
-void Statement::probe_extremes(const Table& table, const Index& index) {
+void Statement::reuse_plan() {
+    const sql::Oids tables = sql::locked_by_generic_plan(schema_.catalog(), named_);
+    std::size_t chunks = chunks_to_order_joins(named_.size());
+    for (const Oid table : tables)
+        chunks += chunks_to_plan(table);
+    allocate_chunks(Context::prepare, chunks);
+    for (const Oid table : tables)
+        lock(schema_.choice_of(table));
+}
+
+std::size_t Statement::chunks_to_plan(Oid table) const {
+    return chunks_to_plan_table + chunks_to_plan_index * schema_.catalog().indexes_of(table).size();
+}
+
+void Statement::probe_extremes(Table table, Index index) {
     for (const bool highest : {true, false}) {
-        for (const auto& level : index.tree.levels())
-            read({.relation = index.relation,
+        for (const auto& level : schema_.tree(index).levels())
+            read({.relation = index,
                   .first_block = level.first_block + (highest ? level.blocks - 1 : 0)});
         read_visibility_map(table, false);
     }
@@ -81,72 +110,56 @@ void Statement::choose_plan() {
     compute(Kind::planning, relations * planning_weight * (1 - opening_share));
 }
 
-void Statement::reuse_plan() {
-    std::size_t chunks = chunks_to_order_joins(named_.size());
-    for (const auto* table : named_) {
-        chunks += chunks_to_plan(*table);
-        for (const auto& partition : table->partitions)
-            chunks += chunks_to_plan(partition);
-    }
-    allocate_chunks(Context::prepare, chunks);
-
-    for (const auto* table : named_)
-        lock(table->relation);
-    for (const auto* table : named_)
-        for (const auto& partition : table->partitions)
-            lock(partition.relation);
-}
-
-void Statement::open_index_scan(const Index& index) {
-    lock(index.relation);
+void Statement::open_index_scan(Index index) {
+    lock(index);
     allocate_chunks(Context::executor, chunks_to_start_scan);
     ++scans_awaiting_fetch_;
     compute(Kind::execution, execution_weight);
 }
 
-void Statement::reopen_index_scan(const Index& index) {
-    lock(index.relation);
+void Statement::reopen_index_scan(Index index) {
+    lock(index);
     compute(Kind::execution, execution_weight);
 }
 
-void Statement::index_lookup(const Table& table, const Index& index, KeyRange keys) {
+void Statement::index_lookup(Table table, Index index, KeyRange keys) {
     begin_fetch(false);
     descend(index, keys, false);
     const bool can_match = keys.low < 1;
     if (can_match)
-        read({.relation = table.relation,
-              .block_count = table.pages,
+        read({.relation = table,
+              .block_count = schema_[table].pages,
               .low_key = keys.low,
               .high_key = keys.high});
     process_table();
 }
 
-void Statement::index_only_lookup(const Table& table, const Index& index) {
+void Statement::index_only_lookup(Table table, Index index) {
     begin_fetch(true);
     descend(index, {}, true);
     read_visibility_map(table, true);
     process_table();
 }
 
-void Statement::seq_scan(const Table& table) {
+void Statement::seq_scan(Table table) {
     allocate_chunks(Context::executor, chunks_to_start_scan);
-    find_size(table, table.relation);
-    if (table.pages > 0)
-        read({.relation = table.relation,
-              .block_count = table.pages,
+    steps_.emplace_back(step::Seek{table});
+    if (schema_[table].pages > 0)
+        read({.relation = table,
+              .block_count = schema_[table].pages,
               .pick = step::Read::Pick::all});
     process_table();
 }
 
-void Statement::stand_on_page(const Table& table, std::uint32_t block) {
-    read({.relation = table.relation, .first_block = block, .hold = true});
+void Statement::stand_on_page(Table table, std::uint32_t block) {
+    read({.relation = table, .first_block = block, .hold = true});
     process_table();
 }
 
-void Statement::stand_on_row(const Table& table, const Index& index) {
+void Statement::stand_on_row(Table table, Index index) {
     begin_fetch(false);
     descend(index, {}, false);
-    read({.relation = table.relation, .block_count = table.pages, .hold = true});
+    read({.relation = table, .block_count = schema_[table].pages, .hold = true});
     process_table();
 }
 
@@ -163,8 +176,8 @@ void Statement::lock(RelationChoice relation, LockMode mode) {
     steps_.emplace_back(step::Lock{.target = {.relation = relation}, .mode = mode});
 }
 
-void Statement::lock_object(Oid catalog, Oid object, LockMode mode) {
-    steps_.emplace_back(step::Lock{{LockTagType::object, {}, catalog, object}, mode});
+void Statement::lock_type(Oid type, LockMode mode) {
+    steps_.emplace_back(step::Lock{{LockTagType::object, {}, pg_type_oid, type}, mode});
 }
 
 void Statement::assign_transaction_id() {
@@ -176,16 +189,6 @@ std::vector<Step> Statement::finish() {
     // The planner's memory lasts until after the commit.
     if (has_executor_) steps_.emplace_back(step::DeleteContext{Context::executor});
     return std::move(steps_);
-}
-
-void Statement::consider_relation() {
-    compute(Kind::planning, planning_weight * opening_share);
-    ++relations_awaiting_paths_;
-}
-
-// A partitioned table and its indexes have no files.
-void Statement::find_size(const Table& table, RelationChoice relation) {
-    if (table.partitions.empty()) steps_.emplace_back(step::Seek{relation});
 }
 
 // btbeginscan, which the executor puts off until a scan's first fetch.
@@ -204,10 +207,10 @@ void Statement::allocate_chunks(Context context, std::size_t chunks) {
         step::Allocate{context, Written::all, chunk_bytes, static_cast<std::uint32_t>(chunks)});
 }
 
-void Statement::descend(const Index& index, KeyRange keys, bool hold_leaf) {
-    const auto levels = index.tree.levels();
+void Statement::descend(Index index, KeyRange keys, bool hold_leaf) {
+    const auto levels = schema_.tree(index).levels();
     for (const auto& level : levels)
-        read({.relation = index.relation,
+        read({.relation = index,
               .first_block = level.first_block,
               .block_count = level.blocks,
               .low_key = keys.low,
@@ -217,8 +220,8 @@ void Statement::descend(const Index& index, KeyRange keys, bool hold_leaf) {
 }
 
 // Relations have one fork here, so the table's first page stands in for its map: one hot page.
-void Statement::read_visibility_map(const Table& table, bool hold) {
-    read({.relation = table.relation, .hold = hold});
+void Statement::read_visibility_map(Table table, bool hold) {
+    read({.relation = table, .hold = hold});
 }
 
 void Statement::read(const step::Read& read) {

@@ -11,7 +11,6 @@ namespace pgcontend::workload_file {
 namespace {
 
 constexpr std::size_t max_name_bytes = 255;
-constexpr unsigned max_ancestors = 32;
 
 void read_index_facts(Directive& directive, Relation& index) {
     index.unique = directive.flag("unique");
@@ -60,7 +59,7 @@ void Relations::declare(RelationKind kind, Directive& directive) {
         parent_names_.emplace_back(relations_.size(), std::move(*parent));
     if (auto whole = relation.is_index() ? directive.option("part_of") : std::nullopt)
         whole_names_.emplace_back(relations_.size(), std::move(*whole));
-    relations_.push_back(std::move(relation));
+    relations_.add(std::move(relation));
 }
 
 Relations::Choice Relations::choose(Directive& directive) {
@@ -69,37 +68,34 @@ Relations::Choice Relations::choose(Directive& directive) {
     return {choice, relations_[choice.count == 1 ? first : smallest_of(choice)]};
 }
 
-std::vector<Relation> Relations::finish(std::string_view file) {
+Catalog Relations::finish(std::string_view file) {
     const auto follow = [&](const Links& links, auto action) {
         for (const auto& [child, name] : links) {
             try {
-                action(relations_[child], name);
+                action(relations_[child], relations_[names_.find(name)]);
             } catch (const InputError& error) {
                 throw PlacedError(file, names_.line_of(child), error.what());
             }
         }
     };
-    follow(parent_names_, [&](Relation& child, const std::string& name) { link(child, name); });
-    follow(parent_names_,
-           [&](const Relation& child, const std::string&) { check_ancestry(child); });
-    follow(whole_names_, [&](Relation& index, const std::string& name) { attach(index, name); });
+    follow(parent_names_, [&](auto& child, auto& parent) { link(child.oid, parent); });
+    follow(parent_names_, [&](auto& child, auto&) { relations_.check_ancestry(child); });
+    follow(whole_names_, [&](auto& index, auto& whole) { attach(index.oid, whole); });
     return std::move(relations_);
 }
 
 Oid Relations::take_oid(Directive& directive) {
     const auto first = directive.count("oid", 1, UINT32_MAX);
     const std::uint64_t stride = directive.count("stride", 1, UINT32_MAX).value_or(1);
-    const auto wanted =
-        first ? *first + directive.repetition() * stride
-              : std::max<std::uint64_t>(highest_oid_ + stride, Tenants::first_user_oid);
+    const auto wanted = first ? *first + directive.repetition() * stride
+                              : std::max<std::uint64_t>(highest_oid_ + stride, first_user_oid);
     if (wanted > UINT32_MAX) throw InputError("the OIDs pass 4294967295; lower oid or stride");
 
     const auto oid = static_cast<Oid>(wanted);
-    const auto [entry, is_new] = by_oid_.emplace(oid, relations_.size());
-    if (!is_new)
+    if (const Relation* const owner = relations_.find(oid))
         throw InputError(fmt::format(
             "OID {} already belongs to {} on line {}; change it, or leave oid out for a free one",
-            oid, in_quotes(relations_[entry->second].name), names_.line_of(entry->second)));
+            oid, in_quotes(owner->name), names_.line_of(relations_.place_of(oid))));
     highest_oid_ = std::max(highest_oid_, oid);
     return oid;
 }
@@ -122,29 +118,18 @@ std::uint32_t Relations::smallest_of(RelationChoice choice) {
     return smallest_by_choice_[{choice.first, choice.count}] = smallest;
 }
 
-void Relations::link(Relation& child, const std::string& parent_name) const {
-    const auto& parent = relations_[names_.find(parent_name)];
+void Relations::link(Oid child, const Relation& parent) {
     if (parent.is_index())
         throw InputError(
             fmt::format("the parent {} is an index; name a table instead", in_quotes(parent.name)));
-    child.parent = parent.oid;
+    relations_.update(child, [&](Relation& relation) { relation.parent = parent.oid; });
 }
 
-void Relations::attach(Relation& index, const std::string& whole_name) const {
-    const auto& whole = relations_[names_.find(whole_name)];
+void Relations::attach(Oid index, const Relation& whole) {
     if (whole.kind != RelationKind::partitioned_index)
         throw InputError(fmt::format("{} is no partitioned_index; name one, or leave part_of out",
                                      in_quotes(whole.name)));
-    index.part_of = whole.oid;
-}
-
-void Relations::check_ancestry(const Relation& relation) const {
-    unsigned ancestors = 0;
-    for (auto oid = relation.parent; oid != 0; oid = relations_[by_oid_.at(oid)].parent)
-        if (++ancestors > max_ancestors)
-            throw InputError(fmt::format("the parents of {} form a circle, or are over {} deep; "
-                                         "remove one",
-                                         in_quotes(relation.name), max_ancestors));
+    relations_.update(index, [&](Relation& relation) { relation.part_of = whole.oid; });
 }
 
 }

@@ -39,22 +39,20 @@ public:
     Choice choose(Directive& directive);
 
     // Links each relation to its parent, which may be declared after it.
-    std::vector<Relation> finish(std::string_view file);
+    Catalog finish(std::string_view file);
 
 private:
     using Links = std::vector<std::pair<std::uint32_t, std::string>>;
 
     Oid take_oid(Directive& directive);
     std::uint32_t smallest_of(RelationChoice choice);
-    void link(Relation& child, const std::string& parent_name) const;
-    void attach(Relation& index, const std::string& whole_name) const;
-    void check_ancestry(const Relation& relation) const;
+    void link(Oid child, const Relation& parent);
+    void attach(Oid index, const Relation& whole);
 
     Names names_{"relation", 2'000'000};
-    std::vector<Relation> relations_;
+    Catalog relations_;
     Links parent_names_;
     Links whole_names_; // From part_of.
-    std::unordered_map<Oid, std::uint32_t> by_oid_;
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> smallest_by_choice_;
     Oid highest_oid_ = 0;
 };

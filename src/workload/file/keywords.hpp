@@ -1,4 +1,4 @@
-// The spellings and defaults that the reader and the writer share. Each list is in its enum's
+// The spellings and defaults that the reader and the writer share. Each Keywords is in its enum's
 // order.
 #pragma once
 
@@ -14,8 +14,18 @@ inline constexpr int format_version = 2;
 template <std::size_t size>
 using Keywords = std::array<std::string_view, size>;
 
-inline constexpr Keywords<5> relation_kinds{"table", "index", "partitioned_table",
-                                            "partitioned_index", "toast"};
+inline constexpr auto relation_kinds = std::to_array<std::pair<std::string_view, RelationKind>>({
+    {"table", RelationKind::table},
+    {"index", RelationKind::index},
+    {"partitioned_table", RelationKind::partitioned_table},
+    {"partitioned_index", RelationKind::partitioned_index},
+    {"toast", RelationKind::toast},
+    {"sequence", RelationKind::sequence},
+    {"view", RelationKind::view},
+    {"materialized_view", RelationKind::materialized_view},
+    {"foreign_table", RelationKind::foreign_table},
+    {"composite_type", RelationKind::composite_type},
+});
 inline constexpr Keywords<2> lock_scopes{"transaction", "session"};
 inline constexpr Keywords<3> picks{"by_key", "random", "all"};
 inline constexpr Keywords<2> outside_actions{"skip", "clamp"};
@@ -30,6 +40,12 @@ inline constexpr Keywords<3> compute_kinds{"statement", "planning", "execution"}
 template <std::size_t size, class Enum>
 constexpr std::string_view spelling(const Keywords<size>& keywords, Enum value) {
     return keywords.at(static_cast<std::size_t>(value));
+}
+
+constexpr std::string_view spelling(RelationKind kind) {
+    for (const auto& [keyword, meaning] : relation_kinds)
+        if (meaning == kind) return keyword;
+    return "";
 }
 
 constexpr LockMode default_mode(LockTagType type) {

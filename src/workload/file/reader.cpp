@@ -55,9 +55,9 @@ private:
             workload_.description = directive.next("a text in quotes");
             return;
         }
-        const auto* kind = std::ranges::find(relation_kinds, keyword);
-        if (kind == relation_kinds.end()) refuse_keyword(keyword);
-        relations_.declare(static_cast<RelationKind>(kind - relation_kinds.begin()), directive);
+        for (const auto& [word, kind] : relation_kinds)
+            if (keyword == word) return relations_.declare(kind, directive);
+        refuse_keyword(keyword);
     }
 
     void read_transaction(Directive& directive) {
@@ -127,7 +127,8 @@ private:
     [[noreturn]] static void refuse_keyword(std::string_view keyword) {
         std::vector<std::string_view> known{"description", "coverage", "missing", "statistics",
                                             "transaction", "group",    "run",     "for"};
-        known.insert(known.end(), relation_kinds.begin(), relation_kinds.end());
+        for (const auto& [word, kind] : relation_kinds)
+            known.push_back(word);
         std::ranges::copy(StepReader::keywords(), std::back_inserter(known));
         refuse_unknown("keyword", keyword, known, "use " + alternatives(known));
     }

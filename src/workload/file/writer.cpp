@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <unordered_map>
-
 namespace pgcontend::workload_file {
 namespace {
 
@@ -19,7 +17,7 @@ std::string ids(std::uint64_t first, std::uint64_t count) {
 // What follows a step's keyword. Options that have their default are left out.
 class StepWriter {
 public:
-    explicit StepWriter(const std::vector<Relation>& relations) : relations_(relations) {}
+    explicit StepWriter(const Catalog& relations) : relations_(relations) {}
 
     template <class Kind>
     requires std::is_empty_v<Kind> std::string operator()(Kind) const { return ""; }
@@ -109,7 +107,7 @@ private:
         return text;
     }
 
-    const std::vector<Relation>& relations_;
+    const Catalog& relations_;
 };
 
 // Nothing for an empty text.
@@ -127,22 +125,18 @@ std::string write_coverage(const Coverage& coverage) {
     return text;
 }
 
-std::string write_relations(const std::vector<Relation>& relations) {
-    std::unordered_map<Oid, std::string_view> names;
-    for (const auto& relation : relations)
-        names[relation.oid] = relation.name;
-
+std::string write_relations(const Catalog& relations) {
     std::string text;
     for (const auto& relation : relations) {
-        text += fmt::format("{} {} oid={}", spelling(relation_kinds, relation.kind),
-                            literal(relation.name), relation.oid);
+        text += fmt::format("{} {} oid={}", spelling(relation.kind), literal(relation.name),
+                            relation.oid);
         for (const auto& [key, oid] :
              {std::pair("parent", relation.parent), std::pair("part_of", relation.part_of)}) {
             if (oid == 0) continue;
-            if (!names.contains(oid))
+            if (relations.find(oid) == nullptr)
                 throw InputError(fmt::format("the {} of {}, OID {}, is not among the relations",
                                              key, in_quotes(relation.name), oid));
-            text += fmt::format(" {}={}", key, literal(names[oid]));
+            text += fmt::format(" {}={}", key, literal(relations.relation(oid).name));
         }
         if (relation.pages != 0) text += fmt::format(" pages={}", relation.pages);
         text += option("nspname", relation.nspname) + option("relname", relation.relname);

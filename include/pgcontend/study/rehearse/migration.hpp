@@ -14,7 +14,7 @@ struct Migration {
     std::optional<Duration> cancel;
 };
 
-// Throws an InputError that names `file` and the line.
-Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic);
+// `release` is PostgreSQL's. Throws an InputError that names `file` and the line.
+Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic, unsigned release);
 
 }
