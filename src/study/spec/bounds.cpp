@@ -1,3 +1,5 @@
+// What a constant in a partition's bound means depends on its column: '900' is less than '1000' in
+// a bigint, and greater in a text.
 #include "bounds.hpp"
 
 #include "pgcontend/config/words.hpp"
@@ -6,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 
 namespace pgcontend::spec {
 namespace {
@@ -37,20 +40,7 @@ Datum typed(const Datum& datum, Ordering ordering) {
     return ordering == Ordering::integer && is_integer ? Datum{number, value, {}} : datum;
 }
 
-}
-
-Ordering ordering_of(std::string_view type) {
-    const auto is_among = [&](std::initializer_list<std::string_view> names) {
-        return std::ranges::count(names, type) != 0;
-    };
-    if (is_among({"smallint", "int", "integer", "bigint", "int2", "int4", "int8", "smallserial",
-                  "serial", "bigserial", "numeric", "decimal"}))
-        return Ordering::integer;
-    if (is_among({"text", "varchar", "char", "character"})) return Ordering::text;
-    if (is_among({"date", "timestamp", "timestamptz"})) return Ordering::time;
-    return Ordering::as_written;
-}
-
+// With constants that compare as the key's types do, and those of a list in order.
 Bound typed(Bound bound, const std::vector<Ordering>& key) {
     const bool is_list = bound.strategy == Strategy::list;
     for (std::vector<Datum>* const data : {&bound.values, &bound.upper})
@@ -59,6 +49,71 @@ Bound typed(Bound bound, const std::vector<Ordering>& key) {
                 (*data)[index] = typed((*data)[index], key[part]);
     if (is_list) std::ranges::sort(bound.values);
     return bound;
+}
+
+std::string_view name_of(Strategy strategy) {
+    return strategy == Strategy::list ? "list" : strategy == Strategy::range ? "range" : "hash";
+}
+
+// The lowest key that falls within both bounds, if any does.
+std::optional<std::vector<Datum>> first_overlap(const Bound& a, const Bound& b) {
+    if (a.strategy == Strategy::list) {
+        std::vector<Datum> common;
+        std::ranges::set_intersection(a.values, b.values, std::back_inserter(common));
+        if (!common.empty()) return common;
+    } else if (a.strategy == Strategy::range) {
+        if (a.values < b.upper && b.values < a.upper) return std::max(a.values, b.values);
+    } else if ((a.remainder - b.remainder) % std::gcd(a.modulus, b.modulus) == 0) {
+        return std::vector<Datum>{{Datum::Kind::number, std::max(a.remainder, b.remainder), {}}};
+    }
+    return std::nullopt;
+}
+
+std::vector<Ordering> key_of(const CatalogView& catalog, Oid table) {
+    const Oid root = catalog.all().root_of(catalog.all().relation(table)).oid;
+    const std::map<std::string, Ordering>& columns = catalog.definition(root).columns;
+    std::vector<Ordering> key;
+    for (const std::string& name : catalog.definition(table).key)
+        key.push_back(columns.contains(name) ? columns.at(name) : Ordering::as_written);
+    return key;
+}
+
+}
+
+void check_bound(const CatalogView& catalog, Oid partition) {
+    const CreateTable& own = catalog.definition(partition);
+    const Oid parent = catalog.all().relation(partition).parent;
+    const Strategy strategy = catalog.definition(parent).partition_by;
+    const std::vector<Ordering> key = key_of(catalog, parent);
+    const Bound bound = typed(own.bound, key);
+    const bool is_default = bound.strategy == Strategy::none;
+    if (strategy == Strategy::none)
+        throw SqlError{fmt::format("\"{}\" is not partitioned", own.parent)};
+    if (is_default && strategy == Strategy::hash)
+        throw SqlError{"a hash-partitioned table may not have a default partition"};
+    if (!is_default && bound.strategy != strategy)
+        throw SqlError{
+            fmt::format("invalid bound specification for a {} partition", name_of(strategy))};
+    if (bound.strategy == Strategy::range && bound.values >= bound.upper)
+        throw SqlError{fmt::format("empty range bound specified for partition \"{}\"", own.name)};
+
+    std::map<std::vector<Datum>, std::string_view> overlaps;
+    for (const Oid oid : catalog.visible(catalog.all().partitions_of(parent))) {
+        const CreateTable& other = catalog.definition(oid);
+        if (oid == partition || other.bound.strategy != bound.strategy) continue;
+        if (is_default)
+            throw SqlError{
+                fmt::format(R"(partition "{}" conflicts with existing default partition "{}")",
+                            own.name, other.name)};
+        if (bound.modulus % other.bound.modulus != 0 && other.bound.modulus % bound.modulus != 0)
+            throw SqlError{
+                "every hash partition modulus must be a factor of the next larger modulus"};
+        if (const auto first = first_overlap(bound, typed(other.bound, key)))
+            overlaps.emplace(*first, other.name);
+    }
+    if (!overlaps.empty())
+        throw SqlError{fmt::format(R"(partition "{}" would overlap partition "{}")", own.name,
+                                   overlaps.begin()->second)};
 }
 
 }

@@ -14,8 +14,7 @@ namespace {
 
 class SpecParser : private Tokens {
 public:
-    SpecParser(std::string_view text, std::string_view file)
-        : Tokens(Language::spec, text, file, 1), file_(file) {}
+    SpecParser(std::string_view text, std::string_view file) : Tokens(text, file), file_(file) {}
 
     Spec parse() && {
         while (accept("setup"))

@@ -1,7 +1,10 @@
-#include "bounds.hpp"
+// A new statement is a struct in sql.hpp, a function here that reads its node, and a line in
+// read_statement(). A clause that the function does not read is refused.
+#include "parse_tree.hpp"
+#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/sql/statement.hpp"
 #include "pgcontend/study/spec/sql.hpp"
-#include "tokens.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +15,8 @@
 namespace pgcontend::spec {
 namespace {
 
-constexpr std::size_t max_name_bytes = 63;
+using Node = ParseTree::Node;
+
 constexpr double max_timeout_ms = 2'147'483'647;
 
 // As the server reads a setting in milliseconds: a fraction is rounded to the next smaller unit.
@@ -37,255 +41,215 @@ std::optional<double> milliseconds_in(std::string_view text) {
     return std::rint(std::rint(count * unit->size / unit->precision) * unit->precision);
 }
 
-class SqlParser : private Tokens {
-public:
-    SqlParser(std::string_view text, std::string_view file, std::size_t line)
-        : Tokens(Language::sql, text, file, line) {}
+// The last part of a name that may have a schema before it.
+std::string last_name(const std::vector<Node>& parts) {
+    std::string name;
+    for (const Node& part : parts)
+        name = part.text("sval");
+    return name;
+}
 
-    Query query() {
-        Query statements;
-        while (!at(Token::Kind::end)) {
-            if (accept(";")) continue;
-            statements.push_back(statement());
-            if (!at(Token::Kind::end) && !at(";"))
-                refuse_next("the end of the statement (docs/spec.md lists the supported clauses)");
-        }
-        return statements;
+[[noreturn]] void refuse_schema() {
+    throw InputError("schemas are not supported; give the table's name alone");
+}
+
+LockTables::Target read_range_var(const Node& node) {
+    if (node.has("schemaname")) refuse_schema();
+    if (!node.accept("relpersistence", "p")) refuse_unsupported("a temporary or unlogged table");
+    return {node.text("relname"), !node.flag("inh")};
+}
+
+Statement read_transaction(const Node& node) {
+    const std::string kind = node.text("kind").substr(std::string_view("TRANS_STMT_").size());
+    if (kind == "COMMIT") return Commit{};
+    if (kind == "ROLLBACK") return Rollback{};
+    if (kind == "SAVEPOINT") return Savepoint{node.text("savepoint_name")};
+    if (kind == "RELEASE") return Release{node.text("savepoint_name")};
+    if (kind == "ROLLBACK_TO") return RollbackTo{node.text("savepoint_name")};
+    if (kind != "BEGIN" && kind != "START") refuse_unsupported("two-phase commit");
+    for (const Node& option : node.list("options")) {
+        if (!option.accept("defname", "transaction_isolation"))
+            refuse_unsupported("a transaction mode other than ISOLATION LEVEL");
+        option.ignore_the_rest(); // No level changes which table locks are taken.
     }
+    return Begin{};
+}
 
-private:
-    Statement statement() {
-        if (accept("LOCK")) return lock();
-        if (accept("CREATE")) return create();
-        if (accept("DROP")) return drop();
-        if (accept("SET")) return set();
-        if (accept("RESET"))
-            return SetTimeout{accept("ALL") ? SetTimeout::Which::all : timeout_name(), {}, false};
-        if (accept("SAVEPOINT")) return Savepoint{name()};
-        if (accept("RELEASE")) return Release{savepoint_name()};
-        if (accept("START")) {
-            expect("TRANSACTION");
-            return begin();
-        }
-        if (accept_transaction_verb("BEGIN")) return begin();
-        if (accept_transaction_verb("COMMIT") || accept_transaction_verb("END")) return Commit{};
-        if (accept_transaction_verb("ABORT")) return Rollback{};
-        if (accept_transaction_verb("ROLLBACK")) {
-            if (accept("TO")) return RollbackTo{savepoint_name()};
-            return Rollback{};
-        }
-        refuse_next("a supported statement: CREATE TABLE, DROP TABLE, BEGIN, COMMIT, ROLLBACK, "
-                    "SAVEPOINT, RELEASE, LOCK, SET or RESET");
+LockTables read_lock(const Node& node) {
+    LockTables lock{{}, static_cast<LockMode>(node.number("mode")), node.flag("nowait")};
+    std::ranges::transform(node.list("relations"), std::back_inserter(lock.targets),
+                           read_range_var);
+    return lock;
+}
+
+DropTable read_drop(const Node& node) {
+    if (!node.accept("removeType", "OBJECT_TABLE"))
+        refuse_unsupported("a DROP of anything but tables");
+    node.text("behavior"); // Only its partitions can depend on a table, and they always go.
+    DropTable drop{{}, node.flag("missing_ok")};
+    for (const Node& object : node.list("objects")) {
+        const std::vector<Node> parts = object.list("items");
+        if (parts.size() > 1) refuse_schema();
+        drop.names.push_back(last_name(parts));
     }
+    return drop;
+}
 
-    bool accept_transaction_verb(std::string_view verb) {
-        if (!accept(verb)) return false;
-        if (!accept("WORK")) accept("TRANSACTION");
-        return true;
+Datum read_constant(const Node& node) {
+    using enum Datum::Kind;
+    if (node.flag("isnull")) return {null, 0, {}};
+    if (node.has("sval")) return {string, 0, node.child("sval").text("sval")};
+    if (node.has("ival")) return {number, node.integer(), {}};
+    // The scanner takes an integer of over 32 bits for a float.
+    const std::string digits = node.child("fval").text("fval");
+    std::int64_t value = 0;
+    const char* const last = digits.data() + digits.size();
+    const auto [end, error] = std::from_chars(digits.data(), last, value);
+    if (error != std::errc{} || end != last)
+        refuse_unsupported("a value other than a string, a 64-bit integer or NULL");
+    return {number, value, {}};
+}
+
+std::vector<Datum> read_range_end(const std::vector<Node>& nodes) {
+    std::vector<Datum> data;
+    for (const Node& node : nodes) {
+        const std::vector<Node> parts = node.list("fields");
+        const std::string word = parts.size() == 1 ? last_name(parts) : "";
+        data.push_back(word == "minvalue"   ? Datum{Datum::Kind::minvalue, 0, {}}
+                       : word == "maxvalue" ? Datum{Datum::Kind::maxvalue, 0, {}}
+                                            : read_constant(node));
     }
+    return data;
+}
 
-    // No isolation level changes which table locks are taken.
-    Begin begin() {
-        if (!accept("ISOLATION")) return {};
-        expect("LEVEL");
-        if (accept("REPEATABLE")) {
-            expect("READ");
-        } else if (!accept("SERIALIZABLE")) {
-            expect("READ");
-            if (!accept("UNCOMMITTED")) expect("COMMITTED");
-        }
-        return {};
-    }
-
-    std::string name() {
-        const bool is_reserved = at("IN") || at("TABLE") || at("ONLY") || at("TO");
-        if (!(at(Token::Kind::word) || at(Token::Kind::quoted)) || peek().text.empty() ||
-            is_reserved)
-            refuse_next("a name");
-        if (peek().text.size() > max_name_bytes)
-            refuse_next(fmt::format("a name of at most {} bytes", max_name_bytes));
-        const Token token = take();
-        if (at(".")) refuse(token.line, "schemas are not supported; give the table's name alone");
-        return token.kind == Token::Kind::word ? lower_case(token.text) : token.text;
-    }
-
-    std::string savepoint_name() {
-        if (accept("SAVEPOINT") && (at(";") || at(Token::Kind::end))) return "savepoint";
-        return name();
-    }
-
-    LockTables lock() {
-        LockTables lock;
-        accept("TABLE");
-        do {
-            const bool only = accept("ONLY");
-            const bool bracketed = only && accept("(");
-            lock.targets.push_back({name(), only});
-            if (bracketed) expect(")");
-            if (!only) accept("*");
-        } while (accept(","));
-        if (accept("IN")) {
-            lock.mode = mode();
-            expect("MODE");
-        }
-        lock.nowait = accept("NOWAIT");
-        return lock;
-    }
-
-    LockMode mode() {
-        using enum LockMode;
-        const auto ending_exclusive = [this](LockMode mode) {
-            expect("EXCLUSIVE");
-            return mode;
-        };
-        if (accept("ACCESS"))
-            return accept("SHARE") ? access_share : ending_exclusive(access_exclusive);
-        if (accept("ROW")) return accept("SHARE") ? row_share : ending_exclusive(row_exclusive);
-        if (accept("EXCLUSIVE")) return exclusive;
-        if (!accept("SHARE")) refuse_next("a lock mode, such as ROW EXCLUSIVE");
-        if (accept("UPDATE")) return ending_exclusive(share_update_exclusive);
-        return accept("ROW") ? ending_exclusive(share_row_exclusive) : share;
-    }
-
-    DropTable drop() {
-        DropTable drop;
-        expect("TABLE");
-        drop.if_exists = accept("IF");
-        if (drop.if_exists) expect("EXISTS");
-        do
-            drop.names.push_back(name());
-        while (accept(","));
-        if (!accept("CASCADE")) accept("RESTRICT");
-        return drop;
-    }
-
-    CreateTable create() {
-        CreateTable create;
-        expect("TABLE");
-        create.if_not_exists = accept("IF");
-        if (create.if_not_exists) {
-            expect("NOT");
-            expect("EXISTS");
-        }
-        create.name = name();
-        if (accept("PARTITION")) {
-            expect("OF");
-            create.parent = name();
-            if (!accept("DEFAULT")) create.bound = bound();
-        } else {
-            for (const std::vector<std::string>& column : bracketed_list())
-                if (column.size() > 1) create.columns[column[0]] = ordering_of(column[1]);
-        }
-        if (accept("PARTITION")) {
-            expect("BY");
-            create.partition_by = accept("LIST")    ? Strategy::list
-                                  : accept("RANGE") ? Strategy::range
-                                  : accept("HASH")  ? Strategy::hash
-                                                    : Strategy::none;
-            if (create.partition_by == Strategy::none) refuse_next("LIST, RANGE or HASH");
-            for (const std::vector<std::string>& part : bracketed_list())
-                create.key.push_back(part.empty() ? "" : part[0]);
-        }
-        return create;
-    }
-
-    // The words of each item. Columns have no bearing on locks, unless they name another table.
-    std::vector<std::vector<std::string>> bracketed_list() {
-        std::vector<std::vector<std::string>> items(1);
-        expect("(");
-        for (std::size_t depth = 1; depth > 0; take()) {
-            if (at(Token::Kind::end) || at(";")) refuse_next("\")\"");
-            if (at("REFERENCES") || at("LIKE"))
-                refuse_next("plain columns, since LIKE and REFERENCES are not supported");
-            if (at("(")) ++depth;
-            if (at(")")) --depth;
-            if (depth == 1 && at(","))
-                items.emplace_back();
-            else
-                items.back().push_back(at(Token::Kind::word) ? lower_case(peek().text)
-                                                             : peek().text);
-        }
-        return items;
-    }
-
-    Bound bound() {
-        Bound bound;
-        expect("FOR");
-        expect("VALUES");
-        if (accept("IN")) {
-            bound.strategy = Strategy::list;
-            bound.values = data();
-        } else if (accept("FROM")) {
-            bound.strategy = Strategy::range;
-            bound.values = data();
-            expect("TO");
-            bound.upper = data();
-        } else {
-            bound.strategy = Strategy::hash;
-            const std::size_t line = peek().line;
-            for (const std::string_view word : {"WITH", "(", "MODULUS"})
-                expect(word);
-            bound.modulus = take_integer();
-            expect(",");
-            expect("REMAINDER");
-            bound.remainder = take_integer();
-            expect(")");
-            if (bound.remainder >= bound.modulus)
-                refuse(line, "the remainder must be less than the modulus");
-        }
+Bound read_bound(const Node& node) {
+    if (node.flag("is_default")) return {};
+    if (node.accept("strategy", "l")) {
+        Bound bound{Strategy::list, {}, {}};
+        std::ranges::transform(node.list("listdatums"), std::back_inserter(bound.values),
+                               read_constant);
         return bound;
     }
+    if (node.accept("strategy", "r"))
+        return {Strategy::range, read_range_end(node.list("lowerdatums")),
+                read_range_end(node.list("upperdatums"))};
+    node.accept("strategy", "h");
+    Bound bound{Strategy::hash, {}, {}, node.number("modulus"), node.number("remainder")};
+    if (bound.remainder >= bound.modulus)
+        throw InputError("the remainder must be less than the modulus");
+    return bound;
+}
 
-    std::vector<Datum> data() {
-        std::vector<Datum> data;
-        expect("(");
-        do
-            data.push_back(datum());
-        while (accept(","));
-        expect(")");
-        return data;
+Ordering ordering_of(const Node& type) {
+    const std::string name = last_name(type.list("names"));
+    const auto is_among = [&](std::initializer_list<std::string_view> names) {
+        return !type.has("arrayBounds") && std::ranges::count(names, name) != 0;
+    };
+    if (is_among({"int2", "int4", "int8", "smallserial", "serial", "bigserial", "numeric"}))
+        return Ordering::integer;
+    if (is_among({"text", "varchar", "bpchar"})) return Ordering::text;
+    if (is_among({"date", "timestamp", "timestamptz"})) return Ordering::time;
+    return Ordering::as_written;
+}
+
+// Columns and constraints have no bearing on table locks, unless they name another table.
+void read_table_element(const Node& node, CreateTable& create) {
+    if (node.type() == "TableLikeClause") refuse_unsupported("LIKE");
+    if (node.accept("contype", "CONSTR_FOREIGN")) refuse_unsupported("REFERENCES");
+    if (node.type() == "ColumnDef") {
+        const Node type = node.child("typeName");
+        create.columns[node.text("colname")] = ordering_of(type);
+        type.ignore_the_rest();
+        for (const Node& constraint : node.list("constraints"))
+            read_table_element(constraint, create);
     }
+    node.ignore_the_rest();
+}
 
-    Datum datum() {
-        using enum Datum::Kind;
-        if (accept("MINVALUE")) return {minvalue, 0, {}};
-        if (accept("MAXVALUE")) return {maxvalue, 0, {}};
-        if (accept("NULL")) return {null, 0, {}};
-        if (at(Token::Kind::string)) return {string, 0, take().text};
-        return {number, accept("-") ? -take_integer() : take_integer(), {}};
+void read_partition_key(const Node& node, CreateTable& create) {
+    std::string strategy = lower_case(node.text("strategy"));
+    if (strategy.starts_with("partition_strategy_")) strategy.erase(0, strategy.rfind('_') + 1);
+    if (strategy == "list") create.partition_by = Strategy::list;
+    if (strategy == "range") create.partition_by = Strategy::range;
+    if (strategy == "hash") create.partition_by = Strategy::hash;
+    if (create.partition_by == Strategy::none) throw InputError("partition by LIST, RANGE or HASH");
+    for (const Node& part : node.list("partParams")) {
+        create.key.push_back(part.text("name"));
+        part.ignore_the_rest();
     }
+}
 
-    SetTimeout::Which timeout_name() {
-        if (accept("deadlock_timeout")) return SetTimeout::Which::deadlock;
-        if (accept("lock_timeout")) return SetTimeout::Which::lock;
-        refuse_next("deadlock_timeout or lock_timeout, the only supported settings");
+CreateTable read_create(const Node& node) {
+    CreateTable create;
+    create.name = read_range_var(node.child("relation")).name;
+    create.if_not_exists = node.flag("if_not_exists");
+    node.accept("oncommit", "ONCOMMIT_NOOP");
+    if (node.has("partbound")) {
+        create.parent = read_range_var(node.list("inhRelations").front()).name;
+        create.bound = read_bound(node.child("partbound"));
+    } else {
+        for (const Node& element : node.list("tableElts"))
+            read_table_element(element, create);
     }
+    if (node.has("partspec")) read_partition_key(node.child("partspec"), create);
+    return create;
+}
 
-    SetTimeout set() {
-        SetTimeout set;
-        set.local = accept("LOCAL");
-        if (!set.local) accept("SESSION");
-        set.which = timeout_name();
-        if (!accept("TO")) expect("=");
-        if (accept("DEFAULT")) return set;
+Duration read_timeout(const std::vector<Node>& values, double least) {
+    const Node& value = values.front();
+    const std::string given = value.has("ival")   ? std::to_string(value.integer())
+                              : value.has("fval") ? value.child("fval").text("fval")
+                                                  : value.child("sval").text("sval");
+    const std::string_view text = trimmed(given);
+    // The server would read a leading zero as octal.
+    const bool is_octal = text.size() > 1 && text[0] == '0' && is_digit(text[1]);
+    const std::optional<double> time = milliseconds_in(text);
+    if (values.size() > 1 || is_octal || !time || !(*time >= least && *time <= max_timeout_ms))
+        throw InputError(
+            fmt::format("give one time from {} ms to 24 days, such as 100 or '10s'", least));
+    return std::chrono::milliseconds(static_cast<std::int64_t>(*time));
+}
 
-        const std::string_view text = trimmed(peek().text);
-        const double least = set.which == SetTimeout::Which::deadlock ? 1 : 0;
-        // The server would read a leading zero as octal.
-        const bool is_octal = text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9';
-        const std::optional<double> value = milliseconds_in(text);
-        if (is_octal || !value || !(*value >= least && *value <= max_timeout_ms))
-            refuse_next(fmt::format("a time from {} ms to 24 days, such as 100 or '10s'", least));
-        take();
-        set.value = std::chrono::milliseconds(static_cast<std::int64_t>(*value));
-        return set;
-    }
-};
+SetTimeout read_set(const Node& node) {
+    using enum SetTimeout::Which;
+    if (node.accept("kind", "VAR_RESET_ALL")) return {all, {}, false};
+    const std::string name = lower_case(node.text("name"));
+    if (name != "deadlock_timeout" && name != "lock_timeout")
+        refuse_unsupported("a setting other than deadlock_timeout and lock_timeout");
+    SetTimeout set{name == "lock_timeout" ? lock : deadlock, {}, node.flag("is_local")};
+    if (node.accept("kind", "VAR_SET_VALUE"))
+        set.value = read_timeout(node.list("args"), set.which == deadlock ? 1 : 0);
+    else if (!node.accept("kind", "VAR_SET_DEFAULT") && !node.accept("kind", "VAR_RESET"))
+        refuse_unsupported("FROM CURRENT");
+    return set;
+}
+
+Statement read_statement(const Node& node) {
+    if (node.type() == "TransactionStmt") return read_transaction(node);
+    if (node.type() == "LockStmt") return read_lock(node);
+    if (node.type() == "CreateStmt") return read_create(node);
+    if (node.type() == "DropStmt") return read_drop(node);
+    if (node.type() == "VariableSetStmt") return read_set(node);
+    throw InputError(
+        "this statement is not supported; use CREATE TABLE, DROP TABLE, BEGIN, COMMIT, "
+        "ROLLBACK, SAVEPOINT, RELEASE, LOCK, SET or RESET");
+}
 
 }
 
 Query parse_sql(std::string_view text, std::string_view file, std::size_t line) {
-    return SqlParser(text, file, line).query();
+    Query query;
+    for (const sql::Statement& statement : sql::split(text, file, line)) {
+        try {
+            ParseTree tree(statement.text);
+            query.push_back(read_statement(tree.root()));
+            tree.finish();
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}:{}: {}: {}", file, statement.line,
+                                         in_quotes(statement.text), error.what()));
+        }
+    }
+    return query;
 }
 
 }

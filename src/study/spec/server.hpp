@@ -24,7 +24,7 @@ public:
 private:
     EventScheduler scheduler_;
     AnonymousCluster cluster_;
-    Catalog::Tables tables_;
+    SharedCatalog tables_;
     std::deque<SqlBackend> backends_;
 };
 

@@ -17,7 +17,7 @@ bool may_follow_an_error(const Statement& statement) {
 
 }
 
-SqlBackend::SqlBackend(Cluster& cluster, Slot slot, Catalog::Tables& tables, Jitter& jitter)
+SqlBackend::SqlBackend(Cluster& cluster, Slot slot, SharedCatalog& tables, Jitter& jitter)
     : session_(cluster, slot), jitter_(jitter), catalog_(tables, slot),
       tables_(session_.locks, catalog_, connection, jitter),
       defaults_(session_.locks.timeouts()), timeouts_{defaults_, defaults_} {}

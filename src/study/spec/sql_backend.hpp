@@ -8,7 +8,7 @@ namespace pgcontend::spec {
 // A backend that serves queries: transaction blocks, savepoints and settings over the lock manager.
 class SqlBackend {
 public:
-    SqlBackend(Cluster& cluster, Slot slot, Catalog::Tables& tables, Jitter& jitter);
+    SqlBackend(Cluster& cluster, Slot slot, SharedCatalog& tables, Jitter& jitter);
 
     // The body of its fiber. Returns when the client disconnects.
     void serve();
@@ -56,7 +56,7 @@ private:
 
     Session session_;
     Jitter& jitter_;
-    Catalog catalog_;
+    CatalogView catalog_;
     TableCommands tables_;
     const LockTimeouts defaults_;
     Timeouts timeouts_;

@@ -1,9 +1,8 @@
 #include "table_commands.hpp"
 
-#include <fmt/core.h>
+#include "bounds.hpp"
 
-#include <algorithm>
-#include <set>
+#include <fmt/core.h>
 
 namespace pgcontend::spec {
 
@@ -26,43 +25,45 @@ void require_granted(LockResult result, std::string_view table) {
     }
 }
 
-void TableCommands::acquire(const LockRequest& request, std::string_view table) {
+void TableCommands::acquire(const LockRequest& request, const std::string& table) {
     jitter_.delay();
     require_granted(locks_.acquire(request), table);
 }
 
 bool TableCommands::lock_if_it_survives(Oid oid, LockMode mode, bool nowait) {
-    const Table* const table = catalog_.find(oid);
-    if (table == nullptr) return false;
-    acquire({LockTag::relation(oid), mode, LockScope::transaction, nowait, table->parent},
-            table->name());
-    if (catalog_.find(oid) != nullptr) return true;
+    if (!catalog_.sees(oid)) return false;
+    const Relation table = catalog_.all().relation(oid); // A copy, which outlasts the wait.
+    acquire({LockTag::relation(oid), mode, LockScope::transaction, nowait, table.parent},
+            table.name);
+    if (catalog_.sees(oid)) return true;
     locks_.release(LockTag::relation(oid), mode);
     return false;
 }
 
-// RangeVarGetRelidExtended. After a wait the name may mean another table, or none.
-Oid TableCommands::lock_by_name(const std::string& name, LockMode mode, bool nowait,
-                                bool parent_first) {
-    while (const Oid oid = catalog_.find(name)) {
-        const Oid parent = parent_first ? catalog_.find(oid)->parent : 0;
-        if (parent != 0 && !lock_if_it_survives(parent, mode)) continue;
-        if (lock_if_it_survives(oid, mode, nowait)) return oid;
-        if (parent != 0) locks_.release(LockTag::relation(parent), mode);
-    }
-    return 0;
+bool TableCommands::lock(Oid relation) {
+    return lock_if_it_survives(relation, access_exclusive, false);
 }
 
+void TableCommands::unlock(Oid relation) {
+    locks_.release(LockTag::relation(relation), access_exclusive);
+}
+
+void TableCommands::lock_type(Oid type) {
+    acquire({LockTag::object(pg_type_oid, type), access_exclusive});
+}
+
+// RangeVarGetRelidExtended. After a wait the name may mean another table, or none.
 Oid TableCommands::lock_existing(const std::string& name, LockMode mode, bool nowait) {
-    if (const Oid oid = lock_by_name(name, mode, nowait, false)) return oid;
+    while (const Oid oid = catalog_.find(name))
+        if (lock_if_it_survives(oid, mode, nowait)) return oid;
     throw SqlError{fmt::format("relation \"{}\" does not exist", name)};
 }
 
 void TableCommands::execute(const LockTables& lock) {
     for (const LockTables::Target& target : lock.targets) {
         const Oid oid = lock_existing(target.name, lock.mode, lock.nowait);
-        if (target.only) continue;
-        for (const Oid member : catalog_.family_of(oid))
+        for (const Oid member :
+             catalog_.visible(sql::locked_by_lock_table(catalog_.all(), oid, target.only)))
             if (member != oid) lock_if_it_survives(member, lock.mode, lock.nowait);
     }
 }
@@ -78,16 +79,11 @@ void TableCommands::execute(const CreateTable& create) {
     if (catalog_.find(create.name) != 0) throw SqlError{exists};
     await_rival_creators(create.name);
 
-    const Table& table = catalog_.create(create, parent);
-    acquire({LockTag::transaction(table.oid), exclusive});
-    lock_if_it_survives(table.oid, access_exclusive);
-    if (parent == 0) return;
-    // The default partition is searched for rows that now belong elsewhere.
-    const std::vector<Oid> searched = catalog_.family_of(catalog_.default_partition_of(parent));
-    lock_if_it_survives(searched.front(), access_exclusive);
-    catalog_.check_bound(table);
-    for (const Oid member : searched)
-        lock_if_it_survives(member, access_exclusive);
+    const Oid oid = catalog_.create(create, parent);
+    acquire({LockTag::transaction(oid), exclusive});
+    lock(oid);
+    if (parent != 0)
+        sql::add_partition(catalog_.all(), parent, *this, [&] { check_bound(catalog_, oid); });
 }
 
 // A catalog's unique index makes the second creator of a name wait for the first's transaction,
@@ -103,33 +99,20 @@ void TableCommands::await_rival_creators(const std::string& name) {
 }
 
 void TableCommands::execute(const DropTable& drop) {
-    std::vector<Oid> unsearched;
+    sql::Oids tables;
     for (const std::string& name : drop.names) {
         const std::string missing = fmt::format("table \"{}\" does not exist", name);
-        if (const Oid oid = lock_by_name(name, access_exclusive, false, true))
-            unsearched.push_back(oid);
+        Oid oid = catalog_.find(name);
+        while (oid != 0 && !sql::lock_to_drop(catalog_.all(), oid, *this))
+            oid = catalog_.find(name);
+        if (oid != 0)
+            tables.push_back(oid);
         else if (drop.if_exists)
             connection_.reply(Message::Kind::notice, fmt::format("NOTICE:  {}, skipping", missing));
         else
             throw SqlError{missing};
     }
-
-    // A table's partitions are all locked, oldest first, and then searched, newest first.
-    std::ranges::reverse(unsearched);
-    std::set<Oid> doomed;
-    while (!unsearched.empty()) {
-        const Oid oid = unsearched.back();
-        unsearched.pop_back();
-        if (!doomed.insert(oid).second) continue;
-        for (const Oid partition : catalog_.partitions_of(oid))
-            if (lock_if_it_survives(partition, access_exclusive)) unsearched.push_back(partition);
-    }
-    // The default partition inherits the keys of a dropped one.
-    for (const Oid oid : doomed)
-        if (const Oid parent = catalog_.find(oid)->parent; !doomed.contains(parent))
-            lock_if_it_survives(catalog_.default_partition_of(parent), access_exclusive);
-    for (const Oid oid : doomed)
-        catalog_.drop(oid);
+    sql::drop_tables(catalog_.all(), tables, *this);
 }
 
 }

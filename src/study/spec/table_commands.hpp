@@ -1,16 +1,16 @@
 #pragma once
 
-#include "catalog.hpp"
 #include "connection.hpp"
 #include "pgcontend/lock/lock_manager.hpp"
+#include "pgcontend/sql/locks.hpp"
+#include "visibility.hpp"
 
 namespace pgcontend::spec {
 
-// The statements that lock tables, each taking its locks in PostgreSQL's order. They throw
-// SqlError.
-class TableCommands {
+// The statements that lock tables, by the rules in sql/locks.hpp. They throw SqlError.
+class TableCommands : private sql::DdlLocks {
 public:
-    TableCommands(LockManager& locks, Catalog& catalog, Connection& connection, Jitter& jitter)
+    TableCommands(LockManager& locks, CatalogView& catalog, Connection& connection, Jitter& jitter)
         : locks_(locks), catalog_(catalog), connection_(connection), jitter_(jitter) {}
 
     void execute(const LockTables& lock);
@@ -18,14 +18,18 @@ public:
     void execute(const DropTable& drop);
 
 private:
-    void acquire(const LockRequest& request, std::string_view table = {});
-    bool lock_if_it_survives(Oid oid, LockMode mode, bool nowait = false);
-    Oid lock_by_name(const std::string& name, LockMode mode, bool nowait, bool parent_first);
+    bool lock(Oid relation) override;
+    void unlock(Oid relation) override;
+    void lock_type(Oid type) override;
+    void dropped(Oid relation) override { catalog_.drop(relation); }
+
+    void acquire(const LockRequest& request, const std::string& table = {});
+    bool lock_if_it_survives(Oid oid, LockMode mode, bool nowait);
     Oid lock_existing(const std::string& name, LockMode mode, bool nowait);
     void await_rival_creators(const std::string& name);
 
     LockManager& locks_;
-    Catalog& catalog_;
+    CatalogView& catalog_;
     Connection& connection_;
     Jitter& jitter_;
 };

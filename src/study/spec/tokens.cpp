@@ -11,9 +11,6 @@
 
 namespace pgcontend::spec {
 
-Tokens::Tokens(Language language, std::string_view text, std::string_view file, std::size_t line)
-    : language_(language), text_{text, line}, file_(file), next_(scan()) {}
-
 bool Tokens::at(std::string_view word) const {
     return (at(Token::Kind::word) || at(Token::Kind::symbol)) && next_.text.size() == word.size() &&
            lower_case(next_.text) == lower_case(word);
@@ -50,75 +47,57 @@ void Tokens::refuse(std::size_t line, std::string_view cause) const {
 void Tokens::refuse_next(std::string_view expected) const {
     std::string found = in_quotes(next_.text);
     if (at(Token::Kind::block)) found = "a block of SQL";
-    if (at(Token::Kind::end))
-        found = language_ == Language::sql ? "the end of the block" : "the end of the file";
+    if (at(Token::Kind::end)) found = "the end of the file";
     refuse(next_.line, fmt::format("found {}; expected {}", found, expected));
 }
 
 Token Tokens::scan() {
     using enum Token::Kind;
-    skip_blanks();
-    const std::size_t line = text_.line;
-    if (text_.rest.empty()) return {end, {}, line};
-    const char first = text_.rest.front();
-    if (is_digit(first)) return {number, scan_number(), line};
-    if (first != '$')
-        if (std::string name = scan_name(); !name.empty()) return {word, std::move(name), line};
+    for (advance(leading_space(rest_)); rest_.starts_with('#'); advance(leading_space(rest_)))
+        advance(rest_.find('\n'));
+    const std::size_t line = line_;
+    if (rest_.empty()) return {end, {}, line};
+    const char first = rest_.front();
     if (first == '"') return {quoted, scan_quoted(), line};
-    if (first == '\'' && language_ == Language::sql) return {string, scan_quoted(), line};
-    if (first == '{' && language_ == Language::spec) return {block, scan_block(), line};
-    return {symbol, std::string(text_.take(1)), line};
+    if (first == '{') return {block, scan_block(), line};
+    if (first == '$' || name_length() == 0) return {symbol, std::string(advance(1)), line};
+    return {is_digit(first) ? number : word, std::string(advance(name_length())), line};
 }
 
-void Tokens::skip_blanks() {
-    const bool is_sql = language_ == Language::sql;
-    for (;;) {
-        text_.take(leading_space(text_.rest));
-        if (text_.rest.starts_with(is_sql ? "--" : "#")) {
-            text_.take(text_.rest.find('\n'));
-        } else if (is_sql && text_.rest.starts_with("/*")) {
-            const auto length = sql_text::comment_length(text_.rest);
-            if (!length) refuse(text_.line, "the comment never ends; close it with */");
-            text_.take(*length);
-        } else {
-            return;
-        }
-    }
+std::string_view Tokens::advance(std::size_t bytes) {
+    const std::string_view taken = rest_.substr(0, bytes);
+    rest_.remove_prefix(taken.size());
+    line_ += static_cast<std::size_t>(std::ranges::count(taken, '\n'));
+    return taken;
 }
 
-std::string Tokens::scan_name() {
-    return std::string(text_.take(sql_text::leading_name(text_.rest, true).size()));
+// Bytes above ASCII count as letters, as in SQL. A no-break space does not.
+std::size_t Tokens::name_length() const {
+    std::size_t length = 0;
+    for (; length < rest_.size() && leading_space(rest_.substr(length)) == 0; ++length)
+        if (const char c = rest_[length]; !is_word_character(c) && c != '$' && (c & 0x80) == 0)
+            break;
+    return length;
 }
 
-// With any fraction and unit.
-std::string Tokens::scan_number() {
-    std::string number = scan_name();
-    while (text_.rest.starts_with('.')) {
-        number += text_.take(1);
-        number += scan_name();
-    }
-    return number;
-}
-
+// Two quotes in a row stand for one.
 std::string Tokens::scan_quoted() {
-    const std::size_t line = text_.line;
-    const char quote = text_.rest.front();
-    const auto length = sql_text::quoted_length(text_.rest);
-    const std::string_view quotation = text_.take(length.value_or(0));
-    if (!length || (language_ == Language::spec && text_.line != line))
-        refuse(line, fmt::format("the quotation never ends; close it with {}", quote));
     std::string text;
-    for (std::size_t at = 1; at + 1 < quotation.size(); at += quotation[at] == quote ? 2 : 1)
-        text += quotation[at];
-    return text;
+    while (rest_.starts_with('"')) {
+        const std::size_t end = rest_.find_first_of("\"\n", 1);
+        if (end == std::string_view::npos || rest_[end] == '\n')
+            refuse(line_, "the quotation never ends; close it with \"");
+        text += advance(end + 1).substr(0, end);
+    }
+    return text.substr(1);
 }
 
 // The first closing brace ends a block, even within a string. Blanks at either end are dropped, but
 // line ends are not: they show in the output.
 std::string Tokens::scan_block() {
-    const std::size_t end = text_.rest.find('}');
-    if (end == std::string_view::npos) refuse(text_.line, "the block never ends; close it with }");
-    std::string_view text = text_.take(end + 1).substr(1, end - 1);
+    const std::size_t end = rest_.find('}');
+    if (end == std::string_view::npos) refuse(line_, "the block never ends; close it with }");
+    std::string_view text = advance(end + 1).substr(1, end - 1);
     constexpr std::string_view blanks = " \t\f";
     text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
     return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));

@@ -1,7 +1,5 @@
-// The words of a spec file, and of the SQL in it, which differ only in detail.
+// The words of a spec file. The SQL in it is one token, a block.
 #pragma once
-
-#include "../sql_text.hpp"
 
 #include <cstdint>
 #include <string>
@@ -10,7 +8,7 @@
 namespace pgcontend::spec {
 
 struct Token {
-    enum class Kind : std::uint8_t { end, word, quoted, number, string, block, symbol };
+    enum class Kind : std::uint8_t { end, word, quoted, number, block, symbol };
 
     Kind kind = Kind::end;
     std::string text; // Without quotes or braces.
@@ -19,9 +17,8 @@ struct Token {
 
 class Tokens {
 public:
-    enum class Language : std::uint8_t { spec, sql };
-
-    Tokens(Language language, std::string_view text, std::string_view file, std::size_t line);
+    Tokens(std::string_view text, std::string_view file)
+        : rest_(text), file_(file), next_(scan()) {}
 
     const Token& peek() const { return next_; }
     bool at(Token::Kind kind) const { return next_.kind == kind; }
@@ -38,14 +35,13 @@ public:
 
 private:
     Token scan();
-    void skip_blanks();
-    std::string scan_name();
-    std::string scan_number();
+    std::string_view advance(std::size_t bytes);
+    std::size_t name_length() const;
     std::string scan_quoted();
     std::string scan_block();
 
-    Language language_;
-    sql_text::Cursor text_;
+    std::string_view rest_;
+    std::size_t line_ = 1; // On which `rest_` begins.
     std::string_view file_;
     Token next_;
 };

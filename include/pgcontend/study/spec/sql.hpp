@@ -42,7 +42,7 @@ struct CreateTable {
     bool if_not_exists = false;
     std::map<std::string, Ordering> columns; // A partition has none of its own.
     Strategy partition_by = Strategy::none;
-    std::vector<std::string> key; // The first word of each part, which may be a column.
+    std::vector<std::string> key; // Each part's column, or nothing for an expression.
     std::string parent;           // Empty unless it is a partition.
     Bound bound;
 };
