@@ -16,6 +16,7 @@ testing = declare_dependency(
 test_options = ['optimization=0']
 
 subdir('config')
+subdir('sql')
 subdir('workload')
 subdir('lwlock')
 subdir('shmem')

@@ -52,7 +52,7 @@ Timeline rehearsal(const std::string& migration, const std::vector<Assignment>& 
         machine = load_machine(fmt::format("arm:all_core_slowdown=0,vcpus={}", processors));
     return in_milliseconds(run(resolve(settings),
                                parse_migration(split_lines("format 1\n" + migration, "m"), "m",
-                                               parse_workload(traffic, "traffic")),
+                                               parse_workload(traffic, "traffic"), 18),
                                machine));
 }
 
@@ -215,8 +215,8 @@ Timeline of_three_tenants(const std::string& migration) {
     const Settings settings =
         resolve({{"tenants", "3", "test"}, {"clients", "3", "test"}, {"rate", "300", "test"}});
     const Workload workload = load_workload(settings);
-    return in_milliseconds(
-        run(settings, parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload, 18)));
+    return in_milliseconds(run(
+        settings, parse_migration(split_lines("format 1\n" + migration, "m"), "m", workload, 18)));
 }
 
 TEST_CASE("a migration reaches every tenant, one after another") {

@@ -47,14 +47,48 @@ TEST_CASE("line ends, odd spaces, a byte order mark and the case of keywords cha
 
 TEST_CASE("what is not supported is refused with its line") {
     for (const std::string third_line :
-         {"step b { SELECT 1 }", "step b { LOCK t IN WEAK MODE }", "step b { LOCK public.t }",
-          "step b { SET work_mem = 1 }", "step b { SET deadlock_timeout = 0 }",
-          "step b { SET lock_timeout = 'nan' }", "step b { COMMIT AND CHAIN }",
-          "step b { CREATE TABLE t (i int REFERENCES u) }", "step b { /* }", "step b { BEGIN",
-          "step a { }", "permutation b", "permutation a(a)", "setup { }"}) {
+         {"step b { SELECT 1 }",
+          "step b { LOCK t IN WEAK MODE }",
+          "step b { LOCK public.t }",
+          "step b { SET work_mem = 1 }",
+          "step b { SET deadlock_timeout = 0 }",
+          "step b { SET lock_timeout = 'nan' }",
+          "step b { COMMIT AND CHAIN }",
+          "step b { CREATE TABLE t (i int REFERENCES u) }",
+          "step b { CREATE TABLE t (i int, FOREIGN KEY (i) REFERENCES u) }",
+          "step b { CREATE TABLE t (LIKE u) }",
+          "step b { CREATE TABLE t () INHERITS (u) }",
+          "step b { CREATE TEMP TABLE t () }",
+          "step b { CREATE TABLE t () WITH (fillfactor = 50) }",
+          "step b { CREATE TABLE t OF u }",
+          "step b { CREATE TABLE t (i int) PARTITION BY blacklist (i) }",
+          "step b { CREATE TABLE t PARTITION OF u FOR VALUES IN (1 + 1) }",
+          "step b { CREATE TABLE t PARTITION OF u FOR VALUES IN (1.5) }",
+          "step b { CREATE TABLE t PARTITION OF u FOR VALUES FROM (k) TO (2) }",
+          "step b { CREATE TABLE t PARTITION OF u (CHECK (i > 0)) DEFAULT }",
+          "step b { DROP INDEX t }",
+          "step b { DROP TABLE public.t }",
+          "step b { BEGIN READ ONLY }",
+          "step b { PREPARE TRANSACTION 'x' }",
+          "step b { SET lock_timeout = -1 }",
+          "step b { SET lock_timeout = 1, 2 }",
+          "step b { SET lock_timeout = 10s }",
+          "step b { SET lock_timeout FROM CURRENT }",
+          "step b { LOCK a234567890123456789012345678901234567890123456789012345678901234 }",
+          "step b { /* }",
+          "step b { BEGIN",
+          "step a { }",
+          "permutation b",
+          "permutation a(a)",
+          "setup { }"}) {
         CAPTURE(third_line);
         CHECK(refusal_of("session s\nstep a { BEGIN }\n" + third_line).starts_with("t.spec:3: "));
     }
+}
+
+TEST_CASE("a refusal gives the line of the statement, and not that of its block") {
+    CHECK(refusal_of("session s step a { BEGIN; -- ;\n/* ;\n*/ LOCK t;\n\nVACUUM }")
+              .starts_with("t.spec:5: "));
 }
 
 TEST_CASE("too many interleavings are refused before any runs") {

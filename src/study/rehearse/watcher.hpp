@@ -5,8 +5,6 @@
 #include "pgcontend/engine/model/modelled_server.hpp"
 #include "pgcontend/observe/blocking.hpp"
 
-#include <unordered_map>
-
 namespace pgcontend::rehearse {
 
 // Writes the timeline from what the backends do, and from looks at the lock table. The migration
@@ -60,7 +58,7 @@ private:
     Timeline& timeline_;
     const ModelledServer* server_ = nullptr;
     StallCounter stalls_;
-    Oid first_copied_ = UINT32_MAX; // The lowest OID of the first tenant's relations.
+    Oid first_copied_ = UINT32_MAX;   // The lowest OID of the first tenant's relations.
     std::vector<Activity> at_;        // By slot.
     std::map<Key, std::size_t> open_; // Positions in Timeline::blocking.
     std::uint32_t waiters_ = 0;
