@@ -44,16 +44,6 @@ struct ScanError {
     std::size_t offset;
 };
 
-// PostgreSQL counts an error's position in characters, from 1.
-std::size_t offset_of(int position, std::string_view text) {
-    std::size_t offset = 0;
-    for (; position > 1 && offset < text.size(); --position) {
-        const int length = std::countl_one(static_cast<unsigned char>(text[offset]));
-        offset += length >= 2 && length <= 4 ? static_cast<std::size_t>(length) : 1;
-    }
-    return std::min(offset, text.size());
-}
-
 // Adds all the tokens of `text`, without their lines, or none.
 std::optional<ScanError> add_tokens(std::string_view text, std::vector<Token>& tokens) {
     const PgQueryScanResult result = pg_query_scan(std::string(text).c_str());
@@ -94,6 +84,15 @@ bool Token::is(std::string_view spelling) const {
 
 bool Token::is_among(std::initializer_list<std::string_view> spellings) const {
     return std::ranges::any_of(spellings, [&](std::string_view each) { return is(each); });
+}
+
+std::size_t offset_of(int position, std::string_view text) {
+    std::size_t offset = 0;
+    for (; position > 1 && offset < text.size(); --position) {
+        const int length = std::countl_one(static_cast<unsigned char>(text[offset]));
+        offset += length >= 2 && length <= 4 ? static_cast<std::size_t>(length) : 1;
+    }
+    return std::min(offset, text.size());
 }
 
 std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line) {

@@ -1,6 +1,4 @@
-libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system')
-
-native_study = {'dependencies': [model, sql, boost, json, libpq], 'override_options': cold}
+native_study = {'dependencies': [model, server, boost, json], 'override_options': cold}
 # For one that drives the kernel in virtual time. Only its own sources are compiled against the
 # seam, so that native code may call it.
 simulated_study = {'dependencies': [simulated_kernel, sql]}

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "common/command_line.hpp"
+#include "common/progress.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 
@@ -56,7 +57,7 @@ capture::Request request_of(const CommandLine& line) {
     };
     if (line.has("dbname") && line.operand())
         throw InputError("give the connection once: with -d, or without");
-    request.connection = line.value("dbname").value_or(line.operand().value_or(""));
+    request.target.connection = line.value("dbname").value_or(line.operand().value_or(""));
     request.scripts = line.values("file");
     for (const std::string& definition : line.values("define")) {
         const auto equals = definition.find('=');
@@ -74,9 +75,10 @@ capture::Request request_of(const CommandLine& line) {
     read("top", request.top, parse_count);
     read("samples", request.samples, parse_count);
     read("replan-share", request.replan_share, parse_share);
-    read("statement-timeout", request.statement_timeout, parse_timeout);
-    read("lock-timeout", request.lock_timeout, parse_timeout);
+    read("statement-timeout", request.target.statement_timeout, parse_timeout);
+    read("lock-timeout", request.target.lock_timeout, parse_timeout);
     request.warn = warn;
+    request.progress = set_progress;
     return request;
 }
 

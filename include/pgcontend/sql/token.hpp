@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -27,6 +28,13 @@ struct Token {
     bool is(std::string_view spelling) const;
     bool is_among(std::initializer_list<std::string_view> spellings) const;
 };
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, word) != words.end();
+}
+
+// The byte at which an error's position lies. PostgreSQL counts characters, from 1.
+std::size_t offset_of(int position, std::string_view text);
 
 // Throws an InputError that begins with "NAME:LINE".
 std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line = 1);

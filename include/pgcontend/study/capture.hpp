@@ -1,6 +1,7 @@
 // From a real server, or from CSV files of its views, to a workload. See docs/capture.md.
 #pragma once
 
+#include "pgcontend/server/target.hpp"
 #include "pgcontend/workload/workload.hpp"
 
 #include <functional>
@@ -8,12 +9,11 @@
 
 namespace pgcontend::capture {
 
-enum class QueryMode : std::uint8_t { simple, extended, prepared };
-
+using server::QueryMode;
 using Variables = std::map<std::string, std::string>;
 
 struct Request {
-    std::string connection; // For libpq: a database, a connection string or a URI.
+    server::Target target;
 
     std::vector<std::string> scripts; // FILE or FILE@WEIGHT.
     Variables variables;
@@ -29,10 +29,10 @@ struct Request {
     bool round_trips = false; // Replay them, as CPU time.
     bool allow_writes = false;
     bool anonymise = false;
-    Duration statement_timeout = std::chrono::seconds(5);
-    Duration lock_timeout = std::chrono::milliseconds(200);
 
     std::function<void(std::string_view)> warn = [](std::string_view) {};
+    std::function<void(const char* what, std::size_t done, std::size_t total)> progress =
+        [](auto...) {};
 };
 
 struct Capture {

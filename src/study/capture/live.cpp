@@ -1,11 +1,11 @@
 // Which passes a capture makes over each script, and how their times are put together.
 
-#include "index_facts.hpp"
-#include "interrupts.hpp"
 #include "median.hpp"
 #include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/server/index_facts.hpp"
+#include "pgcontend/server/interrupts.hpp"
 #include "probe.hpp"
 
 #include <fmt/core.h>
@@ -31,11 +31,22 @@ Duration median_time(const std::vector<Execution>& runs, std::size_t command,
     return median(std::move(times));
 }
 
+std::set<Oid> scanned_by(const std::vector<ObservedScript>& scripts) {
+    std::set<Oid> scanned;
+    for (const ObservedScript& script : scripts)
+        for (const Variant& variant : script.variants)
+            for (const Execution& sample : variant.samples)
+                for (const Effect& effect : sample)
+                    for (const auto& [oid, access] : effect.accesses)
+                        if (access.scans > 0) scanned.insert(oid);
+    return scanned;
+}
+
 class Observer {
 public:
     Observer(Connection& connection, const Request& request)
         : request_(request), connection_(connection) {
-        Sandbox sandbox(connection_, request_, false);
+        Sandbox sandbox(connection_, false);
         const auto setting = [&](const char* name) {
             return connection_.ask("SELECT pg_catalog.current_setting($1, true)", {name})
                 .text(0, 0);
@@ -51,7 +62,7 @@ public:
     }
 
     Statements live_statements() {
-        Sandbox sandbox(connection_, request_, false);
+        Sandbox sandbox(connection_, false);
         sandbox.read_catalogs();
         const Rows schema = connection_.ask("SELECT extnamespace::regnamespace FROM pg_extension "
                                             "WHERE extname = 'pg_stat_statements'");
@@ -97,7 +108,17 @@ public:
     }
 
     Observations finish() {
-        add_index_facts(connection_, request_, seen_);
+        Sandbox sandbox(connection_, false);
+        sandbox.read_catalogs();
+        const auto spare = add_index_facts(connection_, seen_.catalog, scanned_by(seen_.scripts));
+        if (seen_.counts_accesses) seen_.statistics_age = statistics_age(connection_);
+        try {
+            if (!request_.anonymise) add_definitions(connection_, seen_.catalog, spare);
+        } catch (const ServerError& error) {
+            request_.warn(fmt::format("no index definitions were read, so none will be offered for "
+                                      "dropping: {}",
+                                      error.what()));
+        }
         return std::move(seen_);
     }
 
@@ -227,13 +248,16 @@ Observations observe_server(const Request& request) {
     if (!request.statements_csv.empty())
         imported = ledger.top_scripts(read_statements(request), request);
 
-    Connection connection(request.connection, request.statement_timeout);
-    const HeldInterrupts held;
+    Connection connection(request.target);
+    const server::HeldInterrupts held;
     Observer observer(connection, request);
     if (request.live_statements) imported = ledger.top_scripts(observer.live_statements(), request);
-    for (const Script& script : scripts)
+    for (std::size_t done = 0; const Script& script : scripts) {
+        request.progress("scripts", done++, scripts.size());
         observer.observe(script);
-    for (const Script& script : imported) {
+    }
+    for (std::size_t done = 0; const Script& script : imported) {
+        request.progress("statements", done++, imported.size());
         const auto leave_out = [&](const std::exception& error) {
             request.warn(fmt::format("left out {}", error.what()));
             ledger.leave_out(script);
@@ -252,7 +276,7 @@ Observations observe_server(const Request& request) {
 
     Observations seen = observer.finish();
     seen.coverage = imported.empty() ? Coverage{1, 1, {}} : ledger.coverage();
-    check_for_interrupts();
+    server::check_for_interrupts();
     return seen;
 }
 

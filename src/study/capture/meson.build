@@ -3,7 +3,6 @@ capture_sources = files(
   'conf.cpp',
   'expression.cpp',
   'gaps.cpp',
-  'interrupts.cpp',
   'layout.cpp',
   'lexer.cpp',
   'own_time.cpp',
@@ -14,17 +13,7 @@ capture_sources = files(
   'steps.cpp',
 )
 if libpq.found()
-  capture_sources += files(
-    'catalog.cpp',
-    'connection.cpp',
-    'explain.cpp',
-    'index_facts.cpp',
-    'live.cpp',
-    'lookout.cpp',
-    'probe.cpp',
-    'sandbox.cpp',
-    'server_error.cpp',
-  )
+  capture_sources += files('live.cpp', 'probe.cpp')
 else
   capture_sources += files('without_libpq.cpp')
 endif

@@ -1,4 +1,4 @@
-// From rows of pg_locks, live or saved, to locks.
+// From saved rows of pg_locks to locks.
 #include "cells.hpp"
 #include "observation.hpp"
 #include "pgcontend/config/load.hpp"
@@ -191,21 +191,6 @@ std::vector<ObservedScript> scripts_of(const std::map<Oid, Locks>& backends,
 
 }
 
-std::optional<HeldLock> lock_from(std::string_view locktype, Oid relation, Oid classid, Oid objid,
-                                  std::string_view mode, bool fastpath) {
-    if (lower_case(mode) == "sireadlock") return std::nullopt;
-    if (locktype == "relation")
-        return HeldLock{LockTagType::relation, relation, 0, parse_lock_mode(mode), fastpath};
-    if (locktype == "object")
-        return HeldLock{LockTagType::object, classid, objid, parse_lock_mode(mode)};
-    if (locktype == "advisory")
-        return HeldLock{LockTagType::advisory, 0, std::uint64_t{classid} << 32 | objid,
-                        parse_lock_mode(mode)};
-    if (locktype == "transactionid" && parse_lock_mode(mode) == LockMode::exclusive)
-        return HeldLock{LockTagType::transaction, 0, 0, LockMode::exclusive};
-    return std::nullopt;
-}
-
 Observations import_locks(const std::string& path) {
     const CsvFile file = read_csv(path, {"locktype", "relation", "pid", "mode"});
     Observations seen;
@@ -213,8 +198,9 @@ Observations import_locks(const std::string& path) {
     Sessions sessions;
     for_each_row(file, [&](const Cells& cells) {
         const std::string type = locktype_of(cells);
-        const auto lock = lock_from(type, cells.oid("relation"), cells.oid("classid"),
-                                    cells.oid("objid"), cells.word("mode"), cells.flag("fastpath"));
+        const auto lock =
+            server::lock_from(type, cells.oid("relation"), cells.oid("classid"), cells.oid("objid"),
+                              cells.word("mode"), cells.flag("fastpath"));
         const Oid pid = cells.oid("pid");
         sessions.all.insert(pid);
         if (const Oid leader = cells.oid("leader_pid"); leader != 0 && leader != pid)

@@ -125,7 +125,7 @@ std::vector<Script> Ledger::top_scripts(Statements statements, const Request& re
     std::vector<StatementRow> rows = std::exchange(statements.rows, {});
     source_ = std::move(statements);
     std::erase_if(rows, [](const StatementRow& row) {
-        return row.query.find(trimmed(own_query_mark)) != std::string::npos;
+        return row.query.find(trimmed(server::own_query_mark)) != std::string::npos;
     });
     merge_users(rows);
     std::ranges::stable_sort(rows, std::greater{}, &StatementRow::calls);
@@ -176,7 +176,7 @@ void Ledger::enter(const StatementRow& row, const Request& request, std::vector<
     if (!has_room) return book(beyond_top_);
 
     command.place = place;
-    command.text += own_query_mark;
+    command.text += server::own_query_mark;
     scripts.push_back({.name = row.queryid,
                        .weight = row.calls,
                        .commands = std::move(commands),

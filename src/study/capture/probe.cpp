@@ -1,11 +1,11 @@
 #include "probe.hpp"
 
 #include "../sql_text.hpp"
-#include "catalog.hpp"
 #include "expression.hpp"
 #include "lexer.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/server/catalog.hpp"
 
 #include <fmt/format.h>
 
@@ -39,9 +39,8 @@ bool is_advisory(const HeldLock& lock) {
 
 Probe::Probe(Connection& connection, const Request& request, const Script& script, Catalog& catalog)
     : connection_(connection), request_(request), script_(script), catalog_(catalog),
-      sandbox_(connection, request, request.allow_writes),
-      blind_(script.imported && script.samples.empty()), statements_(script.commands.size()),
-      variables_(request.variables) {
+      sandbox_(connection, request.allow_writes), blind_(script.imported && script.samples.empty()),
+      statements_(script.commands.size()), variables_(request.variables) {
     variables_.insert({{"scale", "1"}, {"client_id", "0"}, {"random_seed", "1"}});
     for (std::size_t index = 0; index < statements_.size(); ++index)
         statements_[index].writes = script.commands[index].is_plainly_a_write();
@@ -238,8 +237,8 @@ Rows Probe::observe(const Query& query, Pass pass, Effect& effect) {
 
 Plan Probe::explain(std::string_view options, const Query& query) {
     const auto sql =
-        fmt::format("EXPLAIN ({}, FORMAT JSON) {}{}", options, query.text, own_query_mark);
-    Plan plan = parse_plan(sandbox_.run(sql, query.parameters).rows.text(0, 0));
+        fmt::format("EXPLAIN ({}, FORMAT JSON) {}{}", options, query.text, server::own_query_mark);
+    Plan plan = server::parse_plan(sandbox_.run(sql, query.parameters).rows.text(0, 0));
     parallel_ |= plan.parallel;
     return plan;
 }
@@ -364,8 +363,9 @@ std::set<HeldLock> Probe::held_locks() {
     std::set<HeldLock> locks;
     int transaction_ids = 0;
     for (int row = 0; row < rows.size(); ++row)
-        if (const auto lock = lock_from(rows.text(row, 0), rows.oid(row, 1), rows.oid(row, 2),
-                                        rows.oid(row, 3), rows.text(row, 4), rows.flag(row, 5)))
+        if (const auto lock =
+                server::lock_from(rows.text(row, 0), rows.oid(row, 1), rows.oid(row, 2),
+                                  rows.oid(row, 3), rows.text(row, 4), rows.flag(row, 5)))
             // The enclosing transaction keeps its id from pass to pass, so only a second id, the
             // savepoint's, shows that this pass wrote.
             if (lock->type != LockTagType::transaction || ++transaction_ids == 2)

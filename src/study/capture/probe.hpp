@@ -1,15 +1,17 @@
 // Runs one script on the server, again and again, and looks at what each statement did.
 #pragma once
 
-#include "explain.hpp"
 #include "observation.hpp"
-#include "sandbox.hpp"
+#include "pgcontend/server/explain.hpp"
+#include "pgcontend/server/sandbox.hpp"
 #include "script.hpp"
 
 #include <random>
 #include <set>
 
 namespace pgcontend::capture {
+
+using server::Connection, server::Plan, server::Rows, server::Sandbox, server::ServerError;
 
 // What a pass through the script is for. Looking disturbs timing, so no pass does both.
 enum class Pass : std::uint8_t {

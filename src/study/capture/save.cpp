@@ -1,7 +1,7 @@
 #include "conf.hpp"
-#include "interrupts.hpp"
 #include "pgcontend/config/draft.hpp"
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/server/interrupts.hpp"
 #include "pgcontend/study/capture.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 #include "script.hpp"
@@ -62,9 +62,9 @@ void save(const Capture& capture, const std::string& path, const Request& reques
     std::string text = write_workload(capture.workload);
     text.insert(text.find("\n\n") + 1, '\n' + as_comment(capture.report));
 
-    const HeldInterrupts held;
+    const server::HeldInterrupts held;
     const Draft workload_draft(path, text), conf_draft(conf_path, conf.text);
-    check_for_interrupts();
+    server::check_for_interrupts();
     workload_draft.put_in_place();
     conf_draft.put_in_place();
     for (const std::string& notice : conf.notices)

@@ -6,10 +6,6 @@
 
 namespace pgcontend::capture {
 
-// Marks the capture's own queries, so that a later import of pg_stat_statements can skip them.
-// It goes at the end, since PostgreSQL 18 drops a leading comment.
-inline constexpr const char* own_query_mark = " /* pgcontend */";
-
 // A variable in a statement's text.
 struct Placeholder {
     std::size_t offset;

@@ -1,10 +1,10 @@
-#include "catalog.hpp"
+#include "pgcontend/server/catalog.hpp"
 
-#include "interrupts.hpp"
+#include "pgcontend/server/interrupts.hpp"
 
 #include <fmt/format.h>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 // pg_partition_tree() would lock every partition.

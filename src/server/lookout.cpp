@@ -1,8 +1,8 @@
-#include "lookout.hpp"
+#include "pgcontend/server/lookout.hpp"
 
 #include "pgcontend/config/values.hpp"
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 using namespace std::chrono_literals;
@@ -21,15 +21,15 @@ FROM pg_catalog.pg_stat_get_activity($1))";
 }
 
 std::optional<std::string> Lookout::operator()(Duration age) {
-    if (age < request_.lock_timeout + between_looks || Clock::now() < next_look_)
+    if (age < target_.lock_timeout + between_looks || Clock::now() < next_look_)
         return std::nullopt;
     try {
-        if (!connection_) connection_.emplace(request_.connection, time_for_a_look, "2");
-        const auto limit = std::chrono::ceil<std::chrono::milliseconds>(request_.lock_timeout);
+        if (!connection_) connection_.emplace(Target{target_.connection, time_for_a_look}, "2");
+        const auto limit = std::chrono::ceil<std::chrono::milliseconds>(target_.lock_timeout);
         const Rows rows =
             connection_->ask(overdue_query, {pid_, std::to_string(limit.count()) + " ms"});
         if (rows.size() == 1 && rows.flag(0, 0))
-            return "cancelled at the lock timeout of " + format_duration(request_.lock_timeout);
+            return "cancelled at the lock timeout of " + format_duration(target_.lock_timeout);
         next_look_ = Clock::now() + between_looks;
     } catch (const ServerError&) {
         // The server or its pooler has no session to spare. The statement timeout still holds.

@@ -1,15 +1,14 @@
-#include "connection.hpp"
+#include "pgcontend/server/connection.hpp"
 
-#include "interrupts.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
-#include "script.hpp"
+#include "pgcontend/server/interrupts.hpp"
 
 #include <fmt/core.h>
 
 #include <poll.h>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 using namespace std::chrono_literals;
@@ -32,9 +31,9 @@ void check_syntax(const std::string& target) {
 
 }
 
-Connection::Connection(std::string target, Duration time_limit, const char* connect_timeout)
-    : target_(std::move(target)), time_limit_(time_limit), connect_timeout_(connect_timeout) {
-    check_syntax(target_);
+Connection::Connection(Target target, const char* connect_timeout)
+    : target_(std::move(target)), connect_timeout_(connect_timeout) {
+    check_syntax(target_.connection);
     connect();
     if (release() < 15)
         throw InputError(fmt::format("the server is PostgreSQL {}, and capture needs 15 or later; "
@@ -45,7 +44,8 @@ Connection::Connection(std::string target, Duration time_limit, const char* conn
 void Connection::connect() {
     const char* const keys[] = {"fallback_application_name", "connect_timeout", "dbname",
                                 "client_encoding", nullptr};
-    const char* const values[] = {"pgcontend", connect_timeout_, target_.c_str(), "UTF8", nullptr};
+    const char* const values[] = {"pgcontend", connect_timeout_, target_.connection.c_str(), "UTF8",
+                                  nullptr};
     const auto start = Clock::now();
     connection_.reset(PQconnectdbParams(keys, values, 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) throw error_of(connection_.get());
@@ -80,8 +80,9 @@ Rows Connection::await(int sent, std::string_view sql, const Objection& objectio
     while (!receive()) {
         const Duration age = Clock::now() - start;
         std::optional<std::string> reason;
-        if (age > time_limit_ + latency_ + head_start)
-            reason = "cancelled at the statement timeout of " + format_duration(time_limit_);
+        if (age > target_.statement_timeout + latency_ + head_start)
+            reason = "cancelled at the statement timeout of " +
+                     format_duration(target_.statement_timeout);
         else if (objection && !interrupt_is_pending())
             reason = objection(age);
         if (!reason && !interrupt_is_pending()) continue;

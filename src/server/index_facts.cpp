@@ -1,15 +1,12 @@
 // Advice drops an index on the strength of these facts, so every doubt withholds the definition.
 // The query of pg_locks in docs/capture.md applies the same rules.
-#include "index_facts.hpp"
+#include "pgcontend/server/index_facts.hpp"
 
-#include "catalog.hpp"
-
-#include <fmt/core.h>
+#include "pgcontend/server/catalog.hpp"
 
 #include <algorithm>
-#include <set>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 // This session's own scans are counted too, whether or not it has reported them yet. A standby's
@@ -62,28 +59,15 @@ Trees trees_of(const Catalog& catalog) {
     return trees;
 }
 
-// A plan that was only explained adds nothing to the server's counts.
-std::set<Oid> scanned_by(const std::vector<ObservedScript>& scripts) {
-    std::set<Oid> scanned;
-    for (const ObservedScript& script : scripts)
-        for (const Variant& variant : script.variants)
-            for (const Execution& sample : variant.samples)
-                for (const Effect& effect : sample)
-                    for (const auto& [oid, access] : effect.accesses)
-                        if (access.scans > 0) scanned.insert(oid);
-    return scanned;
-}
-
 // Returns the indexes that nothing needs, and that their definitions would rebuild.
-std::set<Oid> read_facts(Connection& connection, Observations& seen) {
+std::set<Oid> read_facts(Connection& connection, Catalog& catalog, const std::set<Oid>& scanned) {
     std::vector<Oid> indexes;
-    for (const auto& [oid, entry] : seen.catalog)
+    for (const auto& [oid, entry] : catalog)
         if (entry.is_index()) indexes.push_back(oid);
-    const std::set<Oid> scanned = scanned_by(seen.scripts);
     std::set<Oid> spare;
     ask_about(connection, facts_query, indexes, [&](const Rows& rows, int row) {
         const Oid oid = rows.oid(row, 0);
-        CatalogEntry& index = seen.catalog.at(oid);
+        CatalogEntry& index = catalog.at(oid);
         index.supports_foreign_key = rows.flag(row, 1);
         if (!rows.is_null(row, 2)) index.scans = rows.number(row, 2);
         if (rows.flag(row, 3) && index.is_idle() && !scanned.contains(oid)) spare.insert(oid);
@@ -131,31 +115,27 @@ void read_definitions(Connection& connection, const Trees& trees, Catalog& catal
 
 }
 
-void add_index_facts(Connection& connection, const Request& request, Observations& seen) {
-    Sandbox sandbox(connection, request, false);
-    sandbox.read_catalogs();
-    const std::set<Oid> spare = read_facts(connection, seen);
-    Trees trees = trees_of(seen.catalog);
-    for (const auto& [root, tree] : trees)
-        sum_over(tree, root, seen.catalog);
-    if (seen.counts_accesses)
-        seen.statistics_age = from_seconds(std::max(connection.ask(age_query).real(0, 0), 0.0));
-    if (request.anonymise) return;
+std::set<Oid> add_index_facts(Connection& connection, Catalog& catalog,
+                              const std::set<Oid>& scanned) {
+    std::set<Oid> spare = read_facts(connection, catalog, scanned);
+    for (const auto& [root, tree] : trees_of(catalog))
+        sum_over(tree, root, catalog);
+    return spare;
+}
 
+void add_definitions(Connection& connection, Catalog& catalog, const std::set<Oid>& spare) {
+    Trees trees = trees_of(catalog);
     // A foreign table has no index, and without one to attach the rebuilt whole stays invalid.
-    auto partitions = count_partitions(seen.catalog);
+    auto partitions = count_partitions(catalog);
     std::erase_if(trees, [&](const auto& tree) {
-        return tree.second.size() != 1 + partitions[seen.catalog.at(tree.first).parent] ||
+        return tree.second.size() != 1 + partitions[catalog.at(tree.first).parent] ||
                !std::ranges::all_of(tree.second, [&](Oid oid) { return spare.contains(oid); });
     });
-    try {
-        read_definitions(connection, trees, seen.catalog);
-    } catch (const ServerError& error) {
-        // pg_get_indexdef() locks the table, so DDL can stand in its way.
-        request.warn(fmt::format("no index definitions were read, so none will be offered for "
-                                 "dropping: {}",
-                                 error.what()));
-    }
+    read_definitions(connection, trees, catalog);
+}
+
+Duration statistics_age(Connection& connection) {
+    return from_seconds(std::max(connection.ask(age_query).real(0, 0), 0.0));
 }
 
 }

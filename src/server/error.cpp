@@ -1,14 +1,17 @@
 // A message's wording and its quotation marks follow lc_messages, which only a superuser may set.
 // So no value is ever cut out of one: the SQLSTATE decides whether it is shown whole or not at all.
-#include "server_error.hpp"
+#include "pgcontend/server/error.hpp"
 
-#include "../sql_text.hpp"
-#include "lexer.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
+#include "pgcontend/sql/token.hpp"
 
 #include <fmt/core.h>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
+
+using sql::is_among;
 
 std::string_view field(const PGresult* result, int code) {
     const char* const text = PQresultErrorField(result, code);
@@ -49,18 +52,18 @@ std::string_view condition(std::string_view sqlstate) {
     return "the statement failed";
 }
 
-// The keyword, name or parameter that the error points at, if it is one. The server counts
-// characters from 1.
-std::string_view word_at(std::string_view sql, std::string_view position) {
-    if (position.empty()) return {};
-    std::size_t at = 0;
-    for (auto characters = std::strtoull(std::string(position).c_str(), nullptr, 10);
-         at < sql.size(); ++at)
-        if ((static_cast<unsigned char>(sql[at]) & 0xc0) != 0x80 && --characters == 0) break;
-    const std::string_view word = sql_text::leading_name(sql.substr(at), true);
-    const bool is_constant =
-        word.empty() || is_digit(word[0]) || word.find('$', 1) != std::string_view::npos;
-    return is_constant ? "" : word;
+// The keyword, name or parameter that begins at `offset`, if one does.
+std::string_view word_at(std::string_view text, std::size_t offset) {
+    using enum sql::Token::Kind;
+    try {
+        for (const sql::Token& token : sql::scan(text, ""))
+            if (token.text.data() == text.data() + offset &&
+                (token.kind == word || token.kind == parameter))
+                return token.text;
+    } catch (const InputError&) {
+        // A variable has left a quotation open, so anything could be a value.
+    }
+    return {};
 }
 
 }
@@ -73,15 +76,18 @@ ServerError error_of(const PGconn* connection, const PGresult* result, std::stri
                             "the server's log",
                             sqlstate),
                 sqlstate};
+    const std::string position(field(result, PG_DIAG_STATEMENT_POSITION));
+    const std::size_t offset =
+        position.empty() ? sql.size() : sql::offset_of(std::stoi(position), sql);
     // Only the primary message, since the others quote statements and rows.
     if (names_only_objects(sqlstate))
-        return {printable(field(result, PG_DIAG_MESSAGE_PRIMARY)), sqlstate};
+        return {printable(field(result, PG_DIAG_MESSAGE_PRIMARY)), sqlstate, offset};
 
-    const std::string_view word = word_at(sql, field(result, PG_DIAG_STATEMENT_POSITION));
+    const std::string_view word = word_at(sql, offset);
     return {
         fmt::format("{}{} (SQLSTATE {}); the message may quote a value, so see the server's log",
                     condition(sqlstate), word.empty() ? "" : " at " + in_quotes(word), sqlstate),
-        sqlstate};
+        sqlstate, offset};
 }
 
 }

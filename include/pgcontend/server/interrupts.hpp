@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 
 // While this lives, Ctrl-C, SIGTERM and SIGHUP only set a flag, which leaves time to cancel a
 // statement and to clean up. If that hangs, as on a dead network, SIGALRM ends the process.

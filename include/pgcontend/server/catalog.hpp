@@ -1,11 +1,11 @@
 #pragma once
 
-#include "observation.hpp"
-#include "sandbox.hpp"
+#include "pgcontend/server/effect.hpp"
+#include "pgcontend/server/sandbox.hpp"
 
 #include <span>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 
 // Runs `query`, whose $1 is an array of OIDs, in batches that keep well within the statement
 // timeout. `use` gets each row.

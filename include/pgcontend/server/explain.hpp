@@ -1,10 +1,10 @@
 #pragma once
 
-#include "observation.hpp"
+#include "pgcontend/server/effect.hpp"
 
 #include <set>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 
 struct Plan {
     Times times;

@@ -1,11 +1,15 @@
 #pragma once
 
-#include "pgcontend/study/capture.hpp"
-#include "server_error.hpp"
+#include "pgcontend/server/error.hpp"
+#include "pgcontend/server/target.hpp"
+#include "pgcontend/workload/lock_tag.hpp"
 
+#include <functional>
 #include <memory>
+#include <optional>
+#include <vector>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 
 class Rows {
 public:
@@ -36,9 +40,9 @@ public:
     // must.
     using Objection = std::function<std::optional<std::string>(Duration)>;
 
-    // A statement that outlasts `time_limit` is cancelled from here, whatever the server's own
-    // statement_timeout has become. So is one that an interrupt finds running.
-    Connection(std::string target, Duration time_limit, const char* connect_timeout = nullptr);
+    // A statement that outlasts the target's timeout is cancelled from here, whatever the server's
+    // own statement_timeout has become. So is one that an interrupt finds running.
+    explicit Connection(Target target, const char* connect_timeout = nullptr);
 
     // Connects anew if the session was lost, or is stuck in a transaction.
     void recover();
@@ -47,7 +51,7 @@ public:
     // Throws ServerError.
     Rows run(const std::string& sql, const std::vector<std::string>& parameters = {},
              const Objection& objection = {});
-    // The same, for a query of the capture's own.
+    // The same, for a query of our own.
     Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {});
 
     // A query that costs nothing, for simple mode or, with one parameter, for the others.
@@ -56,6 +60,7 @@ public:
     Duration time_trivial_query(QueryMode mode);
 
     std::string literal(const std::string& text);
+    const Target& target() const { return target_; }
     int release() const { return PQserverVersion(connection_.get()) / 10000; }
 
 private:
@@ -66,8 +71,7 @@ private:
     bool receive();
     void cancel();
 
-    std::string target_;
-    Duration time_limit_;
+    Target target_;
     const char* connect_timeout_; // For libpq, in seconds.
     Duration latency_{};
     std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};

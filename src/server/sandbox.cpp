@@ -1,10 +1,10 @@
-#include "sandbox.hpp"
+#include "pgcontend/server/sandbox.hpp"
 
-#include "interrupts.hpp"
+#include "pgcontend/server/interrupts.hpp"
 
 #include <fmt/core.h>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 constexpr const char* guards_query = R"(
@@ -42,8 +42,8 @@ std::string milliseconds(Duration time) {
 
 }
 
-Sandbox::Sandbox(Connection& connection, const Request& request, bool writable)
-    : connection_(connection), request_(request), writable_(writable) {
+Sandbox::Sandbox(Connection& connection, bool writable)
+    : connection_(connection), writable_(writable) {
     check_for_interrupts();
     connection.recover();
     connection.ask(
@@ -60,7 +60,7 @@ Sandbox::Sandbox(Connection& connection, const Request& request, bool writable)
         throw std::runtime_error("the pooler gave a session that holds another client's advisory "
                                  "locks; connect to the server directly");
     }
-    lookout_.emplace(request, session.text(0, 0));
+    lookout_.emplace(connection.target(), session.text(0, 0));
     // Under a savepoint, a read-only transaction cannot be set to be writable.
     connection.run("SAVEPOINT pgcontend");
 }
@@ -77,8 +77,9 @@ Sandbox::~Sandbox() {
 }
 
 void Sandbox::impose_guards() {
-    const Rows guards = connection_.ask(guards_query, {milliseconds(request_.statement_timeout),
-                                                       milliseconds(request_.lock_timeout)});
+    const Rows guards =
+        connection_.ask(guards_query, {milliseconds(connection_.target().statement_timeout),
+                                       milliseconds(connection_.target().lock_timeout)});
     if (!writable_ && !guards.flag(0, 0)) throw lifts_read_only();
 }
 

@@ -6,13 +6,14 @@
 #include <string>
 #include <string_view>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 
 struct ServerError : std::runtime_error {
-    ServerError(const std::string& message, std::string code)
-        : runtime_error(message), sqlstate(std::move(code)) {}
+    ServerError(const std::string& message, std::string code, std::size_t at = 0)
+        : runtime_error(message), sqlstate(std::move(code)), offset(at) {}
 
     std::string sqlstate; // Empty unless the server gave one.
+    std::size_t offset;   // Of the fault in the statement, or its length if the server gave none.
 };
 
 // Why `sql` failed, with no value from it or from a row. Without a result, why the connection did.

@@ -1,10 +1,10 @@
-#include "interrupts.hpp"
+#include "pgcontend/server/interrupts.hpp"
 
 #include <stdexcept>
 
 #include <unistd.h>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 constexpr unsigned seconds_to_clean_up = 10;

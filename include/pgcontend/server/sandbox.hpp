@@ -1,9 +1,9 @@
 #pragma once
 
-#include "connection.hpp"
-#include "lookout.hpp"
+#include "pgcontend/server/connection.hpp"
+#include "pgcontend/server/lookout.hpp"
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 
 // A transaction with timeouts, which is never committed. All session state is made and removed
 // within one, so a transaction pooler sees none.
@@ -14,7 +14,7 @@ public:
         Duration time; // On the client's clock.
     };
 
-    Sandbox(Connection& connection, const Request& request, bool writable);
+    Sandbox(Connection& connection, bool writable);
     ~Sandbox();
     Sandbox(const Sandbox&) = delete;
     Sandbox& operator=(const Sandbox&) = delete;
@@ -30,7 +30,7 @@ public:
     // Undoes all since the start, and releases the locks as a commit would.
     void rewind() { connection_.run("ROLLBACK TO pgcontend"); }
     void release_advisory_locks() { connection_.ask("SELECT pg_catalog.pg_advisory_unlock_all()"); }
-    // For queries of the capture's own, until the next rewind.
+    // For queries of our own, until the next rewind.
     void read_catalogs();
 
     // Returns the statement's name.
@@ -42,7 +42,6 @@ private:
     void end_with_the_client();
 
     Connection& connection_;
-    const Request& request_;
     bool writable_;
     std::optional<Lookout> lookout_;
     std::vector<std::string> prepared_;

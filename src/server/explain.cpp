@@ -1,19 +1,17 @@
-#include "explain.hpp"
+#include "pgcontend/server/explain.hpp"
 
-#include "../sql_text.hpp"
+#include "pgcontend/sql/token.hpp"
 
 #include <nlohmann/json.hpp>
 
-namespace pgcontend::capture {
+namespace pgcontend::server {
 namespace {
 
 std::vector<std::string> words_in(std::string_view text) {
     std::vector<std::string> words;
-    while (!text.empty()) {
-        const std::string_view word = sql_text::leading_name(text);
-        if (!word.empty()) words.emplace_back(word);
-        text.remove_prefix(std::max<std::size_t>(word.size(), 1));
-    }
+    for (const sql::Token& token : sql::scan(text, "the plan"))
+        if (token.kind == sql::Token::Kind::word || token.kind == sql::Token::Kind::quoted_name)
+            words.emplace_back(token.text);
     return words;
 }
 

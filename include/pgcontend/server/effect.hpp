@@ -1,0 +1,79 @@
+// What a server showed. None of it holds a statement's text, a parameter or a row.
+#pragma once
+
+#include "pgcontend/workload/workload.hpp"
+
+#include <map>
+#include <tuple>
+
+namespace pgcontend::server {
+
+struct CatalogEntry {
+    std::string schema;
+    std::string name;
+    char relkind = 'r';
+    Oid parent = 0; // As in Relation.
+    std::uint32_t pages = 0;
+    bool shared = false;
+    Oid part_of = 0; // Of an index: the topmost partitioned index that it is attached to.
+    std::string partition_key = {}; // Its columns or expressions.
+    bool is_named = true;           // False if `name` is only made up.
+
+    // Of an index, as in Relation.
+    bool unique = false;
+    bool supports_foreign_key = false;
+    std::optional<std::uint64_t> scans = {};
+    std::string definition = {};
+
+    bool is_idle() const { return scans == 0U && !unique && !supports_foreign_key; }
+    bool is_index() const { return relkind == 'i' || relkind == 'I'; }
+    bool has_file() const { return std::string_view("ritmS").find(relkind) != std::string::npos; }
+};
+using Catalog = std::map<Oid, CatalogEntry>;
+
+struct HeldLock {
+    LockTagType type = LockTagType::relation;
+    Oid oid = 0;          // The relation, or an object's catalog.
+    std::uint64_t id = 0; // The object, or the advisory key.
+    LockMode mode = LockMode::access_share;
+    bool fastpath = false;
+    LockScope scope = LockScope::transaction;
+
+    auto identity() const { return std::tuple(type, oid, id, mode); }
+    bool operator<(const HeldLock& other) const { return identity() < other.identity(); }
+};
+
+// From the columns of pg_locks. Nothing for the kinds of lock that a workload has no step for.
+std::optional<HeldLock> lock_from(std::string_view locktype, Oid relation, Oid classid, Oid objid,
+                                  std::string_view mode, bool fastpath);
+
+struct Access {
+    std::uint64_t fetched = 0; // Hits and reads.
+    std::uint64_t hits = 0;
+    std::uint64_t scans = 0;
+};
+
+struct Times {
+    Duration planning{};
+    Duration execution{};
+    Duration other{}; // Parsing, the protocol and the commit; no round trip.
+};
+
+// What one command of a script did.
+struct Effect {
+    std::vector<HeldLock> taken;
+    std::vector<HeldLock> released;
+    std::map<Oid, Access> accesses;
+    Times times;
+    Duration sleep{};
+    bool round_trip = false;
+    bool planned = false;
+    bool cached_plan = false;
+    bool writes = false;
+    bool commits = false;
+    bool tries_advisory_locks = false;
+    bool sleeps = false; // Its execution time is spent in pg_sleep().
+};
+using Execution = std::vector<Effect>; // One for each command.
+
+}

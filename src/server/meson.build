@@ -1,0 +1,18 @@
+libpq = dependency('libpq', required: get_option('libpq'), include_type: 'system')
+
+server_sources = files('effect.cpp', 'interrupts.cpp')
+if libpq.found()
+  server_sources += files(
+    'catalog.cpp',
+    'connection.cpp',
+    'error.cpp',
+    'explain.cpp',
+    'index_facts.cpp',
+    'lookout.cpp',
+    'sandbox.cpp',
+  )
+endif
+server = declare_dependency(
+  link_with: static_library('server', server_sources, dependencies: [sql, libpq], override_options: cold),
+  dependencies: [sql, libpq],
+)
