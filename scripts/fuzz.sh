@@ -17,7 +17,7 @@ declare -A targets=(
     [csv]="$values src/config/csv.cpp src/config/decimal_marks.cpp | tests/fuzz/seeds/*.csv"
     [machine]="$tables src/engine/model/machine*.cpp | conf/machines/*.conf"
     [migration]="$workloads src/study/rehearse/migration.cpp | conf/migrations/*.migration"
-    [script]="$values src/study/capture/expression.cpp src/study/capture/lexer.cpp | tests/fuzz/seeds/*.sql"
+    [script]="$values src/sql/client.cpp src/sql/expression.cpp src/sql/functions.cpp src/sql/normalized.cpp src/sql/pgbench.cpp src/sql/token.cpp | tests/fuzz/seeds/*.sql"
     [settings]="$tables src/config/load.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
     [spec]="$values src/study/spec/bounds.cpp src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"
     [workload]="$workloads | conf/*.workload"
@@ -45,7 +45,7 @@ build_rules() {
         '-fsanitize=fuzzer,address,undefined,float-cast-overflow'
     printf '%s\n' 'rule compile' '  depfile = $out.d' \
         '  command = clang++ -std=c++20 $flags -D_GLIBCXX_ASSERTIONS -I../include -I. -MD -MF $out.d -c $in -o $out' \
-        'rule link' '  command = clang++ $flags $in -lfmt -lcsv -licuuc -o $out'
+        'rule link' '  command = clang++ $flags $in -lfmt -lcsv -licuuc -lpg_query -o $out'
     for name in "${!targets[@]}"; do
         objects=
         for source in tests/fuzz/target.cpp "tests/fuzz/$name.cpp" ${targets[$name]%|*}; do

@@ -18,6 +18,7 @@ test_options = ['optimization=0']
 subdir('config')
 subdir('sql')
 subdir('workload')
+subdir('sql')
 subdir('lwlock')
 subdir('shmem')
 subdir('lock')

@@ -154,7 +154,7 @@ bool is_decoration(std::string_view line) {
     return rest == " rows)" || rest == " row)";
 }
 
-void add_row(CsvFile& file, Cells cells, std::size_t line) {
+void add_row(CsvFile& file, Cells cells, std::size_t line, ShortRows short_rows) {
     check_width(file, line, cells);
     if (std::ranges::all_of(cells, &std::string::empty)) return;
     if (std::ranges::equal(cells, file.columns, {}, column_name)) return;
@@ -162,7 +162,8 @@ void add_row(CsvFile& file, Cells cells, std::size_t line) {
     const std::size_t width = file.columns.size();
     while (cells.size() > width && cells.back().empty())
         cells.pop_back();
-    while (cells.size() < width && file.columns[cells.size()].empty())
+    while (cells.size() < width &&
+           (short_rows == ShortRows::padded || file.columns[cells.size()].empty()))
         cells.emplace_back();
     if (cells.size() != width)
         refuse(file, line,
@@ -192,7 +193,8 @@ void check_aligned(const CsvFile& file, const Line& line) {
                "a cell of this aligned table has a bar or several lines; save it with psql --csv");
 }
 
-void read_rows(CsvFile& file, const Line& header, std::span<const Line> lines, char separator) {
+void read_rows(CsvFile& file, const Line& header, std::span<const Line> lines, char separator,
+               ShortRows short_rows) {
     const bool has_stray_semicolons = separator != ';' && header.text.ends_with(';');
     const bool is_aligned = separator == '|' && !lines.empty() && is_rule(lines.front().text);
     RecordParser parser(separator, !is_aligned);
@@ -207,7 +209,7 @@ void read_rows(CsvFile& file, const Line& header, std::span<const Line> lines, c
         auto cells = parser.take();
         if (!cells) continue;
         if (has_stray_semicolons) cells->back().resize(without_semicolons(cells->back()).size());
-        add_row(file, std::move(*cells), std::exchange(start, 0));
+        add_row(file, std::move(*cells), std::exchange(start, 0), short_rows);
     }
     if (start != 0) refuse(file, start, "a quote is never closed; is the file cut short?");
 }
@@ -240,19 +242,20 @@ std::string CsvFile::place(std::size_t line) const {
 }
 
 CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
-                  const std::vector<std::string_view>& required) {
+                  const std::vector<std::string_view>& required, ShortRows short_rows) {
     CsvFile file;
     file.name = std::move(name);
     const Header header = read_header(file, lines, required);
     read_rows(file, lines[header.index], std::span(lines).subspan(header.index + 1),
-              header.separator);
+              header.separator, short_rows);
     drop_unnamed_columns(file);
     settle_decimal_marks(file, header.separator);
     return file;
 }
 
-CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& required) {
-    return parse_csv(read_lines(path), path, required);
+CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& required,
+                 ShortRows short_rows) {
+    return parse_csv(read_lines(path), path, required, short_rows);
 }
 
 std::string text_of_csv(std::string_view cell) {

@@ -52,8 +52,7 @@ void ask_about(Connection& connection, const char* query, std::span<const Oid> o
     }
 }
 
-void extend_catalog(Connection& connection, Sandbox& sandbox, Catalog& catalog,
-                    const Execution& execution) {
+void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& execution) {
     std::vector<Oid> unknown;
     for (const Effect& effect : execution)
         for (const HeldLock& lock : effect.taken)
@@ -61,6 +60,7 @@ void extend_catalog(Connection& connection, Sandbox& sandbox, Catalog& catalog,
                 unknown.push_back(lock.oid);
     if (unknown.empty()) return;
 
+    Connection& connection = sandbox.connection();
     sandbox.read_catalogs();
     // The catalogs' statistics are often stale after many partitions are made.
     connection.run("SET LOCAL enable_nestloop = off");
@@ -82,6 +82,7 @@ void extend_catalog(Connection& connection, Sandbox& sandbox, Catalog& catalog,
                                    .partition_key = rows.text(row, 9),
                                    .unique = rows.flag(row, 8)};
     });
+    sandbox.rewind();
     catalog.merge(added);
     // Those that the script itself made are gone.
     for (const Oid oid : unknown)

@@ -74,6 +74,12 @@ Rows Connection::ask(const std::string& sql, const std::vector<std::string>& par
     return run(sql + own_query_mark, parameters);
 }
 
+void Connection::parse(const std::string& sql, const std::vector<Oid>& parameter_types) {
+    await(PQsendPrepare(connection_.get(), "", (sql + own_query_mark).c_str(),
+                        static_cast<int>(parameter_types.size()), parameter_types.data()),
+          sql);
+}
+
 Rows Connection::await(int sent, std::string_view sql, const Objection& objection) {
     if (sent == 0) throw error_of(connection_.get());
     const auto start = Clock::now();

@@ -7,9 +7,13 @@ if libpq.found()
     'connection.cpp',
     'error.cpp',
     'explain.cpp',
+    'hidden_locks.cpp',
     'index_facts.cpp',
     'lookout.cpp',
+    'parameter_types.cpp',
+    'probe.cpp',
     'sandbox.cpp',
+    'statistics.cpp',
   )
 endif
 server = declare_dependency(

@@ -32,6 +32,13 @@ SELECT $1 ~* $2 OR EXISTS (
 constexpr const char* resets_read_only =
     R"(reset\W+transaction_read_only|transaction_read_only\W+(to\W+)?(default|null))";
 
+// SET CONSTRAINTS takes a name for all that have it in a schema.
+constexpr const char* deferred_query = R"(
+SELECT string_agg(name, ',') FROM (
+    SELECT format('%s.%I', connamespace::regnamespace, conname) AS name FROM pg_constraint
+    WHERE has_schema_privilege(connamespace, 'USAGE') AND NOT pg_is_other_temp_schema(connamespace)
+    GROUP BY connamespace, conname HAVING bool_and(condeferrable) AND bool_or(condeferred)) names)";
+
 ServerError lifts_read_only() {
     return {"this would end the read-only mode; take it out, or give --allow-writes", ""};
 }
@@ -48,9 +55,7 @@ Sandbox::Sandbox(Connection& connection, bool writable)
     connection.recover();
     connection.ask(
         fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED, READ {}", writable ? "WRITE" : "ONLY"));
-    connection.ask(untracked_query);
-    impose_guards();
-    end_with_the_client();
+    set_up();
 
     const Rows session = connection.ask(
         "SELECT pg_catalog.pg_backend_pid(), EXISTS (SELECT FROM pg_catalog.pg_lock_status() "
@@ -83,15 +88,38 @@ void Sandbox::impose_guards() {
     if (!writable_ && !guards.flag(0, 0)) throw lifts_read_only();
 }
 
-// Without this, a statement would run on after its client had gone.
-void Sandbox::end_with_the_client() {
-    connection_.run("SAVEPOINT pgcontend");
+void Sandbox::set_up() {
+    connection_.ask(untracked_query);
+    impose_guards();
+    savepoint();
     try {
+        // Without this, a statement would run on after its client had gone.
         connection_.run("SET LOCAL client_connection_check_interval = 100");
     } catch (const ServerError&) {
-        rewind(); // A server on Windows cannot.
+        roll_back(); // A server on Windows cannot.
     }
-    connection_.run("RELEASE pgcontend");
+    release();
+}
+
+Duration Sandbox::roll_back() {
+    const auto start = std::chrono::steady_clock::now();
+    connection_.run("ROLLBACK TO pgcontend_inner");
+    return std::chrono::steady_clock::now() - start;
+}
+
+void Sandbox::release_as_if_committed() {
+    release();
+    for (const char* reset : {"CLOSE ALL", "RESET ROLE", "RESET ALL"})
+        connection_.run(reset);
+    set_up();
+
+    // The constraints were made immediate in order to fire them.
+    savepoint();
+    read_catalogs();
+    const std::string deferred = connection_.ask(deferred_query).text(0, 0);
+    roll_back();
+    release();
+    if (!deferred.empty()) connection_.run(fmt::format("SET CONSTRAINTS {} DEFERRED", deferred));
 }
 
 bool Sandbox::reaches(const std::string& sql, const char* pattern) {
@@ -124,7 +152,7 @@ void Sandbox::read_catalogs() {
 
 std::string Sandbox::prepare(const std::string& sql) {
     std::string name = fmt::format("pgcontend_{}", prepared_.size());
-    connection_.run(fmt::format("PREPARE {} AS {}", name, sql));
+    connection_.run(fmt::format("PREPARE {} AS {}", name, sql), {}, std::ref(lookout_.value()));
     return prepared_.emplace_back(std::move(name));
 }
 

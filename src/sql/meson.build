@@ -10,6 +10,11 @@ sql = declare_dependency(
   link_with: static_library(
     'sql',
     files(
+      'client.cpp',
+      'expression.cpp',
+      'functions.cpp',
+      'normalized.cpp',
+      'pgbench.cpp',
       'statement.cpp',
       'token.cpp',
     ),

@@ -15,7 +15,7 @@
 namespace pgcontend::sql {
 namespace {
 
-Token::Kind kind_of(const PgQuery__ScanToken& token) {
+Token::Kind token_kind(const PgQuery__ScanToken& token) {
     using enum Token::Kind;
     switch (token.token) {
     case PG_QUERY__TOKEN__IDENT:
@@ -61,10 +61,12 @@ std::optional<ScanError> add_tokens(std::string_view text, std::vector<Token>& t
                                          : text.size();
             std::string_view spelling = text.substr(start, next - start);
             spelling = spelling.substr(0, spelling.find_last_not_of(" \t\n\r\f") + 1);
-            Token::Kind kind = kind_of(*unpacked->tokens[i]);
+            Token::Kind kind = token_kind(*unpacked->tokens[i]);
             if (kind == Token::Kind::word && spelling.ends_with('"'))
                 kind = Token::Kind::quoted_name;
-            tokens.push_back({kind, spelling, 0});
+            tokens.push_back(
+                {kind, spelling, 0,
+                 unpacked->tokens[i]->keyword_kind != PG_QUERY__KEYWORD_KIND__NO_KEYWORD});
         }
         pg_query__scan_result__free_unpacked(unpacked, nullptr);
     }
@@ -86,6 +88,14 @@ bool Token::is_among(std::initializer_list<std::string_view> spellings) const {
     return std::ranges::any_of(spellings, [&](std::string_view each) { return is(each); });
 }
 
+std::string Token::name() const {
+    if (kind != Kind::quoted_name) return lower_case(text);
+    std::string result;
+    for (std::size_t at = text.find('"') + 1; at + 1 < text.size(); at += text[at] == '"' ? 2 : 1)
+        result += text[at];
+    return result;
+}
+
 std::size_t offset_of(int position, std::string_view text) {
     std::size_t offset = 0;
     for (; position > 1 && offset < text.size(); --position) {
@@ -99,16 +109,20 @@ std::vector<Token> scan(std::string_view text, std::string_view name, std::size_
     std::vector<Token> tokens;
     std::string_view rest = text;
     while (const auto error = add_tokens(rest, tokens)) {
-        // Release 15 sees junk in the numbers that later ones take, such as 1_000 and 0xFF.
+        // Release 15 sees junk in the numbers that later ones take, such as 1_000 and 0xFF, and
+        // in what pg_stat_statements makes of 'a'AND, which is $1AND.
         const std::string_view from = rest.substr(error->offset);
         if (!error->message.starts_with("trailing junk") || from.empty() ||
             add_tokens(rest.substr(0, error->offset), tokens))
             throw InputError(fmt::format(
                 "{}:{}: {}", name, first_line + line_ends(text.data(), from.data()),
                 printable(error->message.substr(0, error->message.find(" at or near")))));
-        const auto end = std::find_if_not(from.begin() + 1, from.end(),
-                                          [](char c) { return is_word_character(c) || c == '.'; });
-        tokens.push_back({Token::Kind::number, {from.begin(), end}, 0});
+        const bool is_parameter = from[0] == '$';
+        const auto end = std::find_if_not(from.begin() + 1, from.end(), [&](char c) {
+            return is_parameter ? is_digit(c) : is_word_character(c) || c == '.';
+        });
+        tokens.push_back(
+            {is_parameter ? Token::Kind::parameter : Token::Kind::number, {from.begin(), end}, 0});
         rest = {end, from.end()};
     }
     const char* counted_to = text.data();

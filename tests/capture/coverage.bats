@@ -50,7 +50,7 @@ gaps() { awk '$1 == "missing" { print $2 }' out | paste -sd ' '; }
     lacking only_planned 'SELECT * FROM plain WHERE id = 1 FOR UPDATE'
     lacking unknown 'CREATE TEMP TABLE scratch (a int)' --allow-writes
     lacking unknown 'BEGIN ISOLATION LEVEL SERIALIZABLE; TABLE indexed; END'
-    lacking unknown $'\\set n random(0, 3)\nSELECT * FROM parted WHERE day = 1 OR :n = 0'
+    lacking unknown $'\\set n random(0, 2)\nSELECT * FROM parted WHERE day = 1 OR :n = 0'
     PGOPTIONS='-c parallel_setup_cost=0 -c min_parallel_table_scan_size=0' lacking parallel_workers 'SELECT sum(id) FROM plain'
     PGOPTIONS='-c track_counts=off' lacking no_counts 'TABLE indexed'
     lacks 'scans=|^statistics' out

@@ -69,6 +69,17 @@ stopped() {
 
 @test "a variable cannot commit" {
     stopped 'begins with a variable' 'BEGIN; INSERT INTO parent VALUES (2); :finish;' -D finish=COMMIT --allow-writes
+    stopped 'begins with a variable' 'BEGIN; INSERT INTO parent VALUES (2); COMM:rest;' -D rest=IT --allow-writes
+    stopped 'syntax error' 'BEGIN; INSERT INTO parent VALUES (2) :rest;' -D 'rest=; COMMIT' --allow-writes
+}
+
+@test "a script's savepoints are its own, and neither they nor its commits lift a guard" {
+    stopped 'sql:1: no savepoint' 'BEGIN; RELEASE pgcontend; SELECT 1;'
+    stopped 'sql:1: no savepoint' 'BEGIN; SAVEPOINT a; ROLLBACK TO :name; SELECT 1;' -D name=pgcontend_inner
+    stopped 'statement timeout' 'INSERT INTO parent VALUES (2); SELECT pg_sleep(30);' --statement-timeout 500ms --allow-writes
+    echo 'BEGIN; SAVEPOINT pgcontend; INSERT INTO parent VALUES (2); RELEASE pgcontend; END \; TABLE parent;' >script.sql
+    capture -f script.sql --allow-writes --samples 2
+    [ "$(sql -c 'SELECT count(*) FROM parent')" = 1 ]
 }
 
 @test "Ctrl-C and SIGTERM cancel the statement, and leave nothing" {
@@ -93,7 +104,7 @@ queryid,calls,mean_exec_time,query
 4,10,1,SELECT complain($1)
 5,10,1,SELECT 'cut off
 6,10,1,SELEC 1
-7,10,1,SELECT now() - interval $1
+7,10,1,SELECT no_such_function($1)
 8,30,7,TABLE parent
 CSV
     printf '%s\n' 'queryid,$1' 1,0 2,30 3, 4,XX000 >parameters.csv

@@ -56,6 +56,14 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
     cmp clean saved
 }
 
+@test "a relation may be a regclass, whose OID is then made up" {
+    printf '%s\n' locktype,relation,pid,mode relation,{tally,TALLY,16384,'"shop.""A """"b"""',shop.tally},7,RowExclusiveLock >names.csv
+    "$PGCONTEND" capture --locks-csv names.csv -o out
+    [ "$(grep ^table out | paste -sd '|')" = \
+        'table relation_16384 oid=16384|table tally oid=16385|table "shop.A ""b" oid=16386|table shop.tally oid=16387' ]
+    grep '^missing unknown .*real OIDs' out
+}
+
 @test "a bad row is refused with its line" {
     sed -i '3s/AccessShareLock/Shiny/' locks.csv
     refused locks.csv:3 --locks-csv locks.csv

@@ -2,7 +2,7 @@
 static_library(
   'fuzz_targets',
   files('csv.cpp', 'machine.cpp', 'migration.cpp', 'script.cpp', 'settings.cpp', 'spec.cpp', 'target.cpp', 'workload.cpp'),
-  dependencies: [workload],
+  dependencies: [workload, sql],
   override_options: ['unity=off'],
   build_by_default: false,
 )

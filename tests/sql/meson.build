@@ -1,3 +1,7 @@
+test(
+  'sql',
+  executable('sql_test', files('reading_test.cpp'), dependencies: [testing, sql], override_options: test_options),
+)
 if libpq.found()
   locks_test = executable(
     'locks_test',

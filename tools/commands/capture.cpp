@@ -15,6 +15,8 @@ void add_options(CommandLine& line) {
     line.add_value("dbname,d", "CONNINFO", "the connection, in place of CONNECTION");
     line.add_value("output,o", "FILE", "write the workload to FILE, and settings to FILE.conf");
     line.add_value("file,f", "SCRIPT[@WEIGHT]", "a pgbench script; may be repeated");
+    line.add_value("builtin,b", "NAME[@WEIGHT]", "tpcb-like, simple-update or select-only");
+    line.add_value("scale,s", "N", "the scripts' :scale (1, or with -b the database's)");
     line.add_value("define,D", "NAME=VALUE", "a variable for the scripts");
     line.add_value("protocol,M", "MODE", "simple (the default), extended or prepared");
     line.add_flag("statements", "capture the top of the server's pg_stat_statements");
@@ -59,6 +61,9 @@ capture::Request request_of(const CommandLine& line) {
         throw InputError("give the connection once: with -d, or without");
     request.target.connection = line.value("dbname").value_or(line.operand().value_or(""));
     request.scripts = line.values("file");
+    request.builtins = line.values("builtin");
+    request.scale = line.value(
+        "scale", [](const std::string& text) { return parse_integer(text, 1, INT32_MAX); });
     for (const std::string& definition : line.values("define")) {
         const auto equals = definition.find('=');
         if (equals == 0 || equals == definition.npos) throw InputError("write -D NAME=VALUE");

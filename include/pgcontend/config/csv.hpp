@@ -37,12 +37,16 @@ struct CsvFile {
     std::optional<std::string> doubt() const;
 };
 
+enum class ShortRows : bool { refused, padded };
+
 // The header is the first line that names all of `required`, and it shows the separator: a comma,
 // semicolon, tab or bar. Left out are the lines above it, blank rows, repeats of the header, empty
 // columns with no name, Markdown's fences, and psql's rules and footers. Throws InputError.
 CsvFile parse_csv(const std::vector<Line>& lines, std::string name,
-                  const std::vector<std::string_view>& required);
-CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& required);
+                  const std::vector<std::string_view>& required,
+                  ShortRows short_rows = ShortRows::refused);
+CsvFile read_csv(const std::string& path, const std::vector<std::string_view>& required,
+                 ShortRows short_rows = ShortRows::refused);
 
 // Text as a cell of a comma-separated file, which a spreadsheet will not take for a formula.
 std::string csv_text(std::string_view text);

@@ -13,8 +13,7 @@ void ask_about(Connection& connection, const char* query, std::span<const Oid> o
                const std::function<void(const Rows&, int)>& use);
 
 // Adds the relations that `execution` locked, with their whole partition trees, indexes and TOAST
-// tables, or throws and adds none. It takes locks, so rewind afterwards.
-void extend_catalog(Connection& connection, Sandbox& sandbox, Catalog& catalog,
-                    const Execution& execution);
+// tables, or throws and adds none. It rewinds.
+void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& execution);
 
 }

@@ -2,6 +2,7 @@
 
 #include "pgcontend/server/error.hpp"
 #include "pgcontend/server/target.hpp"
+#include "pgcontend/sql/client.hpp"
 #include "pgcontend/workload/lock_tag.hpp"
 
 #include <functional>
@@ -10,6 +11,8 @@
 #include <vector>
 
 namespace pgcontend::server {
+
+using sql::QueryMode;
 
 class Rows {
 public:
@@ -53,6 +56,8 @@ public:
              const Objection& objection = {});
     // The same, for a query of our own.
     Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {});
+    // Has a statement analysed, but not planned or run. The server chooses a type that is 0.
+    void parse(const std::string& sql, const std::vector<Oid>& parameter_types);
 
     // A query that costs nothing, for simple mode or, with one parameter, for the others.
     static std::string trivial_query(QueryMode mode);

@@ -1,6 +1,7 @@
 // What a server showed. None of it holds a statement's text, a parameter or a row.
 #pragma once
 
+#include "pgcontend/sql/client.hpp"
 #include "pgcontend/workload/workload.hpp"
 
 #include <map>
@@ -66,7 +67,10 @@ struct Effect {
     std::map<Oid, Access> accesses;
     Times times;
     Duration sleep{};
+    sql::SavepointChange savepoints;
     bool round_trip = false;
+    bool sent = false; // BEGIN, COMMIT and savepoints never reach the server as they are written.
+    bool only_planned = false;
     bool planned = false;
     bool cached_plan = false;
     bool writes = false;
@@ -74,6 +78,15 @@ struct Effect {
     bool tries_advisory_locks = false;
     bool sleeps = false; // Its execution time is spent in pg_sleep().
 };
-using Execution = std::vector<Effect>; // One for each command.
+using Execution = std::vector<Effect>; // One for each command, even if it was skipped.
+
+// What a probe could not see, or saw otherwise than a client would.
+struct Doubts {
+    bool unrun_writes = false;
+    bool upper_bound = false;
+    bool parallel = false;
+    bool makes_relations = false;
+    bool inferred_locks = false;
+};
 
 }

@@ -19,6 +19,9 @@ public:
     Sandbox(const Sandbox&) = delete;
     Sandbox& operator=(const Sandbox&) = delete;
 
+    Connection& connection() { return connection_; }
+    bool is_writable() const { return writable_; }
+
     // Whether `sql`, or a function that it names however indirectly, matches a regular expression.
     // It rewinds, and so does the next.
     bool reaches(const std::string& sql, const char* pattern);
@@ -30,6 +33,14 @@ public:
     // Undoes all since the start, and releases the locks as a commit would.
     void rewind() { connection_.run("ROLLBACK TO pgcontend"); }
     void release_advisory_locks() { connection_.ask("SELECT pg_catalog.pg_advisory_unlock_all()"); }
+
+    // Savepoints within that. The others act on the innermost, which stays after a rollback.
+    void savepoint() { connection_.run("SAVEPOINT pgcontend_inner"); }
+    void release() { connection_.run("RELEASE pgcontend_inner"); }
+    Duration roll_back();
+    // Keeps its writes, and so its locks, but none of its settings or cursors.
+    void release_as_if_committed();
+
     // For queries of our own, until the next rewind.
     void read_catalogs();
 
@@ -39,7 +50,7 @@ public:
 
 private:
     void impose_guards();
-    void end_with_the_client();
+    void set_up();
 
     Connection& connection_;
     bool writable_;

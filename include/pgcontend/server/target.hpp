@@ -13,9 +13,6 @@ struct Target {
     Duration lock_timeout = std::chrono::milliseconds(200);
 };
 
-// pgbench's -M.
-enum class QueryMode : std::uint8_t { simple, extended, prepared };
-
 // Marks our own queries, so that a later import of pg_stat_statements can skip them. It goes at the
 // end, since PostgreSQL 18 drops a leading comment.
 inline constexpr const char* own_query_mark = " /* pgcontend */";

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,10 +24,13 @@ struct Token {
     Kind kind;
     std::string_view text; // Part of the text that was scanned.
     std::size_t line;
+    bool is_keyword = false;
 
     // Whether it is this symbol or this word, which is given in lower case.
     bool is(std::string_view spelling) const;
     bool is_among(std::initializer_list<std::string_view> spellings) const;
+    // What it names: a word in lower case, or what stands in the quotes.
+    std::string name() const;
 };
 
 inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {

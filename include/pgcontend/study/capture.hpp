@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pgcontend/server/target.hpp"
+#include "pgcontend/sql/client.hpp"
 #include "pgcontend/workload/workload.hpp"
 
 #include <functional>
@@ -9,14 +10,16 @@
 
 namespace pgcontend::capture {
 
-using server::QueryMode;
+using sql::QueryMode;
 using Variables = std::map<std::string, std::string>;
 
 struct Request {
     server::Target target;
 
-    std::vector<std::string> scripts; // FILE or FILE@WEIGHT.
+    std::vector<std::string> scripts;  // FILE or FILE@WEIGHT.
+    std::vector<std::string> builtins; // The same, with the names of pgbench's -b.
     Variables variables;
+    std::optional<std::int64_t> scale;
     bool live_statements = false; // From the server's pg_stat_statements.
     std::string statements_csv;
     std::string parameters_csv;

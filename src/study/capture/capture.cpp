@@ -17,10 +17,11 @@ namespace {
 
 void check(const Request& request) {
     const bool statements = request.live_statements || !request.statements_csv.empty();
-    const bool connects = statements || !request.scripts.empty();
+    const bool connects = statements || !request.scripts.empty() || !request.builtins.empty();
     if (connects == !request.locks_csv.empty())
-        throw InputError("give either something to run (-f, --statements or --statements-csv) or "
-                         "--locks-csv");
+        throw InputError(
+            "give either something to run (-f, -b, --statements or --statements-csv) or "
+            "--locks-csv");
     if (request.live_statements && !request.statements_csv.empty())
         throw InputError("give --statements or --statements-csv, not both");
     if (!request.parameters_csv.empty() && !statements)
@@ -85,8 +86,8 @@ std::string suffix_of(PlanKind plan) {
 }
 
 std::string marks_of(const ObservedScript& script) {
-    return std::string(script.blind || script.unrun_writes ? ", only planned" : "") +
-           (script.upper_bound ? ", upper bound" : "");
+    return std::string(script.blind || script.doubts.unrun_writes ? ", only planned" : "") +
+           (script.doubts.upper_bound ? ", upper bound" : "");
 }
 
 std::string first_executions(const std::string& name, const std::vector<LockCount>& counts) {
@@ -154,7 +155,7 @@ Capture capture(const Request& request) {
                  .steps = maker.steps_of(variant),
                  .plan = variant.plan,
                  .script = variant.plan != PlanKind::unknown ? name : "",
-                 .upper_bound = script.upper_bound});
+                 .upper_bound = script.doubts.upper_bound});
             table.rows.push_back(
                 report_row(workload.transactions.back().name + marks_of(script), weight, variant));
         }

@@ -35,15 +35,19 @@ std::vector<Gap> gaps_in(const Observations& seen) {
             gaps.push_back({kind, fmt::format(what, counted(static_cast<std::uint64_t>(count),
                                                             "transaction", "transactions"))});
     };
+    using server::Doubts;
+    const auto doubt = [](bool Doubts::*which) {
+        return [=](Script script) { return script.doubts.*which; };
+    };
     add(Kind::only_planned, &ObservedScript::blind,
         "the pages, and any locks of functions and triggers, in {} only planned for want of values "
         "(give --parameters)");
-    add(Kind::only_planned, &ObservedScript::unrun_writes,
+    add(Kind::only_planned, doubt(&Doubts::unrun_writes),
         "the locks, pages and time of writes that were only planned, in {} (give --allow-writes)");
-    add(Kind::upper_bound, &ObservedScript::upper_bound,
+    add(Kind::upper_bound, doubt(&Doubts::upper_bound),
         "the real lock counts of {}, which pruning or a reused plan may lower (give --parameters "
         "and -M)");
-    add(Kind::parallel_workers, &ObservedScript::parallel,
+    add(Kind::parallel_workers, doubt(&Doubts::parallel),
         "the locks, pages and CPU time of parallel workers, in {} (only plans without workers can "
         "be replayed)");
     add(Kind::unknown, &ObservedScript::serializable,
@@ -53,9 +57,18 @@ std::vector<Gap> gaps_in(const Observations& seen) {
         [](Script script) { return std::ranges::any_of(script.variants, varies_widely); },
         "all but the commonest count of locks, in {} whose runs differ widely (give a script for "
         "each case)");
-    add(Kind::unknown, &ObservedScript::makes_relations,
+    add(Kind::unknown, doubt(&Doubts::makes_relations),
         "each client's own copy of the relations made in {}, so that clients queue for one (give a "
         "script that uses lasting tables)");
+    add(Kind::unknown, doubt(&Doubts::inferred_locks),
+        "the exact locks in {} that cannot run without an earlier commit, where some were "
+        "inferred");
+    add(Kind::unknown, &ObservedScript::lacks_paths,
+        "the branches of {} that were too rare to measure, or that other clients or data would "
+        "take "
+        "(give a script for each case)");
+    add(Kind::unknown, &ObservedScript::has_short_list,
+        "all but one value of a list, in {} (give a script with the whole list)");
     if (!seen.counts_accesses)
         gaps.push_back({Kind::no_counts, "all counts of pages and scans (turn track_counts on)"});
     return gaps;

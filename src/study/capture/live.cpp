@@ -1,21 +1,27 @@
 // Which passes a capture makes over each script, and how their times are put together.
 
 #include "median.hpp"
+#include "observation.hpp"
+#include "paths.hpp"
 #include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/server/index_facts.hpp"
 #include "pgcontend/server/interrupts.hpp"
-#include "probe.hpp"
+#include "pgcontend/server/parameter_types.hpp"
+#include "pgcontend/sql/normalized.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace pgcontend::capture {
 namespace {
 
+using server::Connection, server::Pass, server::Planning, server::Probe, server::Sandbox,
+    server::ServerError;
 using Clock = std::chrono::steady_clock;
 
 // Five custom plans, the making of the generic one, and the plan that the server settles on.
@@ -47,15 +53,11 @@ public:
     Observer(Connection& connection, const Request& request)
         : request_(request), connection_(connection) {
         Sandbox sandbox(connection_, false);
-        const auto setting = [&](const char* name) {
-            return connection_.ask("SELECT pg_catalog.current_setting($1, true)", {name})
-                .text(0, 0);
-        };
         for (const char* name : copied_settings)
-            seen_.server_settings[name] = setting(name);
-        seen_.server_settings["server_version_num"] = setting("server_version_num");
-        seen_.counts_accesses = setting("track_counts") == "on";
-        is_serializable_ = setting("default_transaction_isolation") == "serializable";
+            seen_.server_settings[name] = setting(sandbox, name);
+        seen_.server_settings["server_version_num"] = setting(sandbox, "server_version_num");
+        seen_.counts_accesses = setting(sandbox, "track_counts") == "on";
+        is_serializable_ = setting(sandbox, "default_transaction_isolation") == "serializable";
         seen_.source = fmt::format("captured from PostgreSQL {}", connection_.release());
 
         measure_overheads(sandbox);
@@ -63,48 +65,63 @@ public:
 
     Statements live_statements() {
         Sandbox sandbox(connection_, false);
-        sandbox.read_catalogs();
-        const Rows schema = connection_.ask("SELECT extnamespace::regnamespace FROM pg_extension "
-                                            "WHERE extname = 'pg_stat_statements'");
-        if (schema.size() == 0)
-            throw InputError("this database does not have the extension pg_stat_statements; give "
-                             "a script with -f, or a CSV with --statements-csv");
-        const Rows rows = connection_.ask(fmt::format(
-            "SELECT queryid, query, calls, total_exec_time, total_plan_time, plans, "
-            "current_setting('pg_stat_statements.track_utility')::bool, dealloc > 0 "
-            "FROM {0}.pg_stat_statements, {0}.pg_stat_statements_info WHERE toplevel "
-            "AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())",
-            schema.text(0, 0)));
-        Statements statements;
-        for (int row = 0; row < rows.size(); ++row) {
-            statements.rows.push_back({rows.text(row, 0), rows.text(row, 1), rows.real(row, 2),
-                                       rows.real(row, 3), rows.real(row, 4), rows.real(row, 5)});
-            statements.tracks_utility = rows.flag(row, 6);
-            statements.has_evicted = rows.flag(row, 7);
-        }
-        return statements;
+        if (auto statements = pg_stat_statements(sandbox)) return std::move(*statements);
+        throw InputError("this database does not have the extension pg_stat_statements; give a "
+                         "script with -f, or a CSV with --statements-csv");
     }
 
-    void observe(const Script& script) {
-        Probe probe(connection_, request_, script, seen_.catalog);
-        ObservedScript result;
-        result.name = script.name;
-        result.weight = script.weight;
-        if (probe.is_blind()) {
-            warm_up(probe, Planning::generic);
-            result.variants = {measure(probe, PlanKind::unknown, Planning::generic, true)};
-        } else if (request_.mode == QueryMode::prepared) {
-            observe_prepared(probe, result);
-        } else {
-            warm_up(probe, Planning::unprepared);
-            result.variants = {measure(probe, PlanKind::unknown, Planning::unprepared, false)};
+    // pgbench's own scripts need the scale of its tables, which then holds for the others too.
+    void detect_scale() {
+        Sandbox sandbox(connection_, false);
+        try {
+            scale_ = static_cast<std::int64_t>(
+                connection_.ask("SELECT count(*) FROM pgbench_branches").number(0, 0));
+        } catch (const ServerError& error) {
+            throw InputError(fmt::format("-b needs the tables of pgbench -i: {}", error.what()));
         }
-        probe.mark_gaps(result);
-        result.serializable =
-            is_serializable_ || std::ranges::any_of(script.commands, [](const Command& command) {
-                return command.kind == Command::Kind::begin && command.mentions("serializable");
-            });
-        seen_.scripts.push_back(std::move(result));
+        if (request_.scale && request_.scale != scale_)
+            request_.warn(
+                fmt::format("-s is ignored, since pgbench_branches has scale {}", scale_));
+    }
+
+    void observe(Script script) {
+        if (script.imported) restore_types(script);
+        const Probe::Options options{.is_blind = script.imported && script.samples.empty(),
+                                     .is_always_planned = script.is_always_planned};
+        // Each has a sandbox of its own, so that no transaction stays open for long.
+        const auto with_probe = [&](const auto& use) {
+            Sandbox sandbox(connection_, request_.allow_writes);
+            Probe probe(sandbox, script.commands, seen_.catalog, options);
+            return use(probe);
+        };
+        Survey found = needs_server_to_branch(script) ? with_probe([&](Probe& probe) {
+            return survey(script, client_for(script), &probe);
+        })
+                                                      : survey(script, client_for(script), nullptr);
+
+        std::vector<ObservedScript> results;
+        for (std::size_t number = 1; PathRunner & path : found.paths) {
+            ObservedScript result;
+            result.name = found.paths.size() == 1
+                              ? script.name
+                              : fmt::format("{} path {}", script.name, number++);
+            result.weight = script.weight * std::round(path.share * 1e4) / 1e4;
+            result.blind = options.is_blind;
+            try {
+                with_probe([&](Probe& probe) { observe_path({probe, path}, result); });
+                results.push_back(std::move(result));
+            } catch (const PathRunner::Lost&) {
+                found.is_incomplete = true;
+            }
+        }
+        if (results.empty())
+            throw InputError(script.name + ": no two runs take the same branches; give a script "
+                                           "for each case");
+        results[0].lacks_paths = found.is_incomplete;
+        for (ObservedScript& result : results) {
+            add_what_is_known(script, result);
+            seen_.scripts.push_back(std::move(result));
+        }
     }
 
     Observations finish() {
@@ -146,31 +163,81 @@ private:
         detour_ = std::max(median(std::move(detours)), Duration{});
     }
 
-    // Fills the server's caches and our catalog, and finds the statements that write.
-    static void warm_up(Probe& probe, Planning planning) {
-        if (planning != Planning::unprepared) probe.run(Pass::prepare, planning);
-        probe.run(Pass::locks, planning);
+    void restore_types(Script& script) {
+        Sandbox sandbox(connection_, false);
+        sql::Command& command = script.commands[0];
+        command = sql::read_normalized(with_parameter_types(sandbox, command.text, script.samples),
+                                       command.place)
+                      .command;
+        command.text += server::own_query_mark;
     }
 
-    void observe_prepared(Probe& probe, ObservedScript& result) {
-        warm_up(probe, Planning::unprepared);
-        probe.run(Pass::prepare, Planning::server_choice);
+    sql::Client client_for(const Script& script) const {
+        sql::Variables variables(request_.variables.begin(), request_.variables.end());
+        variables.emplace("scale", scale_);
+        if (!script.imported) return {script.commands, request_.mode, std::move(variables)};
+        for (const sql::Placeholder& placeholder : script.commands[0].placeholders)
+            variables[placeholder.name] = {};
+        return {script.commands, QueryMode::extended, std::move(variables)};
+    }
+
+    // What the script's text or its source says, and the probe cannot see.
+    void add_what_is_known(const Script& script, ObservedScript& result) const {
+        result.serializable = is_serializable_ ||
+                              std::ranges::any_of(script.commands, [](const sql::Command& command) {
+                                  return sql::is_among(command.word, {"begin", "start", "set"}) &&
+                                         command.mentions("serializable");
+                              });
+        result.has_short_list = script.has_squashed_list && !result.blind;
+        if (!script.imported) return;
+        for (Variant& variant : result.variants)
+            for (Execution& sample : variant.samples) {
+                Effect& effect = sample[0];
+                if (effect.only_planned) effect.times.execution = script.mean_execution;
+                // A lone statement's session locks are released by some other statement.
+                std::ranges::copy_if(
+                    effect.taken, std::back_inserter(effect.released),
+                    [](const HeldLock& lock) { return lock.scope == LockScope::session; });
+            }
+    }
+
+    struct Runner {
+        Probe& probe;
+        PathRunner& path;
+
+        Execution operator()(Pass pass, Planning planning) const {
+            return path.run(probe, pass, planning);
+        }
+    };
+
+    void observe_path(Runner run, ObservedScript& result) {
+        const Planning planning = result.blind ? Planning::generic : Planning::unprepared;
+        // This fills the server's caches and our catalog, and finds the statements that write.
+        run(Pass::locks, planning);
+        if (request_.mode == QueryMode::prepared && !result.blind)
+            observe_prepared(run, result);
+        else
+            result.variants = {measure(run, PlanKind::unknown, planning, result.blind)};
+        result.doubts = run.probe.doubts();
+    }
+
+    void observe_prepared(Runner run, ObservedScript& result) {
         for (int execution = 0; execution < executions_shown; ++execution)
             result.first_executions.push_back(
-                count_locks(probe.run(Pass::locks, Planning::server_choice)));
+                count_locks(run(Pass::locks, Planning::server_choice)));
 
-        const bool settles = probe.has_used_generic_plan();
-        if (!settles) probe.run(Pass::locks, Planning::generic);
-        Variant generic = measure(probe, PlanKind::generic,
+        const bool settles = run.probe.has_used_generic_plan();
+        if (!settles) run(Pass::locks, Planning::generic);
+        Variant generic = measure(run, PlanKind::generic,
                                   settles ? Planning::server_choice : Planning::generic, false);
-        Variant planned = measure(probe, PlanKind::custom, Planning::custom, false);
-        Variant replanned = measure(probe, PlanKind::replanned, Planning::generic, true);
+        Variant planned = measure(run, PlanKind::custom, Planning::custom, false);
+        Variant replanned = measure(run, PlanKind::replanned, Planning::generic, true);
 
         // Checking a cached plan is not planning, which preparing would save.
         for (Execution& sample : generic.samples)
             for (std::size_t command = 0; command < sample.size(); ++command) {
                 Effect& effect = sample[command];
-                if (settles && probe.is_still_custom(command)) continue;
+                if (settles && run.probe.is_still_custom(command)) continue;
                 effect.cached_plan = std::exchange(effect.planned, false);
                 effect.times.other += std::exchange(effect.times.planning, {});
             }
@@ -181,13 +248,13 @@ private:
     }
 
     // `afresh` prepares anew for each run, so that the generic plan is made again.
-    Variant measure(Probe& probe, PlanKind plan, Planning planning, bool afresh) {
+    Variant measure(Runner run, PlanKind plan, Planning planning, bool afresh) {
         const auto repeat = [&](Pass pass) {
             std::vector<Execution> runs;
             const auto deadline = Clock::now() + time_for_each_pass;
             do {
-                if (afresh) probe.run(Pass::prepare, planning);
-                runs.push_back(probe.run(pass, planning));
+                if (afresh) run.probe.forget_plans();
+                runs.push_back(run(pass, planning));
             } while (runs.size() < request_.samples && Clock::now() < deadline);
             return runs;
         };
@@ -200,10 +267,11 @@ private:
                         median_time(explained, command, &Times::execution)};
             const Duration inside = times.planning + times.execution;
             // BEGIN and END are never sent, so their times hold no round trip.
-            const Duration whole = median_time(clocked, command, &Times::other) -
-                                   (probe.sends(command) ? seen_.round_trip + detour_ : Duration{});
+            const Duration whole =
+                median_time(clocked, command, &Times::other) -
+                (clocked[0][command].sent ? seen_.round_trip + detour_ : Duration{});
             // A statement that was only planned has no time on the client's clock.
-            const bool ran = !probe.only_explains(command);
+            const bool ran = !clocked[0][command].only_planned;
             if (ran && whole > inside) {
                 times.other = whole - inside;
             } else if (ran && whole > Duration::zero()) {
@@ -213,8 +281,13 @@ private:
                 times.planning = from_seconds(to_seconds(times.planning) * scale);
                 times.execution = from_seconds(to_seconds(times.execution) * scale);
             }
-            for (Execution& sample : variant.samples)
+            Duration slept{};
+            for (const Execution& sample : variant.samples)
+                slept += sample[command].sleep;
+            for (Execution& sample : variant.samples) {
                 sample[command].times = times;
+                sample[command].sleep = slept / std::ssize(variant.samples);
+            }
         }
         return variant;
     }
@@ -222,27 +295,15 @@ private:
     const Request& request_;
     Connection& connection_;
     Observations seen_;
+    std::int64_t scale_ = request_.scale.value_or(1);
     Duration detour_{};
     bool is_serializable_ = false;
 };
 
-// A read-only transaction would let LOCK TABLE through, whatever its mode.
-void check_allowed(const Script& script, const Request& request) {
-    for (const Command& command : script.commands)
-        if (command.kind == Command::Kind::sql && !request.allow_writes &&
-            !command.can_be_planned() && command.word != "set" && command.word != "show")
-            throw InputError(fmt::format(
-                "{}: a statement that begins with {} may write or block others, and has no plan to "
-                "look at instead; --allow-writes runs it, and -- before a title makes it a comment",
-                command.place, in_quotes(command.word)));
-}
-
 }
 
 Observations observe_server(const Request& request) {
-    std::vector<Script> scripts;
-    for (const std::string& path : request.scripts)
-        check_allowed(scripts.emplace_back(read_script(path)), request);
+    const std::vector<Script> scripts = read_scripts(request);
     Ledger ledger;
     std::vector<Script> imported;
     if (!request.statements_csv.empty())
@@ -251,6 +312,7 @@ Observations observe_server(const Request& request) {
     Connection connection(request.target);
     const server::HeldInterrupts held;
     Observer observer(connection, request);
+    if (!request.builtins.empty()) observer.detect_scale();
     if (request.live_statements) imported = ledger.top_scripts(observer.live_statements(), request);
     for (std::size_t done = 0; const Script& script : scripts) {
         request.progress("scripts", done++, scripts.size());

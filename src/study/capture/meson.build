@@ -1,10 +1,8 @@
 capture_sources = files(
   'capture.cpp',
   'conf.cpp',
-  'expression.cpp',
   'gaps.cpp',
   'layout.cpp',
-  'lexer.cpp',
   'own_time.cpp',
   'pg_locks.cpp',
   'pg_stat_statements.cpp',
@@ -13,7 +11,7 @@ capture_sources = files(
   'steps.cpp',
 )
 if libpq.found()
-  capture_sources += files('live.cpp', 'probe.cpp')
+  capture_sources += files('live.cpp', 'paths.cpp')
 else
   capture_sources += files('without_libpq.cpp')
 endif

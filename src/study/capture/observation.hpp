@@ -33,11 +33,10 @@ struct ObservedScript {
     std::vector<Variant> variants;
     std::vector<LockCount> first_executions; // If it was prepared.
     bool blind = false;                      // It was only planned, since it had no values.
-    bool unrun_writes = false;
-    bool upper_bound = false;
-    bool parallel = false;
+    server::Doubts doubts;
     bool serializable = false;
-    bool makes_relations = false;
+    bool lacks_paths = false;
+    bool has_short_list = false; // It ran with one value for a whole IN list.
 };
 
 struct Observations {

@@ -3,6 +3,7 @@
 #include "observation.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/lock/mode_set.hpp"
+#include "pgcontend/sql/token.hpp"
 
 #include <fmt/format.h>
 
@@ -122,16 +123,58 @@ std::vector<Gap> gaps_of(const Sessions& sessions, bool says_granted) {
     return gaps;
 }
 
-CatalogEntry entry_of(const Cells& cells) {
-    const std::string name = cells.text("relname");
+// The cast to regclass turns an OID into a name, which then gets an OID that is made up.
+class Regclasses {
+public:
+    struct Relation {
+        Oid oid = 0;
+        std::string schema{}, name{};
+    };
+
+    explicit Regclasses(const CsvFile& file) {
+        for_each_row(file, [&](const Cells& cells) {
+            if (!is_name(cells, "relation")) real_oids_.insert(cells.oid("relation"));
+        });
+    }
+
+    bool has_made_up_oids() const { return !oids_.empty(); }
+
+    Relation in(const Cells& cells, std::string_view column) {
+        if (!is_name(cells, column)) return {cells.oid(column)};
+        const std::string text = cells.text(column);
+        const auto tokens = sql::scan(text, column);
+        if (tokens.size() != 1 && (tokens.size() != 3 || !tokens[1].is(".")))
+            throw InputError(
+                fmt::format("{}: {} is neither an OID nor a regclass", column, in_quotes(text)));
+        Relation relation{0, tokens.size() == 3 ? tokens[0].name() : "", tokens.back().name()};
+        Oid& oid = oids_[{relation.schema, relation.name}];
+        while (oid == 0 || real_oids_.contains(oid))
+            oid = next_oid_++;
+        relation.oid = oid;
+        return relation;
+    }
+
+private:
+    static bool is_name(const Cells& cells, std::string_view column) {
+        return cells.word(column).find_first_of("+-.0123456789") != 0 &&
+               !cells.word(column).empty();
+    }
+
+    std::set<Oid> real_oids_;
+    std::map<std::pair<std::string, std::string>, Oid> oids_;
+    Oid next_oid_ = Tenants::first_user_oid;
+};
+
+CatalogEntry entry_of(const Cells& cells, const Regclasses::Relation& relation) {
+    const bool has_relname = !cells.text("relname").empty();
+    const std::string name = has_relname ? cells.text("relname") : relation.name;
     const std::string relkind(trimmed(cells.text("relkind")));
     if (relkind.size() > 1 || relkind.find_first_not_of("riStvmcfpI") != std::string::npos)
         throw InputError(fmt::format(
             "relkind: {} is none of pg_class's; keep their letter case, since i and I differ",
             in_quotes(relkind)));
-    CatalogEntry entry{.schema = cells.text("nspname"),
-                       .name =
-                           name.empty() ? fmt::format("relation_{}", cells.oid("relation")) : name,
+    CatalogEntry entry{.schema = has_relname ? cells.text("nspname") : relation.schema,
+                       .name = name.empty() ? fmt::format("relation_{}", relation.oid) : name,
                        .relkind = relkind.empty() ? 'r' : relkind[0],
                        .parent = cells.oid("parent"),
                        .pages = cells.real("relpages") > 0 ? cells.oid("relpages") : 0,
@@ -196,11 +239,13 @@ Observations import_locks(const std::string& path) {
     Observations seen;
     seen.source = "imported from pg_locks";
     Sessions sessions;
+    Regclasses regclasses(file);
     for_each_row(file, [&](const Cells& cells) {
         const std::string type = locktype_of(cells);
+        const Regclasses::Relation relation = regclasses.in(cells, "relation");
         const auto lock =
-            server::lock_from(type, cells.oid("relation"), cells.oid("classid"), cells.oid("objid"),
-                              cells.word("mode"), cells.flag("fastpath"));
+            server::lock_from(type, relation.oid, regclasses.in(cells, "classid").oid,
+                              cells.oid("objid"), cells.word("mode"), cells.flag("fastpath"));
         const Oid pid = cells.oid("pid");
         sessions.all.insert(pid);
         if (const Oid leader = cells.oid("leader_pid"); leader != 0 && leader != pid)
@@ -214,7 +259,7 @@ Observations import_locks(const std::string& path) {
         sessions.held[pid].insert(*lock);
         if (lock->type != LockTagType::relation) return;
         if (lock->oid == 0) throw InputError("a relation lock needs the relation's OID");
-        seen.catalog.try_emplace(lock->oid, entry_of(cells));
+        seen.catalog.try_emplace(lock->oid, entry_of(cells, relation));
     });
     if (sessions.held.empty())
         throw InputError(
@@ -222,6 +267,11 @@ Observations import_locks(const std::string& path) {
     settle_indexes(seen.catalog, file.find("part_of").has_value());
     seen.scripts = scripts_of(sessions.held, seen.catalog);
     seen.coverage.missing = gaps_of(sessions, file.find("granted").has_value());
+    if (regclasses.has_made_up_oids())
+        seen.coverage.missing.push_back(
+            {Gap::Kind::unknown,
+             "the relations' real OIDs, which decide their fast-path groups and "
+             "lock partitions (export relation with no cast)"});
     return seen;
 }
 

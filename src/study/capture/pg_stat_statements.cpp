@@ -1,7 +1,7 @@
 #include "pg_stat_statements.hpp"
 
 #include "cells.hpp"
-#include "lexer.hpp"
+#include "pgcontend/sql/normalized.hpp"
 
 #include <fmt/core.h>
 
@@ -19,14 +19,14 @@ std::string queryid_of(const Cells& cells) {
 }
 
 void add_samples(std::vector<Script>& scripts, const Request& request) {
-    const CsvFile file = read_csv(request.parameters_csv, {"queryid"});
+    const CsvFile file = read_csv(request.parameters_csv, {"queryid"}, ShortRows::padded);
     for_each_row(file, [&](const Cells& cells) {
         const auto script = std::ranges::find(scripts, queryid_of(cells), &Script::name);
         if (script == scripts.end())
             return request.warn(fmt::format("{}: no captured statement has this queryid",
                                             file.place(cells.row.line)));
         Variables& sample = script->samples.emplace_back();
-        for (const Placeholder& placeholder : script->commands[0].placeholders) {
+        for (const sql::Placeholder& placeholder : script->commands[0].placeholders) {
             const auto column = file.find('$' + placeholder.name);
             if (!column)
                 throw InputError(fmt::format("the statement needs a column ${}", placeholder.name));
@@ -54,29 +54,19 @@ void merge_users(std::vector<StatementRow>& rows) {
     }
 }
 
-// The executions of an SQL PREPARE are counted under its whole text.
-std::string_view without_prepare(std::string_view query) {
-    const std::string lower = lower_case(query);
-    if (!trimmed(lower).starts_with("prepare")) return query;
-    for (std::size_t at = lower.find("as", 1); at != lower.npos; at = lower.find("as", at + 1))
-        if (!is_word_character(lower[at - 1]) && !is_word_character(lower[at + 2]))
-            return query.substr(at + 2);
-    return query;
-}
-
 // Utility statements that take none of the locks and pages of the application's tables, or that
 // are no part of its traffic.
 bool is_housekeeping(std::string_view word) {
-    return is_among(word, {"set", "reset", "show", "discard", "deallocate", "prepare", "execute",
-                           "savepoint", "release", "close", "listen", "unlisten", "load", "explain",
-                           "analyze", "analyse", "vacuum", "checkpoint"});
+    return sql::is_among(word, {"set", "reset", "show", "discard", "deallocate", "prepare",
+                                "execute", "close", "listen", "unlisten", "load", "explain",
+                                "analyze", "analyse", "vacuum", "checkpoint"});
 }
 
 bool is_working_utility(std::string_view word) {
-    return is_among(word, {"call",   "do",       "copy",    "declare",  "fetch",  "move",
-                           "lock",   "notify",   "refresh", "truncate", "create", "alter",
-                           "drop",   "reindex",  "cluster", "comment",  "grant",  "revoke",
-                           "import", "reassign", "security"});
+    return sql::is_among(word, {"call",   "do",       "copy",    "declare",  "fetch",  "move",
+                                "lock",   "notify",   "refresh", "truncate", "create", "alter",
+                                "drop",   "reindex",  "cluster", "comment",  "grant",  "revoke",
+                                "import", "reassign", "security"});
 }
 
 std::string count_of(const Traffic& traffic) {
@@ -156,35 +146,32 @@ void Ledger::enter(const StatementRow& row, const Request& request, std::vector<
         if (has_room) request.warn(fmt::format("left out {}", why));
         book(has_room ? left_out_ : beyond_top_);
     };
-    std::vector<Command> commands;
+    sql::Normalized statement;
     try {
-        commands = split_commands(without_prepare(row.query), place, '$');
+        statement = sql::read_normalized(row.query, place);
     } catch (const InputError& error) {
         return refuse(error.what());
     }
-    if (commands.empty()) return refuse(place + ": it has no SQL");
 
-    Command& command = commands[0];
-    if (command.kind == Command::Kind::begin) return book(begins_);
+    using Kind = sql::Command::Kind;
+    const sql::Command& command = statement.command;
+    if (command.kind == Kind::begin) return book(begins_);
     // Not ROLLBACK, which earlier captures ran too.
-    if (command.kind == Command::Kind::end && is_among(command.word, {"commit", "end"}))
-        return book(commits_);
-    if (command.kind == Command::Kind::end || is_housekeeping(command.word)) return;
+    if (command.kind == Kind::commit) return book(commits_);
+    if (command.kind != Kind::sql || is_housekeeping(command.word)) return;
     if (is_working_utility(command.word)) return book(working_utilities_);
-    if (commands.size() > 1 || command.kind != Command::Kind::sql || !command.can_be_planned())
+    if (!statement.is_one_statement || !command.can_be_planned())
         return refuse(place + ": it is not one whole query");
     if (!has_room) return book(beyond_top_);
 
-    command.place = place;
-    command.text += server::own_query_mark;
     scripts.push_back({.name = row.queryid,
                        .weight = row.calls,
-                       .commands = std::move(commands),
+                       .commands = {command},
                        .imported = true,
-                       .samples = {},
                        .mean_execution = from_seconds(row.exec_ms / row.calls / 1000),
                        .traffic = traffic,
-                       .is_always_planned = row.plans >= row.calls});
+                       .is_always_planned = row.plans >= row.calls,
+                       .has_squashed_list = statement.has_squashed_list});
 }
 
 // A transaction holds the locks of all its statements at once, which no row shows.

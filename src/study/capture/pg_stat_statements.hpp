@@ -1,26 +1,11 @@
 #pragma once
 
+#include "pgcontend/server/statistics.hpp"
 #include "script.hpp"
 
 namespace pgcontend::capture {
 
-// A row of pg_stat_statements.
-struct StatementRow {
-    std::string queryid;
-    std::string query;
-    double calls = 0;
-    double exec_ms = 0; // Of all its calls, like the next two.
-    double plan_ms = 0;
-    double plans = 0; // Zero unless planning is tracked.
-};
-
-// The top-level rows of one database.
-struct Statements {
-    std::vector<StatementRow> rows;
-    bool has_times = true;
-    bool tracks_utility = false; // False if that is not known.
-    bool has_evicted = false;
-};
+using server::StatementRow, server::Statements;
 
 // Where the calls and the time of pg_stat_statements went.
 class Ledger {

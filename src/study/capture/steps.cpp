@@ -82,7 +82,8 @@ std::vector<Step> StepMaker::steps_of(const Variant& variant) {
     bool commit_is_due = false; // The last one is implied.
     for (std::size_t command = 0; command < typical.size(); ++command) {
         const Effect& effect = typical[command];
-        if (commit_is_due && (effect.round_trip || effect.sleep > Duration::zero())) {
+        if (commit_is_due && (effect.round_trip || effect.sent || effect.savepoints.opens ||
+                              effect.sleep > Duration::zero())) {
             steps_.emplace_back(step::Commit{});
             commit_is_due = false;
         }
@@ -174,6 +175,9 @@ void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
 
 void StepMaker::add_effect(const Effect& effect) {
     compute(Work::statement, effect.times.other + (effect.round_trip ? round_trip_ : Duration{}));
+    steps_.insert(steps_.end(), effect.savepoints.rolled_back, step::RollbackToSavepoint{});
+    steps_.insert(steps_.end(), effect.savepoints.released, step::ReleaseSavepoint{});
+    if (effect.savepoints.opens) steps_.emplace_back(step::Savepoint{});
     add_locks(effect);
 
     const auto passing = passing_index_locks(effect);

@@ -1,0 +1,36 @@
+// What a server says of itself and its traffic.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace pgcontend::server {
+
+class Sandbox;
+
+// A row of pg_stat_statements.
+struct StatementRow {
+    std::string queryid;
+    std::string query;
+    double calls = 0;
+    double exec_ms = 0; // Of all its calls, like the next two.
+    double plan_ms = 0;
+    double plans = 0; // Zero unless planning is tracked.
+};
+
+// The top-level rows of one database.
+struct Statements {
+    std::vector<StatementRow> rows;
+    bool has_times = true;
+    bool tracks_utility = false; // False if that is not known.
+    bool has_evicted = false;
+};
+
+// Nothing if this database lacks the extension.
+std::optional<Statements> pg_stat_statements(Sandbox& sandbox);
+
+// Empty if the release has no such setting.
+std::string setting(Sandbox& sandbox, const std::string& name);
+
+}

@@ -1,0 +1,25 @@
+-- Queries whose constants pg_stat_statements replaces by parameters that do not work as they stand.
+SELECT count(*) FROM sale WHERE at > now() - interval '5 minutes';
+SELECT count(*) FROM sale WHERE at > date '2020-01-01';
+SELECT count(*) FROM sale WHERE at > timestamp(0) with time zone '2020-01-01' + interval '5' day;
+SELECT numeric(5, 2) '1.5', double precision '2', pg_catalog.jsonb '{}', interval '1 2' day to hour FROM shop;
+SELECT at AT TIME ZONE 'UTC' FROM sale WHERE at < now() - 3 * interval '1 hour' LIMIT 5;
+SELECT extract(epoch FROM at) FROM sale WHERE id = 3;
+SELECT id, 'x' || label || 1 FROM shop WHERE id IN (1, 2, 3, 4);
+SELECT jsonb_build_object('id', id, 'label', label, 'one', 1) FROM shop WHERE id = 7;
+SELECT concat('a', label), format('%s %s', 1, id), to_jsonb(2) FROM shop WHERE label = 'a'AND id > 0;
+SELECT count(1) FROM shop WHERE 'a' IS NULL OR id = 1 + 2;
+SELECT sum(CASE WHEN label = 'a' THEN 1 ELSE 0 END), avg(CASE WHEN id BETWEEN 1 AND 5 THEN 1.5 END) FROM shop;
+SELECT * FROM shop WHERE id = ANY (ARRAY[1, 2, 3]);
+SELECT * FROM generate_series(1, 5) n JOIN shop ON id = n;
+SELECT * FROM (VALUES (1, 'a'), (2, 'b')) v(n, name) JOIN shop ON id = n AND label = name;
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5) TABLE r;
+SELECT date_trunc('day', at) AS d, count(*) FROM sale WHERE id < 5 GROUP BY date_trunc('day', at);
+SELECT extract(year FROM at), extract(month FROM at) FROM sale GROUP BY extract(year FROM at), extract(month FROM at);
+SELECT date_bin(interval '1 hour', at, timestamptz '2020-01-01') FROM sale GROUP BY date_bin(interval '1 hour', at, timestamptz '2020-01-01');
+SELECT id / 10, id / 10 + 1 FROM sale GROUP BY 1 HAVING id / 10 > 2 ORDER BY id / 10;
+SELECT CASE WHEN id < 3 THEN 'a' WHEN id < 6 THEN 'b' END FROM shop GROUP BY CASE WHEN id < 3 THEN 'a' WHEN id < 6 THEN 'b' END;
+SELECT DISTINCT substring(label FROM 1 FOR 2) FROM shop ORDER BY substring(label FROM 1 FOR 2);
+SELECT DISTINCT ON (id % 2) id % 2, label FROM shop ORDER BY id % 2, label;
+UPDATE shop SET label = v.name FROM (VALUES (1, 'a')) v(n, name) WHERE id = n;
+INSERT INTO sale (shop) SELECT id FROM shop WHERE id = coalesce(NULL, 2);
