@@ -76,12 +76,13 @@ install_packages() {
         apt-get install -qq -y --no-install-recommends "${names[@]}" >&2
 }
 
-# configure DIRECTORY OPTION...: sets up a build directory, or brings an old one to these options.
+# configure DIRECTORY OPTION...: sets up a build directory, or brings an old one to these options
+# and to the design files that there are now.
 configure() {
     local directory=$root/$1
     shift
     if [[ -f $directory/build.ninja ]]; then
-        meson configure "$directory" "$@" >&2
+        meson setup --reconfigure "$directory" "$root" "$@" >&2
     else
         meson setup "$directory" "$root" "$@" >&2
     fi

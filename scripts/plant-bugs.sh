@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Shows that "pgcontend check" finds bugs: plants each patch of tests/planted in turn, in a copy of
-# the one file that it changes, and links that copy ahead of the real kernel. First, the tree must pass
+# the one file that it changes, and links that copy in place of the real one. First, the tree must pass
 # as it is: a check that fails anyway would seem to find every bug.
 #
 # Usage: scripts/plant-bugs.sh [--dry-run] [PATCH]...
@@ -30,14 +30,18 @@ command_for() {
 
 # build_planted FILE: makes $work/pgcontend with $work/planted.cpp in place of FILE.
 build_planted() {
-    local inside=${1#src/} compile link
-    compile=$(command_for "src/libsimulated_kernel.a.p/${inside//\//_}.o")
+    local inside=${1#src/} kernel=src/libsimulated_kernel.a object objects compile link
+    object=$kernel.p/${inside//\//_}.o
+    compile=$(command_for "$object")
+    objects=$(command_for $kernel)
+    objects=${objects##*"$kernel "}
     link=$(command_for tools/pgcontend)
+    link=${link/$kernel/${objects/$object/${work@Q}/planted.o}}
     (
         cd "$build"
         # A bug may leave a variable unused.
         eval "${compile%% -MD *} -w -iquote ${root@Q}/${1%/*} -c ${work@Q}/planted.cpp -o ${work@Q}/planted.o"
-        eval "${link/-o tools\/pgcontend/-o ${work@Q}/pgcontend ${work@Q}/planted.o}"
+        eval "${link/-o tools\/pgcontend/-o ${work@Q}/pgcontend}"
     )
 }
 

@@ -2,14 +2,14 @@ catch2 = dependency('catch2', include_type: 'system')
 catch2_major = catch2.version().split('.')[0]
 catch2_main = catch2_major == '2' ? cpp.find_library('Catch2WithMain') : dependency('catch2-with-main')
 
-# What every test program links: Catch2 with its main(), and the path of the source tree.
+# What every test program links: Catch2 with its main(), the designs, and the path of the source tree.
 testing = declare_dependency(
   compile_args: [
     '-DPGCONTEND_CATCH2_MAJOR=' + catch2_major,
     '-DPGCONTEND_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   ],
   include_directories: include_directories('.'),
-  dependencies: [catch2, catch2_main],
+  dependencies: [catch2, catch2_main, all_designs],
 )
 
 # Test bodies compile several times faster unoptimised; the code under test keeps its own level.

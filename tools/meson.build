@@ -38,13 +38,13 @@ pgcontend = executable(
     'commands/validate.cpp',
   ),
   override_options: cold,
-  dependencies: [tool, study, explorer, calibration, boost],
+  dependencies: [tool, study, explorer, calibration, all_designs, boost],
   install: true,
 )
 
 pgcontend_stat = executable(
   'pgcontend-stat',
   files('stat/main.cpp'),
-  dependencies: [tool, engine],
+  dependencies: [tool, engine, native_designs],
   install: true,
 )

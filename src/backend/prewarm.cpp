@@ -47,7 +47,7 @@ std::vector<std::pair<Extent, double>> extents_by_heat(const Workload& workload)
 Settings for_warming(Settings settings) {
     settings.page_read_time = settings.page_write_time = {};
     settings.read_failure_rate = settings.write_failure_rate = 0;
-    settings.pin_tracking = PinTracking::none;
+    settings.pin_tracking = "none";
     return settings;
 }
 

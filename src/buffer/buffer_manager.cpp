@@ -4,8 +4,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 BufferManager::BufferManager(BufferPool& pool, Waiter& waiter, const Settings& settings,
                              BufferCounters& counters)
-    : access_(pool, waiter, settings, counters), replacement_(make_replacement(settings, access_)),
-      searches_for_leaks_(settings.leak_check) {
+    : access_(pool, waiter, settings, counters), searches_for_leaks_(settings.leak_check) {
     if (settings.buffer_lookup == BufferLookup::optimistic) optimistic_.emplace(access_);
 }
 
@@ -28,10 +27,10 @@ PinResult BufferManager::pin_slowly(const HashedPage& page, Claim claim) {
     for (;;) {
         switch (claim.status) {
         case Claim::absent:
-            claim = replacement_->allocate(page);
+            claim = access_.pool.replacement->allocate(access_, page);
             break;
         case Claim::reserved:
-            replacement_->await_placeholder(page);
+            access_.pool.replacement->await_placeholder(access_, page);
             claim = access_.look_up(page);
             break;
         case Claim::valid:

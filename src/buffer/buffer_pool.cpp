@@ -1,5 +1,7 @@
 #include "pgcontend/buffer/buffer_pool.hpp"
 
+#include "pgcontend/buffer/replacement.hpp"
+
 #include <algorithm>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -8,14 +10,12 @@ BufferPool::BufferPool(Layout& layout, const Settings& settings, std::uint32_t b
     : descriptors(layout.take<BufferDescriptor>("buffer_descriptors", settings.shared_buffers)),
       io_done(layout.take<ConditionVariable>("buffer_descriptors", settings.shared_buffers)),
       pages(layout.take<Shared<Page>>("buffer_pages", settings.shared_buffers)),
-      mapping(layout, settings, backends), hot_pins(layout, settings.hot_pins ? backends : 0),
-      clock(layout, descriptors, hot_pins) {
-    const bool has_placeholders = settings.buffer_replacement == BufferReplacement::placeholder;
-    if (has_placeholders && settings.placeholder_wait == PlaceholderWait::condition_variable)
-        placeholder_gone = layout.take<ConditionVariable>("buffer_mapping", settings.evict_locks);
-    else if (has_placeholders || settings.buffer_replacement == BufferReplacement::evict_lock)
-        evict_locks = layout.take<PaddedLWLock>("buffer_mapping", settings.evict_locks);
-}
+      mapping(layout, settings, backends,
+              chosen_design<ReplacementDesign>(settings).has_placeholders ? backends : 0),
+      hot_pins(layout, settings.hot_pins ? backends : 0), clock(layout, descriptors, hot_pins),
+      replacement(chosen_design<ReplacementDesign>(settings).make(layout, settings)) {}
+
+BufferPool::~BufferPool() = default;
 
 std::vector<BufferStatus> BufferPool::status() const {
     std::vector<BufferStatus> rows;
@@ -48,7 +48,7 @@ bool BufferPool::is_idle() const {
     bool has_hot_pins = false;
     hot_pins.for_each([&](BufferId) { has_hot_pins = true; });
     return !has_hot_pins && tagged == mapping.size() && mapping.partition_locks().are_idle() &&
-           std::ranges::all_of(evict_locks, &LWLock::is_idle);
+           replacement->is_idle();
 }
 
 }

@@ -8,20 +8,21 @@ namespace {
 constexpr std::size_t spare_bytes = 100'000;
 
 // An entry for each buffer, and one for each partition, where a new page may enter before the old
-// one has left. A placeholder outlasts its partition's latch, so each backend may have one more.
-std::size_t entries_needed(const Settings& settings, std::uint32_t backends) {
-    return std::size_t{settings.shared_buffers} + settings.buffer_partitions +
-           (settings.buffer_replacement == BufferReplacement::placeholder ? backends : 0);
+// one has left.
+std::size_t entries_needed(const Settings& settings) {
+    return std::size_t{settings.shared_buffers} + settings.buffer_partitions;
 }
 
 }
 
-BufferMapping::BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends)
+BufferMapping::BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends,
+                             std::uint32_t most_placeholders)
     : partition_locks_(layout, "buffer_mapping", settings.buffer_partitions, backends,
                        "LWLock:BufferMapping"_wait),
       spare_(layout, "buffer_mapping", spare_bytes),
       table_(layout, "buffer_mapping",
-             {entries_needed(settings, backends), partition_locks_.size(), sizeof(Entry)}, spare_),
+             {entries_needed(settings) + most_placeholders, partition_locks_.size(), sizeof(Entry)},
+             spare_),
       probes_(settings.freelist_probes), return_to_(settings.freelist_return) {}
 
 std::optional<BufferId> BufferMapping::insert(Waiter& waiter, const HashedPage& page,

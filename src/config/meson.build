@@ -6,6 +6,7 @@ config = declare_dependency(
       'conf_file.cpp',
       'csv.cpp',
       'decimal_marks.cpp',
+      'design.cpp',
       'draft.cpp',
       'key_table.cpp',
       'load.cpp',

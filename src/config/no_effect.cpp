@@ -1,5 +1,6 @@
 #include "pgcontend/config/no_effect.hpp"
 
+#include "pgcontend/config/design.hpp"
 #include "pgcontend/config/load.hpp"
 
 #include <fmt/format.h>
@@ -99,6 +100,14 @@ void check_workload(const Settings& settings, Findings& findings) {
     if (settings.ddl_share == 0) findings.add({"ddl_hold", "ddl_mode"}, "under ddl_share = 0");
 }
 
+Keys keys_that_rehearsals_ignore() {
+    Keys keys{"warmup", "placements", "allocator"};
+    for (const AnyDesignSetting* setting : design_settings(families::allocator))
+        keys.push_back(setting->key);
+    keys.insert(keys.end(), {"max_files_per_process", "huge_pages", "numa"});
+    return keys;
+}
+
 }
 
 std::vector<std::string> settings_without_effect(const Settings& settings, RunKind kind) {
@@ -113,10 +122,7 @@ std::vector<std::string> settings_without_effect(const Settings& settings, RunKi
     case RunKind::modelled: // Its results have notes on what the model cannot say.
         break;
     case RunKind::rehearsal:
-        findings.add({"warmup", "placements", "allocator", "malloc_top_pad",
-                      "malloc_mmap_threshold", "malloc_trim_threshold", "memory_pool_limit",
-                      "jemalloc_library", "max_files_per_process", "huge_pages", "numa"},
-                     "on a rehearsal");
+        findings.add(keys_that_rehearsals_ignore(), "on a rehearsal");
         break;
     }
     return std::move(findings.lines);

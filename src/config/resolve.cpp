@@ -1,7 +1,8 @@
-#include "designs.hpp"
 #include "postgres_parameters.hpp"
+#include "presets.hpp"
 #include "settings_table.hpp"
 
+#include "pgcontend/config/design.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/server_parameters.hpp"
 #include "pgcontend/config/words.hpp"
@@ -9,7 +10,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace pgcontend {
 namespace {
@@ -36,16 +36,16 @@ bool is_from_a_file(std::string_view origin) {
     refuse_unknown_key(assignment, known);
 }
 
-const DesignPreset& preset_of(const Settings& settings) {
-    return *std::ranges::find(design_presets(), settings.design, &DesignPreset::design);
+void set_unless_given(Settings& settings, std::string_view key, std::string_view value) {
+    if (!settings.is_given(key))
+        settings_table().apply(settings, {std::string(key), std::string(value), "design"});
 }
 
-void apply_design(Settings& settings) {
+void apply_preset(Settings& settings) {
     const DesignPreset& preset = preset_of(settings);
     settings.release = preset.release;
     for (const auto& [key, value] : preset.defaults)
-        if (!settings.is_given(key))
-            settings_table().apply(settings, {std::string(key), std::string(value), "design"});
+        set_unless_given(settings, key, value);
 }
 
 // The command line wins over the file even through another key: -t replaces a file's `time`.
@@ -72,111 +72,36 @@ void keep_one_of(Settings& settings, std::string_view first, std::string_view se
                                             first, settings.origins.find(first)->second, what));
 }
 
-// As InitializeFastPathLocks does in PostgreSQL 18.
-std::uint32_t groups_for(std::uint32_t max_locks_per_transaction) {
-    constexpr std::uint32_t slots_per_group = 16;
-    return std::clamp(std::bit_ceil(max_locks_per_transaction) / slots_per_group, 1U,
-                      fastpath_group_limit);
+// `key` tunes only `owners`, and `chooser` names something else. So it must have the value
+// `unused`.
+void keep_unused(Settings& settings, std::string_view key, std::string_view unused,
+                 std::string_view chooser, const std::vector<std::string_view>& owners) {
+    set_unless_given(settings, key, unused);
+    if (setting_text(settings, key) == unused) return;
+    std::string choice = setting_text(settings, chooser);
+    if (!settings.is_given(chooser) && choice != setting_text({}, chooser))
+        choice += ", the default of " + settings.design + ",";
+    settings.refuse(key, fmt::format("{0} = {1} makes no use of it; set {0} = {2}, or remove this",
+                                     chooser, choice, alternatives(owners)));
 }
 
-std::uint32_t default_groups(const Settings& settings) {
-    for (const auto& [key, value] : preset_of(settings).defaults)
-        if (key == "fastpath_groups")
-            return static_cast<std::uint32_t>(std::stoul(std::string(value)));
-    return groups_for(settings.max_locks_per_transaction);
+void only_under(Settings& settings, std::string_view key, std::string_view chooser,
+                std::string_view owner) {
+    if (setting_text(settings, chooser) != owner)
+        keep_unused(settings, key, setting_text({}, key), chooser, {owner});
 }
 
-bool has_shared_array(const Settings& settings) {
-    return settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim;
-}
-
-void size_fast_path(Settings& settings) {
-    const bool has_groups =
-        settings.fastpath == FastPathKind::grouped || has_shared_array(settings);
-    if (!settings.is_given("fastpath_groups"))
-        settings.fastpath_groups = has_groups ? default_groups(settings) : 1;
-    else if (has_shared_array(settings) && settings.fastpath_shared_groups != 0 &&
-             settings.fastpath_groups != default_groups(settings))
-        settings.refuse("fastpath_groups",
-                        "fastpath_shared_groups also sizes the shared array; remove one");
-    else if (!has_groups && settings.fastpath_groups != 1)
-        settings.refuse(
-            "fastpath_groups",
-            fmt::format("fastpath = {}{} has no groups; set fastpath = grouped, or "
-                        "remove this",
-                        setting_text(settings, "fastpath"),
-                        settings.is_given("fastpath")
-                            ? ""
-                            : ", the default of " + setting_text(settings, "design") + ","));
-}
-
-// A key that tunes one design keeps its initial value under the others.
-void check_tuning(Settings& settings) {
-    const auto only_under = [&](std::string_view key, bool applies, std::string_view chooser,
-                                std::string_view choices) {
-        const std::string initial = setting_text({}, key);
-        if (applies || setting_text(settings, key) == initial) return;
-        if (settings.is_given(key))
-            settings.refuse(key, fmt::format("{0} = {1} makes no use of it; set {0} = {2}, or "
-                                             "remove this",
-                                             chooser, setting_text(settings, chooser), choices));
-        settings_table().apply(settings, {std::string(key), initial, "design"});
-    };
-    only_under("fastpath_hash", settings.fastpath == FastPathKind::grouped, "fastpath", "grouped");
-    only_under("fastpath_slots", settings.fastpath == FastPathKind::hashed, "fastpath", "hashed");
-    only_under("fastpath_shared_groups", has_shared_array(settings), "fastpath",
-               "shared or victim");
-    for (const char* key : {"lock_hierarchy", "lock_inheritance"})
-        only_under(key, settings.fastpath == FastPathKind::lock_free, "fastpath", "lock_free");
-    only_under("hot_pins", settings.buffer_lookup == BufferLookup::optimistic, "buffer_lookup",
-               "optimistic");
-    only_under("lock_table_growth_limit", settings.lock_table == LockTableKind::growing,
-               "lock_table", "growing");
-}
-
-// For a key that has no meaning under the design that `design_key` names.
-void refuse_if_changed(const Settings& settings, std::string_view key, std::string_view design_key,
-                       std::string_view reason) {
-    if (setting_text(settings, key) == setting_text({}, key)) return;
-    settings.refuse(key, fmt::format("{} = {} {}, or remove this", design_key,
-                                     setting_text(settings, design_key), reason));
-}
-
-void settle_buffer_manager(Settings& settings) {
-    const BufferReplacement replacement = settings.buffer_replacement;
-    if (replacement == BufferReplacement::evict_lock) {
-        if (!settings.is_given("freelist_probes")) settings.freelist_probes = 8;
-        if (!settings.is_given("freelist_return"))
-            settings.freelist_return = FreelistReturn::random;
-    }
-    if (replacement != BufferReplacement::placeholder)
-        refuse_if_changed(settings, "placeholder_wait", "buffer_replacement",
-                          "has no placeholders; choose placeholder");
-    if (replacement == BufferReplacement::two_locks || replacement == BufferReplacement::one_lock)
-        refuse_if_changed(settings, "evict_locks", "buffer_replacement",
-                          "has no evict locks; choose evict_lock or placeholder");
-
-    const PinTracking pins = settings.pin_tracking;
-    if (pins == PinTracking::dense || pins == PinTracking::hash_only || pins == PinTracking::none)
-        refuse_if_changed(settings, "pin_array_size", "pin_tracking",
-                          "has no small array; choose array_hash, lru or spill_all");
-    if (pins == PinTracking::none)
-        refuse_if_changed(settings, "leak_check", "pin_tracking",
-                          "keeps no counts to search; choose another");
-}
-
-void check_allocator(const Settings& settings) {
-    if (settings.allocator != AllocatorKind::glibc_tuned)
-        for (const char* key : {"malloc_top_pad", "malloc_mmap_threshold", "malloc_trim_threshold"})
-            refuse_if_changed(settings, key, "allocator", "is not tuned; choose glibc_tuned");
-    if (settings.allocator != AllocatorKind::pool)
-        refuse_if_changed(settings, "memory_pool_limit", "allocator", "has no pool; choose pool");
-    if (settings.allocator != AllocatorKind::jemalloc)
-        refuse_if_changed(settings, "jemalloc_library", "allocator",
-                          "preloads nothing; choose jemalloc");
-    // The dynamic loader prints the name of a library that it cannot load, just as it is.
-    if (printable(settings.jemalloc_library) != settings.jemalloc_library)
-        settings.refuse("jemalloc_library", "it has a control character; rename the library");
+void apply_design(Settings& settings, const Family& family) {
+    const Design& design = chosen_design(family, settings);
+    for (const AnyDesignSetting* setting : design_settings(family))
+        if (!design.has_setting(setting->key))
+            keep_unused(settings, setting->key, to_text(setting->value_of(setting->unused)),
+                        family.key, owners_of(family, setting->key));
+    for (const AnyDesignSetting* setting : design.settings)
+        set_unless_given(settings, setting->key, setting->default_in(settings));
+    for (const auto& [key, value] : design.defaults)
+        set_unless_given(settings, key, value);
+    if (design.check != nullptr) design.check(settings);
 }
 
 void check_backend_limit(const Settings& settings) {
@@ -209,14 +134,14 @@ Settings resolve(const std::vector<Assignment>& assignments) {
         settings.origins[assignment.key] = assignment.origin;
         if (assignment.key == "workload_file") settings.workload_text = assignment.content;
     }
-    apply_design(settings);
+    apply_preset(settings);
     keep_one_of(settings, "time", "transactions", "the length of the run");
     keep_one_of(settings, "work_per_transaction", "single_client_tps", "each transaction's work");
     let_option_replace(settings, "workload", "workload_file");
-    size_fast_path(settings);
-    check_tuning(settings);
-    settle_buffer_manager(settings);
-    check_allocator(settings);
+    for (const Family& family : families::all)
+        apply_design(settings, family);
+    only_under(settings, "hot_pins", "buffer_lookup", "optimistic");
+    only_under(settings, "lock_table_growth_limit", "lock_table", "growing");
     check_backend_limit(settings);
     return settings;
 }

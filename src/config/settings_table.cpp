@@ -1,8 +1,13 @@
 // To add a setting, give Settings a field and add one entry here. Then run the config test with
-// PGCONTEND_UPDATE_DOCS=1, which rewrites the tables of docs/settings.md.
+// PGCONTEND_UPDATE_DOCS=1, which rewrites the tables of docs/settings.md. A setting that only some
+// designs have is declared by them instead: see config/design.hpp.
 #include "settings_table.hpp"
 
-#include "designs.hpp"
+#include "pgcontend/config/design.hpp"
+#include "pgcontend/config/words.hpp"
+#include "presets.hpp"
+
+#include <fmt/format.h>
 
 namespace pgcontend {
 namespace {
@@ -14,11 +19,37 @@ constexpr std::int64_t client_limit = 100'000;
 constexpr Duration longest_run = std::chrono::days(30);
 constexpr Duration longest_timeout = std::chrono::milliseconds(INT32_MAX);
 
-ValueType<int> design_names() {
-    std::vector<std::pair<std::string_view, Design>> words;
+ValueType<std::string> design_names() {
+    std::vector<std::string_view> names;
     for (const DesignPreset& preset : design_presets())
-        words.emplace_back(preset.name, preset.design);
-    return one_of(words);
+        names.push_back(preset.name);
+    return word(names);
+}
+
+void add_family(KeyTable<Settings>& table, const Family& family, std::string help) {
+    std::vector<std::string_view> names;
+    for (const Design* design : designs_of(family)) {
+        names.push_back(design->name);
+        help += fmt::format(" `{}`: {}.", design->name, design->help);
+    }
+    table.add(family.key, family.choice, word(names), help);
+}
+
+void add_settings_of(KeyTable<Settings>& table, const Family& family) {
+    std::string_view previous = family.key;
+    for (const AnyDesignSetting* setting : design_settings(family)) {
+        const std::string key(setting->key);
+        const std::string help =
+            fmt::format("Under `{}`: {}", fmt::join(owners_of(family, key), "`, `"), setting->help);
+        table.insert(
+            setting->after.empty() ? previous : setting->after,
+            {setting->key, {}, setting->accepted, {}, help, setting->words},
+            {[=](Settings& target, std::string_view text) {
+                 target.design_values[key] = to_text(setting->value_of(text));
+             },
+             [=](const Settings& source) { return setting->value_of(setting->text_in(source)); }});
+        previous = setting->key;
+    }
 }
 
 void add_run(KeyTable<Settings>& table) {
@@ -136,45 +167,11 @@ void add_lock_manager(KeyTable<Settings>& table) {
               integer(1, backend_limit), "The same for autovacuum workers, up to `pg17`.");
     table.add("autovacuum_worker_slots", &Settings::autovacuum_worker_slots,
               integer(1, backend_limit), "The same for autovacuum workers, from `pg18` on.");
-    table.add("fastpath", &Settings::fastpath,
-              one_of<FastPathKind>({
-                  {"none", FastPathKind::none},
-                  {"linear", FastPathKind::linear},
-                  {"grouped", FastPathKind::grouped},
-                  {"hashed", FastPathKind::hashed},
-                  {"shared", FastPathKind::shared},
-                  {"victim", FastPathKind::victim},
-                  {"lock_free", FastPathKind::lock_free},
-              }),
-              "The slots for weak relation locks: none, 16 for each backend (up to `pg17`), groups "
-              "of 16 chosen by OID, an array probed from the OID, groups that all backends share, "
-              "16 private slots backed by shared groups, or a table that grows and has no latch.");
-    table.add("fastpath_groups", &Settings::fastpath_groups, integer(1, fastpath_group_limit),
-              "Groups for each backend, under `grouped`, `shared` and `victim`. Unless given, "
-              "`max_locks_per_transaction` rounded up to a power of two and divided by 16, kept "
-              "within this range.");
-    table.add("fastpath_hash", &Settings::fastpath_hash,
-              one_of<FastPathHash>({
-                  {"pg18", FastPathHash::pg18},
-                  {"prototype", FastPathHash::prototype},
-              }),
-              "How `grouped` finds an OID's group: OID * 49157, or OID * 7883 + 4481.");
-    table.add("fastpath_slots", &Settings::fastpath_slots, integer(1, 16 * fastpath_group_limit),
-              "Slots for each backend under `hashed`.");
-    table.add(
-        "fastpath_shared_groups", &Settings::fastpath_shared_groups, integer(0, 1 << 24),
-        "Groups in the shared array of `shared` and `victim`. With 0, there are as many slots "
-        "in all as `grouped` would have.");
+    add_family(table, families::fastpath, "The slots for weak relation locks.");
     table.add("local_locks", &Settings::local_locks,
               one_of<LocalLocks>({{"hashed", LocalLocks::hashed}, {"dense", LocalLocks::dense}}),
               "A backend's private lock table: PostgreSQL's, or one with a cheaper hash, whose "
               "commit costs by the locks held and not by its size.");
-    table.add("lock_hierarchy", &Settings::lock_hierarchy, boolean(),
-              "Under `lock_free`, partitions and indexes take no slot of their own, but a bit in "
-              "an entry that covers 16 OIDs.");
-    table.add("lock_inheritance", &Settings::lock_inheritance, boolean(),
-              "Under `lock_free`, weak locks stay in place for the next transaction, unless a "
-              "strong locker takes them away.");
     table.add("lock_records", &Settings::lock_records,
               one_of<LockRecords>({
                   {"postgres", LockRecords::postgres},
@@ -206,23 +203,7 @@ void add_buffer_manager(KeyTable<Settings>& table) {
               "The size of the buffer pool, as in PostgreSQL.");
     table.add("buffer_partitions", &Settings::buffer_partitions, integer(1, 65'536),
               "Partitions of the buffer mapping table: PostgreSQL's NUM_BUFFER_PARTITIONS.");
-    table.add("buffer_replacement", &Settings::buffer_replacement,
-              one_of<BufferReplacement>({
-                  {"two_locks", BufferReplacement::two_locks},
-                  {"one_lock", BufferReplacement::one_lock},
-                  {"evict_lock", BufferReplacement::evict_lock},
-                  {"placeholder", BufferReplacement::placeholder},
-              }),
-              "How a buffer changes pages: under both pages' mapping partitions, under one at a "
-              "time, behind a BufferEvict lock, or after reserving the new page's entry.");
-    table.add("placeholder_wait", &Settings::placeholder_wait,
-              one_of<PlaceholderWait>({
-                  {"evict_lock", PlaceholderWait::evict_lock},
-                  {"condition_variable", PlaceholderWait::condition_variable},
-              }),
-              "What a backend sleeps on when it finds another's `placeholder`.");
-    table.add("evict_locks", &Settings::evict_locks, integer(1, 65'536),
-              "BufferEvict locks, or condition variables, of `evict_lock` and `placeholder`.");
+    add_family(table, families::buffer_replacement, "How a buffer changes pages.");
     table.add("freelist_probes", &Settings::freelist_probes, integer(1, 32),
               "Freelists of the mapping table that are tried before more memory is taken. Unless "
               "given, 8 under `evict_lock`.");
@@ -242,20 +223,7 @@ void add_buffer_manager(KeyTable<Settings>& table) {
               "The fraction of page reads that fail, and abort their transaction.");
     table.add("write_failure_rate", &Settings::write_failure_rate, real(0, 1),
               "The same for writes of dirty victims.");
-    table.add("pin_tracking", &Settings::pin_tracking,
-              one_of<PinTracking>({
-                  {"dense", PinTracking::dense},
-                  {"array_hash", PinTracking::array_hash},
-                  {"lru", PinTracking::lru},
-                  {"spill_all", PinTracking::spill_all},
-                  {"hash_only", PinTracking::hash_only},
-                  {"none", PinTracking::none},
-              }),
-              "How a backend counts its own pins: a count for every buffer, a small array that "
-              "overflows into a hash table in one of three ways, the table alone, or not at all.");
-    table.add("pin_array_size", &Settings::pin_array_size, integer(1, 1024),
-              "Entries in the array of `array_hash`, `lru` and `spill_all`: PostgreSQL's "
-              "REFCOUNT_ARRAY_ENTRIES.");
+    add_family(table, families::pin_tracking, "How a backend counts its own pins.");
     table.add("buffer_lookup", &Settings::buffer_lookup,
               one_of<BufferLookup>(
                   {{"latched", BufferLookup::latched}, {"optimistic", BufferLookup::optimistic}}),
@@ -269,32 +237,8 @@ void add_buffer_manager(KeyTable<Settings>& table) {
 }
 
 void add_process(KeyTable<Settings>& table) {
-    constexpr std::int64_t megabyte = 1024; // In kB.
     table.section("Memory and files");
-    table.add("allocator", &Settings::allocator,
-              one_of<AllocatorKind>({
-                  {"glibc", AllocatorKind::glibc},
-                  {"glibc_tuned", AllocatorKind::glibc_tuned},
-                  {"pool", AllocatorKind::pool},
-                  {"jemalloc", AllocatorKind::jemalloc},
-              }),
-              "Where memory contexts get their blocks.");
-    table.add("malloc_top_pad", &Settings::malloc_top_pad, size(1024, 0, 1024 * megabyte),
-              "M_TOP_PAD of `glibc_tuned`: extra memory taken when the heap grows, and kept when "
-              "it shrinks.");
-    table.add("malloc_mmap_threshold", &Settings::malloc_mmap_threshold,
-              size(1024, 0, 32 * megabyte),
-              "M_MMAP_THRESHOLD of `glibc_tuned`: a request this large that the heap cannot "
-              "satisfy gets its own mapping.");
-    table.add("malloc_trim_threshold", &Settings::malloc_trim_threshold,
-              size(1024, 0, 1024 * megabyte),
-              "M_TRIM_THRESHOLD of `glibc_tuned`: the heap shrinks when this much is free at its "
-              "top.");
-    table.add("memory_pool_limit", &Settings::memory_pool_limit,
-              size(1024, 0, 1024 * 1024 * megabyte),
-              "The most free memory that each backend's `pool` keeps.");
-    table.add("jemalloc_library", &Settings::jemalloc_library, path(),
-              "The library that `jemalloc` preloads: a soname or a path.");
+    add_family(table, families::allocator, "Where memory contexts get their blocks.");
     table.add("max_files_per_process", &Settings::max_files_per_process, integer(64, INT32_MAX),
               "As in PostgreSQL: the files that a backend may keep open, if `ulimit -n` allows.");
 }
@@ -331,6 +275,8 @@ const KeyTable<Settings>& settings_table() {
         add_buffer_manager(keys);
         add_process(keys);
         add_host(keys);
+        for (const Family& family : families::all)
+            add_settings_of(keys, family);
         return keys;
     }();
     return table;

@@ -128,6 +128,16 @@ ValueType<int> numbered_word(const std::vector<std::pair<std::string_view, int>>
     return {alternatives(names), parse, show, names};
 }
 
+ValueType<std::string> word(const std::vector<std::string_view>& words) {
+    std::vector<std::pair<std::string_view, int>> numbered;
+    for (const std::string_view each : words)
+        numbered.emplace_back(each, numbered.size());
+    const ValueType<int> type = numbered_word(numbered);
+    return {type.accepted,
+            [=](std::string_view text) { return to_text(type.show(type.parse(text))); },
+            [](std::string text) { return text; }, words};
+}
+
 }
 
 }

@@ -9,13 +9,39 @@
 // The latch orders the two. If the weak locker has it first, its lock is found. If not, it sees the
 // counter. A backend's latch is always taken before a partition's.
 
-#include "fast_path.hpp"
+#include "fastpath/slots.hpp"
+#include "pgcontend/lock/shared_locks.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-FastPath::FastPath(SharedLocks& shared, Waiter& waiter, LockCounters& counters)
+namespace {
+
+class FastPath final : public WeakPath {
+public:
+    FastPath(SharedLocks& shared, const FastPathSlots& slots, Waiter& waiter,
+             LockCounters& counters);
+
+    bool try_acquire(LocalLock& local, bool has_parent) override;
+    bool release(LocalLock& local) override;
+    void end_releases() override;
+    bool close(const HashedTag& tag) override;
+    void reopen(const HashedTag& tag) override;
+
+private:
+    bool transfer_from(Slot owner, const HashedTag& tag);
+
+    SharedLocks& shared_;
+    Waiter& waiter_;
+    LockCounters& counters_;
+    LWLock& lwlock_;
+    std::unique_ptr<FastPathSlots> slots_;
+    bool is_releasing_ = false; // And so holds the latch.
+};
+
+FastPath::FastPath(SharedLocks& shared, const FastPathSlots& slots, Waiter& waiter,
+                   LockCounters& counters)
     : WeakPath(false), shared_(shared), waiter_(waiter), counters_(counters),
-      lwlock_(shared.headers[waiter.slot()].lwlock), slots_(shared.slots->attach(waiter.slot())) {
+      lwlock_(shared.headers[waiter.slot()].lwlock), slots_(slots.attach(waiter.slot())) {
     const LWLockGuard guard(lwlock_, waiter_, LWLockMode::exclusive, "LWLock:LockFastPath"_wait);
     shared.headers[waiter.slot()].database.set(database_oid);
 }
@@ -82,6 +108,13 @@ bool FastPath::transfer_from(Slot owner, const HashedTag& tag) {
         ++counters_.fastpath_transfers;
     }
     return true;
+}
+
+}
+
+std::unique_ptr<WeakPath> FastPathSlots::connect(SharedLocks& shared, Waiter& waiter,
+                                                 LockCounters& counters) const {
+    return std::make_unique<FastPath>(shared, *this, waiter, counters);
 }
 
 }

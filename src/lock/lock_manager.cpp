@@ -1,26 +1,12 @@
 #include "pgcontend/lock/lock_manager.hpp"
 
-#include "fast_path.hpp"
-#include "lock_free/lock_free_path.hpp"
-
 namespace pgcontend::inline PGCONTEND_PLATFORM {
-
-namespace {
-
-std::unique_ptr<WeakPath> make_weak_path(SharedLocks& shared, Waiter& waiter,
-                                         const Settings& settings, LockCounters& counters) {
-    if (shared.slots) return std::make_unique<FastPath>(shared, waiter, counters);
-    if (!shared.weak_tables) return nullptr;
-    return std::make_unique<LockFreePath>(shared, waiter, settings, counters);
-}
-
-}
 
 LockManager::LockManager(SharedLocks& shared, Waiter& waiter, const Settings& settings,
                          LockCounters& counters)
     : shared_(shared), slot_(waiter.slot()), counters_(counters),
       local_(settings.local_locks == LocalLocks::dense),
-      fast_(make_weak_path(shared, waiter, settings, counters)),
+      fast_(shared.weak ? shared.weak->connect(shared, waiter, counters) : nullptr),
       main_(shared.table, waiter, settings, counters), transaction_(shared, waiter) {}
 
 LockResult LockManager::begin_transaction() {

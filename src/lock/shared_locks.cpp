@@ -7,10 +7,9 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 SharedLocks::SharedLocks(Layout& layout, const Settings& settings, std::uint32_t backends)
     : table(layout, settings, backends),
       headers(layout.take<FastPathHeader>("backend_slots", settings.max_backends())),
-      strong(layout.take_one<StrongCounters>("fast_path")),
-      slots(make_fastpath_slots(layout, settings)) {
-    if (settings.fastpath == FastPathKind::lock_free)
-        weak_tables.emplace(layout, settings, backends);
+      strong(layout.take_one<StrongCounters>("fast_path")) {
+    if (const auto make = chosen_design<FastPathDesign>(settings).make)
+        weak = make(layout, settings, backends);
 }
 
 std::vector<LockStatus> SharedLocks::status() const {
@@ -24,8 +23,7 @@ std::vector<LockStatus> SharedLocks::status() const {
             rows.push_back({LockTag::virtual_transaction(slot, transaction), slot,
                             LockMode::exclusive, true, true});
     }
-    if (slots) slots->list(table.backends(), rows);
-    if (weak_tables) weak_tables->list(rows);
+    if (weak) weak->list(table.backends(), rows);
     table.list(rows);
     return rows;
 }

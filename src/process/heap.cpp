@@ -38,9 +38,10 @@ void for_each_preparation(const Transaction& transaction, const auto& visit) {
 
 }
 
-Heap::Heap(const AllocatorSettings& settings, const Workload& workload)
-    : workload_(workload), allocator_(make_allocator(settings)), planner_(*allocator_),
-      executor_(*allocator_) {
+Heap::Heap(const Settings& settings, const Workload& workload, bool repeatable)
+    : workload_(workload),
+      allocator_(chosen_design<AllocatorDesign>(settings).make(settings, repeatable)),
+      planner_(*allocator_), executor_(*allocator_) {
     isolate();
 }
 

@@ -1,9 +1,8 @@
 // The recording process: how it starts, what it is asked and what it answers.
 #include "pgcontend/process/memory_trace.hpp"
 
-#include "allocators/designs.hpp"
 #include "exchange.hpp"
-#include "pgcontend/process/jemalloc.hpp"
+#include "pgcontend/config/load.hpp"
 #include "recorder.hpp"
 
 #include <array>
@@ -23,19 +22,17 @@ namespace {
 
 constexpr std::string_view hidden_argument = "--be-the-memory-recorder";
 
-enum class Reply : std::uint8_t { trace, no_jemalloc };
+enum class Reply : std::uint8_t { trace, no_library };
 
-void answer(Exchange& exchange) {
-    auto settings = exchange.get<AllocatorSettings>();
-    settings.repeatable = true;
+void answer(const Settings& settings, Exchange& exchange) {
     Workload workload;
     workload.transactions.resize(exchange.get<std::size_t>());
     for (Transaction& transaction : workload.transactions)
         transaction.steps = exchange.get_all<Step>();
     exchange.clear();
 
-    if (settings.kind == AllocatorKind::jemalloc && !is_jemalloc_loaded()) {
-        exchange.put(Reply::no_jemalloc);
+    if (missing_library(settings)) {
+        exchange.put(Reply::no_library);
         return;
     }
     const MemoryTrace trace = record_here(settings, workload);
@@ -46,14 +43,24 @@ void answer(Exchange& exchange) {
     }
 }
 
-// glibc calls this before main(), with its arguments. So whichever program can ask for a trace can
-// also record one, and there is no second program to install and find.
-[[gnu::constructor(101)]] void become_recorder_if_asked(int argc, char** argv) {
-    if (argc != 2 || argv[1] != hidden_argument) return;
+// After the hidden argument come the allocator's settings: a key, its value, and so on.
+std::vector<std::string> recorder_arguments(const Settings& settings) {
+    std::vector<std::string> words{"pgcontend", std::string(hidden_argument), "allocator",
+                                   settings.allocator};
+    for (const AnyDesignSetting* setting : chosen_design(families::allocator, settings).settings)
+        words.insert(words.end(),
+                     {std::string(setting->key), setting_text(settings, setting->key)});
+    return words;
+}
+
+[[noreturn]] void be_the_recorder(int argc, char** argv) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     try {
+        std::vector<Assignment> assignments;
+        for (int key = 2; key + 1 < argc; key += 2)
+            assignments.push_back({argv[key], argv[key + 1], "the memory recorder"});
         Exchange exchange(STDIN_FILENO);
-        answer(exchange);
+        answer(resolve(assignments), exchange);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "pgcontend: %s\n", error.what());
         _exit(EXIT_FAILURE);
@@ -66,10 +73,9 @@ std::vector<std::string> recorder_environment(const Settings& settings) {
     std::vector<std::string> variables;
     if (const char* path = std::getenv("LD_LIBRARY_PATH"))
         variables.push_back(std::string("LD_LIBRARY_PATH=") + path);
-    if (settings.allocator == AllocatorKind::jemalloc) {
-        variables.push_back("LD_PRELOAD=" + settings.jemalloc_library);
-        // Takes out the clock, by which idle pages slowly go back.
-        variables.emplace_back("MALLOC_CONF=dirty_decay_ms:1000000000");
+    if (const std::optional<Preload>& preload = chosen_design<AllocatorDesign>(settings).preload) {
+        variables.push_back("LD_PRELOAD=" + preload->library->of(settings));
+        if (!preload->repeatably.empty()) variables.emplace_back(preload->repeatably);
     }
     return variables;
 }
@@ -84,7 +90,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 void run_recorder(const Settings& settings, const Exchange& exchange) {
-    std::vector<std::string> arguments{"pgcontend", std::string(hidden_argument)};
+    std::vector<std::string> arguments = recorder_arguments(settings);
     std::vector<std::string> environment = recorder_environment(settings);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -104,9 +110,19 @@ void run_recorder(const Settings& settings, const Exchange& exchange) {
 
 }
 
+// The linker's --wrap=main puts this before main(), by when the allocators have been declared. So
+// whichever program can ask for a trace can also record one, and there is no second program to
+// install and find.
+int real_main(int argc, char** argv) asm("__real_main");
+int wrapped_main(int argc, char** argv) asm("__wrap_main");
+
+int wrapped_main(int argc, char** argv) {
+    if (argc > 1 && argv[1] == hidden_argument) be_the_recorder(argc, argv);
+    return real_main(argc, argv);
+}
+
 MemoryTrace record_memory_trace(const Settings& settings, const Workload& workload) {
     Exchange exchange(memfd_create("memory trace", MFD_CLOEXEC));
-    exchange.put(AllocatorSettings::of(settings));
     exchange.put(workload.transactions.size());
     for (const Transaction& transaction : workload.transactions)
         exchange.put_all(transaction.steps);
@@ -115,7 +131,7 @@ MemoryTrace record_memory_trace(const Settings& settings, const Workload& worklo
     run_recorder(settings, exchange);
 
     exchange.rewind();
-    if (exchange.get<Reply>() == Reply::no_jemalloc) refuse_missing_jemalloc(settings);
+    if (exchange.get<Reply>() == Reply::no_library) refuse_missing_library(settings);
     MemoryTrace trace;
     while (trace.transactions.size() < workload.transactions.size()) {
         auto steps = exchange.get_all<MemoryCost>();

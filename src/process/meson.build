@@ -7,12 +7,7 @@ process_common = declare_dependency(
   link_with: static_library(
     'process_common',
     files(
-      'allocators/designs.cpp',
-      'allocators/glibc.cpp',
-      'allocators/glibc_heap.cpp',
-      'allocators/glibc_tuned.cpp',
-      'allocators/jemalloc.cpp',
-      'allocators/pool.cpp',
+      'allocator.cpp',
       'data_directory.cpp',
       'descriptor_limit.cpp',
       'heap.cpp',

@@ -3,7 +3,7 @@
 namespace pgcontend::inline native {
 
 BackendMemory::BackendMemory(const Settings& settings, const Workload& workload, const MemoryTrace*)
-    : heap_(AllocatorSettings::of(settings), workload) {}
+    : heap_(settings, workload) {}
 
 void BackendMemory::begin(const Transaction&) {}
 

@@ -38,8 +38,8 @@ void drop_first_touches(TransactionTrace& trace) {
 
 class Recorder {
 public:
-    Recorder(const AllocatorSettings& settings, const Workload& workload)
-        : heap_(settings, workload) {}
+    Recorder(const Settings& settings, const Workload& workload)
+        : heap_(settings, workload, /*repeatable=*/true) {}
 
     // The allocator adapts to a transaction within a few rounds, unless it says otherwise.
     void settle(const Transaction& transaction) {
@@ -127,7 +127,7 @@ private:
 
 }
 
-MemoryTrace record_here(const AllocatorSettings& settings, const Workload& workload) {
+MemoryTrace record_here(const Settings& settings, const Workload& workload) {
     // Whether Linux has a huge page to give is chance.
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 

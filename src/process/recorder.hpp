@@ -6,6 +6,6 @@
 namespace pgcontend {
 
 // Runs the workload's allocations in this process, which must have nothing else to do.
-MemoryTrace record_here(const AllocatorSettings& settings, const Workload& workload);
+MemoryTrace record_here(const Settings& settings, const Workload& workload);
 
 }

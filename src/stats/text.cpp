@@ -1,5 +1,6 @@
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/process/allocator.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
 
@@ -97,7 +98,7 @@ void add_process(std::string& text, const Result& result) {
              "page faults per transaction: {:.1f} ({:.1f} MB kept by a backend's allocator{})",
              quotient(kernel.page_faults, kernel.transactions),
              quotient(kernel.heap.kept_bytes, 1 << 20),
-             result.settings.allocator == AllocatorKind::pool
+             chosen_design<AllocatorDesign>(result.settings).has_pool
                  ? fmt::format(", pool hit ratio {:.2f}%",
                                100 * quotient(kernel.heap.pool_hits, kernel.heap.blocks))
                  : "");

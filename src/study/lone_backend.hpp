@@ -8,7 +8,7 @@ namespace pgcontend {
 // Pages and malloc make no difference to locks, and this process has not preloaded jemalloc.
 inline Settings for_locks_alone(Settings settings) {
     settings.shared_buffers = 16;
-    settings.allocator = AllocatorKind::glibc;
+    settings.allocator = "glibc";
     return settings;
 }
 

@@ -155,9 +155,10 @@ TEST_CASE("Under stress no locks conflict, no page is wrong and nothing is left 
     CHECK(ledger.failed_reads > 0);
     CHECK(ledger.failed_writes > 0);
     CHECK(counters.buffers.writes > 0);
-    const bool has_fast_path = settings.fastpath != FastPathKind::none;
+    const FastPathDesign& fast_path = chosen_design<FastPathDesign>(settings);
+    const bool has_fast_path = fast_path.make != nullptr;
     CHECK((counters.locks.fastpath_transfers > 0) == has_fast_path);
-    // These few locks never fill lock_free's table, and victim's two levels only by luck.
-    if (settings.fastpath != FastPathKind::lock_free && settings.fastpath != FastPathKind::victim)
+    // These few locks never fill a table that grows, and most pools only by luck.
+    if (!fast_path.grows && (!fast_path.shares_slots || settings.fastpath == "shared"))
         CHECK((counters.locks.fastpath_overflows > 0) == has_fast_path);
 }

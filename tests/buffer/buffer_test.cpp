@@ -60,6 +60,10 @@ auto copies_of(const Cluster& cluster, std::uint32_t block) {
     });
 }
 
+std::unique_ptr<PinTracker> make_pin_tracker(const Settings& settings, BufferCounters& counters) {
+    return chosen_design<PinTrackingDesign>(settings).make(settings, counters);
+}
+
 }
 
 TEST_CASE("A page tells its own tag from any other") {
@@ -150,13 +154,18 @@ TEST_CASE("A buffer stays pinned for exactly as long as the backend has a pin on
 }
 
 TEST_CASE("A herd wastes evictions under one_lock, and not under the other designs") {
-    const Options design = GENERATE(from_range(replacement_designs()));
+    const auto [design, wasted] = GENERATE(table<Options, std::uint64_t>({
+        {{"buffer_replacement=one_lock"}, 3},
+        {{"buffer_replacement=two_locks"}, 0},
+        {{"buffer_replacement=evict_lock"}, 0},
+        {{"buffer_replacement=placeholder"}, 0},
+        {Options{"buffer_replacement=placeholder", "placeholder_wait=condition_variable"}, 0},
+    }));
     CAPTURE(design);
     Scenario s(small_pool(design));
     fill_pool(s.session(0));
     stampede(s, 99);
-    const bool wastes = s.cluster().settings().buffer_replacement == BufferReplacement::one_lock;
-    CHECK(s.cluster().totals().kernel.buffers.wasted_evictions == (wastes ? 3 : 0));
+    CHECK(s.cluster().totals().kernel.buffers.wasted_evictions == wasted);
 }
 
 TEST_CASE("Only two_locks keeps readers out of one partition while it waits for another") {

@@ -153,8 +153,8 @@ TEST_CASE_METHOD(ConfFolder, "postgresql.conf brings its data directory's settin
     write("data/PG_VERSION", "16\n");
     const Settings settings = load("etc/postgresql.conf", refuse);
     CHECK(settings.max_connections == 6);
-    CHECK(settings.design == Design::pg16);
-    CHECK(load_text("design pg19\ninclude 'etc/postgresql.conf'").design == Design::pg19);
+    CHECK(settings.design == "pg16");
+    CHECK(load_text("design pg19\ninclude 'etc/postgresql.conf'").design == "pg19");
 }
 
 TEST_CASE("A setting that has no effect is named, with the reason") {

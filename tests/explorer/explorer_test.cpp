@@ -79,11 +79,12 @@ TEST_CASE("A fast path overflows, transfers and diverts, whatever its size") {
     CHECK(met.fastpath_overflows > 0);
     CHECK(met.fastpath_transfers > 0);
     CHECK(met.fastpath_diversions > 0);
-    CHECK((met.fastpath_growths > 0) == (settings[0] == "design=next"));
+    CHECK((met.times_on("fast-path growths") > 0) == (settings[0] == "design=next"));
 }
 
 TEST_CASE("A pin array of PostgreSQL's size overflows") {
-    CHECK(reach_of({"pin_tracking=array_hash", "pin_array_size=8"}, 300).pin_overflows > 0);
+    CHECK(reach_of({"pin_tracking=array_hash", "pin_array_size=8"}, 300)
+              .times_on("pin array overflows") > 0);
 }
 
 TEST_CASE("A path that no schedule can reach fails the check, once it is due") {

@@ -231,6 +231,6 @@ TEST_CASE("A key that tunes another design is refused, unless a preset set it") 
          })
         CHECK_THROWS_AS(settings_from(senseless), InputError);
     const Settings settings = settings_from({"design=prototype", "fastpath=linear"});
-    CHECK(settings.fastpath_groups == 1);
+    CHECK(setting_text(settings, "fastpath_groups") == "1");
     CHECK(settings.lock_partitions == 64);
 }

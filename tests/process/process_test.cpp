@@ -1,6 +1,7 @@
 // The real program for the native side, and the simulated build for the replay.
 #include "pgcontend/workload/workload_file.hpp"
 #include "support/csv.hpp"
+#include "support/designs.hpp"
 #include "support/jemalloc.hpp"
 #include "support/virtual_run.hpp"
 #include "tools/process.hpp"
@@ -34,9 +35,9 @@ MemoryTrace trace_of(const Options& options) {
     return record_memory_trace(settings, load_workload(settings));
 }
 
-Options allocators() {
-    Options all{"allocator=glibc", "allocator=glibc_tuned", "allocator=pool"};
-    if (can_preload_jemalloc()) all.emplace_back("allocator=jemalloc");
+std::vector<Options> allocators() {
+    std::vector<Options> all = tests_of(families::allocator);
+    if (!can_preload_jemalloc()) std::erase(all, Options{"allocator=jemalloc"});
     return all;
 }
 
@@ -122,14 +123,14 @@ TEST_CASE("Transactions seek, open and fault as they do in PostgreSQL") {
     }
 }
 
-TEST_CASE("Every allocator but plain glibc spares the join its page faults") {
+TEST_CASE("A tuned glibc, a pool and jemalloc each spare the join its page faults") {
     if (!can_count_faults()) return;
     const double plain = per_transaction(run_natively(join), "page_faults");
     CHECK(plain == Approx(341.8).epsilon(0.3));
-    for (const std::string& allocator : allocators()) {
-        if (allocator == "allocator=glibc") continue;
+    for (const std::string allocator : {"glibc_tuned", "pool", "jemalloc"}) {
+        if (allocator == "jemalloc" && !can_preload_jemalloc()) continue;
         CAPTURE(allocator);
-        const Json result = run_natively(join + Options{allocator});
+        const Json result = run_natively(join + Options{"allocator=" + allocator});
         CHECK(per_transaction(result, "page_faults") < plain / 10);
         CHECK(result.at("heap").at("kept_bytes") > 100 * 27'352);
     }
@@ -154,9 +155,9 @@ TEST_CASE("A replay counts what real backends do, whatever the postmaster's heap
 
 TEST_CASE("A trace is the same whatever the caller's environment") {
     if (!can_count_faults()) return;
-    for (const std::string& allocator : allocators()) {
+    for (const Options& allocator : allocators()) {
         CAPTURE(allocator);
-        const Options options{"workload=join", "partitions=1000", allocator};
+        const Options options = allocator + Options{"workload=join", "partitions=1000"};
         const MemoryTrace first = trace_of(options);
         setenv("MALLOC_TOP_PAD_", "67108864", 1);
         const MemoryTrace second = trace_of(options);

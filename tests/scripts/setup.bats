@@ -52,7 +52,7 @@ meson_reports() {
     [[ $(tail -n 1 calls) == setup*-Dtests=false* ]]
     touch "$tree/build/build.ninja"
     "$tree/scripts/quickstart.sh"
-    [[ $(tail -n 1 calls) == configure* && $(tail -n 1 calls) != *-Dtests* ]]
+    [[ $(tail -n 1 calls) == *--reconfigure* && $(tail -n 1 calls) != *-Dtests* ]]
     [[ $(<targets) == *' tools/pgcontend tools/pgcontend-stat' ]]
 }
 

@@ -12,7 +12,7 @@ spec_batch = executable(
   'spec_batch',
   files('generator.cpp', 'spec_batch.cpp'),
   include_directories: include_directories('..'),
-  dependencies: [study, simulated_kernel],
+  dependencies: [study, simulated_kernel, all_designs],
   override_options: test_options,
 )
 

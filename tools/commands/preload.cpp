@@ -1,6 +1,6 @@
 #include "preload.hpp"
 
-#include "pgcontend/process/jemalloc.hpp"
+#include "pgcontend/process/allocator.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -56,7 +56,7 @@ std::vector<Assignment> read_assignments(const char* path) {
     setenv(handed_on, write_assignments(assignments).c_str(), 1);
     // Executing the link itself would rename the process to "exe".
     execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data());
-    throw std::system_error(errno, std::generic_category(), "could not restart with jemalloc");
+    throw std::system_error(errno, std::generic_category(), "could not restart with " + library);
 }
 
 }
@@ -67,7 +67,7 @@ std::vector<Settings> settings_of_native_runs(const CommandLine& line) {
 
     const std::vector<Assignment> assignments = assignments_of_runs(line);
     std::vector<Settings> runs = settings_of_runs(line, assignments);
-    if (lacks_jemalloc(runs.front())) restart_with(runs.front().jemalloc_library, assignments);
+    if (const auto library = missing_library(runs.front())) restart_with(*library, assignments);
     return runs;
 }
 

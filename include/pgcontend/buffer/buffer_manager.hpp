@@ -47,7 +47,6 @@ private:
     static void verify(const Page& page, const PageTag& tag);
 
     BufferAccess access_;
-    std::unique_ptr<Replacement> replacement_;
     std::optional<OptimisticAccess> optimistic_;
     bool searches_for_leaks_;
 };

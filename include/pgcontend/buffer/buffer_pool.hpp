@@ -5,11 +5,16 @@
 #include "pgcontend/buffer/status.hpp"
 #include "pgcontend/lwlock/condition_variable.hpp"
 
+#include <memory>
+
 namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+class Replacement;
 
 // All that the buffer manager has in the segment.
 struct BufferPool {
     BufferPool(Layout& layout, const Settings& settings, std::uint32_t backends);
+    ~BufferPool();
 
     // For onlookers: pg_buffercache.
     std::vector<BufferStatus> status() const;
@@ -25,10 +30,7 @@ struct BufferPool {
     BufferMapping mapping;
     HotPins hot_pins;
     ClockSweep clock;
-
-    // By the hash of the page that is wanted. Empty unless the replacement design uses them.
-    std::span<PaddedLWLock> evict_locks;
-    std::span<ConditionVariable> placeholder_gone;
+    std::unique_ptr<const Replacement> replacement;
 };
 
 }

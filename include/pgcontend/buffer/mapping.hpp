@@ -26,7 +26,8 @@ public:
     // In place of a buffer, while a backend looks for one.
     static constexpr BufferId placeholder = UINT32_MAX;
 
-    BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends);
+    BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends,
+                  std::uint32_t most_placeholders);
 
     const PartitionLocks& partition_locks() const { return partition_locks_; }
     LWLockGuard hold(Waiter& waiter, const HashedPage& page, LWLockMode mode) const {

@@ -2,10 +2,8 @@
 
 #include "pgcontend/buffer/counters.hpp"
 #include "pgcontend/buffer/page.hpp"
-#include "pgcontend/config/settings.hpp"
+#include "pgcontend/config/design.hpp"
 #include "pgcontend/platform/platform.hpp"
-
-#include <memory>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -27,7 +25,10 @@ public:
     virtual std::size_t bytes() const = 0;
 };
 
-// The design that the settings name.
-std::unique_ptr<PinTracker> make_pin_tracker(const Settings& settings, BufferCounters& counters);
+struct PinTrackingDesign {
+    static constexpr Family family = families::pin_tracking;
+
+    std::unique_ptr<PinTracker> (*make)(const Settings&, BufferCounters&);
+};
 
 }

@@ -11,7 +11,7 @@ class Pins {
 public:
     Pins(BufferPool& pool, Waiter& waiter, const Settings& settings, BufferCounters& counters)
         : descriptors_(pool.descriptors), waiter_(waiter), counters_(counters),
-          tracker_(make_pin_tracker(settings, counters)) {}
+          tracker_(chosen_design<PinTrackingDesign>(settings).make(settings, counters)) {}
 
     // Expects the page's mapping partition held, or the buffer could be reused first.
     Claim pin(BufferId buffer) {

@@ -56,20 +56,29 @@ struct BufferAccess {
     PageIo io;
 };
 
-// A replacement design: what a backend does when a page is not in the pool.
+// What a backend does when a page is not in the pool. One object serves all backends, and takes any
+// locks of its own from the segment.
 class Replacement {
 public:
     virtual ~Replacement() = default;
 
     // A buffer that is mapped to the page, whoever mapped it. May find the page absent or reserved
     // again, after waiting for another backend.
-    virtual Claim allocate(const HashedPage& page) = 0;
+    virtual Claim allocate(BufferAccess& access, const HashedPage& page) const = 0;
 
     // For a page that was found reserved. It may be absent or reserved again afterwards.
-    virtual void await_placeholder(const HashedPage&) {}
+    virtual void await_placeholder(BufferAccess&, const HashedPage&) const {}
+
+    // For checks at rest: none of its locks is held.
+    virtual bool is_idle() const { return true; }
 };
 
-// The design that the settings name.
-std::unique_ptr<Replacement> make_replacement(const Settings& settings, BufferAccess& access);
+struct ReplacementDesign {
+    static constexpr Family family = families::buffer_replacement;
+
+    std::unique_ptr<Replacement> (*make)(Layout&, const Settings&);
+    // A placeholder outlasts its partition's lock, so each backend needs one more mapping entry.
+    bool has_placeholders = false;
+};
 
 }

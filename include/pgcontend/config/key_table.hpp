@@ -5,6 +5,7 @@
 #include "pgcontend/config/value_type.hpp"
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,7 @@ struct KeyManual {
     std::string_view section;
     std::string accepted;
     std::string initial;
-    std::string_view help;
+    std::string help;
     std::vector<std::string_view> words;
 };
 
@@ -34,10 +35,15 @@ std::string manual_as_markdown(const std::vector<KeyManual>& keys);
 template <class Struct>
 class KeyTable {
 public:
+    struct Accessor {
+        std::function<void(Struct&, std::string_view)> set;
+        std::function<Value(const Struct&)> get;
+    };
+
     // Heads the keys added after it.
     void section(std::string_view title) { section_ = title; }
 
-    // The field must be able to hold all of `type`'s range. Names and help are string literals.
+    // The field must be able to hold all of `type`'s range. Names are string literals.
     template <class Field, class T>
     void add(std::string_view key, Field Struct::*field, const ValueType<T>& type,
              std::string_view help) {
@@ -50,7 +56,19 @@ public:
             },
         });
         manual_.push_back({key, section_, type.accepted, to_text(accessors_.back().get(initial_)),
-                           help, type.words});
+                           std::string(help), type.words});
+    }
+
+    // Adds a key that has no field of its own, just after the key `previous`.
+    void insert(std::string_view previous, KeyManual key, Accessor accessor) {
+        const Accessor* const before = find(previous);
+        if (before == nullptr || find(key.name) != nullptr)
+            throw std::logic_error(std::string(key.name) + " must be a new key, after an old one");
+        const std::ptrdiff_t place = before - accessors_.data() + 1;
+        key.section = manual_[place - 1].section;
+        key.initial = to_text(accessor.get(initial_));
+        manual_.insert(manual_.begin() + place, std::move(key));
+        accessors_.insert(accessors_.begin() + place, std::move(accessor));
     }
 
     // Throws an InputError that names the assignment's origin and key.
@@ -77,11 +95,6 @@ public:
     const std::vector<KeyManual>& manual() const { return manual_; }
 
 private:
-    struct Accessor {
-        std::function<void(Struct&, std::string_view)> set;
-        std::function<Value(const Struct&)> get;
-    };
-
     const Accessor* find(std::string_view key) const {
         for (std::size_t i = 0; i < manual_.size(); ++i)
             if (manual_[i].name == key) return &accessors_[i];

@@ -14,18 +14,11 @@ namespace pgcontend {
 enum class WorkloadKind { select, join, star, index, count, dump, drop, cursors, nested };
 enum class Protocol { simple, prepared };
 enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
-enum class Design { pg15, pg16, pg17, prototype, pg18, pg19, next };
-enum class FastPathKind { none, linear, grouped, hashed, shared, victim, lock_free };
 enum class LocalLocks { hashed, dense };
-enum class FastPathHash { pg18, prototype };
 enum class LockRecords { postgres, compact };
 enum class LockTableKind { budgeted, fixed, growing };
-enum class BufferReplacement { two_locks, one_lock, evict_lock, placeholder };
 enum class BufferLookup { latched, optimistic };
-enum class PlaceholderWait { evict_lock, condition_variable };
 enum class FreelistReturn { old_tag, new_tag, random };
-enum class PinTracking { dense, array_hash, lru, spill_all, hash_only, none };
-enum class AllocatorKind { glibc, glibc_tuned, pool, jemalloc };
 enum class HugePages { off, on, attempt };
 enum class Numa { off, interleave, spread };
 
@@ -68,7 +61,7 @@ struct Settings {
     LockMode ddl_mode = LockMode::access_exclusive;
 
     // The lock manager.
-    Design design = Design::pg18;
+    std::string design = "pg18";
     unsigned release = 18; // The PostgreSQL release that `design` builds on. Not a setting.
     std::uint32_t max_connections = 100;
     std::uint32_t max_locks_per_transaction = 64;
@@ -77,14 +70,8 @@ struct Settings {
     std::uint32_t max_wal_senders = 10;
     std::uint32_t autovacuum_max_workers = 3;
     std::uint32_t autovacuum_worker_slots = 16;
-    FastPathKind fastpath = FastPathKind::grouped;
-    std::uint32_t fastpath_groups = 4; // Unless given, follows max_locks_per_transaction.
-    FastPathHash fastpath_hash = FastPathHash::pg18;
-    std::uint32_t fastpath_slots = 64;
-    std::uint32_t fastpath_shared_groups = 0; // Zero: follows fastpath_groups.
+    std::string fastpath = "grouped";
     LocalLocks local_locks = LocalLocks::hashed;
-    bool lock_hierarchy = false;
-    bool lock_inheritance = false;
     LockRecords lock_records = LockRecords::postgres;
     LockTableKind lock_table = LockTableKind::budgeted;
     std::uint32_t lock_table_growth_limit = 1024; // In MB.
@@ -95,33 +82,28 @@ struct Settings {
     // The buffer manager.
     std::uint32_t shared_buffers = 16384; // In pages.
     std::uint32_t buffer_partitions = 128;
-    BufferReplacement buffer_replacement = BufferReplacement::one_lock;
-    PlaceholderWait placeholder_wait = PlaceholderWait::evict_lock;
-    std::uint32_t evict_locks = 1024;
-    std::uint32_t freelist_probes = 1; // Unless given, these two follow buffer_replacement.
+    std::string buffer_replacement = "one_lock";
+    std::uint32_t freelist_probes = 1;
     FreelistReturn freelist_return = FreelistReturn::old_tag;
     Duration page_read_time = std::chrono::microseconds(3);
     Duration page_write_time = std::chrono::microseconds(3);
     double read_failure_rate = 0;
     double write_failure_rate = 0;
-    PinTracking pin_tracking = PinTracking::array_hash;
-    std::uint32_t pin_array_size = 8;
+    std::string pin_tracking = "array_hash";
     BufferLookup buffer_lookup = BufferLookup::latched;
     bool hot_pins = false;
     bool leak_check = false;
 
     // Memory and files.
-    AllocatorKind allocator = AllocatorKind::glibc;
-    std::uint32_t malloc_top_pad = 64 * 1024; // This and the next three are in kB.
-    std::uint32_t malloc_mmap_threshold = 1024;
-    std::uint32_t malloc_trim_threshold = 1024;
-    std::uint32_t memory_pool_limit = 128 * 1024;
-    std::string jemalloc_library = "libjemalloc.so.2";
+    std::string allocator = "glibc";
     std::uint32_t max_files_per_process = 1000;
 
     // The host.
     HugePages huge_pages = HugePages::attempt;
     Numa numa = Numa::off;
+
+    // The settings that single designs declare, as text. DesignSetting::of() reads one.
+    std::map<std::string, std::string, std::less<>> design_values;
 
     // Where each key that the user gave was last set: "FILE:LINE" or "--set".
     std::map<std::string, std::string, std::less<>> origins;

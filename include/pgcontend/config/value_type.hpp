@@ -41,6 +41,8 @@ ValueType<LockMode> lock_mode();
 // One of `words`, by its number. If they include on and off, any Boolean stands for those.
 ValueType<int> numbered_word(const std::vector<std::pair<std::string_view, int>>& words);
 
+ValueType<std::string> word(const std::vector<std::string_view>& words);
+
 template <class Enum>
 ValueType<int> one_of(const std::vector<std::pair<std::string_view, Enum>>& words) {
     std::vector<std::pair<std::string_view, int>> numbered;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "pgcontend/lock/fastpath/slots.hpp"
-#include "pgcontend/lock/lock_free/weak_tables.hpp"
 #include "pgcontend/lock/lock_table.hpp"
+#include "pgcontend/lock/weak_path.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -21,11 +20,6 @@ struct StrongCounters {
 
     SpinLock lock; // For writers only.
     std::array<Atomic<std::uint32_t>, size> counts;
-
-    // For the lock-free path, which has no other use for the tag's own hash.
-    static std::uint32_t quick_hash(const LockTag& tag) {
-        return tag.relation_oid() * 0x9E3779B1U >> (32 - bits);
-    }
 
     Atomic<std::uint32_t>& of(std::uint32_t hash) { return counts[hash % size]; }
     void count(Waiter& waiter, std::uint32_t hash, int change) {
@@ -46,8 +40,7 @@ struct SharedLocks {
     LockTable table;
     std::span<FastPathHeader> headers; // For every slot, with a backend or not.
     StrongCounters* strong;
-    std::unique_ptr<const FastPathSlots> slots; // A fast path has one of these two.
-    std::optional<WeakTables> weak_tables;
+    std::unique_ptr<const WeakLocks> weak; // Null if the design has no fast path.
 };
 
 }

@@ -1,6 +1,11 @@
 #pragma once
 
+#include "pgcontend/config/design.hpp"
+#include "pgcontend/lock/counters.hpp"
 #include "pgcontend/lock/local_table.hpp"
+#include "pgcontend/lock/status.hpp"
+#include "pgcontend/lwlock/waiter.hpp"
+#include "pgcontend/shmem/layout.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -40,6 +45,37 @@ protected:
 
 private:
     bool may_keep_;
+};
+
+struct SharedLocks;
+
+// What a fast-path design has in the segment: every backend's weak locks.
+class WeakLocks {
+public:
+    virtual ~WeakLocks() = default;
+
+    virtual std::unique_ptr<WeakPath> connect(SharedLocks&, Waiter&, LockCounters&) const = 0;
+    // For pg_locks, so under no lock.
+    virtual void list(std::uint32_t backends, std::vector<LockStatus>& rows) const = 0;
+};
+
+struct FastPathDesign {
+    static constexpr Family family = families::fastpath;
+
+    // Null if there is no fast path.
+    std::unique_ptr<WeakLocks> (*make)(Layout&, const Settings&, std::uint32_t backends) = nullptr;
+
+    bool shares_slots = false; // A backend's room depends on what the others hold.
+    bool grows = false;        // It takes more room as it needs it.
+    // A backend's slots. Needed if neither is so, and they follow max_locks_per_transaction.
+    std::size_t (*slots)(const Settings&) = nullptr;
+
+    // For the explorer: how many locks fill the first level, if it has several,
+    std::uint32_t first_level = 16;
+    // and the hash that picks a relation's strong counter.
+    std::uint32_t (*strong_hash)(const LockTag&) = [](const LockTag& tag) {
+        return HashedTag(tag).hash;
+    };
 };
 
 }

@@ -56,6 +56,9 @@ inline void system_call(SystemCall call, std::uint64_t count = 1) {
 inline void await_client() {
     Scheduler::current().await_client();
 }
+inline void mark_reached(std::string_view path) {
+    Scheduler::current().mark_reached(path);
+}
 inline bool is_injected(Fault fault) {
     return Scheduler::current().injects(fault);
 }
@@ -68,6 +71,8 @@ inline void charge(Work, std::size_t = 1) {}
 inline void touch_private(std::size_t, std::size_t) {}
 // Marks the round trip between transactions, in which a real backend gives up its CPU.
 inline void await_client() {}
+// Marks one of a design's RarePaths, for the explorer.
+inline void mark_reached(std::string_view) {}
 inline bool is_injected(Fault) {
     return false;
 }

@@ -1,23 +1,11 @@
 #pragma once
 
-#include "pgcontend/config/settings.hpp"
+#include "pgcontend/config/design.hpp"
 #include "pgcontend/process/counters.hpp"
 
-#include <memory>
+#include <optional>
 
 namespace pgcontend {
-
-// The part of Settings that allocators read, in bytes. Plain data, to be sent to another process.
-struct AllocatorSettings {
-    static AllocatorSettings of(const Settings& settings);
-
-    AllocatorKind kind;
-    std::size_t top_pad;
-    std::size_t mmap_threshold;
-    std::size_t trim_threshold;
-    std::size_t pool_limit;
-    bool repeatable = false; // Leave nothing to chance, for a trace.
-};
 
 // Where memory contexts get their blocks. It tunes the whole process's malloc.
 class Allocator {
@@ -38,6 +26,27 @@ public:
     virtual HeapCounters counters() const = 0;
 };
 
-std::unique_ptr<Allocator> make_allocator(const AllocatorSettings& settings);
+// An allocator that replaces malloc works only in a process that starts with it in LD_PRELOAD.
+struct Preload {
+    const DesignSetting<std::string>* library;
+    const char* symbol;       // One that shows it to be loaded.
+    std::string_view package; // Debian's.
+    // NAME=VALUE, for the environment of a process whose allocations must be repeatable.
+    std::string_view repeatably{};
+};
+
+struct AllocatorDesign {
+    static constexpr Family family = families::allocator;
+
+    // `repeatable`: leave nothing to chance, since a trace is being recorded.
+    std::unique_ptr<Allocator> (*make)(const Settings&, bool repeatable);
+    bool has_pool = false; // It counts HeapCounters::pool_hits.
+    std::optional<Preload> preload{};
+};
+
+// The library that the chosen allocator needs preloaded, if this process does not have it.
+std::optional<std::string> missing_library(const Settings& settings);
+
+[[noreturn]] void refuse_missing_library(const Settings& settings);
 
 }

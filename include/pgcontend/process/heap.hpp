@@ -8,7 +8,7 @@ namespace pgcontend {
 // The memory of one real process's transactions: its contexts, over the chosen allocator.
 class Heap {
 public:
-    Heap(const AllocatorSettings& settings, const Workload& workload);
+    Heap(const Settings& settings, const Workload& workload, bool repeatable = false);
 
     void allocate(const step::Allocate& step);
     void delete_context(const step::DeleteContext& step) { context(step.context).reset(); }

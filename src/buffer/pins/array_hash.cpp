@@ -1,6 +1,5 @@
 // PostgreSQL since 9.5 (Andres Freund): a full array gives up its entries in turn.
 
-#include "designs.hpp"
 #include "pin_array.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -17,11 +16,16 @@ private:
     std::uint32_t clock_ = 0;
 };
 
-}
+const Declared<PinTrackingDesign> design{
+    {.name = "array_hash",
+     .help = "a small array, whose entries overflow into a hash table in turn",
+     .position = 2,
+     .settings = {&pin_array_size},
+     .sizes = {{&pin_array_size, 2}},
+     .paths = {array_overflow},
+     .tests = {"leak_check=on", "leak_check=on pin_array_size=1"}},
+    {.make = construct<ArrayHashPins>}};
 
-std::unique_ptr<PinTracker> make_array_hash_pins(const Settings& settings,
-                                                 BufferCounters& counters) {
-    return std::make_unique<ArrayHashPins>(settings, counters);
 }
 
 }

@@ -1,8 +1,7 @@
 // PostgreSQL before 9.5: each backend has a count for every shared buffer. There is nothing to
 // search, but the array is too large for the processor's cache, and the leak check reads it all.
 
-#include "designs.hpp"
-
+#include "pgcontend/buffer/pin_tracker.hpp"
 #include "pgcontend/config/units.hpp"
 
 #include <cstdlib>
@@ -14,8 +13,8 @@ namespace {
 class DensePins final : public PinTracker {
 public:
     // From calloc, as in PostgreSQL, so that a page of counts costs nothing until it is used.
-    explicit DensePins(std::uint32_t buffers)
-        : size_(round_up(buffers, counts_per_block)),
+    DensePins(const Settings& settings, BufferCounters&)
+        : size_(round_up(settings.shared_buffers, counts_per_block)),
           counts_(static_cast<std::uint32_t*>(std::calloc(size_, sizeof(std::uint32_t)))) {
         if (!counts_) throw std::bad_alloc();
     }
@@ -57,10 +56,12 @@ private:
     std::unique_ptr<std::uint32_t[], Free> counts_;
 };
 
-}
+const Declared<PinTrackingDesign> design{{.name = "dense",
+                                          .help = "a count for every buffer",
+                                          .position = 1,
+                                          .tests = {"leak_check=on"}},
+                                         {.make = construct<DensePins>}};
 
-std::unique_ptr<PinTracker> make_dense_pins(const Settings& settings, BufferCounters&) {
-    return std::make_unique<DensePins>(settings.shared_buffers);
 }
 
 }

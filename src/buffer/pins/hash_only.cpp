@@ -1,6 +1,5 @@
 // What Andres Freund measured to find the worst case of his array: every count in the hash table.
 
-#include "designs.hpp"
 #include "pin_table.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -18,10 +17,12 @@ private:
     PinTable table_;
 };
 
-}
+const Declared<PinTrackingDesign> design{{.name = "hash_only",
+                                          .help = "the hash table alone",
+                                          .position = 5,
+                                          .tests = {"leak_check=on"}},
+                                         {.make = construct<HashOnlyPins>}};
 
-std::unique_ptr<PinTracker> make_hash_only_pins(const Settings&, BufferCounters&) {
-    return std::make_unique<HashOnlyPins>();
 }
 
 }

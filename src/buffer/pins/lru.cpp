@@ -1,7 +1,6 @@
 // Simon Riggs's proposal: the array is kept in the order of pinning, latest first, since the last
 // buffer pinned is likely the next unpinned. The price is that a pin moves entries.
 
-#include "designs.hpp"
 #include "pin_array.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -25,10 +24,15 @@ private:
     PinCount& make_room() override { return spill(array_.back()); }
 };
 
-}
+const Declared<PinTrackingDesign> design{{.name = "lru",
+                                          .help = "an array whose oldest entry overflows",
+                                          .position = 3,
+                                          .settings = {&pin_array_size},
+                                          .sizes = {{&pin_array_size, 2}},
+                                          .paths = {array_overflow},
+                                          .tests = {"leak_check=on pin_array_size=2"}},
+                                         {.make = construct<LruPins>}};
 
-std::unique_ptr<PinTracker> make_lru_pins(const Settings& settings, BufferCounters& counters) {
-    return std::make_unique<LruPins>(settings, counters);
 }
 
 }

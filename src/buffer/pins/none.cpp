@@ -1,7 +1,7 @@
 // No private counts: the descriptor counts every pin. Tom Lane objected that a backend which pins
 // the same buffer again and again then contends for its header each time.
 
-#include "designs.hpp"
+#include "pgcontend/buffer/pin_tracker.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -15,10 +15,17 @@ public:
     std::size_t bytes() const override { return 0; }
 };
 
+void refuse_leak_check(const Settings& settings) {
+    if (settings.leak_check)
+        settings.refuse("leak_check",
+                        "pin_tracking = " + settings.pin_tracking +
+                            " keeps no counts to search; choose another, or remove this");
 }
 
-std::unique_ptr<PinTracker> make_none_pins(const Settings&, BufferCounters&) {
-    return std::make_unique<UntrackedPins>();
+const Declared<PinTrackingDesign> design{
+    {.name = "none", .help = "not at all", .position = 6, .check = refuse_leak_check},
+    {.make = construct<UntrackedPins>}};
+
 }
 
 }

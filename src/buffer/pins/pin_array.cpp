@@ -17,6 +17,7 @@ bool PinArray::has_any() const {
 
 PinCount& PinArray::spill(PinCount& entry) {
     ++counters_.pin_overflows;
+    mark_reached(array_overflow.name);
     overflow_.add(std::exchange(entry, {}));
     return entry;
 }

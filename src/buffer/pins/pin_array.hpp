@@ -6,12 +6,20 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
+inline const DesignSetting pin_array_size{
+    types::integer(1, 1024),
+    {.key = "pin_array_size",
+     .initial = "8",
+     .help = "entries in the array: PostgreSQL's REFCOUNT_ARRAY_ENTRIES."}};
+
+inline constexpr RarePath array_overflow{"pin array overflows"};
+
 // A few counts in an array, and the rest in a hash table. A pin always lands in the array, so that
 // hot buffers stay there; an unpin moves nothing. Designs differ in what leaves a full array.
 class PinArray : public PinTracker {
 public:
     PinArray(const Settings& settings, BufferCounters& counters)
-        : array_(settings.pin_array_size), counters_(counters) {}
+        : array_(pin_array_size.of(settings)), counters_(counters) {}
 
     bool add(BufferId buffer) override { return ++entry_for(buffer).pins == 1; }
     bool remove(BufferId buffer) final;

@@ -1,7 +1,6 @@
 // Robert Haas's proposal: a full array is emptied into the hash table. Pins that are held for long
 // all leave at once, and the array is free for those that come and go.
 
-#include "designs.hpp"
 #include "pin_array.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -20,11 +19,15 @@ private:
     }
 };
 
-}
+const Declared<PinTrackingDesign> design{{.name = "spill_all",
+                                          .help = "an array that overflows all at once",
+                                          .position = 4,
+                                          .settings = {&pin_array_size},
+                                          .sizes = {{&pin_array_size, 2}},
+                                          .paths = {array_overflow},
+                                          .tests = {"leak_check=on pin_array_size=2"}},
+                                         {.make = construct<SpillAllPins>}};
 
-std::unique_ptr<PinTracker> make_spill_all_pins(const Settings& settings,
-                                                BufferCounters& counters) {
-    return std::make_unique<SpillAllPins>(settings, counters);
 }
 
 }

@@ -2,52 +2,55 @@
 // wanted page chooses. Hits never touch these locks. The victim's mapping entry is kept for the new
 // page, so a replacement seldom touches a freelist.
 
-#include "designs.hpp"
+#include "evict_locks.hpp"
 #include "replace_a_victim.hpp"
-#include "under_evict_lock.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
-class EvictLock final : public Replacement {
+class EvictLock final : public WithEvictLocks {
 public:
-    explicit EvictLock(BufferAccess& access) : access_(access) {}
+    using WithEvictLocks::WithEvictLocks;
 
-    Claim allocate(const HashedPage& page) override {
-        return under_evict_lock(access_, page, [&] {
-            return replace_a_victim(access_,
-                                    [&](const auto& victim) { return try_replace(victim, page); });
+    Claim allocate(BufferAccess& access, const HashedPage& page) const override {
+        return under_evict_lock(access, page, [&] {
+            return replace_a_victim(
+                access, [&](const auto& victim) { return try_replace(access, victim, page); });
         });
     }
 
 private:
     // Nothing if the victim has come into use. The page may have arrived between our miss and our
     // taking the evict lock, so an eviction can still be wasted.
-    std::optional<Claim> try_replace(const BufferAccess::Victim& victim, const HashedPage& page) {
-        const std::uint32_t to = partition_locks_.partition_of(page.hash);
+    static std::optional<Claim>
+    try_replace(BufferAccess& access, const BufferAccess::Victim& victim, const HashedPage& page) {
+        const PartitionLocks& partitions = access.pool.mapping.partition_locks();
+        const std::uint32_t to = partitions.partition_of(page.hash);
         Element* entry = nullptr;
         if (victim.page) {
-            const std::uint32_t from = partition_locks_.partition_of(victim.page->hash);
+            const std::uint32_t from = partitions.partition_of(victim.page->hash);
             const LWLockGuard partition =
-                partition_locks_.hold(waiter_, from, LWLockMode::exclusive);
-            entry = access_.try_evict(victim);
+                partitions.hold(access.waiter, from, LWLockMode::exclusive);
+            entry = access.try_evict(victim);
             if (entry == nullptr) return std::nullopt;
-            if (from == to) return access_.install(victim, page, entry);
+            if (from == to) return access.install(victim, page, entry);
         }
-        const LWLockGuard partition = partition_locks_.hold(waiter_, to, LWLockMode::exclusive);
-        return access_.install(victim, page, entry);
+        const LWLockGuard partition = partitions.hold(access.waiter, to, LWLockMode::exclusive);
+        return access.install(victim, page, entry);
     }
-
-    BufferAccess& access_;
-    Waiter& waiter_ = access_.waiter;
-    const PartitionLocks& partition_locks_ = access_.pool.mapping.partition_locks();
 };
 
-}
+const Declared<ReplacementDesign> design{
+    {.name = "evict_lock",
+     .help = "behind a BufferEvict lock",
+     .position = 3,
+     .settings = {&evict_locks},
+     .defaults = {{"freelist_probes", "8"}, {"freelist_return", "random"}},
+     .sizes = {{&evict_locks, 2}},
+     .tests = {"", "buffer_partitions=3 evict_locks=2"}},
+    {.make = construct<EvictLock>}};
 
-std::unique_ptr<Replacement> make_evict_lock(const Settings&, BufferAccess& access) {
-    return std::make_unique<EvictLock>(access);
 }
 
 }

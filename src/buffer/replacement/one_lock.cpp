@@ -2,7 +2,7 @@
 // under the new page's. No backend waits for one partition while it holds another. The price is
 // that several backends that miss the same page each evict one, and all but the first in vain.
 
-#include "designs.hpp"
+#include "pgcontend/buffer/replacement.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -10,24 +10,22 @@ namespace {
 
 class OneLock final : public Replacement {
 public:
-    explicit OneLock(BufferAccess& access) : access_(access) {}
-
-    Claim allocate(const HashedPage& page) override {
-        const BufferAccess::Victim victim = access_.evict_for(page);
+    Claim allocate(BufferAccess& access, const HashedPage& page) const override {
+        const BufferAccess::Victim victim = access.evict_for(page);
         if (victim.failure) return *victim.failure;
         const LWLockGuard partition =
-            access_.pool.mapping.hold(access_.waiter, page, LWLockMode::exclusive);
-        return access_.install(victim, page);
+            access.pool.mapping.hold(access.waiter, page, LWLockMode::exclusive);
+        return access.install(victim, page);
     }
-
-private:
-    BufferAccess& access_;
 };
 
-}
+const Declared<ReplacementDesign> design{
+    {.name = "one_lock",
+     .help = "under one mapping partition at a time",
+     .position = 2,
+     .tests = {"", "buffer_partitions=3 freelist_return=new_tag"}},
+    {.make = construct<OneLock>}};
 
-std::unique_ptr<Replacement> make_one_lock(const Settings&, BufferAccess& access) {
-    return std::make_unique<OneLock>(access);
 }
 
 }

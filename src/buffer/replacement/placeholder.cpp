@@ -2,12 +2,18 @@
 // entry in. Only the backend that left the placeholder evicts, so no eviction is wasted. The others
 // sleep on a BufferEvict lock or, as Kyotaro Horiguchi suggested, on a condition variable.
 
-#include "designs.hpp"
-#include "under_evict_lock.hpp"
+#include "evict_locks.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
+
+const DesignSetting placeholder_wait{
+    types::word({"evict_lock", "condition_variable"}),
+    {.key = "placeholder_wait",
+     .initial = "evict_lock",
+     .help = "what a backend sleeps on when it finds another's placeholder.",
+     .after = "buffer_replacement"}};
 
 // Whatever happens, the placeholder has gone when this returns. The page is read only after that,
 // so a failed read leaves what it does in every design: a mapped buffer for the next to read into.
@@ -34,55 +40,62 @@ Claim reserve_and_fill(BufferAccess& access, const HashedPage& page, Announce an
     return claim;
 }
 
-class UnderEvictLock final : public Replacement {
+class UnderEvictLock final : public WithEvictLocks {
 public:
-    explicit UnderEvictLock(BufferAccess& access) : access_(access) {}
+    using WithEvictLocks::WithEvictLocks;
 
     // The lock comes first, so that whoever sees the placeholder has something to sleep on.
-    Claim allocate(const HashedPage& page) override {
-        return under_evict_lock(access_, page,
-                                [&] { return reserve_and_fill(access_, page, [] {}); });
+    Claim allocate(BufferAccess& access, const HashedPage& page) const override {
+        return under_evict_lock(access, page,
+                                [&] { return reserve_and_fill(access, page, [] {}); });
     }
 
-    void await_placeholder(const HashedPage& page) override {
-        const LWLockGuard passing(evict_lock_of(access_, page), access_.waiter, LWLockMode::shared,
+    void await_placeholder(BufferAccess& access, const HashedPage& page) const override {
+        const LWLockGuard passing(lock_of(page), access.waiter, LWLockMode::shared,
                                   "LWLock:BufferEvict"_wait);
     }
-
-private:
-    BufferAccess& access_;
 };
 
 class WithConditionVariable final : public Replacement {
 public:
-    explicit WithConditionVariable(BufferAccess& access) : access_(access) {}
+    WithConditionVariable(Layout& layout, const Settings& settings)
+        : gone_(layout.take<ConditionVariable>("buffer_mapping", evict_locks.of(settings))) {}
 
-    Claim allocate(const HashedPage& page) override {
-        return reserve_and_fill(access_, page, [&] { gone(page).broadcast(access_.waiter); });
+    Claim allocate(BufferAccess& access, const HashedPage& page) const override {
+        return reserve_and_fill(access, page, [&] { gone(page).broadcast(access.waiter); });
     }
 
-    void await_placeholder(const HashedPage& page) override {
-        const BufferMapping& mapping = access_.pool.mapping;
-        gone(page).await(access_.waiter, "IPC:BufferPlaceholder"_wait, [&] {
-            const LWLockGuard partition = mapping.hold(access_.waiter, page, LWLockMode::shared);
+    void await_placeholder(BufferAccess& access, const HashedPage& page) const override {
+        const BufferMapping& mapping = access.pool.mapping;
+        gone(page).await(access.waiter, "IPC:BufferPlaceholder"_wait, [&] {
+            const LWLockGuard partition = mapping.hold(access.waiter, page, LWLockMode::shared);
             return mapping.find(page) != BufferMapping::placeholder;
         });
     }
 
 private:
     ConditionVariable& gone(const HashedPage& page) const {
-        return access_.pool.placeholder_gone[page.hash % access_.pool.placeholder_gone.size()];
+        return gone_[page.hash % gone_.size()];
     }
 
-    BufferAccess& access_;
+    std::span<ConditionVariable> gone_;
 };
 
+std::unique_ptr<Replacement> make(Layout& layout, const Settings& settings) {
+    if (placeholder_wait.of(settings) == "condition_variable")
+        return std::make_unique<WithConditionVariable>(layout, settings);
+    return std::make_unique<UnderEvictLock>(layout, settings);
 }
 
-std::unique_ptr<Replacement> make_placeholder(const Settings& settings, BufferAccess& access) {
-    if (settings.placeholder_wait == PlaceholderWait::condition_variable)
-        return std::make_unique<WithConditionVariable>(access);
-    return std::make_unique<UnderEvictLock>(access);
+const Declared<ReplacementDesign> design{
+    {.name = "placeholder",
+     .help = "after reserving the new page's entry",
+     .position = 4,
+     .settings = {&placeholder_wait, &evict_locks},
+     .sizes = {{&evict_locks, 2}},
+     .tests = {"evict_locks=5", "placeholder_wait=condition_variable evict_locks=5"}},
+    {.make = make, .has_placeholders = true}};
+
 }
 
 }

@@ -2,7 +2,6 @@
 // partitions of both. A backend that loses the race for a page has evicted nothing. But it waits
 // for the second partition while it holds the first, so waits form chains that stall readers too.
 
-#include "designs.hpp"
 #include "replace_a_victim.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -11,45 +10,52 @@ namespace {
 
 class TwoLocks final : public Replacement {
 public:
-    explicit TwoLocks(BufferAccess& access) : access_(access) {}
-
-    Claim allocate(const HashedPage& page) override {
-        return replace_a_victim(access_,
-                                [&](const auto& victim) { return try_replace(victim, page); });
+    Claim allocate(BufferAccess& access, const HashedPage& page) const override {
+        return replace_a_victim(
+            access, [&](const auto& victim) { return try_replace(access, victim, page); });
     }
 
 private:
     // Nothing if the victim has come into use.
-    std::optional<Claim> try_replace(const BufferAccess::Victim& victim, const HashedPage& page) {
-        const std::uint32_t to = partition_locks_.partition_of(page.hash);
-        const std::uint32_t from =
-            victim.page ? partition_locks_.partition_of(victim.page->hash) : to;
+    static std::optional<Claim>
+    try_replace(BufferAccess& access, const BufferAccess::Victim& victim, const HashedPage& page) {
+        BufferMapping& mapping = access.pool.mapping;
+        const PartitionLocks& partitions = mapping.partition_locks();
+        const auto lock = [&](std::uint32_t partition) {
+            partitions.acquire(access.waiter, partition, LWLockMode::exclusive);
+        };
+        const auto unlock = [&](std::uint32_t partition) {
+            partitions.release(access.waiter, partition, LWLockMode::exclusive);
+        };
+
+        const std::uint32_t to = partitions.partition_of(page.hash);
+        const std::uint32_t from = victim.page ? partitions.partition_of(victim.page->hash) : to;
         lock(std::min(from, to));
         if (from != to) lock(std::max(from, to));
 
         std::optional<Claim> claim;
-        const std::optional<BufferId> existing = mapping_.insert(waiter_, page, victim.buffer);
+        const std::optional<BufferId> existing = mapping.insert(access.waiter, page, victim.buffer);
         if (existing) {
-            access_.pins.unpin(victim.buffer);
-        } else if (try_retag(victim.buffer, page.tag)) {
+            access.pins.unpin(victim.buffer);
+        } else if (try_retag(access, victim.buffer, page.tag)) {
             claim = {Claim::unread, victim.buffer};
             if (victim.page) {
-                mapping_.free(waiter_, mapping_.detach(*victim.page), page);
-                ++access_.counters.evictions;
+                mapping.free(access.waiter, mapping.detach(*victim.page), page);
+                ++access.counters.evictions;
             }
         } else {
-            mapping_.erase(waiter_, page);
+            mapping.erase(access.waiter, page);
         }
 
         if (from != to) unlock(from);
-        if (existing) claim = access_.pins.pin(*existing);
+        if (existing) claim = access.pins.pin(*existing);
         unlock(to);
         return claim;
     }
 
-    bool try_retag(BufferId victim, const PageTag& tag) {
-        BufferDescriptor& descriptor = access_.pool.descriptors[victim];
-        const BufferState state = descriptor.lock_header(waiter_);
+    static bool try_retag(BufferAccess& access, BufferId victim, const PageTag& tag) {
+        BufferDescriptor& descriptor = access.pool.descriptors[victim];
+        const BufferState state = descriptor.lock_header(access.waiter);
         if (!BufferAccess::is_still_a_victim(state)) {
             descriptor.unlock_header(state);
             return false;
@@ -58,24 +64,14 @@ private:
         descriptor.unlock_header(state.emptied().with(BufferState::tagged).used());
         return true;
     }
-
-    void lock(std::uint32_t partition) {
-        partition_locks_.acquire(waiter_, partition, LWLockMode::exclusive);
-    }
-    void unlock(std::uint32_t partition) {
-        partition_locks_.release(waiter_, partition, LWLockMode::exclusive);
-    }
-
-    BufferAccess& access_;
-    Waiter& waiter_ = access_.waiter;
-    BufferMapping& mapping_ = access_.pool.mapping;
-    const PartitionLocks& partition_locks_ = mapping_.partition_locks();
 };
 
-}
+const Declared<ReplacementDesign> design{{.name = "two_locks",
+                                          .help = "under both pages' mapping partitions",
+                                          .position = 1,
+                                          .tests = {"", "buffer_partitions=3 freelist_probes=32"}},
+                                         {.make = construct<TwoLocks>}};
 
-std::unique_ptr<Replacement> make_two_locks(const Settings&, BufferAccess& access) {
-    return std::make_unique<TwoLocks>(access);
 }
 
 }

@@ -12,6 +12,7 @@ struct TinyDesign {
     std::string name;
     std::string sizes;
     std::vector<Path> paths;
+    std::uint32_t fast_path_size; // In groups, or whatever its design counts. Zero: it is fixed.
 };
 
 // Gives each seed a design, shrunk until its tables collide and run out.

@@ -19,24 +19,14 @@ using namespace exploring;
 constexpr std::size_t most_segment_bytes = std::size_t{32} << 20;
 
 // In some schedules, most backends begin with their fast paths nearly full.
-void crowd_fast_paths(std::deque<Program>& programs, Random& random) {
+void crowd_fast_paths(std::deque<Program>& programs, std::uint32_t first_level, Random& random) {
     if (!random.chance(0.45)) return;
-    // A fast path with levels, as victim and lock_free have, is also met at the end of its first.
-    constexpr std::uint32_t private_slots = 16;
-    constexpr std::uint32_t first_level = WeakGroup::size << WeakTables::first_level_bits;
-    const std::array limits{private_slots + random.below(3), first_level - random.below(12),
-                            Schema::most_bystanders, Schema::most_bystanders};
-    const std::uint32_t most = limits[random.below(limits.size())];
+    // A fast path with levels is also met at the end of its first, which hashing may bring early.
+    const std::uint32_t most = random.chance(0.5)
+                                   ? first_level + 2 - random.below(first_level / 5 + 1)
+                                   : Schema::most_bystanders;
     for (Program& program : programs)
         if (random.chance(0.8)) program.load_ballast(most);
-}
-
-std::uint64_t fast_path_levels(Cluster& cluster, Actor actors) {
-    const std::optional<WeakTables>& tables = cluster.locks().weak_tables;
-    std::uint64_t levels = 0;
-    for (Actor actor = 0; tables && actor < actors; ++actor)
-        levels += tables->levels_of(actor);
-    return levels;
 }
 
 std::string wait_of(const Cluster& cluster, Actor actor) {
@@ -80,9 +70,9 @@ public:
     std::optional<std::string> run(const TinyDesign& design, std::uint64_t seed) {
         std::vector<std::uint64_t> before(design.paths.size());
         std::ranges::transform(design.paths, before.begin(),
-                               [&](const Path& path) { return reach_.*path.count; });
+                               [&](const Path& path) { return path.count(reach_); });
         try {
-            play(design.settings, seed);
+            play(design, seed);
         } catch (const Violation& violation) {
             return violation.what();
         }
@@ -90,13 +80,15 @@ public:
             PathReach& met = reach_.paths[path.name];
             met.due = path.due;
             ++met.schedules;
-            met.reached += reach_.*path.count > before[index++] ? 1 : 0;
+            met.reached += path.count(reach_) > before[index++] ? 1 : 0;
         }
         return std::nullopt;
     }
 
 private:
-    void play(const Settings& settings, std::uint64_t seed) {
+    void play(const TinyDesign& design, std::uint64_t seed) {
+        const Settings& settings = design.settings;
+        const FastPathDesign& fast_path = chosen_design<FastPathDesign>(settings);
         Random random(seed, most_actors + 1);
         const Mix mix(random, settings.shared_buffers);
         const bool has_ballast = mix.page_work < 1 && random.chance(0.3);
@@ -110,15 +102,15 @@ private:
 
         // A fixed table is so small that the programs alone can fill it.
         const bool may_fill = has_ballast || settings.lock_table == LockTableKind::fixed;
-        Stage stage{interleaver_, reach_, cluster, mix, Schema(settings, random), may_fill};
+        const Schema schema(fast_path, design.fast_path_size, random);
+        Stage stage{interleaver_, reach_, cluster, mix, schema, may_fill};
         std::deque<Program> programs;
         for (Actor actor = 0; actor < mix.actors; ++actor)
             programs.emplace_back(stage, actor, seed);
-        if (mix.page_work < 1 && settings.fastpath != FastPathKind::none)
-            crowd_fast_paths(programs, random);
+        if (mix.page_work < 1 && fast_path.make != nullptr)
+            crowd_fast_paths(programs, fast_path.first_level, random);
         std::optional<Session> ballast;
         if (has_ballast) crowd_lock_table(ballast.emplace(cluster, mix.actors).locks, random);
-        const std::uint64_t levels_at_start = fast_path_levels(cluster, mix.actors);
 
         interleaver_.describe_wait = [&](Actor actor) { return wait_of(cluster, actor); };
         try {
@@ -136,7 +128,6 @@ private:
         if (!cluster.buffers().is_idle())
             interleaver_.fail("a leak: every backend has gone, but a buffer is pinned or latched, "
                               "or the mapping table disagrees with the buffers");
-        reach_.fastpath_growths += fast_path_levels(cluster, mix.actors) - levels_at_start;
         count(cluster, mix.actors);
     }
 
@@ -160,7 +151,6 @@ private:
             reach_.fastpath_diversions += counters.locks.fastpath_diverted;
             reach_.queue_reorders += counters.locks.queue_reorders;
             reach_.evictions += counters.buffers.evictions;
-            reach_.pin_overflows += counters.buffers.pin_overflows;
         }
     }
 

@@ -158,6 +158,11 @@ void Interleaver::unpark(Channel& channel) {
     threads_[sleeper].state = State::runnable;
 }
 
+// What the host reaches while it loads the ballast is raced by nobody, so it does not count.
+void Interleaver::mark_reached(std::string_view path) {
+    if (!in_host()) ++reach_.rare_paths[path];
+}
+
 bool Interleaver::injects(Fault fault) {
     if (!random_.chance(fault_rate_)) return false;
     note("  the {} fails", fault == Fault::page_read ? "read" : "write");

@@ -65,6 +65,7 @@ public:
     Instant now() const override { return now_; }
     void compute(Duration time) override { sleep(time); }
     void charge(Work, std::size_t) override {}
+    void mark_reached(std::string_view path) override;
     bool injects(Fault) override;
     void on_broken_invariant(std::string_view what) override;
 

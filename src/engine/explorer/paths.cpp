@@ -1,6 +1,7 @@
 #include "paths.hpp"
 
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/lock/weak_path.hpp"
 
 #include <fmt/core.h>
 
@@ -19,23 +20,15 @@ std::string under(const Settings& settings, std::string_view key) {
     return fmt::format(" under {}={}", key, setting_text(settings, key));
 }
 
-// A hash chooses nothing among one group, so the cases are judged apart.
-std::string under_fast_path(const Settings& settings) {
-    if (settings.fastpath != FastPathKind::grouped) return under(settings, "fastpath");
-    if (settings.fastpath_groups == 1) return " under fastpath=grouped, with one group";
-    return under(settings, "fastpath_hash") + ", with several groups";
+std::string under(const Settings& settings, const Family& family) {
+    const auto variant = chosen_design(family, settings).variant;
+    return under(settings, family.key) + (variant != nullptr ? ", with " + variant(settings) : "");
 }
 
-}
-
-bool has_pin_array(const Settings& settings) {
-    const PinTracking pins = settings.pin_tracking;
-    return pins == PinTracking::array_hash || pins == PinTracking::lru ||
-           pins == PinTracking::spill_all;
 }
 
 std::vector<Path> paths_of(const Settings& settings) {
-    const std::string replacement = under(settings, "buffer_replacement");
+    const std::string replacement = under(settings, families::buffer_replacement);
     std::vector<Path> paths{
         {"deadlocks", &Reach::deadlocks, common},
         {"queues reordered", &Reach::queue_reorders, rare},
@@ -48,17 +41,17 @@ std::vector<Path> paths_of(const Settings& settings) {
         {"failed reads" + replacement, &Reach::failed_reads, occasional},
         {"failed writes" + replacement, &Reach::failed_writes, occasional},
     };
-    if (settings.fastpath != FastPathKind::none) {
-        const std::string design = under_fast_path(settings);
+    if (chosen_design<FastPathDesign>(settings).make != nullptr) {
+        const std::string design = under(settings, families::fastpath);
         paths.push_back({"fast-path overflows" + design, &Reach::fastpath_overflows, common});
         paths.push_back({"fast-path transfers" + design, &Reach::fastpath_transfers, common});
         paths.push_back({"fast-path diversions" + design, &Reach::fastpath_diversions, common});
-        if (settings.fastpath == FastPathKind::lock_free)
-            paths.push_back({"fast-path growths" + design, &Reach::fastpath_growths, occasional});
     }
-    if (has_pin_array(settings))
-        paths.push_back({"pin array overflows" + under(settings, "pin_tracking"),
-                         &Reach::pin_overflows, occasional});
+    for (const Family& family : explored_families)
+        for (const RarePath& path : chosen_design(family, settings).paths)
+            paths.push_back({std::string(path.name) + under(settings, family),
+                             [path](const Reach& met) { return met.times_on(path.name); },
+                             path.due});
     if (settings.hot_pins) paths.push_back({"hot pins", &Reach::hot_pins, occasional});
     return paths;
 }

@@ -1,19 +1,22 @@
 #pragma once
 
-#include "pgcontend/config/settings.hpp"
+#include "pgcontend/config/design.hpp"
 #include "pgcontend/engine/explorer/explorer.hpp"
 
+#include <functional>
+
 namespace pgcontend::exploring {
+
+inline constexpr std::array explored_families{families::fastpath, families::buffer_replacement,
+                                              families::pin_tracking};
 
 // Code that only some schedules reach, and in which a bug can hide from all the others.
 struct Path {
     std::string name; // With the part of the design that it belongs to.
-    std::uint64_t Reach::*count;
+    std::function<std::uint64_t(const Reach&)> count;
     std::uint64_t due; // See PathReach.
 };
 
 std::vector<Path> paths_of(const Settings& settings);
-
-bool has_pin_array(const Settings& settings);
 
 }

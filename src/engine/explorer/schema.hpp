@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -29,12 +30,11 @@ public:
 
     static constexpr std::uint32_t most_bystanders = 5000;
 
-    Schema(const Settings& settings, Random& random)
-        : first_oid_(100'000 + random.below(100'000)), stride_(draw_stride(settings, random)) {
+    Schema(const FastPathDesign& fast_path, std::uint32_t fast_path_size, Random& random)
+        : first_oid_(100'000 + random.below(100'000)),
+          stride_(draw_stride(fast_path_size, random)) {
         const auto counter_of = [&](Object object) {
-            return settings.fastpath == FastPathKind::lock_free
-                       ? StrongCounters::quick_hash(tag(object))
-                       : HashedTag(tag(object)).hash % StrongCounters::size;
+            return fast_path.strong_hash(tag(object)) % StrongCounters::size;
         };
         for (const std::uint32_t wanted = counter_of(partition_1);
              counter_of(plain_table) != wanted;)
@@ -72,11 +72,12 @@ private:
     // tables with a few indexes each. The rest collide: a hash that ends in a remainder keeps the
     // divisor's multiples together, and one that multiplies by the golden ratio a Fibonacci
     // number's.
-    static Oid draw_stride(const Settings& settings, Random& random) {
+    static Oid draw_stride(std::uint32_t divisor, Random& random) {
         constexpr Oid fibonacci = 832'040;
         static_assert(std::uint64_t{fibonacci} * (size + most_bystanders + 1) < UINT32_MAX);
         if (random.chance(0.5)) return 1;
-        const std::array strides{2 + random.below(15), settings.fastpath_groups, fibonacci};
+        const std::array strides{2 + random.below(15), std::clamp(divisor, 1U, fibonacci),
+                                 fibonacci};
         return strides[random.below(strides.size())];
     }
     Oid oid_at(std::uint32_t place) const { return first_oid_ + place * stride_; }

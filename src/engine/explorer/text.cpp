@@ -1,3 +1,4 @@
+#include "pgcontend/config/design.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/engine/explorer/explorer.hpp"
 #include "pgcontend/output/table.hpp"
@@ -31,8 +32,7 @@ std::string render_verdict(const Reach& met, double cpu_seconds) {
     if (!has_failed) return text + "Run more, with --seeds.\n\n";
     return text +
            "Leave out any sizes that you gave, and the check picks small ones. A design of your\n"
-           "own may need its size in src/engine/explorer/designs.cpp, or may have lost the "
-           "path.\n\n";
+           "own may lack an entry in its .sizes, or may have lost the path.\n\n";
 }
 
 }
@@ -60,31 +60,38 @@ std::string render_text(const Counterexample& failure, const std::vector<Assignm
 }
 
 std::string render_text(const Reach& met, double cpu_seconds) {
-    const output::Table counts{"",
-                               {"", ""},
-                               {
-                                   {"schedules", met.schedules},
-                                   {"designs", met.designs.size()},
-                                   {"steps", met.accesses},
-                                   {"switches", met.switches},
-                                   {"sleeps", met.sleeps},
-                                   {"fast-path overflows", met.fastpath_overflows},
-                                   {"fast-path transfers", met.fastpath_transfers},
-                                   {"fast-path diversions", met.fastpath_diversions},
-                                   {"fast-path growths", met.fastpath_growths},
-                                   {"deadlocks", met.deadlocks},
-                                   {"queues reordered", met.queue_reorders},
-                                   {"NOWAIT refusals", met.refusals},
-                                   {"lock timeouts", met.timeouts},
-                                   {"canceled waits", met.interrupts},
-                                   {"out of shared memory", met.full_lock_tables},
-                                   {"evictions", met.evictions},
-                                   {"no unpinned buffers", met.full_pools},
-                                   {"failed reads", met.failed_reads},
-                                   {"failed writes", met.failed_writes},
-                                   {"pin array overflows", met.pin_overflows},
-                                   {"hot pins", met.hot_pins},
-                               }};
+    output::Table counts{"", {"", ""}, {}};
+    const auto row = [&](std::string_view what, std::uint64_t count) {
+        counts.rows.push_back({std::string(what), count});
+    };
+    std::set<std::string_view> shown; // Designs may share a path.
+    const auto rows_of = [&](const Family& family) {
+        for (const Design* design : designs_of(family))
+            for (const RarePath& path : design->paths)
+                if (shown.insert(path.name).second) row(path.name, met.times_on(path.name));
+    };
+    row("schedules", met.schedules);
+    row("designs", met.designs.size());
+    row("steps", met.accesses);
+    row("switches", met.switches);
+    row("sleeps", met.sleeps);
+    row("fast-path overflows", met.fastpath_overflows);
+    row("fast-path transfers", met.fastpath_transfers);
+    row("fast-path diversions", met.fastpath_diversions);
+    rows_of(families::fastpath);
+    row("deadlocks", met.deadlocks);
+    row("queues reordered", met.queue_reorders);
+    row("NOWAIT refusals", met.refusals);
+    row("lock timeouts", met.timeouts);
+    row("canceled waits", met.interrupts);
+    row("out of shared memory", met.full_lock_tables);
+    row("evictions", met.evictions);
+    row("no unpinned buffers", met.full_pools);
+    row("failed reads", met.failed_reads);
+    row("failed writes", met.failed_writes);
+    rows_of(families::buffer_replacement);
+    rows_of(families::pin_tracking);
+    row("hot pins", met.hot_pins);
     return render_verdict(met, cpu_seconds) + render_text(counts, "  ");
 }
 

@@ -20,8 +20,7 @@ constexpr Oid largest_shift = 1'000'000;
 
 // One backend never fills slots that all of them share, so there any lock may overflow.
 Settings without_shared_slots(Settings settings) {
-    if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim)
-        settings.fastpath = FastPathKind::none;
+    if (chosen_design<FastPathDesign>(settings).shares_slots) settings.fastpath = "none";
     return settings;
 }
 

@@ -8,8 +8,8 @@
 #include "pgcontend/backend/backend.hpp"
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/platform/platform.hpp"
+#include "pgcontend/process/allocator.hpp"
 #include "pgcontend/process/data_directory.hpp"
-#include "pgcontend/process/jemalloc.hpp"
 #include "pgcontend/shmem/segment.hpp"
 #include "placement.hpp"
 #include "room.hpp"
@@ -211,7 +211,7 @@ void check_native(const Settings& settings) {
 Result run_native(Settings settings, const NativeOptions& options) {
     if (settings.time == Duration::zero() && settings.transactions == 0)
         settings.time = default_native_time;
-    if (lacks_jemalloc(settings)) refuse_missing_jemalloc(settings);
+    if (missing_library(settings)) refuse_missing_library(settings);
     const Workload workload = load_workload(settings);
     const Manifest manifest = Manifest::of(settings, workload);
     return Postmaster(manifest, workload, options).run();

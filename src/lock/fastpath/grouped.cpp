@@ -1,7 +1,6 @@
 // PostgreSQL 18 (Tomas Vondra): the slots form a 16-way associative cache, and the OID chooses the
 // group. A full group overflows even while others are empty. His prototype differs in its hash.
 
-#include "designs.hpp"
 #include "slot_group.hpp"
 
 #include "pgcontend/shmem/hash.hpp"
@@ -10,11 +9,17 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
+const DesignSetting fastpath_hash{
+    types::word({"pg18", "prototype"}),
+    {.key = "fastpath_hash",
+     .initial = "pg18",
+     .help = "how an OID's group is found: OID * 49157, or OID * 7883 + 4481."}};
+
 template <std::uint64_t multiplier, std::uint64_t increment>
 class GroupedSlots final : public FastPathSlots {
 public:
     GroupedSlots(Layout& layout, const Settings& settings)
-        : groups_(settings.fastpath_groups),
+        : groups_(fastpath_groups.of(settings)),
           backend_bytes_(groups_.divisor() * (sizeof(SlotGroup::Bits) + sizeof(SlotGroup::Oids))),
           memory_(layout.take<std::byte>("fast_path", settings.max_backends() * backend_bytes_)) {}
 
@@ -67,12 +72,33 @@ private:
     std::vector<UseCount> used_;
 };
 
-}
-
-std::unique_ptr<FastPathSlots> make_grouped_slots(Layout& layout, const Settings& settings) {
-    if (settings.fastpath_hash == FastPathHash::prototype)
+std::unique_ptr<WeakLocks> make(Layout& layout, const Settings& settings, std::uint32_t) {
+    if (fastpath_hash.of(settings) == "prototype")
         return std::make_unique<GroupedSlots<7883, 4481>>(layout, settings);
     return std::make_unique<GroupedSlots<49157, 0>>(layout, settings);
+}
+
+std::size_t slots(const Settings& settings) {
+    return fastpath_groups.of(settings) * SlotGroup::size;
+}
+
+// A hash chooses nothing among one group, so the explorer judges the cases apart.
+std::string variant(const Settings& settings) {
+    if (fastpath_groups.of(settings) == 1) return "one group";
+    return "several groups and the hash " + fastpath_hash.of(settings);
+}
+
+const Declared<FastPathDesign> design{
+    {.name = "grouped",
+     .help = "groups of 16, chosen by OID",
+     .position = 3,
+     .settings = {&fastpath_groups, &fastpath_hash},
+     .sizes = {{&fastpath_groups, 4}},
+     .variant = variant,
+     .tests = {"design=pg18", "fastpath_groups=3 lock_partitions=5", "design=prototype",
+               "design=pg19"}},
+    {.make = make, .slots = slots}};
+
 }
 
 }

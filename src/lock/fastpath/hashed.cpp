@@ -2,7 +2,7 @@
 // An emptied slot keeps its OID, so a lock that recurs is found in about one probe, while a new
 // one, or one that overflows, costs a whole lap. There is no count of used slots.
 
-#include "designs.hpp"
+#include "slots.hpp"
 
 #include "pgcontend/shmem/hash.hpp"
 
@@ -12,10 +12,14 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
+const DesignSetting fastpath_slots{
+    types::integer(1, 16'384),
+    {.key = "fastpath_slots", .initial = "64", .help = "slots for each backend."}};
+
 class HashedSlots final : public FastPathSlots {
 public:
-    HashedSlots(Layout& layout, const Settings& settings)
-        : size_(settings.fastpath_slots),
+    HashedSlots(Layout& layout, const Settings& settings, std::uint32_t /*backends*/)
+        : size_(fastpath_slots.of(settings)),
           oids_(layout.take_rows<Shared<Oid>>("fast_path", settings.max_backends(), size())),
           modes_(layout.take_rows<Shared<ModeSet>>("fast_path", settings.max_backends(), size())) {}
 
@@ -88,10 +92,14 @@ private:
     Slot own_ = 0;
 };
 
-}
+const Declared<FastPathDesign> design{{.name = "hashed",
+                                       .help = "an array that is probed from the OID",
+                                       .position = 4,
+                                       .settings = {&fastpath_slots},
+                                       .sizes = {{&fastpath_slots, 4}},
+                                       .tests = {"fastpath_slots=13 lock_records=compact"}},
+                                      {.make = construct<HashedSlots>}};
 
-std::unique_ptr<FastPathSlots> make_hashed_slots(Layout& layout, const Settings& settings) {
-    return std::make_unique<HashedSlots>(layout, settings);
 }
 
 }

@@ -1,6 +1,5 @@
 // PostgreSQL 9.2 to 17: sixteen slots for each backend, searched from end to end.
 
-#include "designs.hpp"
 #include "slot_group.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -9,7 +8,7 @@ namespace {
 
 class LinearSlots final : public FastPathSlots {
 public:
-    LinearSlots(Layout& layout, const Settings& settings)
+    LinearSlots(Layout& layout, const Settings& settings, std::uint32_t /*backends*/)
         : arrays_(layout.take<Array>("fast_path", settings.max_backends())) {}
 
     std::unique_ptr<FastPathSlots> attach(Slot owner) const override {
@@ -52,10 +51,12 @@ private:
     UseCount used_;
 };
 
-}
+const Declared<FastPathDesign> design{{.name = "linear",
+                                       .help = "16 for each backend, as up to `pg17`",
+                                       .position = 2,
+                                       .tests = {"design=pg17"}},
+                                      {.make = construct<LinearSlots>}};
 
-std::unique_ptr<FastPathSlots> make_linear_slots(Layout& layout, const Settings& settings) {
-    return std::make_unique<LinearSlots>(layout, settings);
 }
 
 }

@@ -11,7 +11,6 @@
 //
 // shared_array.hpp has the races between backends within a group.
 
-#include "designs.hpp"
 #include "shared_array.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -20,8 +19,8 @@ namespace {
 
 class SharedSlots final : public FastPathSlots {
 public:
-    SharedSlots(Layout& layout, const Settings& settings)
-        : array_(layout, settings, settings.fastpath_groups) {}
+    SharedSlots(Layout& layout, const Settings& settings, std::uint32_t /*backends*/)
+        : array_(layout, settings, fastpath_groups.of(settings)) {}
 
     std::unique_ptr<FastPathSlots> attach(Slot owner) const override {
         auto attached = std::make_unique<SharedSlots>(*this);
@@ -50,10 +49,15 @@ private:
     Slot own_ = 0;
 };
 
-}
+const Declared<FastPathDesign> design{{.name = "shared",
+                                       .help = "groups that all backends share",
+                                       .position = 5,
+                                       .settings = {&fastpath_groups, &fastpath_shared_groups},
+                                       .check = refuse_two_sizes,
+                                       .sizes = {{&fastpath_shared_groups, 2}},
+                                       .tests = {"fastpath_shared_groups=2"}},
+                                      {.make = construct<SharedSlots>, .shares_slots = true}};
 
-std::unique_ptr<FastPathSlots> make_shared_slots(Layout& layout, const Settings& settings) {
-    return std::make_unique<SharedSlots>(layout, settings);
 }
 
 }

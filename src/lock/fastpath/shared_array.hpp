@@ -22,18 +22,32 @@
 // those who care about it.
 #pragma once
 
-#include "pgcontend/lock/fastpath/slots.hpp"
+#include "slot_group.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
+
+inline const DesignSetting fastpath_shared_groups{
+    types::integer(0, 1 << 24),
+    {.key = "fastpath_shared_groups",
+     .initial = "0",
+     .help = "groups in the shared array. With 0, there are as many slots in all as `grouped` "
+             "would have."}};
+
+inline void refuse_two_sizes(const Settings& settings) {
+    if (fastpath_shared_groups.of(settings) != 0 &&
+        fastpath_groups.text_in(settings) != fastpath_groups.default_in(settings))
+        settings.refuse(fastpath_groups.key,
+                        "fastpath_shared_groups also sizes the shared array; remove one");
+}
 
 class SharedArray {
 public:
     // Unless the settings give its size, it pools `groups_per_backend` from each backend.
-    SharedArray(Layout& layout, const Settings& settings, std::uint32_t groups_per_backend)
-        : groups_(layout.take<Group>("fast_path", settings.fastpath_shared_groups != 0
-                                                      ? settings.fastpath_shared_groups
-                                                      : std::size_t{groups_per_backend} *
-                                                            settings.max_backends())) {}
+    SharedArray(Layout& layout, const Settings& settings, std::size_t groups_per_backend) {
+        const std::size_t given = fastpath_shared_groups.of(settings);
+        groups_ = layout.take<Group>(
+            "fast_path", given != 0 ? given : groups_per_backend * settings.max_backends());
+    }
 
     bool grant(Slot owner, Oid relation, LockMode mode) {
         Group& group = group_of(owner, relation);

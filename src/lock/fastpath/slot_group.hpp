@@ -1,7 +1,9 @@
 #pragma once
 
-#include "pgcontend/lock/fastpath/slots.hpp"
+#include "slots.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <optional>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -104,5 +106,22 @@ public:
 private:
     unsigned used_ = 0;
 };
+
+inline constexpr std::uint32_t most_groups = 1024; // FP_LOCK_GROUPS_PER_BACKEND_MAX.
+
+// As InitializeFastPathLocks does in PostgreSQL 18.
+inline std::int64_t groups_for_max_locks(const Settings& settings) {
+    const std::uint32_t slots = std::bit_ceil(settings.max_locks_per_transaction);
+    return std::clamp(slots / SlotGroup::size, 1U, most_groups);
+}
+
+inline const DesignSetting fastpath_groups{
+    types::integer(1, most_groups),
+    {.key = "fastpath_groups",
+     .initial = "4",
+     .help = "groups for each backend. Unless given, `max_locks_per_transaction` rounded up to a "
+             "power of two and divided by 16, kept within this range.",
+     .follows = groups_for_max_locks,
+     .unused = "1"}};
 
 }

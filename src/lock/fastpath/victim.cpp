@@ -11,7 +11,6 @@
 //
 // shared_array.hpp has the races between backends in the shared level.
 
-#include "designs.hpp"
 #include "shared_array.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -53,13 +52,24 @@ private:
     Slot own_;
 };
 
-}
-
 // One of each backend's groups is the private one. The pool gets the rest, or one if there are
 // none.
-std::unique_ptr<FastPathSlots> make_victim_slots(Layout& layout, const Settings& settings) {
-    const SharedArray victims(layout, settings, std::max(settings.fastpath_groups - 1, 1U));
-    return std::make_unique<VictimSlots>(make_linear_slots(layout, settings), victims);
+std::unique_ptr<WeakLocks> make(Layout& layout, const Settings& settings, std::uint32_t backends) {
+    const SharedArray victims(layout, settings,
+                              std::max<std::size_t>(fastpath_groups.of(settings) - 1, 1));
+    const auto linear = design_named<FastPathDesign>("linear").make(layout, settings, backends);
+    return std::make_unique<VictimSlots>(dynamic_cast<FastPathSlots&>(*linear).attach(0), victims);
+}
+
+const Declared<FastPathDesign> design{{.name = "victim",
+                                       .help = "16 private slots, backed by shared groups",
+                                       .position = 6,
+                                       .settings = {&fastpath_groups, &fastpath_shared_groups},
+                                       .check = refuse_two_sizes,
+                                       .sizes = {{&fastpath_shared_groups, 2}},
+                                       .tests = {"fastpath_shared_groups=1 lock_table=growing"}},
+                                      {.make = make, .shares_slots = true}};
+
 }
 
 }

@@ -1,5 +1,4 @@
 // glibc's malloc as PostgreSQL gets it.
-#include "designs.hpp"
 #include "glibc_heap.hpp"
 
 #include <unistd.h>
@@ -25,10 +24,10 @@ private:
     }
 };
 
-}
+const Declared<AllocatorDesign> design{
+    {.name = "glibc", .help = "malloc as PostgreSQL gets it", .position = 1},
+    {.make = construct<DefaultGlibc>}};
 
-std::unique_ptr<Allocator> make_glibc() {
-    return std::make_unique<DefaultGlibc>();
 }
 
 }

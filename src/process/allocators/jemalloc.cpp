@@ -1,7 +1,6 @@
 // jemalloc, once it has been preloaded and so is the process's malloc.
-#include "pgcontend/process/jemalloc.hpp"
-
-#include "designs.hpp"
+#include "pgcontend/config/words.hpp"
+#include "pgcontend/process/allocator.hpp"
 
 #include <fmt/core.h>
 
@@ -18,13 +17,16 @@ namespace {
 using Mallctl = int(const char* name, void* old_value, std::size_t* old_bytes, void* new_value,
                     std::size_t new_bytes);
 
-Mallctl* find_mallctl() {
-    return reinterpret_cast<Mallctl*>(dlsym(RTLD_DEFAULT, "mallctl"));
-}
+const DesignSetting library{types::path(),
+                            {.key = "jemalloc_library",
+                             .initial = "libjemalloc.so.2",
+                             .help = "the library to preload: a soname or a path."}};
 
 class Jemalloc final : public Allocator {
 public:
-    explicit Jemalloc(bool repeatable) : repeatable_(repeatable) {}
+    Jemalloc(const Settings&, bool repeatable) : repeatable_(repeatable) {
+        if (mallctl_ == nullptr) throw std::logic_error("jemalloc was not preloaded");
+    }
 
     void* allocate(std::size_t bytes) override {
         ++blocks_;
@@ -79,34 +81,32 @@ private:
     }
 
     bool repeatable_;
-    Mallctl* mallctl_ = find_mallctl();
+    Mallctl* mallctl_ = reinterpret_cast<Mallctl*>(dlsym(RTLD_DEFAULT, "mallctl"));
     std::string purges_;
     std::string idle_pages_;
     std::uint64_t blocks_ = 0;
     bool is_isolated_ = false;
 };
 
+// The dynamic loader prints the name of a library that it cannot load, just as it is.
+void refuse_control_characters(const Settings& settings) {
+    if (printable(library.of(settings)) != library.of(settings))
+        settings.refuse(library.key, "it has a control character; rename the library");
 }
 
-bool is_jemalloc_loaded() {
-    return find_mallctl() != nullptr;
-}
+const Declared<AllocatorDesign> design{
+    {.name = "jemalloc",
+     .help = "that library, in place of malloc",
+     .position = 4,
+     .settings = {&library},
+     .check = refuse_control_characters},
+    {.make = construct<Jemalloc>,
+     .preload = Preload{.library = &library,
+                        .symbol = "mallctl",
+                        .package = "libjemalloc2",
+                        // Takes out the clock, by which idle pages slowly go back.
+                        .repeatably = "MALLOC_CONF=dirty_decay_ms:1000000000"}}};
 
-std::unique_ptr<Allocator> make_jemalloc(bool repeatable) {
-    if (!is_jemalloc_loaded()) throw std::logic_error("jemalloc was not preloaded");
-    return std::make_unique<Jemalloc>(repeatable);
-}
-
-bool lacks_jemalloc(const Settings& settings) {
-    return settings.allocator == AllocatorKind::jemalloc && !is_jemalloc_loaded();
-}
-
-void refuse_missing_jemalloc(const Settings& settings) {
-    settings.refuse(
-        "allocator",
-        fmt::format("jemalloc could not be preloaded from \"{}\"; install it (Debian: "
-                    "libjemalloc2), set jemalloc_library to its path, or choose another allocator",
-                    settings.jemalloc_library));
 }
 
 }

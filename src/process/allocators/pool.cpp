@@ -1,6 +1,6 @@
 // Tomas Vondra's memory pool: a backend keeps freed blocks by size, and now and then moves its
 // budget to the sizes that it has been short of.
-#include "designs.hpp"
+#include "pgcontend/process/allocator.hpp"
 
 #include <algorithm>
 #include <array>
@@ -14,6 +14,13 @@ constexpr std::size_t class_count = 14;
 constexpr std::size_t smallest_bytes = 1024;
 constexpr std::size_t largest_bytes = smallest_bytes << (class_count - 1);
 constexpr std::uint64_t requests_between_rebalancings = 25'000;
+
+constexpr std::size_t kilobyte = 1024;
+
+const DesignSetting pool_limit{types::size(kilobyte, 0, 1 << 30),
+                               {.key = "memory_pool_limit",
+                                .initial = "128MB",
+                                .help = "the most free memory that each backend keeps."}};
 
 struct FreeBlock {
     FreeBlock* next;
@@ -39,10 +46,11 @@ struct SizeClass {
 
 class Pool final : public Allocator {
 public:
-    Pool(std::size_t limit, std::unique_ptr<Allocator> source)
-        : limit_(limit), source_(std::move(source)) {
+    Pool(const Settings& settings, bool repeatable)
+        : limit_(pool_limit.of(settings) * kilobyte),
+          source_(design_named<AllocatorDesign>("glibc").make(settings, repeatable)) {
         for (std::size_t i = 0; i < class_count; ++i)
-            classes_[i] = {.block = smallest_bytes << i, .cap = limit / class_count};
+            classes_[i] = {.block = smallest_bytes << i, .cap = limit_ / class_count};
     }
 
     ~Pool() override {
@@ -131,10 +139,12 @@ private:
     bool is_isolated_ = false;
 };
 
-}
+const Declared<AllocatorDesign> design{{.name = "pool",
+                                        .help = "freed blocks, kept by size, and then `glibc`",
+                                        .position = 3,
+                                        .settings = {&pool_limit}},
+                                       {.make = construct<Pool>, .has_pool = true}};
 
-std::unique_ptr<Allocator> make_pool(std::size_t limit, std::unique_ptr<Allocator> source) {
-    return std::make_unique<Pool>(limit, std::move(source));
 }
 
 }

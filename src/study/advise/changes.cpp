@@ -199,24 +199,23 @@ void add_pools(Changes& changes, const Situation& now) {
 
 void add_process(Changes& changes, const Situation& now) {
     const KernelCounters& counted = now.baseline.totals.kernel;
-    const Settings defaults;
-    Change malloc =
-        make_change("malloc", "tune malloc",
-                    fmt::format("a restart; each backend keeps up to {} more",
-                                format_bytes(std::uint64_t{defaults.malloc_top_pad} * 1024)),
-                    {word("allocator", "glibc_tuned")});
+    const auto tuned = [](std::string_view key) { return parse_bytes(setting_text({}, key)); };
+    Change malloc = make_change("malloc", "tune malloc",
+                                fmt::format("a restart; each backend keeps up to {} more",
+                                            format_bytes(tuned("malloc_top_pad"))),
+                                {word("allocator", "glibc_tuned")});
     malloc.remedy.steps = {
         fmt::format("give the postmaster MALLOC_TOP_PAD_={} MALLOC_MMAP_THRESHOLD_={} "
                     "MALLOC_TRIM_THRESHOLD_={}",
-                    defaults.malloc_top_pad * 1024, defaults.malloc_mmap_threshold * 1024,
-                    defaults.malloc_trim_threshold * 1024),
+                    tuned("malloc_top_pad"), tuned("malloc_mmap_threshold"),
+                    tuned("malloc_trim_threshold")),
         "under systemd: systemctl edit the server's unit, and put them after Environment= in "
         "[Service]",
         "on Debian and Ubuntu, pg_ctlcluster clears the environment: put each on a line of "
         "/etc/postgresql/VERSION/CLUSTER/environment instead",
         "then stop and start the server; a managed service does not allow this"};
     malloc.removes = {Cause::malloc};
-    if (now.settings.allocator == AllocatorKind::glibc_tuned)
+    if (now.settings.allocator == "glibc_tuned")
         malloc.remedy.reason = "it is tuned already";
     else if (counted.page_faults == 0)
         malloc.remedy.reason = "no page faults";

@@ -20,7 +20,7 @@ std::string experiment_of(const Series& series) {
                                 "shared_buffers", "max_connections", "max_files_per_process",
                                 "max_locks_per_transaction", "fastpath_groups"})) +
            // In PostgreSQL 18 max_locks_per_transaction is part of the design.
-           std::to_string(series.settings.fastpath_groups);
+           setting_text(series.settings, "fastpath_groups");
 }
 
 std::vector<std::string> differences(const Series& real, const Series& ours) {

@@ -2,6 +2,7 @@
 
 #include "lock_trial.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/lock/weak_path.hpp"
 
 #include <fmt/core.h>
 
@@ -16,22 +17,22 @@ using Obstacle = FastPathSizing::Obstacle;
 constexpr std::uint32_t lowest_value = 10; // That PostgreSQL accepts.
 constexpr std::uint32_t first_size = 16;
 constexpr std::uint32_t last_size = 16'384; // The fast path grows no further.
-constexpr std::uint32_t slots_per_group = 16;
 
+// Only the design's own settings follow, so the main table keeps its size.
 Settings at_size(const Settings& settings, std::uint32_t max_locks) {
     Settings sized = settings;
-    sized.fastpath_groups =
-        with(settings, "max_locks_per_transaction", std::to_string(max_locks)).fastpath_groups;
+    sized.design_values =
+        with(settings, "max_locks_per_transaction", std::to_string(max_locks)).design_values;
     return sized;
 }
 
 // The setting is rounded up, so lower values give the same fast path.
 std::uint32_t least_equivalent(const Settings& settings, std::uint32_t max_locks) {
-    const std::uint32_t groups = at_size(settings, max_locks).fastpath_groups;
+    const auto sizes = at_size(settings, max_locks).design_values;
     std::uint32_t low = lowest_value;
     while (low < max_locks) {
         const std::uint32_t middle = (low + max_locks) / 2;
-        if (at_size(settings, middle).fastpath_groups == groups)
+        if (at_size(settings, middle).design_values == sizes)
             max_locks = middle;
         else
             low = middle + 1;
@@ -47,16 +48,21 @@ Oid commonest_gap(const std::vector<Oid>& oids) {
 }
 
 void explain(FastPathSizing& sizing, const Settings& settings, const LockTrial& largest) {
-    const std::uint32_t groups = at_size(settings, last_size).fastpath_groups;
-    const std::size_t slots = std::size_t{groups} * slots_per_group;
+    const Settings sized = at_size(settings, last_size);
     const std::size_t relations = largest.worst_relations.size();
-    if (at_size(settings, first_size).fastpath_groups == groups) {
+    if (at_size(settings, first_size).design_values == sized.design_values) {
         sizing.obstacle = Obstacle::fixed_size;
         sizing.explanation = fmt::format(
             "{} fixes the fast path's size, and {} of a transaction's {} relations get a slot",
             settings.is_given("fastpath_groups") ? "fastpath_groups" : "this design",
             largest.worst_slots_used, relations);
-    } else if (relations > slots) {
+        return;
+    }
+    const FastPathDesign& design = chosen_design<FastPathDesign>(settings);
+    ensure(design.slots != nullptr,
+           "a fast path that follows max_locks_per_transaction declares .slots");
+    const std::size_t slots = design.slots(sized);
+    if (relations > slots) {
         sizing.obstacle = Obstacle::too_many_locks;
         sizing.explanation =
             fmt::format("a transaction locks {} relations, and the largest fast path has {} slots",
@@ -74,16 +80,16 @@ void explain(FastPathSizing& sizing, const Settings& settings, const LockTrial& 
 
 FastPathSizing size_fast_path(const Settings& settings, const Workload& workload) {
     FastPathSizing sizing;
-    if (settings.fastpath == FastPathKind::none) {
+    const FastPathDesign& design = chosen_design<FastPathDesign>(settings);
+    if (design.make == nullptr) {
         sizing.obstacle = Obstacle::no_fast_path;
-        sizing.explanation = "there is no fast path with fastpath = none";
+        sizing.explanation = "there is no fast path with fastpath = " + settings.fastpath;
         return sizing;
     }
-    if (settings.fastpath == FastPathKind::shared || settings.fastpath == FastPathKind::victim ||
-        settings.fastpath == FastPathKind::lock_free) {
+    if (design.shares_slots || design.grows) {
         sizing.obstacle = Obstacle::not_sized;
         sizing.explanation =
-            settings.fastpath == FastPathKind::lock_free
+            design.grows
                 ? "this one grows by itself, so max_locks_per_transaction does not size it"
                 : "slots that backends share cannot be sized from one backend; compare runs "
                   "instead";
@@ -96,11 +102,12 @@ FastPathSizing size_fast_path(const Settings& settings, const Workload& workload
         sizing.transactions += script.cases.size();
 
     LockTrial trial;
-    std::optional<std::uint32_t> groups_tried;
+    std::optional<Settings> tried;
     for (std::uint32_t size = first_size; size <= last_size; size *= 2) {
         const Settings sized = at_size(settings, size);
-        if (groups_tried != sized.fastpath_groups) trial = try_locks(sized, workload, cases);
-        groups_tried = sized.fastpath_groups;
+        if (!tried || tried->design_values != sized.design_values)
+            trial = try_locks(sized, workload, cases);
+        tried = sized;
 
         FastPathSize& row = sizing.sizes.emplace_back();
         row.max_locks_per_transaction = size;

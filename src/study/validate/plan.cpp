@@ -53,8 +53,7 @@ void choose_baselines(std::vector<MeasuredCurve>& curves) {
     for (const auto& [family, members] : families) {
         const std::size_t baseline = std::ranges::min(members, {}, [&](std::size_t index) {
             const Settings& settings = curves[index].settings;
-            return std::pair(settings.allocator != AllocatorKind::glibc,
-                             settings.design != Design::pg17);
+            return std::pair(settings.allocator != "glibc", settings.design != "pg17");
         });
         for (const std::size_t index : members)
             if (index != baseline) curves[index].baseline = baseline;

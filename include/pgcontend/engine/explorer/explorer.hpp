@@ -30,7 +30,6 @@ struct Reach {
     std::uint64_t fastpath_overflows = 0;
     std::uint64_t fastpath_transfers = 0;
     std::uint64_t fastpath_diversions = 0;
-    std::uint64_t fastpath_growths = 0;
     std::uint64_t deadlocks = 0;
     std::uint64_t queue_reorders = 0;
     std::uint64_t refusals = 0;
@@ -41,10 +40,14 @@ struct Reach {
     std::uint64_t full_pools = 0;
     std::uint64_t failed_reads = 0;
     std::uint64_t failed_writes = 0;
-    std::uint64_t pin_overflows = 0;
     std::uint64_t hot_pins = 0;
+    std::map<std::string_view, std::uint64_t> rare_paths; // Those that designs declare.
     std::set<std::string> designs;
     std::map<std::string, PathReach> paths;
+
+    std::uint64_t times_on(std::string_view rare_path) const {
+        return rare_paths.contains(rare_path) ? rare_paths.at(rare_path) : 0;
+    }
 };
 
 inline constexpr std::uint64_t fewest_schedules_to_pass = 1000;

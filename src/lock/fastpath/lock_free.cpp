@@ -1,3 +1,5 @@
+// This project's own fast path, which has no LWLock and grows. weak_tables.hpp has its layout.
+//
 // A weak locker writes its entry, then reads the strong counter. A strong locker raises the
 // counter, then reads every backend's entries. All four are sequentially consistent, so at least
 // one of the two sees the other. If the weak locker sees the counter, it withdraws the entry and
@@ -14,11 +16,29 @@
 // An owner takes a kept lock up again without reading the counter. Had a strong locker passed, the
 // bit would be gone; one that has yet to pass will find it held.
 
-#include "lock_free_path.hpp"
+#include "pgcontend/lock/shared_locks.hpp"
+#include "weak_tables.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
+
+const DesignSetting lock_hierarchy{
+    types::boolean(),
+    {.key = "lock_hierarchy",
+     .initial = "off",
+     .help = "partitions and indexes take no slot of their own, but a bit in an entry that covers "
+             "16 OIDs.",
+     .after = "local_locks"}};
+
+const DesignSetting lock_inheritance{
+    types::boolean(),
+    {.key = "lock_inheritance",
+     .initial = "off",
+     .help = "weak locks stay in place for the next transaction, unless a strong locker takes them "
+             "away."}};
+
+constexpr RarePath growth{"fast-path growths"};
 
 constexpr ModeSet weak_modes{LockMode::access_share, LockMode::row_share, LockMode::row_exclusive};
 
@@ -31,12 +51,66 @@ std::uint32_t shared_placement(WeakEntry lock) {
     return lock.first_oid() / WeakEntry::oids;
 }
 
+// Picks a strong counter. It is cheaper than the tag's own hash, which this path has no use for.
+std::uint32_t quick_hash(const LockTag& tag) {
+    return tag.relation_oid() * 0x9E3779B1U >> (32 - StrongCounters::bits);
 }
 
-LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& settings,
-                           LockCounters& counters)
-    : WeakPath(settings.lock_inheritance), shared_(shared), tables_(*shared.weak_tables),
-      waiter_(waiter), counters_(counters), shares_entries_(settings.lock_hierarchy) {
+class LockFreePath final : public WeakPath {
+public:
+    struct Options {
+        bool shares_entries;
+        bool keeps_locks;
+    };
+
+    LockFreePath(SharedLocks& shared, const WeakTables& tables, Options options, Waiter& waiter,
+                 LockCounters& counters);
+
+    bool try_acquire(LocalLock& local, bool has_parent) override;
+    bool release(LocalLock& local) override;
+    bool try_keep(LocalLock& local) override;
+    bool close(const HashedTag& tag) override;
+    void reopen(const HashedTag& tag) override {
+        shared_.strong->count(waiter_, quick_hash(tag.tag), -1);
+    }
+
+private:
+    // What only the owner knows of a level: which entries it has in use, and for which relations.
+    struct Level {
+        WeakGroup* groups;
+        std::vector<std::uint8_t> used;     // By group, a bit for each entry.
+        std::vector<std::uint16_t> members; // By entry. A strong locker's removals do not show.
+    };
+    // The level, then the entry within it.
+    using Position = std::uint32_t;
+    static constexpr unsigned index_bits = 24;
+    static constexpr Position nowhere = UINT32_MAX;
+
+    Atomic<WeakEntry>& entry_at(Position position);
+    std::uint16_t& members_at(Position position);
+
+    bool publish(LocalLock& local, WeakEntry lock, bool may_share);
+    Position find_to_share(WeakEntry lock);
+    Position claim(std::uint32_t key);
+    bool toggle(const LocalLock& local);
+    bool adopt_new_level();
+
+    bool take_from(Slot owner, const HashedTag& tag);
+    bool take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& tag, WeakEntry lock);
+
+    SharedLocks& shared_;
+    const WeakTables& tables_;
+    Waiter& waiter_;
+    LockCounters& counters_;
+    bool shares_entries_;
+    bool pool_is_spent_ = false;
+    std::vector<Level> levels_;
+};
+
+LockFreePath::LockFreePath(SharedLocks& shared, const WeakTables& tables, Options options,
+                           Waiter& waiter, LockCounters& counters)
+    : WeakPath(options.keeps_locks), shared_(shared), tables_(tables), waiter_(waiter),
+      counters_(counters), shares_entries_(options.shares_entries) {
     while (adopt_new_level()) {
     }
 }
@@ -52,8 +126,7 @@ LockFreePath::LockFreePath(SharedLocks& shared, Waiter& waiter, const Settings& 
     }
 
     // The first reading only spares strong lockers a stream of entries that come and go.
-    const Atomic<std::uint32_t>& strong =
-        shared_.strong->of(StrongCounters::quick_hash(local.tag.tag));
+    const Atomic<std::uint32_t>& strong = shared_.strong->of(quick_hash(local.tag.tag));
     if (strong.load(relaxed) == 0) [[likely]] {
         if (!publish(local, entry_of(local), shares_entries_ && has_parent)) {
             ++counters_.fastpath_overflows;
@@ -152,6 +225,7 @@ LockFreePath::Position LockFreePath::claim(std::uint32_t key) {
 [[gnu::noinline]] bool LockFreePath::adopt_new_level() {
     const auto level = static_cast<unsigned>(levels_.size());
     if (level == tables_.levels_of(waiter_.slot())) return false;
+    if (level > 0) mark_reached(growth.name);
     const std::size_t groups = WeakTables::groups_in(level);
     levels_.push_back({tables_.level(waiter_.slot(), level), std::vector<std::uint8_t>(groups),
                        std::vector<std::uint16_t>(groups * WeakGroup::size)});
@@ -170,7 +244,7 @@ std::uint16_t& LockFreePath::members_at(Position position) {
 }
 
 bool LockFreePath::close(const HashedTag& tag) {
-    shared_.strong->count(waiter_, StrongCounters::quick_hash(tag.tag), +1);
+    shared_.strong->count(waiter_, quick_hash(tag.tag), +1);
     fence(sequential);
     for (Slot owner = 0; owner < shared_.table.backends(); ++owner)
         if (!take_from(owner, tag)) return false;
@@ -224,6 +298,37 @@ bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& ta
     }
     if (proclock != nullptr) shared_.table.cancel_request(waiter_, *proclock, lock.mode());
     return true;
+}
+
+class LockFreeLocks final : public WeakLocks {
+public:
+    LockFreeLocks(Layout& layout, const Settings& settings, std::uint32_t backends)
+        : tables_(layout, settings, backends), options_{lock_hierarchy.of(settings),
+                                                        lock_inheritance.of(settings)} {}
+
+    std::unique_ptr<WeakPath> connect(SharedLocks& shared, Waiter& waiter,
+                                      LockCounters& counters) const override {
+        return std::make_unique<LockFreePath>(shared, tables_, options_, waiter, counters);
+    }
+    void list(std::uint32_t, std::vector<LockStatus>& rows) const override { tables_.list(rows); }
+
+private:
+    WeakTables tables_;
+    LockFreePath::Options options_;
+};
+
+const Declared<FastPathDesign> design{
+    {.name = "lock_free",
+     .help = "a table that grows and has no LWLock",
+     .position = 7,
+     .settings = {&lock_hierarchy, &lock_inheritance},
+     .paths = {growth},
+     .tests = {"", "design=next"}},
+    {.make = construct<LockFreeLocks>,
+     .grows = true,
+     .first_level = WeakGroup::size << WeakTables::first_level_bits,
+     .strong_hash = quick_hash}};
+
 }
 
 }

@@ -1,21 +1,16 @@
 #pragma once
 
-#include "pgcontend/config/settings.hpp"
 #include "pgcontend/lock/mode_set.hpp"
-#include "pgcontend/lock/status.hpp"
-#include "pgcontend/lwlock/waiter.hpp"
-#include "pgcontend/shmem/layout.hpp"
-
-#include <memory>
+#include "pgcontend/lock/weak_path.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-// A fast-path design: where backends record weak relation locks. FastPath supplies the protocol
-// around it, and holds the owning backend's fast-path latch exclusively during each call that is
-// not marked otherwise.
-class FastPathSlots {
+// Where a design that follows PostgreSQL's protocol records weak relation locks. fast_path.cpp has
+// the protocol, which holds the owning backend's fast-path LWLock exclusively during each call that
+// is not marked otherwise.
+class FastPathSlots : public WeakLocks {
 public:
-    virtual ~FastPathSlots() = default;
+    std::unique_ptr<WeakPath> connect(SharedLocks&, Waiter&, LockCounters&) const final;
 
     // A copy for one backend, with that backend's private state. Needs no latch.
     virtual std::unique_ptr<FastPathSlots> attach(Slot owner) const = 0;
@@ -30,12 +25,6 @@ public:
     // For a strong locker, on any backend's slots.
     virtual ModeSet modes_of(Slot owner, Oid relation) const = 0;
     virtual void revoke(Slot owner, Oid relation, LockMode mode) = 0;
-
-    // For onlookers, so without a latch.
-    virtual void list(std::uint32_t backends, std::vector<LockStatus>& rows) const = 0;
 };
-
-// The design that the settings name. Null for `none` and `lock_free`, which have no latch.
-std::unique_ptr<FastPathSlots> make_fastpath_slots(Layout& layout, const Settings& settings);
 
 }

@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/settings.hpp"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -11,7 +12,6 @@ namespace pgcontend {
 // What a value of `design` stands for.
 struct DesignPreset {
     std::string_view name;
-    Design design;
     unsigned release;
     // Keys and values, where they differ from the initial values of Settings.
     std::vector<std::pair<std::string_view, std::string_view>> defaults;
@@ -19,17 +19,15 @@ struct DesignPreset {
 
 inline const std::vector<DesignPreset>& design_presets() {
     static const std::vector<DesignPreset> presets{
-        {"pg15", Design::pg15, 15, {{"fastpath", "linear"}, {"buffer_replacement", "two_locks"}}},
-        {"pg16", Design::pg16, 16, {{"fastpath", "linear"}}},
-        {"pg17", Design::pg17, 17, {{"fastpath", "linear"}}},
+        {"pg15", 15, {{"fastpath", "linear"}, {"buffer_replacement", "two_locks"}}},
+        {"pg16", 16, {{"fastpath", "linear"}}},
+        {"pg17", 17, {{"fastpath", "linear"}}},
         {"prototype",
-         Design::prototype,
          17,
          {{"fastpath_hash", "prototype"}, {"fastpath_groups", "64"}, {"lock_partitions", "64"}}},
-        {"pg18", Design::pg18, 18, {}},
-        {"pg19", Design::pg19, 19, {{"max_locks_per_transaction", "128"}, {"lock_table", "fixed"}}},
+        {"pg18", 18, {}},
+        {"pg19", 19, {{"max_locks_per_transaction", "128"}, {"lock_table", "fixed"}}},
         {"next",
-         Design::next,
          18,
          {{"fastpath", "lock_free"},
           {"local_locks", "dense"},
@@ -40,6 +38,10 @@ inline const std::vector<DesignPreset>& design_presets() {
           {"hot_pins", "on"}}},
     };
     return presets;
+}
+
+inline const DesignPreset& preset_of(const Settings& settings) {
+    return *std::ranges::find(design_presets(), settings.design, &DesignPreset::name);
 }
 
 }

@@ -1,4 +1,4 @@
-#include "pgcontend/lock/lock_free/weak_tables.hpp"
+#include "weak_tables.hpp"
 
 #include <xsimd/xsimd.hpp>
 
@@ -38,7 +38,7 @@ WeakTables::WeakTables(Layout& layout, const Settings& settings, std::uint32_t b
       pool_state_(layout.take_one<PoolState>("fast_path")),
       pool_(layout.take<WeakGroup>("fast_path", pool_groups(settings))) {}
 
-bool WeakTables::add_level(Waiter& waiter) {
+bool WeakTables::add_level(Waiter& waiter) const {
     Directory& directory = directories_[waiter.slot()];
     const unsigned level = levels_of(waiter.slot());
     if (level == max_levels) return false;

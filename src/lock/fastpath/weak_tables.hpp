@@ -1,9 +1,9 @@
 #pragma once
 
 #include "pgcontend/config/settings.hpp"
-#include "pgcontend/lock/lock_free/entry.hpp"
 #include "pgcontend/lock/status.hpp"
 #include "pgcontend/shmem/arena.hpp"
+#include "weak_entry.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -44,7 +44,7 @@ public:
                           : &pool_[directories_[owner].first[level - 1].get()];
     }
     // For the owner. False if the pool has no room.
-    bool add_level(Waiter& waiter);
+    bool add_level(Waiter& waiter) const;
 
     // For onlookers.
     void list(std::vector<LockStatus>& rows) const;
