@@ -1,6 +1,6 @@
-// The mapping table is read without its latch, so what it yields is only a guess. The buffer itself
-// confirms it: a pin that is taken while the buffer is valid stops any eviction that has not yet
-// passed its last check, so the tag can then be read and compared.
+// The mapping table is read without its LWLock, so what it yields is only a guess. The buffer
+// itself confirms it: a pin that is taken while the buffer is valid stops any eviction that has not
+// yet passed its last check, so the tag can then be read and compared.
 //
 // A hot pin leaves no count for that check to see. So it is allowed only on a buffer marked hot,
 // which is never a victim: the clock sweep removes the mark, and only if no backend names the

@@ -11,7 +11,7 @@ enum class DeadlockVerdict : std::uint8_t {
 };
 
 // Looks for a cycle of waits through this backend, which is in a queue. Expects every partition's
-// latch held.
+// LWLock held.
 DeadlockVerdict check_for_deadlock(LockTable& table, Waiter& waiter);
 
 }

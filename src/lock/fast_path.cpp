@@ -2,12 +2,12 @@
 // as a strong locker can find them. The race to close is a weak lock noted just after the strong
 // locker has looked.
 //
-//   A weak locker takes its own latch, reads the strong counter, and notes the lock if it is zero.
-//   A strong locker raises the counter, then takes each backend's latch in turn and moves the
+//   A weak locker takes its own LWLock, reads the strong counter, and notes the lock if it is zero.
+//   A strong locker raises the counter, then takes each backend's LWLock in turn and moves the
 //   relation's locks to the main table.
 //
-// The latch orders the two. If the weak locker has it first, its lock is found. If not, it sees the
-// counter. A backend's latch is always taken before a partition's.
+// The LWLock orders the two. If the weak locker has it first, its lock is found. If not, it sees
+// the counter. A backend's LWLock is always taken before a partition's.
 
 #include "fastpath/slots.hpp"
 #include "pgcontend/lock/shared_locks.hpp"
@@ -35,7 +35,7 @@ private:
     LockCounters& counters_;
     LWLock& lwlock_;
     std::unique_ptr<FastPathSlots> slots_;
-    bool is_releasing_ = false; // And so holds the latch.
+    bool is_releasing_ = false; // In a series of releases, for all of which it holds lwlock_.
 };
 
 FastPath::FastPath(SharedLocks& shared, const FastPathSlots& slots, Waiter& waiter,

@@ -54,14 +54,14 @@ LocalLock* LocalLockTable::find(const LockTag& tag, LockMode mode, std::uint32_t
     // The next transaction then uses the entries in the order of their addresses.
     if (--size_ == 0) {
         unused_ = nullptr;
-        broached_ = 0;
+        handed_out_ = 0;
     }
 }
 
 LocalLock& LocalLockTable::allocate() {
     if (unused_ != nullptr) return *std::exchange(unused_, unused_->next);
-    if (broached_ == entries_.size()) entries_.emplace_back();
-    return entries_[broached_++];
+    if (handed_out_ == entries_.size()) entries_.emplace_back();
+    return entries_[handed_out_++];
 }
 
 void LocalLockTable::link(LocalLock& entry) {

@@ -130,7 +130,7 @@ bool LockManager::end_hold(LocalLock& local, Ending ending, HeldLocks& shown) {
         shown.fastpath_locks += fast_->release(local) ? 1 : 0;
     else
         local.proclock->releasing.edit().add(local.mode);
-    // Before the lock itself goes, as in PostgreSQL: its holder is done with it.
+    // The strong counter falls before the lock itself goes, as in PostgreSQL: its holder is done.
     reopen_fast_path(local);
     return true;
 }

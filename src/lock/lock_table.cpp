@@ -175,7 +175,7 @@ void LockTable::withdraw(Waiter& waiter) {
     clean_up(waiter, proclock, true);
 }
 
-// CleanUpLock. The hash is not kept, so it is computed again under the latch.
+// CleanUpLock. The hash is not kept, so it is computed again under the LWLock.
 void LockTable::clean_up(Waiter& waiter, ProcLock& proclock, bool may_unblock) {
     Lock& lock = *proclock.lock.get();
     charge(Work::hash);

@@ -1,4 +1,4 @@
-// What an onlooker sees of the main table. It takes no latch, so it trusts no link.
+// What monitoring sees of the main table. It takes no lock, so it trusts no link.
 
 #include "pgcontend/lock/lock_table.hpp"
 

@@ -109,7 +109,7 @@ bool MainPath::is_waiting() const {
     return table_.wait_of(waiter_.slot()).status.load(acquiring) == LockWait::Status::waiting;
 }
 
-// CheckDeadLock. Stops the whole table, taking the latches in ascending order.
+// CheckDeadLock. Stops the whole table, taking the LWLocks in ascending order.
 bool MainPath::is_deadlock_victim() {
     const PartitionLocks& partitions = table_.partition_locks();
     for (std::uint32_t partition = 0; partition < partitions.size(); ++partition)
@@ -135,7 +135,7 @@ void MainPath::release_marked() {
     const std::span<ProcLockList> lists = table_.proclocks_of(waiter_.slot());
     charge(Work::scan, lists.size());
     for (std::uint32_t partition = 0; partition < lists.size(); ++partition) {
-        // Others only add to the list, and what they add is not marked.
+        // Other backends only add to our list of PROCLOCKs, and what they add is not marked.
         if (lists[partition].racy_empty()) continue;
         const LWLockGuard guard =
             table_.partition_locks().hold(waiter_, partition, LWLockMode::exclusive);

@@ -15,7 +15,7 @@ SharedLocks::SharedLocks(Layout& layout, const Settings& settings, std::uint32_t
 std::vector<LockStatus> SharedLocks::status() const {
     std::vector<LockStatus> rows;
     for (Slot slot = 0; slot < table.backends(); ++slot) {
-        // As a byte, since a damaged segment may have any value where a bool should be.
+        // The flag is read as a byte, since a damaged segment may have any value for a bool.
         const auto is_fast =
             snapshot(reinterpret_cast<const std::uint8_t&>(headers[slot].transaction_is_fast));
         const std::uint32_t transaction = headers[slot].transaction.peek();

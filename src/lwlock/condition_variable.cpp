@@ -30,7 +30,7 @@ bool ConditionVariable::signal(Waiter& waiter) {
     return true;
 }
 
-// Counts first, since a woken backend may rejoin at the tail, and the list might never empty.
+// The waiters are counted first: one that wakes may rejoin at the tail, so the list may never empty.
 void ConditionVariable::broadcast(Waiter& waiter) {
     std::uint32_t count = 0;
     {

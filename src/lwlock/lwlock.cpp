@@ -103,7 +103,7 @@ void LWLock::dequeue(Waiter& waiter) {
 // LWLockWakeup: the first waiter if it is exclusive, or else every sharer on the list.
 void LWLock::wake_waiters(Waiter& waiter) {
     const std::span<WaitSlot> slots = waiter.slots();
-    // Through the backends' own links, as on the list; its ends are private.
+    // Those to wake are chained by their own wait-list links, but the chain's ends are private.
     std::optional<Slot> first_chosen;
     std::optional<Slot> last_chosen;
     bool will_retry = false;
@@ -139,7 +139,7 @@ void LWLock::wake_waiters(Waiter& waiter) {
 
     for (std::optional<Slot> next = first_chosen; next;) {
         WaitSlot& woken = slots[*next];
-        // Before the status changes: from then on the link is its owner's again.
+        // The link is read before the status changes, after which it is its owner's again.
         next = WaitList::after(slots, *next);
         woken.status.store(Status::not_waiting, releasing);
         unpark(woken.semaphore);

@@ -23,10 +23,10 @@ Semaphore& semaphore_of(Channel& channel) {
     return *std::launder(reinterpret_cast<Semaphore*>(channel.semaphore.data()));
 }
 
-// A property of the host, so the one value that backends inherit outside the segment.
+// The speed of compute()'s loop. It is the host's, so backends inherit it outside the segment.
 double turns_per_ns = 0;
 
-// Work, not a watch on the clock: time spent preempted must not count as done.
+// compute() counts turns of a loop, not time: being preempted must not count as work done.
 void burn(std::uint64_t turns) {
     std::uint64_t chain = turns;
     for (std::uint64_t turn = 0; turn < turns; ++turn) {

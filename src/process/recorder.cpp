@@ -136,7 +136,7 @@ MemoryTrace record_here(const Settings& settings, const Workload& workload) {
         trace.transactions.emplace_back().steps.resize(transaction.steps.size() + 1);
 
     Recorder recorder(settings, workload);
-    // A backend's allocator has met them all.
+    // A real backend's allocator has met every transaction, so all run before any is traced.
     for (const Transaction& transaction : workload.transactions)
         recorder.rehearse(transaction);
     for (std::size_t i = 0; i < workload.transactions.size(); ++i) {

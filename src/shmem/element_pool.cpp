@@ -59,7 +59,7 @@ std::uint64_t ElementPool::in_use() const {
 
 std::uint64_t ElementPool::unused_on(std::uint32_t list) const {
     const Freelist& freelist = freelists_[list];
-    return share_ - freelist.broached.peek() + freelist.chained.peek();
+    return share_ - freelist.handed_out.peek() + freelist.chained.peek();
 }
 
 // Expects the list's spinlock held.
@@ -72,8 +72,8 @@ Element* ElementPool::pop(std::uint32_t list) {
         if (next != nullptr) prefetch(next, element_bytes_);
         return element;
     }
-    if (freelist.broached.get() == share_) return nullptr;
-    return element_at(preallocated_.data(), list * share_ + freelist.broached.edit()++,
+    if (freelist.handed_out.get() == share_) return nullptr;
+    return element_at(preallocated_.data(), list * share_ + freelist.handed_out.edit()++,
                       element_bytes_);
 }
 

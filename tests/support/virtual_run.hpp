@@ -8,7 +8,7 @@
 
 namespace pgcontend::inline simulated {
 
-// A timed run can also give what an onlooker saw just before it was stopped.
+// A timed run can also give what monitoring saw just before it was stopped.
 inline Totals run_in_virtual_time(const Settings& settings, const Workload& workload,
                                   Totals* live = nullptr, const MemoryTrace* trace = nullptr) {
     EventScheduler scheduler;

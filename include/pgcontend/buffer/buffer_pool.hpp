@@ -16,9 +16,9 @@ struct BufferPool {
     BufferPool(Layout& layout, const Settings& settings, std::uint32_t backends);
     ~BufferPool();
 
-    // For onlookers: pg_buffercache.
+    // As pg_buffercache shows it, but under no lock.
     std::vector<BufferStatus> status() const;
-    // For checks at rest: nothing pinned, latched or being read, and the mapping table and the
+    // For checks at rest: nothing pinned, locked or being read, and the mapping table and the
     // descriptors agree.
     bool is_idle() const;
 

@@ -30,7 +30,7 @@ public:
         });
     }
 
-    // For onlookers.
+    // For monitoring, so under no lock.
     template <class Visit>
     void for_each(Visit visit) const {
         for (const Row& row : rows_)

@@ -38,7 +38,7 @@ public:
         const Entry* const entry = table_.find(page.hash, HasTag{page.tag});
         return entry != nullptr ? std::optional(entry->buffer.get()) : std::nullopt;
     }
-    // Needs no latch, and may yield any number.
+    // Needs no LWLock, and may yield any number.
     BufferId guess(const HashedPage& page) const {
         const Entry* const entry = table_.guess(page.hash);
         return entry != nullptr ? entry->buffer.racy_get() : placeholder;
@@ -55,7 +55,7 @@ public:
     Element& detach(const HashedPage& page) { return table_.detach(page.hash, HasTag{page.tag}); }
     void free(Waiter& waiter, Element& detached, const HashedPage& successor);
 
-    // For onlookers.
+    // For monitoring, so under no lock.
     std::uint64_t size() const { return table_.pool().in_use(); }
     MappingFreelists freelists() const;
 

@@ -4,7 +4,7 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-// Buffer hits that take no latch. optimistic.cpp says why they are safe. When one of these
+// Buffer hits that take no LWLock. optimistic.cpp says why they are safe. When one of these
 // declines, the caller does it the usual way.
 class OptimisticAccess {
 public:

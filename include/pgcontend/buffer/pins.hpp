@@ -31,7 +31,7 @@ public:
         return {Claim::too_many_pins};
     }
 
-    // Needs no latch, and so may pin any page. With `marks_hot`, marks a buffer in frequent use.
+    // Needs no LWLock, and so may pin any page. With `marks_hot`, marks a buffer in frequent use.
     bool pin_if_valid(BufferId buffer, bool marks_hot) {
         const auto admits = [](BufferState state) {
             return state.has(BufferState::valid) && state.pins() < BufferState::max_pins;

@@ -10,7 +10,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // A backend's private record of one lock in one mode (LOCALLOCK).
 struct alignas(cache_line_bytes) LocalLock {
-    HashedTag tag; // Hashed only once it needs a latch.
+    HashedTag tag; // Hashed only once a strong counter or a partition is needed.
     LockMode mode = LockMode::access_share;
     bool closes_fast_path = false;   // It has raised a strong counter.
     bool is_kept = false;            // Not held, but inherited from the last transaction.
@@ -48,9 +48,9 @@ public:
     template <class Visit>
     void erase_if(Visit visit) {
         if (is_dense_) {
-            charge(Work::scan, 4 * broached_);
+            charge(Work::scan, 4 * handed_out_);
             for (auto entry = entries_.begin(),
-                      end = entry + static_cast<std::ptrdiff_t>(broached_);
+                      end = entry + static_cast<std::ptrdiff_t>(handed_out_);
                  entry != end; ++entry)
                 if (entry->is_listed && visit(*entry)) erase(*entry);
             return;
@@ -83,8 +83,8 @@ private:
     bool is_dense_;
     std::vector<LocalLock*> buckets_ = std::vector<LocalLock*>(16);
     std::deque<LocalLock> entries_;
-    std::size_t broached_ = 0;    // How many of them have been used since the table was empty.
-    LocalLock* unused_ = nullptr; // Among those.
+    std::size_t handed_out_ = 0;  // Entries used since the table was last empty.
+    LocalLock* unused_ = nullptr; // A freelist of those that have been erased since.
     std::size_t size_ = 0;
 };
 

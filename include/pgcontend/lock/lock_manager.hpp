@@ -24,7 +24,7 @@ struct HeldLocks {
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // One backend's heavyweight locks. After any result but `granted`, the caller must roll back to a
-// savepoint or end the transaction. No latch may be held during a call.
+// savepoint or end the transaction. No LWLock may be held during a call.
 class LockManager {
 public:
     LockManager(SharedLocks& shared, Waiter& waiter, const Settings& settings,

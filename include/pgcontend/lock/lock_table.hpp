@@ -24,7 +24,7 @@ struct LockTableBudget {
 };
 
 // The main lock table: LOCKs, PROCLOCKs and wait queues. Whatever is not marked otherwise expects
-// the latch of the lock's partition to be held exclusively.
+// the LWLock of the lock's partition to be held exclusively.
 class LockTable {
 public:
     LockTable(Layout& layout, const Settings& settings, std::uint32_t backends);
@@ -47,7 +47,7 @@ public:
 
     // Hands the lock on to those that it now admits, and deletes the records that fall idle.
     void release(Waiter& waiter, ProcLock& proclock, ModeSet modes);
-    // For a lock that another backend entered on this one's behalf. Takes the latch itself.
+    // For a lock that another backend entered on this one's behalf. Takes the LWLock itself.
     void refind_and_release(Waiter& waiter, const HashedTag& tag, LockMode mode);
 
     // Grants each waiter that conflicts neither with the holders nor with a waiter ahead of it.
@@ -55,16 +55,16 @@ public:
     // Takes this backend out of the queue that it is in.
     void withdraw(Waiter& waiter);
 
-    // These need no latch.
+    // These need no LWLock.
     LockWait& wait_of(Slot slot) const { return waits_[slot]; }
     Slot slot_of(const LockWait& wait) const { return static_cast<Slot>(&wait - waits_.data()); }
     std::span<ProcLockList> proclocks_of(Slot slot) const { return backend_lists_[slot]; }
     std::uint32_t backends() const { return static_cast<std::uint32_t>(waits_.size()); }
 
-    // For checks, while no partition is latched: the invariants of src/lock/README.md.
+    // For checks, while no partition is locked: the invariants of src/lock/README.md.
     bool is_consistent() const;
 
-    // For onlookers.
+    // For monitoring, so under no lock.
     LockTableFill fill() const;
     std::size_t grown_bytes() const { return spare_.grown_bytes(); }
     // The locks that have waiters: for each its holders, and then its queue.

@@ -26,7 +26,7 @@ public:
     Outcome acquire(const HashedTag& tag, LockMode mode, bool nowait);
 
     void release(ProcLock& proclock, std::uint32_t hash, LockMode mode);
-    // Releases what is marked in ProcLock::releasing, taking each partition's latch at most once.
+    // Releases what is marked in ProcLock::releasing, taking each partition's LWLock at most once.
     void release_marked();
 
     LockTimeouts& timeouts() { return timeouts_; }

@@ -1,4 +1,4 @@
-// The records of the main lock table. Every field is under the latch of the lock's partition,
+// The records of the main lock table. Every field is under the LWLock of the lock's partition,
 // unless it says otherwise. src/lock/README.md has the invariants.
 #pragma once
 
@@ -16,7 +16,7 @@ struct ProcLock {
     Link<Lock> lock;
     Shared<Slot> slot;
     Shared<ModeSet> held;
-    Shared<ModeSet> releasing;  // The owner's alone, so under no latch.
+    Shared<ModeSet> releasing;  // The owner's alone, so under no lock.
     std::uint64_t group_leader; // Only for the footprint: there are no parallel workers.
     ListNode<ProcLock> in_lock;
     ListNode<ProcLock> in_backend;
@@ -34,7 +34,7 @@ struct alignas(cache_line_bytes) LockWait {
     Link<ProcLock> proclock; // Null unless it is in a queue.
     Shared<LockMode> mode;
     Shared<ModeSet> held;  // On the same lock, when the wait began.
-    Atomic<Status> status; // The waiter reads it without the latch.
+    Atomic<Status> status; // The waiter reads it without the LWLock.
 };
 
 // Requests, or grants, counted by mode.

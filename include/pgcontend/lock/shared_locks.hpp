@@ -32,7 +32,7 @@ struct StrongCounters {
 struct SharedLocks {
     SharedLocks(Layout& layout, const Settings& settings, std::uint32_t backends);
 
-    // For onlookers: pg_locks.
+    // As pg_locks shows it, but under no lock.
     std::vector<LockStatus> status() const;
     // For checks at rest: nothing held, awaited, counted or taken from a freelist.
     bool is_idle() const;

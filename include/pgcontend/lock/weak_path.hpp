@@ -10,7 +10,7 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // One backend's side of a protocol that keeps weak locks out of the main table, and lets strong
-// lockers find them. FastPath has a latch for that, and LockFreePath has none.
+// lockers find them. FastPath has an LWLock for that, and LockFreePath has none.
 class WeakPath {
 public:
     WeakPath(const WeakPath&) = delete;
@@ -27,7 +27,7 @@ public:
 
     // False if a strong locker had taken the lock from here. It is released wherever it is.
     virtual bool release(LocalLock& local) = 0;
-    // Must follow a series of releases, which may share one hold of a latch.
+    // Must follow a series of releases, which may share one hold of an LWLock.
     virtual void end_releases() {}
 
     // Whether the local table may have locks that are kept from the last transaction.

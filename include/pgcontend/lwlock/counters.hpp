@@ -5,7 +5,7 @@
 
 namespace pgcontend {
 
-// Wraps around, since an onlooker may be adding up the contents of a damaged segment.
+// Wraps around, since pgcontend-stat may be adding up the contents of a damaged segment.
 constexpr Duration wrapping_sum(Duration a, Duration b) {
     return Duration(static_cast<Duration::rep>(static_cast<std::uint64_t>(a.count()) +
                                                static_cast<std::uint64_t>(b.count())));

@@ -43,7 +43,7 @@ struct WaitSlot {
 
     Atomic<std::uint8_t> interrupted;
 
-    alignas(cache_line_bytes) WaitEvent event; // Written by the owner, read by onlookers.
+    alignas(cache_line_bytes) WaitEvent event; // Written by the owner, read for monitoring.
 
     void open();
     // Ends the current and every later wait that can be cancelled.

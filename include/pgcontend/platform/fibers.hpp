@@ -10,7 +10,7 @@ namespace pgcontend {
 
 // The stacks that a scheduler switches between; it decides the order.
 //
-// A fiber that has not finished is abandoned, not unwound, since its guards would take latches.
+// A fiber that has not finished is abandoned, not unwound, since its guards would take LWLocks.
 // So keep whatever owns memory outside it.
 class Fibers {
 public:

@@ -16,7 +16,7 @@ inline constexpr auto releasing = std::memory_order_release;
 inline constexpr auto acquiring_releasing = std::memory_order_acq_rel;
 inline constexpr auto sequential = std::memory_order_seq_cst;
 
-// Reads memory that may be changing, exactly once, unseen by any scheduler. For onlookers.
+// Reads memory that may be changing, exactly once, unseen by any scheduler. For monitoring.
 template <class T>
 T snapshot(const T& changing) {
     T copy;
@@ -73,7 +73,7 @@ public:
         return value(at(Access::update, order).fetch_and(static_cast<Bits>(~bits(flags)), order));
     }
 
-    // For onlookers: free, and unseen by the scheduler.
+    // For monitoring and checks: it costs nothing, and the scheduler does not see it.
     T peek() const { return value(std::atomic_ref(bits_).load(acquiring)); }
 
 private:
@@ -88,8 +88,8 @@ private:
     alignas(sizeof(Bits)) mutable Bits bits_;
 };
 
-// Plain data that some latch protects. Each call is one access to all of T, so a reference that
-// it returns is good only while the latch is held.
+// Plain data that an LWLock or spinlock protects. Each call is one access to all of T, so a
+// reference that it returns is good only while that is held.
 template <class T>
 class Shared {
 public:
@@ -103,13 +103,13 @@ public:
     }
     void set(const T& next) { edit() = next; }
 
-    // Without the latch, so the value may be stale or torn.
+    // Without its lock, so the value may be stale or torn.
     T racy_get() const {
         touch(this, sizeof(T), Access::racy_read);
         return snapshot(value_);
     }
 
-    // For onlookers: free, and unseen by the scheduler.
+    // For monitoring and checks: it costs nothing, and the scheduler does not see it.
     T peek() const { return snapshot(value_); }
 
 private:

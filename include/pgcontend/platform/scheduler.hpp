@@ -19,9 +19,9 @@ inline constexpr std::size_t cache_line_bytes = 64;
 inline constexpr std::size_t padded_line_bytes = 128;
 
 enum class Access : std::uint8_t {
-    read, // Plain data, under the latch that protects it.
+    read, // Plain data, under the LWLock or spinlock that protects it.
     write,
-    racy_read, // Plain data without its latch; the reader allows for any value.
+    racy_read, // Plain data without that lock; the reader allows for any value.
     load,      // The rest are atomic.
     store,
     update,

@@ -17,7 +17,7 @@ public:
     std::byte* allocate(Waiter& waiter, std::size_t bytes);
     bool grows() const { return grows_; }
 
-    // For onlookers.
+    // For monitoring, so under no lock.
     std::size_t grown_bytes() const { return std::min(state_->committed.peek(), tail_.size()); }
     std::size_t bytes_taken() const { return memory_.size() + grown_bytes(); }
     std::size_t bytes_left() const;

@@ -28,7 +28,7 @@ public:
 
     std::size_t element_bytes() const { return element_bytes_; }
     std::size_t preallocated_bytes() const { return preallocated_.size(); }
-    // For onlookers.
+    // For monitoring, so under no lock.
     std::uint64_t in_use() const;
     std::uint64_t unused_on(std::uint32_t list) const;
     std::uint64_t grown() const { return grown_->peek(); }
@@ -39,7 +39,7 @@ private:
         SpinLock lock;
         // How much of its preallocated share the list has handed out. The rest is not chained, so
         // that a large table costs nothing until it is used.
-        Shared<std::uint32_t> broached;
+        Shared<std::uint32_t> handed_out;
         // Elements taken through this list less those given to it. Only the sum over all lists
         // means anything, so it may wrap around.
         Shared<std::uint32_t> in_use;

@@ -7,7 +7,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 // The buckets of a partitioned hash table that keeps its chains short however it grows. dynahash
 // never splits a partitioned table's buckets, since all partitions share one array. Here each
-// partition has its own, so it can double it under its own latch, which every call expects held.
+// partition has its own, so it can double it under its own LWLock, which every call expects held.
 class GrowingBuckets {
 public:
     // The partitions start with equal parts of `initial`.

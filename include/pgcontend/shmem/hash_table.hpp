@@ -16,7 +16,7 @@ struct HashTableShape {
 };
 
 // A chained hash table in the segment, after PostgreSQL's partitioned dynahash. Each chain lies in
-// one partition, hash mod partitions, whose latch the caller holds: in any mode to search, and
+// one partition, hash mod partitions, whose LWLock the caller holds: in any mode to search, and
 // exclusively to change it. Entries never move.
 template <class Entry>
 class HashTable {
@@ -40,7 +40,7 @@ public:
         return search(hash, matches).entry;
     }
 
-    // Without the latch, so the entry may be any, even a free one. Not for a table that adds
+    // Without the LWLock, so the entry may be any, even a free one. Not for a table that adds
     // buckets.
     const Entry* guess(std::uint32_t hash) const {
         charge(Work::probe);

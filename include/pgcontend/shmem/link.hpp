@@ -22,7 +22,7 @@ public:
 
     void prefetch_target() const { prefetch(decode(distance_.peek()), sizeof(T)); }
 
-    // For onlookers, who may find anything here: null unless a whole T lies within `memory`.
+    // For monitoring, which may find anything here: null unless a whole T lies within `memory`.
     const T* peek(std::span<const std::byte> memory) const {
         const T* const target = decode(distance_.peek());
         const std::uintptr_t offset = address(target) - address(memory.data());

@@ -56,7 +56,7 @@ public:
         previous_of(next).set(previous);
     }
 
-    // For onlookers: see Link::peek.
+    // For monitoring: see Link::peek.
     const T* peek_first(std::span<const std::byte> memory) const { return first_.peek(memory); }
 
 private:

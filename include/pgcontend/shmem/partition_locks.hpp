@@ -33,7 +33,7 @@ public:
     }
 
     void reset_counters(Slot slot) const;
-    // For onlookers: by partition, over all backends.
+    // For monitoring: by partition, over all backends.
     std::vector<PartitionCounters> totals() const;
     bool are_idle() const;
 

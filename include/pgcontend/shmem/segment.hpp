@@ -59,7 +59,7 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
-// An onlooker's side: read-only, and unnoticed by the run.
+// The side of pgcontend-stat: read-only, and unnoticed by the run.
 class SegmentView {
 public:
     // Waits up to 10 s for the segment to be published. Throws InputError if it is missing,

@@ -88,7 +88,7 @@ TinyDesign Designs::draw(std::uint64_t batch) const {
         const std::string value = std::to_string(1 + random.below(size.most));
         if (try_setting(std::string(size.key), value)) append(design.sizes, size.key, value);
     }
-    // These go below what a user may set.
+    // The next three are set directly, since they go below what a user may set.
     settings.max_connections = most_actors + 1;
     settings.max_locks_per_transaction = 1;
     settings.shared_buffers = 2 + random.below(4);

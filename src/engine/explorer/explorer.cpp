@@ -34,7 +34,7 @@ std::string wait_of(const Cluster& cluster, Actor actor) {
     return type.empty() ? "its semaphore" : fmt::format("{}:{}", type, event);
 }
 
-// No backend can run, so none is inside a latch or an I/O. Only a lock is left to wait for.
+// No backend can run, so none holds an LWLock or does I/O. It can only await a heavyweight lock.
 void justify_sleep(Stage& stage, Actor actor) {
     const bool is_canceled = stage.cluster.wait_slots()[actor].interrupted.peek() != 0;
     if (stage.locks.is_blocked(actor) && !is_canceled) return;
@@ -124,9 +124,9 @@ private:
         if (ballast) ballast->locks.release_all(Ending::disconnect);
         if (!cluster.locks().is_idle())
             interleaver_.fail("a leak: every backend has gone, but a lock record, a fast-path "
-                              "slot, a strong counter or a latch is still in use");
+                              "slot, a strong counter or an LWLock is still in use");
         if (!cluster.buffers().is_idle())
-            interleaver_.fail("a leak: every backend has gone, but a buffer is pinned or latched, "
+            interleaver_.fail("a leak: every backend has gone, but a buffer is pinned or locked, "
                               "or the mapping table disagrees with the buffers");
         count(cluster, mix.actors);
     }

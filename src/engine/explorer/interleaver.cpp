@@ -202,7 +202,7 @@ void Interleaver::block(State state, Instant deadline) {
 void Interleaver::dispatch() {
     std::optional<Actor> next = choose();
     if (!next) {
-        // Before the clock moves, or a timer would hide a lost wake-up.
+        // Sleepers are judged before the clock moves, or a timer would hide a lost wake-up.
         bool some_sleep = false;
         for (Actor actor = 0; actor < cast_.actors; ++actor) {
             if (threads_[actor].state != State::parked) continue;

@@ -73,7 +73,7 @@ void LockObserver::grant(Actor actor, const Hold& hold) {
                 interleaver_.fail(fmt::format(
                     "conflicting locks: backend {} was granted {} on {} while backend {} holds {}",
                     actor, name(hold.mode), Schema::name(hold.object), other, name(mode)));
-            // Or the data that the lock protects would be raced for.
+            // A grant must happen after each conflicting hold, or the lock protects nothing.
             const std::uint32_t until = rival.held_until[hold.object][number(mode) - 1];
             if (!interleaver_.order().precedes({other, until}, actor))
                 interleaver_.fail(fmt::format(

@@ -11,7 +11,7 @@ namespace exploring {
 
 namespace {
 
-// Each is enough schedules to reach such a path ten times or more, so a miss is not bad luck.
+// When paths are due: after schedules enough to reach one ten times, so a miss is not bad luck.
 constexpr std::uint64_t common = 300;
 constexpr std::uint64_t occasional = 1000;
 constexpr std::uint64_t rare = 3000;

@@ -6,8 +6,9 @@
 
 namespace pgcontend::exploring {
 
-// The temper of one schedule's programs. Each schedule leaves some features out altogether, since
-// a rare state is reached sooner by programs that do few things than by ones that do everything.
+// What one schedule's programs do, and how often. Each schedule leaves some features out
+// altogether, since a rare state is reached sooner by programs that do few things than by ones that
+// do everything.
 struct Mix {
     Mix(Random& random, std::uint32_t buffers);
 

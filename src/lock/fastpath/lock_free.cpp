@@ -8,7 +8,7 @@
 // An entry's bit is cleared by exactly one atomic step, and whoever makes it knows what follows:
 //
 //   - The owner, to release the lock or withdraw it.
-//   - A strong locker, to move a held lock to the main table. It holds the partition's latch from
+//   - A strong locker, to move a held lock to the main table. It holds the partition's LWLock from
 //     before that step until the grant is recorded, so an owner that finds its bit gone and goes to
 //     the main table finds the lock there.
 //   - A strong locker, to remove a kept lock. Nobody is using it, so it simply goes.
@@ -282,7 +282,7 @@ bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& ta
         if (word.compare_exchange(seen, seen.without(lock), sequential)) return true;
     if (!seen.holds(lock)) return true;
 
-    // Read again under the latch: by now the owner may hold the lock in the main table.
+    // Read again under the LWLock: by now the owner may hold the lock in the main table.
     const LWLockGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
     ProcLock* proclock = nullptr;
     for (seen = word.load(sequential); seen.holds(lock) || seen.keeps(lock);) {

@@ -3,10 +3,10 @@
 // line that other backends write.
 //
 // The race with a strong locker is closed as in fast_path.cpp. Where a backend's lock would lie
-// depends only on the backend and the OID, and the entry is claimed under that backend's latch,
+// depends only on the backend and the OID, and the entry is claimed under that backend's LWLock,
 // after the strong counter was read. The strong locker raises the counter, then takes each
-// backend's latch and searches that one group. If the weak locker had the latch first, its entry
-// is there; if not, it sees the counter. The latch cannot be skipped for a backend whose entry is
+// backend's LWLock and searches that one group. If the weak locker had the LWLock first, its entry
+// is there; if not, it sees the counter. The LWLock cannot be skipped for a backend whose entry is
 // absent, since that backend may have read the counter and not yet claimed.
 //
 // shared_array.hpp has the races between backends within a group.

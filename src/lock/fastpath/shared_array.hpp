@@ -1,24 +1,24 @@
 // Fast-path slots that all backends share: groups of 16, chosen by a hash of backend and OID. An
-// entry is one word, {OID, backend, modes}, and zero when free. A group has no latch. Instead, an
-// entry in use belongs to the fast-path latch of the backend that it names, which every call but
+// entry is one word, {OID, backend, modes}, and zero when free. A group has no LWLock. Instead, an
+// entry in use belongs to the fast-path LWLock of the backend that it names, which every call but
 // list() expects held.
 //
-// Two backends claim one entry. They hold different latches, so each claims by compare-and-swap
+// Two backends claim one entry. They hold different LWLocks, so each claims by compare-and-swap
 // from zero. One wins, and the other tries the next entry. Nothing is assumed about a free entry's
 // past, so it does not matter if it was taken and freed in between.
 //
 // An entry changes under its owner. It cannot: a swap from zero fails on it, and all other writes
-// are made under the owner's latch. So a plain store adds a mode, removes one, or frees the entry.
+// are made under the owner's LWLock. So a plain store adds a mode, removes one, or frees the entry.
 //
 // A search meets entries that are changing. Those are other backends'. Each is read whole, so it
 // never seems to be the searcher's. The searcher's own do not move, and cannot appear or vanish
-// while its latch is held. So a search is exact, and a backend has one entry for a relation at
+// while its LWLock is held. So a search is exact, and a backend has one entry for a relation at
 // most.
 //
 // A group seems full while an entry is freed behind the search. The lock goes to the main table,
 // which is always safe.
 //
-// All accesses are relaxed. An entry publishes nothing but itself, and the latch orders it for
+// All accesses are relaxed. An entry publishes nothing but itself, and the LWLock orders it for
 // those who care about it.
 #pragma once
 
@@ -78,7 +78,7 @@ public:
         return modes_in(find(group_of(owner, relation), owner, relation).entry);
     }
 
-    // For onlookers, who may find any backend named in a damaged segment.
+    // For monitoring, which may find any backend named in a damaged segment.
     void list(std::uint32_t backends, std::vector<LockStatus>& rows) const {
         for (const Group& group : groups_) {
             for (const Atomic<Entry>& place : group) {

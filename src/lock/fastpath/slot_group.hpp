@@ -86,7 +86,7 @@ private:
     Oids& oids_;
 };
 
-// The owner's private count of a group's used slots, which spares it the latch when the group is
+// The owner's private count of a group's used slots, which spares it the LWLock when the group is
 // full. A transfer leaves it too high until the next release; it is never too low.
 class UseCount {
 public:

@@ -12,10 +12,10 @@ class FastPathSlots : public WeakLocks {
 public:
     std::unique_ptr<WeakPath> connect(SharedLocks&, Waiter&, LockCounters&) const final;
 
-    // A copy for one backend, with that backend's private state. Needs no latch.
+    // A copy for one backend, with that backend's private state. Needs no LWLock.
     virtual std::unique_ptr<FastPathSlots> attach(Slot owner) const = 0;
 
-    // A private guess, made before taking the latch. False sends the request to the main table.
+    // A private guess, made before taking the LWLock. False sends the request to the main table.
     virtual bool may_have_room(Oid) const { return true; }
     // False if there is no room.
     virtual bool grant(Oid relation, LockMode mode) = 0;

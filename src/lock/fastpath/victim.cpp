@@ -4,7 +4,7 @@
 // The lock that does not fit is the victim. Evicting an older one would gain nothing, since a held
 // lock is not looked up again until it is released.
 //
-// Both levels are under the owner's latch, and a strong locker searches both in one hold of it, so
+// Both levels are under the owner's LWLock, and a strong locker searches both in one hold of it, so
 // to the protocol of fast_path.cpp they are one array. A lock never moves between them, and so
 // cannot slip past a search. A relation can be in both, if a private slot fell free between two
 // requests, but each mode is in only one: a mode that is held is never requested again.

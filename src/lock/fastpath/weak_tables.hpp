@@ -46,7 +46,7 @@ public:
     // For the owner. False if the pool has no room.
     bool add_level(Waiter& waiter) const;
 
-    // For onlookers.
+    // For monitoring, so under no lock.
     void list(std::vector<LockStatus>& rows) const;
 
 private:

@@ -38,7 +38,7 @@ std::uintptr_t address(const void* pointer) {
     return reinterpret_cast<std::uintptr_t>(pointer);
 }
 
-// No system call: glibc remembers it.
+// Reading the break makes no system call: glibc remembers it.
 std::uintptr_t program_break() {
     return address(sbrk(0));
 }

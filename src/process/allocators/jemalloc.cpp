@@ -51,7 +51,7 @@ public:
         return true;
     }
 
-    // It keeps its mappings, so in a steady state madvise is its only system call.
+    // jemalloc keeps its mappings, so in a steady state madvise is its only system call.
     HeapCounters counters() const override {
         set<std::uint64_t>("epoch", 1); // Refreshes the statistics.
         return {.blocks = blocks_,

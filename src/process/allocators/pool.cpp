@@ -81,7 +81,7 @@ public:
         size.cached += size.block;
     }
 
-    // Only once: afterwards the pool's own blocks are what shapes the heap.
+    // The source is isolated only once: afterwards the pool's own blocks are what shapes the heap.
     bool isolate(std::size_t hole_bytes) override {
         return !std::exchange(is_isolated_, true) && source_->isolate(hole_bytes);
     }
