@@ -18,7 +18,7 @@ declare -A targets=(
     [machine]="$tables src/engine/model/machine*.cpp | conf/machines/*.conf"
     [migration]="$workloads src/study/rehearse/migration.cpp | conf/migrations/*.migration"
     [script]="$values src/sql/client.cpp src/sql/expression.cpp src/sql/functions.cpp src/sql/normalized.cpp src/sql/pgbench.cpp src/sql/token.cpp | tests/fuzz/seeds/*.sql"
-    [settings]="$tables src/config/load.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
+    [settings]="$tables src/config/design.cpp src/config/load.cpp src/config/*_parameters.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
     [spec]="$values src/study/spec/bounds.cpp src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"
     [workload]="$workloads | conf/*.workload"
 )

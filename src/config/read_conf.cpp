@@ -1,5 +1,5 @@
 // A settings file, and the other files that PostgreSQL would read with it.
-#include "designs.hpp"
+#include "presets.hpp"
 
 #include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/load.hpp"

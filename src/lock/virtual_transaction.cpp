@@ -5,7 +5,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 bool VirtualTransaction::begin() {
     charge(Work::routine);
     last_id_ = last_id_ % UINT32_MAX + 1;
-    const bool is_fast = shared_.slots || shared_.weak_tables;
+    const bool is_fast = shared_.weak != nullptr;
     if (!is_fast && !enter_in_main_table(waiter_.slot(), last_id_)) return false;
 
     FastPathHeader& header = shared_.headers[waiter_.slot()];

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <future>
 #include <system_error>
 
 #include <spawn.h>
@@ -59,8 +60,14 @@ std::vector<std::string> recorder_arguments(const Settings& settings) {
         std::vector<Assignment> assignments;
         for (int key = 2; key + 1 < argc; key += 2)
             assignments.push_back({argv[key], argv[key + 1], "the memory recorder"});
-        Exchange exchange(STDIN_FILENO);
-        answer(resolve(assignments), exchange);
+        const Settings settings = resolve(assignments);
+        // What jemalloc does depends on all that its thread has allocated before, so a preloaded
+        // allocator gets a new one. glibc has its real heap only in the main thread.
+        const bool is_preloaded = chosen_design<AllocatorDesign>(settings).preload.has_value();
+        std::async(is_preloaded ? std::launch::async : std::launch::deferred, [&] {
+            Exchange exchange(STDIN_FILENO);
+            answer(settings, exchange);
+        }).get();
     } catch (const std::exception& error) {
         std::fprintf(stderr, "pgcontend: %s\n", error.what());
         _exit(EXIT_FAILURE);

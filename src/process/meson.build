@@ -17,5 +17,5 @@ process_common = declare_dependency(
     ),
     dependencies: [workload, fmt],
   ),
-  dependencies: [workload, dependency('dl')],
+  dependencies: [workload, threads, dependency('dl')],
 )

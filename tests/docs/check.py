@@ -26,8 +26,9 @@ def main() -> int:
         "names": lambda: check_names(root, chosen, programs),
         "coverage": lambda: check_coverage(root, pages, programs),
         "conf": lambda: run_conf(root, programs),
-        "examples": lambda: run_examples(root, chosen, programs, with_server=False),
-        "server": lambda: run_examples(root, chosen, programs, with_server=True),
+        "examples": lambda: run_examples(root, chosen, programs),
+        "server": lambda: run_examples(root, chosen, programs, "needs PostgreSQL"),
+        "source": lambda: run_examples(root, chosen, programs, "needs the source"),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="+", choices=checks)

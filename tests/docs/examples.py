@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pages import Block, Command, Page, Problem
+from pages import NEEDS, Block, Command, Page, Problem
 from programs import Programs
-from scratch import OUT_OF_TIME, scratch_checkout
+from scratch import OUT_OF_TIME, built_checkout, scratch_checkout
 
 ELISION = "..."
 NO_FAILURE = 125  # The shell's status when an example should have failed.
@@ -71,7 +71,8 @@ def _compare(page: Page, block: Block, command: Command, results: Path) -> Itera
 
 
 def _run_page(root: Path, page: Page, blocks: list[Block], programs: Programs) -> Iterator[Problem]:
-    with scratch_checkout(root, programs) as scratch:
+    builds = any("needs the source" in block.marks for block in blocks)
+    with (built_checkout if builds else scratch_checkout)(root, programs) as scratch:
         results = scratch.private
         shell = scratch.run("bash", "-c", _script(blocks, results), "example")
         started = [
@@ -101,9 +102,9 @@ def _unlabelled(page: Page, programs: Programs) -> Iterator[Problem]:
 
 
 def run_examples(
-    root: Path, pages: list[Page], programs: Programs, with_server: bool
+    root: Path, pages: list[Page], programs: Programs, need: str | None = None
 ) -> Iterator[Problem]:
-    """Runs either the examples that need a server or those that do not."""
+    """Runs the examples that are marked with `need`, or else those that need nothing."""
     for page in pages:
         yield from page.problems
         yield from _unlabelled(page, programs)
@@ -111,7 +112,7 @@ def run_examples(
             block
             for block in page.blocks
             if "not run" not in block.marks
-            and ("file" in block.marks or ("needs PostgreSQL" in block.marks) == with_server)
+            and ("file" in block.marks or block.marks.keys() & NEEDS == ({need} if need else set()))
         ]
         if count := sum(bool(block.commands()) for block in blocks):
             start = time.monotonic()

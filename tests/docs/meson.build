@@ -27,6 +27,16 @@ test(
   timeout: 900,
 )
 
+test(
+  'docs examples with the source',
+  check_docs,
+  args: ['--programs', programs_folder, 'source'],
+  env: {'CXX': ' '.join(cpp.cmd_array())},
+  depends: programs,
+  suite: 'scripts',
+  timeout: 600,
+)
+
 if libpq.found()
   test(
     'docs examples with PostgreSQL',

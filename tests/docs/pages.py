@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-BLOCK_MARKS = ("not run", "figures vary", "needs PostgreSQL", "exit status", "file")
+NEEDS = ("needs PostgreSQL", "needs the source")
+BLOCK_MARKS = ("not run", "figures vary", "exit status", "file", *NEEDS)
 PAGE_MARK = "not ours"
 SHELL_LANGUAGES = ("sh", "bash", "shell", "console")
 
@@ -102,7 +103,7 @@ def read_page(path: Path) -> Page:
         if kind in ("html_block", "html_inline"):
             page.links += [Text(line, to) for to in re.findall(r'\b(?:src|href)="([^"]*)"', text)]
             for name, value in _marks(text).items():
-                if not value and name != "needs PostgreSQL":
+                if not value and name not in NEEDS:
                     page.problems.append(page.problem(line, f'"{name}" needs a colon and more'))
                 elif name == PAGE_MARK:
                     page.not_ours.update(value.split(", "))

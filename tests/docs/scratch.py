@@ -1,6 +1,7 @@
 """A throwaway copy of the checkout as it stands after a build, in which examples can run."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 from programs import Programs
 
 COPIED = ("conf", "data", "docs", "scripts")
+SOURCE = ("include", "packaging", "src", "tests", "tools", "*.md", "meson*")
 # An example that lacks its mark must fail, and not build, install or log in anywhere.
 REFUSED = ("apt", "apt-get", "dpkg", "dpkg-buildpackage", "git", "meson", "ninja", "ssh", "sudo")
 REFUSAL = """#!/bin/sh
@@ -74,3 +76,27 @@ def scratch_checkout(root: Path, programs: Programs) -> Iterator[Scratch]:
         path = os.pathsep.join([str(tools), str(stubs), os.environ["PATH"]])
         overrides = {"PATH": path, "HOME": name, "PGCONTEND": str(programs.pgcontend)}
         yield Scratch(checkout, private, {**os.environ, **overrides})
+
+
+@contextmanager
+def built_checkout(root: Path, programs: Programs) -> Iterator[Scratch]:
+    """With the source, as quickstart.sh leaves it. The objects are those that made `programs`."""
+    with scratch_checkout(root, programs) as scratch:
+        shutil.rmtree(scratch.checkout / "build")
+        for path in (path for pattern in SOURCE for path in root.glob(pattern)):
+            if path.is_dir():
+                readers_own = shutil.ignore_patterns("mine.cpp")
+                shutil.copytree(path, scratch.checkout / path.name, ignore=readers_own)
+            else:
+                shutil.copy(path, scratch.checkout)
+        for program in ("meson", "ninja"):
+            (scratch.private / "stubs" / program).unlink()
+
+        reuse = shlex.quote(str(Path(__file__).with_name("reuse-objects.sh")))
+        scratch.environment["CXX"] = f"{reuse} {os.environ.get('CXX', 'c++')}"
+        scratch.environment["BUILT"] = str(programs.pgcontend.parents[1])
+        quickstart = "source scripts/common.sh; install_packages() { :; }; build_programs"
+        built = scratch.run("bash", "-ec", quickstart)
+        if built.returncode != 0:
+            raise RuntimeError("the copy did not build:\n" + built.stderr)
+        yield scratch
