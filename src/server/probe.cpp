@@ -329,7 +329,7 @@ void Probe::note_relations() {
 std::map<Oid, Access> Probe::access_counters() {
     std::vector<Oid> oids;
     for (const auto& [oid, entry] : catalog_)
-        if (entry.has_file() && oid >= Tenants::first_user_oid) oids.push_back(oid);
+        if (entry.has_file() && oid >= first_user_oid) oids.push_back(oid);
     const Rows rows =
         sandbox_.connection().ask(counters_query, {fmt::format("{{{}}}", fmt::join(oids, ","))});
     std::map<Oid, Access> counters;

@@ -162,7 +162,7 @@ private:
 
     std::set<Oid> real_oids_;
     std::map<std::pair<std::string, std::string>, Oid> oids_;
-    Oid next_oid_ = Tenants::first_user_oid;
+    Oid next_oid_ = first_user_oid;
 };
 
 CatalogEntry entry_of(const Cells& cells, const Regclasses::Relation& relation) {
