@@ -16,7 +16,6 @@ testing = declare_dependency(
 test_options = ['optimization=0']
 
 subdir('config')
-subdir('sql')
 subdir('workload')
 subdir('sql')
 subdir('lwlock')

@@ -24,6 +24,16 @@ bool Relation::has_file() const {
            kind == materialized_view;
 }
 
+Relation server_relation(Oid oid, std::string nspname, std::string relname) {
+    const bool is_plain = nspname.empty() || nspname == "public";
+    return {.name = relname.empty() ? fmt::format("relation_{}", oid)
+                    : is_plain      ? relname
+                                    : nspname + '.' + relname,
+            .oid = oid,
+            .nspname = std::move(nspname),
+            .relname = std::move(relname)};
+}
+
 bool is_safe_definition(std::string_view definition) {
     return definition.find_first_of(";\\") == std::string_view::npos &&
            printable(definition) == definition;

@@ -30,7 +30,8 @@ bool ConditionVariable::signal(Waiter& waiter) {
     return true;
 }
 
-// The waiters are counted first: one that wakes may rejoin at the tail, so the list may never empty.
+// The waiters are counted first: one that wakes may rejoin at the tail, so the list may never
+// empty.
 void ConditionVariable::broadcast(Waiter& waiter) {
     std::uint32_t count = 0;
     {

@@ -56,7 +56,7 @@ void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& executi
     std::vector<Oid> unknown;
     for (const Effect& effect : execution)
         for (const HeldLock& lock : effect.taken)
-            if (lock.type == LockTagType::relation && !catalog.contains(lock.oid))
+            if (lock.type == LockTagType::relation && catalog.find(lock.oid) == nullptr)
                 unknown.push_back(lock.oid);
     if (unknown.empty()) return;
 
@@ -70,25 +70,24 @@ void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& executi
     for (int row = 0; row < relatives.size(); ++row)
         oids.push_back(relatives.oid(row, 0));
 
-    Catalog added;
+    std::vector<Relation> added;
     ask_about(connection, entries_query, oids, [&](const Rows& rows, int row) {
-        added[rows.oid(row, 0)] = {.schema = rows.text(row, 1),
-                                   .name = rows.text(row, 2),
-                                   .relkind = rows.text(row, 3).at(0),
-                                   .parent = rows.oid(row, 4),
-                                   .pages = static_cast<std::uint32_t>(rows.number(row, 5)),
-                                   .shared = rows.flag(row, 6),
-                                   .part_of = rows.oid(row, 7),
-                                   .partition_key = rows.text(row, 9),
-                                   .unique = rows.flag(row, 8)};
+        Relation& relation = added.emplace_back(
+            server_relation(rows.oid(row, 0), rows.text(row, 1), rows.text(row, 2)));
+        relation.kind = static_cast<RelationKind>(rows.text(row, 3).at(0));
+        relation.parent = rows.oid(row, 4);
+        relation.pages = static_cast<std::uint32_t>(rows.number(row, 5));
+        relation.shared = rows.flag(row, 6);
+        relation.part_of = rows.oid(row, 7);
+        relation.unique = rows.flag(row, 8);
+        relation.partition_key = rows.text(row, 9);
     });
     sandbox.rewind();
-    catalog.merge(added);
-    // Those that the script itself made are gone.
+    // Those that the script itself made are gone, and so have no name.
     for (const Oid oid : unknown)
-        catalog.try_emplace(
-            oid,
-            CatalogEntry{.schema = "", .name = fmt::format("relation_{}", oid), .is_named = false});
+        added.push_back(server_relation(oid));
+    for (Relation& relation : added)
+        if (catalog.find(relation.oid) == nullptr) catalog.add(std::move(relation));
 }
 
 }

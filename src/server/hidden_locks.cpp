@@ -16,9 +16,9 @@ std::vector<HeldLock> inferred_locks(const Effect& effect, const std::set<HeldLo
     std::map<Oid, HeldLock> strongest;
     for (const HeldLock& lock : hidden) {
         if (lock.type != LockTagType::relation) continue;
-        const CatalogEntry& entry = catalog.at(lock.oid);
-        const bool is_used =
-            !entry.is_named || effect.accesses.contains(entry.is_index() ? entry.parent : lock.oid);
+        const Relation& entry = catalog.relation(lock.oid);
+        const bool is_used = entry.relname.empty() ||
+                             effect.accesses.contains(entry.is_index() ? entry.parent : lock.oid);
         if (is_used && (!effect.planned || lock.mode <= LockMode::row_exclusive))
             strongest[lock.oid] = lock;
     }

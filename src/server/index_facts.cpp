@@ -9,6 +9,10 @@
 namespace pgcontend::server {
 namespace {
 
+// A crash or a reset wipes the counts, after which every index looks unused. So they must be this
+// old, or have seen the table's rows arrive.
+constexpr Duration long_enough = std::chrono::days(7);
+
 // This session's own scans are counted too, whether or not it has reported them yet. A standby's
 // counts say nothing of the primary, which is where the index would be dropped. An expression's
 // index gives the planner statistics, and so can matter without ever being scanned.
@@ -25,6 +29,9 @@ SELECT c.oid, f.rel IS NOT NULL,
        AND reltablespace = 0 AND relpersistence <> 't'
        AND indexprs IS NULL AND strpos(concat(indpred), '{CONST ') = 0
        AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attstattarget >= 0)
+       AND obj_description(c.oid, 'pg_class') IS NULL,
+       (SELECT relkind = 'p' OR pg_stat_get_tuples_inserted(oid) - pg_stat_get_tuples_deleted(oid)
+                                >= 0.9 * reltuples FROM pg_class WHERE oid = indrelid)
 FROM pg_index JOIN pg_class c ON c.oid = indexrelid
 LEFT JOIN pg_attribute a ON attrelid = indrelid AND attnum = indkey[0]
 LEFT JOIN foreign_key f ON (f.rel, f.name) = (indrelid, a.attname)
@@ -54,47 +61,43 @@ using Trees = std::map<Oid, std::vector<Oid>>;
 
 Trees trees_of(const Catalog& catalog) {
     Trees trees;
-    for (const auto& [oid, entry] : catalog)
-        if (entry.is_index()) trees[entry.part_of != 0 ? entry.part_of : oid].push_back(oid);
+    for (const Relation& index : catalog)
+        if (index.is_index())
+            trees[index.part_of != 0 ? index.part_of : index.oid].push_back(index.oid);
     return trees;
 }
 
 // Returns the indexes that nothing needs, and that their definitions would rebuild.
 std::set<Oid> read_facts(Connection& connection, Catalog& catalog, const std::set<Oid>& scanned) {
     std::vector<Oid> indexes;
-    for (const auto& [oid, entry] : catalog)
-        if (entry.is_index()) indexes.push_back(oid);
+    for (const Relation& index : catalog)
+        if (index.is_index()) indexes.push_back(index.oid);
+    const bool is_old = statistics_age(connection) >= long_enough;
     std::set<Oid> spare;
     ask_about(connection, facts_query, indexes, [&](const Rows& rows, int row) {
-        const Oid oid = rows.oid(row, 0);
-        CatalogEntry& index = catalog.at(oid);
-        index.supports_foreign_key = rows.flag(row, 1);
-        if (!rows.is_null(row, 2)) index.scans = rows.number(row, 2);
-        if (rows.flag(row, 3) && index.is_idle() && !scanned.contains(oid)) spare.insert(oid);
+        catalog.update(rows.oid(row, 0), [&](Relation& index) {
+            index.supports_foreign_key = rows.flag(row, 1);
+            if (!rows.is_null(row, 2)) index.scans = rows.number(row, 2);
+            if (rows.flag(row, 3) && (is_old || rows.flag(row, 4)) && index.is_idle() &&
+                !scanned.contains(index.oid))
+                spare.insert(index.oid);
+        });
     });
     return spare;
 }
 
 void sum_over(const std::vector<Oid>& tree, Oid root, Catalog& catalog) {
-    CatalogEntry& whole = catalog.at(root);
     for (const Oid oid : tree) {
         if (oid == root) continue;
-        CatalogEntry& member = catalog.at(oid);
-        whole.supports_foreign_key |= member.supports_foreign_key;
-        whole.scans = whole.scans && member.scans ? std::optional(*whole.scans + *member.scans)
-                                                  : std::nullopt;
-        if (member.relkind == 'I') member.scans.reset(); // It has no count of its own.
+        const Relation& member = catalog.relation(oid);
+        catalog.update(root, [&](Relation& whole) {
+            whole.supports_foreign_key |= member.supports_foreign_key;
+            whole.scans = whole.scans && member.scans ? std::optional(*whole.scans + *member.scans)
+                                                      : std::nullopt;
+        });
+        // A partitioned member has no count of its own.
+        if (!member.has_file()) catalog.update(oid, [](Relation& index) { index.scans.reset(); });
     }
-}
-
-// By each partitioned table: its partitions at every level.
-std::map<Oid, std::size_t> count_partitions(const Catalog& catalog) {
-    std::map<Oid, std::size_t> partitions;
-    for (const auto& [oid, entry] : catalog)
-        for (auto above = catalog.find(entry.is_index() ? 0 : entry.parent); above != catalog.end();
-             above = catalog.find(above->second.parent))
-            ++partitions[above->first];
-    return partitions;
 }
 
 // One definition must rebuild a whole tree, yet an attached index may differ in order or options.
@@ -109,7 +112,7 @@ void read_definitions(Connection& connection, const Trees& trees, Catalog& catal
     for (const auto& [root, tree] : trees) {
         const std::string& definition = definitions[root];
         if (std::ranges::all_of(tree, [&](Oid oid) { return definitions[oid] == definition; }))
-            catalog.at(root).definition = definition;
+            catalog.update(root, [&](Relation& index) { index.definition = definition; });
     }
 }
 
@@ -126,9 +129,9 @@ std::set<Oid> add_index_facts(Connection& connection, Catalog& catalog,
 void add_definitions(Connection& connection, Catalog& catalog, const std::set<Oid>& spare) {
     Trees trees = trees_of(catalog);
     // A foreign table has no index, and without one to attach the rebuilt whole stays invalid.
-    auto partitions = count_partitions(catalog);
     std::erase_if(trees, [&](const auto& tree) {
-        return tree.second.size() != 1 + partitions[catalog.at(tree.first).parent] ||
+        return tree.second.size() !=
+                   catalog.with_partitions(catalog.relation(tree.first).parent).size() ||
                !std::ranges::all_of(tree.second, [&](Oid oid) { return spare.contains(oid); });
     });
     read_definitions(connection, trees, catalog);

@@ -257,9 +257,9 @@ void Probe::explain_only(const sql::Query& query) {
     doubts_.unrun_writes = !options_.is_blind;
     if (run_.pass != Pass::locks) return;
     note_locks();
-    for (const auto& [oid, entry] : catalog_)
-        if (entry.has_file() && plan.scanned.contains({entry.schema, entry.name}))
-            effect().accesses[oid] = {.fetched = 1, .hits = 1, .scans = 1};
+    for (const Relation& relation : catalog_)
+        if (relation.has_file() && plan.scanned.contains({relation.nspname, relation.relname}))
+            effect().accesses[relation.oid] = {.fetched = 1, .hits = 1, .scans = 1};
     doubts_.upper_bound = options_.is_blind && could_lock_less(plan);
 }
 
@@ -267,15 +267,14 @@ void Probe::explain_only(const sql::Query& query) {
 // that it does not scan, and a write opens those again.
 bool Probe::could_lock_less(const Plan& plan) {
     return std::ranges::any_of(effect().taken, [&](const HeldLock& lock) {
-        const auto found = catalog_.find(lock.oid);
-        if (lock.type != LockTagType::relation || found == catalog_.end()) return false;
-        const CatalogEntry& entry = found->second;
-        if (entry.is_index())
+        const Relation* const relation = catalog_.find(lock.oid);
+        if (lock.type != LockTagType::relation || relation == nullptr) return false;
+        if (relation->is_index())
             return !options_.is_always_planned && lock.mode != LockMode::row_exclusive &&
                    !effect().accesses.contains(lock.oid);
-        const auto parent = catalog_.find(entry.parent);
-        return !command().placeholders.empty() && parent != catalog_.end() &&
-               plan.could_prune(parent->second.partition_key);
+        const Relation* const parent = catalog_.find(relation->parent);
+        return !command().placeholders.empty() && parent != nullptr &&
+               plan.could_prune(parent->partition_key);
     });
 }
 
@@ -321,15 +320,15 @@ void Probe::note_relations() {
     for (const Effect& each : run_.execution)
         for (const HeldLock& lock : each.taken)
             doubts_.makes_relations |=
-                lock.type == LockTagType::relation && !catalog_.at(lock.oid).is_named;
+                lock.type == LockTagType::relation && catalog_.relation(lock.oid).relname.empty();
 }
 
 // The counters run on across rollbacks, so only differences mean anything. Those of the catalogs
 // would count this query's own work.
 std::map<Oid, Access> Probe::access_counters() {
     std::vector<Oid> oids;
-    for (const auto& [oid, entry] : catalog_)
-        if (entry.has_file() && oid >= first_user_oid) oids.push_back(oid);
+    for (const Relation& relation : catalog_)
+        if (relation.has_file() && relation.oid >= first_user_oid) oids.push_back(relation.oid);
     const Rows rows =
         sandbox_.connection().ask(counters_query, {fmt::format("{{{}}}", fmt::join(oids, ","))});
     std::map<Oid, Access> counters;

@@ -28,9 +28,10 @@ WITH RECURSIVE culprit(name) AS (
 SELECT $1 ~* $2 OR EXISTS (
     SELECT FROM culprit WHERE name = ANY (regexp_split_to_array(lower($1), '\W+'))))";
 
-// RESET, SET TO DEFAULT and set_config() with a null.
+// RESET, SET TO DEFAULT, and a set_config() that names this setting or computes the name.
 constexpr const char* resets_read_only =
-    R"(reset\W+transaction_read_only|transaction_read_only\W+(to\W+)?(default|null))";
+    R"(reset\W+transaction_read_only|transaction_read_only\W+(to\W+)?default|)"
+    R"(set_config\W*\((?!\s*'(?!transaction_read_only)[\w.]*'(::text)?\s*,))";
 
 // SET CONSTRAINTS takes a name for all that have it in a schema.
 constexpr const char* deferred_query = R"(

@@ -4,7 +4,7 @@ stats = declare_dependency(
     'stats',
     files('csv.cpp', 'curve_table.cpp', 'json.cpp', 'result.cpp', 'snapshot.cpp', 'tables.cpp', 'text.cpp'),
     override_options: cold,
-    dependencies: [native_kernel, output],
+    dependencies: [native_kernel, observe, output],
   ),
-  dependencies: [native_kernel, output],
+  dependencies: [native_kernel, observe, output],
 )

@@ -1,8 +1,12 @@
 #include "tables.hpp"
 
+#include "pgcontend/observe/blocking.hpp"
 #include "pgcontend/output/wording.hpp"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
+#include <map>
+#include <set>
 
 namespace pgcontend {
 namespace {
@@ -52,10 +56,18 @@ LockedObject identify(const LockTag& tag) {
 }
 
 output::Table backend_table(const Snapshot& snapshot) {
-    output::Table table{
-        "Backends",
-        {"slot", "pid", "state", "wait_event_type", "wait_event", "group", "transactions"}};
+    output::Table table{"Backends",
+                        {"slot", "pid", "state", "wait_event_type", "wait_event", "group",
+                         "transactions", "blocked_by"}};
     const std::vector<GroupLabel>& groups = snapshot.so_far.groups;
+    std::map<std::uint32_t, std::string> blockers; // As pg_blocking_pids() would list them.
+    for (const observe::Blocked& blocked : observe::find_blocked(snapshot.locks)) {
+        std::set<std::int32_t> pids;
+        for (const observe::Blocker& blocker : blocked.blockers)
+            if (blocker.who < snapshot.backends.size())
+                pids.insert(snapshot.backends[blocker.who].pid);
+        blockers[blocked.request.slot] = fmt::format("{{{}}}", fmt::join(pids, ","));
+    }
     for (const BackendStatus& backend : snapshot.backends) {
         const WaitEventName& wait = name(backend.wait_event);
         table.rows.push_back({
@@ -66,6 +78,7 @@ output::Table backend_table(const Snapshot& snapshot) {
             word(wait.event),
             backend.group < groups.size() ? word(groups[backend.group].name) : Cell(),
             backend.commits,
+            word(blockers[backend.slot]),
         });
     }
     return table;

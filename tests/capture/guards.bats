@@ -60,6 +60,7 @@ stopped() {
     stopped "$refusal" "BEGIN; SET TRANSACTION READ WRITE; $write"
     stopped "$refusal" "BEGIN; SET transaction_read_only TO DEFAULT; $write"
     stopped "$refusal" "SELECT set_config('transaction_read_only', NULL, true), nextval('counter')"
+    stopped "$refusal" "SELECT set_config('transaction_' || 'read_only', NULL, true), nextval('counter')"
     stopped "$refusal" 'SELECT bump()'
     stopped "$refusal" "BEGIN; TABLE unlocking; $write"
     echo "BEGIN READ WRITE; SET default_transaction_read_only = off; COMMIT AND CHAIN; $write" >chain.sql

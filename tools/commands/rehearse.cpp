@@ -29,10 +29,12 @@ ExitStatus rehearse_command(const Arguments& arguments) {
     const std::vector<Line> lines = read_lines(*file);
     const auto machine = line.value("machine");
     const auto modelled = machine ? std::optional(load_machine(*machine)) : std::nullopt;
-    const std::vector<Settings> runs = settings_of_runs(line);
+    const std::vector<Settings> runs = with_room_for_upper_bounds(settings_of_runs(line));
     for (const Settings& settings : runs) {
         const rehearse::Timeline timeline = rehearse::run(
-            settings, rehearse::parse_migration(lines, *file, load_workload(settings), settings.release), modelled);
+            settings,
+            rehearse::parse_migration(lines, *file, load_workload(settings), settings.release),
+            modelled);
         if (line.has("json"))
             print(render_json(timeline, {settings, *file, machine}));
         else

@@ -58,7 +58,8 @@ void print_curve(const CommandLine& line, std::span<const Result> results) {
 
 void run_natively(const CommandLine& line) {
     const NativeOptions options = native_options(line);
-    std::vector<Settings> runs = with_workload_read(settings_of_native_runs(line));
+    std::vector<Settings> runs =
+        with_room_for_upper_bounds(with_workload_read(settings_of_native_runs(line)));
     // The first run checks itself; a later one must not be refused after minutes of the others.
     for (const Settings& settings : std::span(runs).subspan(1))
         check_native(settings);
@@ -137,7 +138,8 @@ ExitStatus run_command(const Arguments& arguments) {
         throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
 
     if (const auto machine = line.value("machine"))
-        run_modelled(line, {load_machine(*machine), settings_of_runs(line)});
+        run_modelled(line,
+                     {load_machine(*machine), with_room_for_upper_bounds(settings_of_runs(line))});
     else
         run_natively(line);
     return exit_done;

@@ -3,11 +3,13 @@
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/no_effect.hpp"
+#include "pgcontend/workload/workload.hpp"
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace pgcontend {
@@ -73,6 +75,18 @@ std::vector<Settings> with_workload_read(std::vector<Settings> runs) {
     WorkloadFiles files;
     for (Settings& settings : runs)
         files.read_into(settings);
+    return runs;
+}
+
+std::vector<Settings> with_room_for_upper_bounds(std::vector<Settings> runs) {
+    const Settings& first = runs.front();
+    if (first.workload_file.empty() || first.is_given("lock_table") ||
+        std::ranges::none_of(load_workload(first).transactions, &Transaction::upper_bound))
+        return runs;
+    warn("some lock counts are upper bounds, which are no evidence that the lock table would fill; "
+         "so it is allowed to grow");
+    for (Settings& settings : runs)
+        settings = with(settings, "lock_table", "growing");
     return runs;
 }
 

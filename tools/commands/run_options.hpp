@@ -17,5 +17,7 @@ std::vector<Assignment> assignments_of_runs(const CommandLine& line);
 std::vector<Settings> settings_of_runs(const CommandLine& line,
                                        std::vector<Assignment> assignments);
 std::vector<Settings> with_workload_read(std::vector<Settings> runs);
+// With a lock table that grows, if the workload has upper bounds and the user has not chosen one.
+std::vector<Settings> with_room_for_upper_bounds(std::vector<Settings> runs);
 
 }

@@ -62,6 +62,10 @@ struct Relation {
     bool operator==(const Relation&) const = default;
 };
 
+// What we call a server's relation: its name, with its schema unless that is public. One whose name
+// is not known is called by its OID.
+Relation server_relation(Oid oid, std::string nspname = {}, std::string relname = {});
+
 // Whether a Relation::definition stays within its statement, in psql too.
 bool is_safe_definition(std::string_view definition);
 

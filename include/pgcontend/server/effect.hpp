@@ -1,6 +1,7 @@
 // What a server showed. None of it holds a statement's text, a parameter or a row.
 #pragma once
 
+#include "pgcontend/catalog/catalog.hpp"
 #include "pgcontend/sql/client.hpp"
 #include "pgcontend/workload/workload.hpp"
 
@@ -8,29 +9,6 @@
 #include <tuple>
 
 namespace pgcontend::server {
-
-struct CatalogEntry {
-    std::string schema;
-    std::string name;
-    char relkind = 'r';
-    Oid parent = 0; // As in Relation.
-    std::uint32_t pages = 0;
-    bool shared = false;
-    Oid part_of = 0; // Of an index: the topmost partitioned index that it is attached to.
-    std::string partition_key = {}; // Its columns or expressions.
-    bool is_named = true;           // False if `name` is only made up.
-
-    // Of an index, as in Relation.
-    bool unique = false;
-    bool supports_foreign_key = false;
-    std::optional<std::uint64_t> scans = {};
-    std::string definition = {};
-
-    bool is_idle() const { return scans == 0U && !unique && !supports_foreign_key; }
-    bool is_index() const { return relkind == 'i' || relkind == 'I'; }
-    bool has_file() const { return std::string_view("ritmS").find(relkind) != std::string::npos; }
-};
-using Catalog = std::map<Oid, CatalogEntry>;
 
 struct HeldLock {
     LockTagType type = LockTagType::relation;

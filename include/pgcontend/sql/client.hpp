@@ -45,6 +45,7 @@ public:
 
     // Goes through the script once. Adds the command's place to an InputError, also from `perform`.
     void run(const std::function<void(const Action&)>& perform);
+    void set_mode(QueryMode mode) { mode_ = mode; }
     const Path& path() const { return path_; }
 
     // Gives a variable a value from outside the script, as \gset does.

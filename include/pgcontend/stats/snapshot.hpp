@@ -34,7 +34,7 @@ struct Snapshot {
     Result so_far;
     LockTableFill lock_table;
     std::vector<BackendStatus> backends;  // In slot order.
-    std::vector<LockStatus> locks;        // Only with views.locks.
+    std::vector<LockStatus> locks;        // Only with views.locks, or if a backend awaits one.
     std::vector<RelationBuffers> buffers; // Only with views.buffers.
 };
 

@@ -17,6 +17,9 @@ enum class PlanKind : std::uint8_t {
     custom,
     generic,
     replanned, // The generic plan, made anew.
+    // Of a script that is not prepared: as it runs, and as the server would settle if it were.
+    unprepared,
+    prepared,
 };
 
 struct Transaction {

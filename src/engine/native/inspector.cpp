@@ -5,6 +5,7 @@
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/shmem/segment.hpp"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace pgcontend {
@@ -68,7 +69,11 @@ Snapshot Inspector::snapshot(Views views) const {
     snapshot.so_far = parts_->manifest.result(cluster.totals());
     snapshot.lock_table = cluster.lock_table_fill();
     snapshot.backends = cluster.backend_status();
-    if (views.locks) snapshot.locks = cluster.lock_status();
+    const auto awaits_lock = [](const BackendStatus& backend) {
+        return name(backend.wait_event).type == "Lock";
+    };
+    if (views.locks || std::ranges::any_of(snapshot.backends, awaits_lock))
+        snapshot.locks = cluster.lock_status();
     if (views.buffers) snapshot.buffers = by_relation(cluster.buffer_status());
     return snapshot;
 }

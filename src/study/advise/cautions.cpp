@@ -1,6 +1,7 @@
 #include "cautions.hpp"
 
 #include "pgcontend/workload/mix.hpp"
+#include "what_ifs.hpp"
 
 namespace pgcontend::advising {
 
@@ -11,6 +12,10 @@ std::vector<std::string> cautions_about(const Workload& workload) {
         cautions.push_back(leak->transaction +
                            " never releases a session lock, and such locks pile up; release "
                            "them, or take them for the transaction only");
+    if (workload.coverage && !has_both_plans(workload) && !has_prepared_twins(workload))
+        cautions.emplace_back("whether prepared statements would help is not known, since only the "
+                              "server can say which plans it would keep; capture scripts, or "
+                              "statements with --parameters");
     return cautions;
 }
 

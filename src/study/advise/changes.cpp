@@ -132,12 +132,13 @@ void add_plans(Changes& changes, const Situation& now) {
         append(changes, {generic, custom});
     } else if (has_both_plans(now.workload)) {
         append(changes, {adapting(generic, use_generic_plans), adapting(custom, use_custom_plans)});
-    } else {
-        prepare.remedy.cautions = {"an estimate; capture with -M prepared to be sure"};
+    } else if (has_prepared_twins(now.workload)) {
+        changes.push_back(adapting(prepare, use_prepared_twins));
+    } else if (!now.workload.coverage) {
+        prepare.remedy.cautions = {"an estimate; capture the workload to be sure"};
         Workload prepared = now.workload;
         skip_planning(prepared);
-        if (prepared == now.workload)
-            prepare.remedy.reason = "no plan here is sure to be reused; capture with -M prepared";
+        if (prepared == now.workload) prepare.remedy.reason = "no plan here is sure to be reused";
         changes.push_back(adapting(prepare, skip_planning));
     }
 }

@@ -53,6 +53,8 @@ Change index_change(const Workload& workload) {
                         "does not say what else needs them; the query lists those that "
                         "nothing does",
                         counted(candidates.size(), "index", "indexes"))};
+        if (workload.statistics_age)
+            remedy.cautions = {"the server's statistics cover " + age_of_statistics(workload)};
     } else {
         remedy.cautions = {fmt::format("the server's statistics show no scan of {}, and cover {}",
                                        dropped.size() == 1 ? "it" : "them",

@@ -210,6 +210,14 @@ void use_custom_plans(Workload& workload) {
     switch_plans(workload, PlanKind::replanned, PlanKind::custom);
 }
 
+bool has_prepared_twins(const Workload& workload) {
+    return std::ranges::count(workload.transactions, PlanKind::prepared, &Transaction::plan) > 0;
+}
+
+void use_prepared_twins(Workload& workload) {
+    switch_plans(workload, PlanKind::unprepared, PlanKind::prepared);
+}
+
 void skip_planning(Workload& workload) {
     const Catalog& catalog = workload.relations;
     PartitionCounts partitions;

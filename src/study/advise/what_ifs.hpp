@@ -22,6 +22,9 @@ void prune_upper_bounds(Workload& workload);
 bool has_both_plans(const Workload& workload);
 void use_generic_plans(Workload& workload);
 void use_custom_plans(Workload& workload);
+// Where a script that is not prepared was also captured as if it were.
+bool has_prepared_twins(const Workload& workload);
+void use_prepared_twins(Workload& workload);
 // An estimate of the generic plan, where only the planned transaction is known. One that prunes
 // is left as it is, since its generic plan would lock partitions that we have not seen.
 void skip_planning(Workload& workload);

@@ -79,6 +79,9 @@ std::string suffix_of(PlanKind plan) {
         return " (generic)";
     case PlanKind::replanned:
         return " (replanned)";
+    case PlanKind::prepared:
+        return " (if prepared)";
+    case PlanKind::unprepared:
     case PlanKind::unknown:
         break;
     }
@@ -156,6 +159,7 @@ Capture capture(const Request& request) {
                  .plan = variant.plan,
                  .script = variant.plan != PlanKind::unknown ? name : "",
                  .upper_bound = script.doubts.upper_bound});
+            if (variant.plan == PlanKind::prepared) continue;
             table.rows.push_back(
                 report_row(workload.transactions.back().name + marks_of(script), weight, variant));
         }

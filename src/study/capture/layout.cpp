@@ -10,61 +10,34 @@
 namespace pgcontend::capture {
 namespace {
 
-constexpr std::size_t max_partition_depth = 30;
 constexpr std::size_t max_name_bytes = 200;
 
-RelationKind kind_of(char relkind) {
-    switch (relkind) {
-    case 'i':
-        return RelationKind::index;
-    case 'I':
-        return RelationKind::partitioned_index;
-    case 'p':
-        return RelationKind::partitioned_table;
-    case 't':
-        return RelationKind::toast;
-    default: // Views and sequences too.
-        return RelationKind::table;
-    }
-}
-
-std::string label_of(const CatalogEntry& entry) {
-    return entry.schema.empty() || entry.schema == "public" ? entry.name
-                                                            : entry.schema + '.' + entry.name;
-}
-
-std::string anonymous_label_of(const CatalogEntry& entry, Oid oid) {
-    if (!entry.is_index()) return fmt::format("table_{}", oid);
-    return fmt::format("index_{}{}", oid, entry.name.ends_with("_pkey") ? "_pkey" : "");
-}
-
-bool can_be_named(const CatalogEntry& entry) {
-    return entry.is_named && !entry.schema.empty();
+std::string anonymous_label_of(const Relation& relation) {
+    if (!relation.is_index()) return fmt::format("table_{}", relation.oid);
+    return fmt::format("index_{}{}", relation.oid, relation.name.ends_with("_pkey") ? "_pkey" : "");
 }
 
 }
 
 Layout::Layout(const Catalog& catalog) : catalog_(catalog) {
-    for (const auto& [oid, entry] : catalog) {
+    for (const Relation& relation : catalog)
+        order_.push_back(relation.oid);
+    std::ranges::sort(order_);
+    for (const Oid oid : order_) {
+        catalog.check_ancestry(entry(oid));
         Place& place = places_[oid];
-        place.table = entry.is_index() && parent_of(oid) != 0 ? entry.parent : oid;
+        place.table = catalog.table_of(entry(oid)).oid;
         if (place.table != oid) {
             places_[place.table].indexes.push_back(oid);
             place.ordinal = places_[place.table].indexes.size();
         }
-        for (Oid above = place.table; above != 0; above = parent_of(above)) {
-            if (place.path.size() == max_partition_depth)
-                throw InputError(fmt::format("relation {} has over {} levels of parents; is it its "
-                                             "own ancestor?",
-                                             oid, max_partition_depth));
+        for (Oid above = place.table; above != 0; above = parent_of(above))
             place.path.insert(place.path.begin(), above);
-        }
-        order_.push_back(oid);
     }
 
     const auto family_of = [&](Oid oid) {
         const Place& own = place(oid);
-        return std::tuple(own.path.front(), own.path.size(), entry(own.table).relkind,
+        return std::tuple(own.path.front(), own.path.size(), entry(own.table).kind,
                           place(own.table).indexes.size(), own.ordinal);
     };
     std::ranges::sort(order_, [&](Oid a, Oid b) {
@@ -83,7 +56,7 @@ Layout::Layout(const Catalog& catalog) : catalog_(catalog) {
 
 // An imported pg_locks may name a parent that nobody has locked.
 Oid Layout::parent_of(Oid oid) const {
-    return catalog_.contains(entry(oid).parent) ? entry(oid).parent : 0;
+    return catalog_.find(entry(oid).parent) != nullptr ? entry(oid).parent : 0;
 }
 
 // An empty relation counts as one page, so that a scan of it can be told from none.
@@ -102,17 +75,17 @@ void Layout::use_with_parents(Oid oid, std::vector<bool>& used) const {
 
 std::map<Oid, std::vector<Oid>> Layout::spare_indexes(const std::vector<bool>& used) const {
     std::map<Oid, std::vector<Oid>> trees;
-    for (const auto& [oid, own] : catalog_) {
-        const Oid root = own.part_of != 0 ? own.part_of : oid;
+    for (const Relation& own : catalog_) {
+        const Oid root = catalog_.whole_index(own).oid;
         const std::string& definition = entry(root).definition;
         if (root >= first_user_oid && used[place(root).position] && !definition.empty() &&
             is_safe_definition(definition))
-            trees[root].push_back(oid);
+            trees[root].push_back(own.oid);
     }
     std::erase_if(trees, [&](const auto& tree) {
         return !std::ranges::all_of(tree.second, [&](Oid index) {
-            return parent_of(index) != 0 && can_be_named(entry(index)) &&
-                   can_be_named(entry(parent_of(index)));
+            return parent_of(index) != 0 && entry(index).has_server_name() &&
+                   entry(parent_of(index)).has_server_name();
         });
     });
     return trees;
@@ -148,22 +121,14 @@ void Layout::declare_relations(Workload& workload, bool anonymise) const {
     for (std::size_t position = 0; position < order_.size(); ++position) {
         if (!used[position]) continue;
         const Oid oid = order_[position];
-        const CatalogEntry& own = entry(oid);
-        renumbered[position] = static_cast<std::uint32_t>(workload.relations.size());
-        workload.relations.add(
-            {.name = namer.unique(anonymise ? anonymous_label_of(own, oid) : label_of(own)),
-             .oid = oid,
-             .kind = kind_of(own.relkind),
-             .parent = parent_of(oid),
-             .pages = std::max(own.pages, read[position] ? 1U : 0U),
-             .shared = own.shared,
-             .part_of = own.part_of,
-             .nspname = in_ddl.contains(oid) ? own.schema : "",
-             .relname = in_ddl.contains(oid) ? own.name : "",
-             .unique = own.unique,
-             .supports_foreign_key = own.supports_foreign_key,
-             .scans = own.scans,
-             .definition = spare.contains(oid) ? own.definition : ""});
+        Relation relation = entry(oid);
+        relation.name = namer.unique(anonymise ? anonymous_label_of(relation) : relation.name);
+        relation.parent = parent_of(oid);
+        relation.pages = std::max(relation.pages, read[position] ? 1U : 0U);
+        relation.partition_key.clear();
+        if (!in_ddl.contains(oid)) relation.nspname = relation.relname = "";
+        if (!spare.contains(oid)) relation.definition.clear();
+        renumbered[position] = workload.relations.add(std::move(relation));
     }
     for (RelationChoice* choice : choices)
         choice->first = renumbered[choice->first];

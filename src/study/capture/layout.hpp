@@ -22,7 +22,7 @@ public:
     explicit Layout(const Catalog& catalog);
 
     const Place& place(Oid oid) const { return places_.at(oid); }
-    const CatalogEntry& entry(Oid oid) const { return catalog_.at(oid); }
+    const Relation& entry(Oid oid) const { return catalog_.relation(oid); }
     std::uint32_t fewest_pages(RelationChoice choice) const;
 
     // Gives `workload` the relations that its steps name, with their parents and all that

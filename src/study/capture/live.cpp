@@ -37,6 +37,29 @@ Duration median_time(const std::vector<Execution>& runs, std::size_t command,
     return median(std::move(times));
 }
 
+// Checking a cached plan is not planning, which preparing would save.
+template <class Test>
+void mark_cached_plans(Variant& variant, Test is_cached) {
+    for (Execution& sample : variant.samples)
+        for (std::size_t command = 0; command < sample.size(); ++command) {
+            if (!is_cached(command)) continue;
+            Effect& effect = sample[command];
+            effect.cached_plan = std::exchange(effect.planned, false);
+            effect.times.other += std::exchange(effect.times.planning, {});
+        }
+}
+
+// The relations that some of these runs lock, and others do not.
+std::size_t count_varying_relations(const std::vector<Execution>& runs) {
+    std::map<Oid, std::set<const Execution*>> lockers;
+    for (const Execution& run : runs)
+        for (const Effect& effect : run)
+            for (const HeldLock& lock : effect.taken)
+                if (lock.type == LockTagType::relation) lockers[lock.oid].insert(&run);
+    return std::ranges::count_if(
+        lockers, [&](const auto& entry) { return entry.second.size() < runs.size(); });
+}
+
 std::set<Oid> scanned_by(const std::vector<ObservedScript>& scripts) {
     std::set<Oid> scanned;
     for (const ObservedScript& script : scripts)
@@ -109,6 +132,8 @@ public:
             result.blind = options.is_blind;
             try {
                 with_probe([&](Probe& probe) { observe_path({probe, path}, result); });
+                if (request_.mode != QueryMode::prepared && !result.blind)
+                    with_probe([&](Probe& probe) { add_prepared_twin(probe, path, result); });
                 results.push_back(std::move(result));
             } catch (const PathRunner::Lost&) {
                 found.is_incomplete = true;
@@ -148,19 +173,20 @@ private:
             connection_.run(sql);
             return Clock::now() - start;
         };
-        std::string ours = Connection::trivial_query(request_.mode);
-        if (request_.mode == QueryMode::prepared)
-            ours = fmt::format("EXECUTE {}('1')", sandbox.prepare(ours));
-        std::vector<Duration> trips, detours;
+        const std::string execute = fmt::format(
+            "EXECUTE {}('1')", sandbox.prepare(Connection::trivial_query(QueryMode::prepared)));
+        std::vector<Duration> trips, simple, prepared;
         const auto deadline = Clock::now() + time_for_each_pass;
         do {
             trips.push_back(time(""));
-            detours.push_back(request_.mode == QueryMode::extended
-                                  ? Duration{}
-                                  : time(ours) - connection_.time_trivial_query(request_.mode));
+            simple.push_back(time(Connection::trivial_query(QueryMode::simple)) -
+                             connection_.time_trivial_query(QueryMode::simple));
+            prepared.push_back(time(execute) - connection_.time_trivial_query(QueryMode::prepared));
         } while (trips.size() < 101 && Clock::now() < deadline);
         seen_.round_trip = median(std::move(trips));
-        detour_ = std::max(median(std::move(detours)), Duration{});
+        prepared_detour_ = std::max(median(std::move(prepared)), Duration{});
+        if (request_.mode == QueryMode::simple)
+            unprepared_detour_ = std::max(median(std::move(simple)), Duration{});
     }
 
     void restore_types(Script& script) {
@@ -221,30 +247,52 @@ private:
         result.doubts = run.probe.doubts();
     }
 
+    // Whether preparing would help depends on the plan that the server would settle on, which only
+    // it can say. A script that cannot be prepared as it stands gets no twin.
+    void add_prepared_twin(Probe& probe, const PathRunner& path, ObservedScript& result) {
+        PathRunner prepared = path.prepared();
+        const Runner run{probe, prepared};
+        try {
+            for (int execution = 0; execution < executions_shown; ++execution)
+                run(Pass::locks, Planning::server_choice);
+            probe.has_used_generic_plan();
+            Variant twin = measure(run, PlanKind::prepared, Planning::server_choice, false);
+            mark_cached_plans(twin, [&](std::size_t at) { return !probe.is_still_custom(at); });
+            twin.share = 0;
+            result.variants[0].plan = PlanKind::unprepared;
+            result.variants.push_back(std::move(twin));
+        } catch (const std::runtime_error&) {
+            server::check_for_interrupts();
+        }
+    }
+
     void observe_prepared(Runner run, ObservedScript& result) {
         for (int execution = 0; execution < executions_shown; ++execution)
             result.first_executions.push_back(
                 count_locks(run(Pass::locks, Planning::server_choice)));
-
         const bool settles = run.probe.has_used_generic_plan();
         if (!settles) run(Pass::locks, Planning::generic);
         Variant generic = measure(run, PlanKind::generic,
                                   settles ? Planning::server_choice : Planning::generic, false);
         Variant planned = measure(run, PlanKind::custom, Planning::custom, false);
         Variant replanned = measure(run, PlanKind::replanned, Planning::generic, true);
-
-        // Checking a cached plan is not planning, which preparing would save.
-        for (Execution& sample : generic.samples)
-            for (std::size_t command = 0; command < sample.size(); ++command) {
-                Effect& effect = sample[command];
-                if (settles && run.probe.is_still_custom(command)) continue;
-                effect.cached_plan = std::exchange(effect.planned, false);
-                effect.times.other += std::exchange(effect.times.planning, {});
-            }
+        mark_cached_plans(
+            generic, [&](std::size_t at) { return !settles || !run.probe.is_still_custom(at); });
         replanned.share = request_.replan_share;
         generic.share = settles ? 1 - replanned.share : 0;
         planned.share = settles ? 0 : 1 - replanned.share;
         result.variants = {std::move(planned), std::move(generic), std::move(replanned)};
+    }
+
+    // A backend's first use of a partition fills its caches, and takes several times as long. This
+    // many runs leave few partitions unused.
+    void warm_caches(Runner run, Planning planning) const {
+        const auto partitions = std::ranges::count_if(seen_.catalog, [&](const Relation& table) {
+            return seen_.catalog.is_leaf_partition(table);
+        });
+        const auto deadline = Clock::now() + 2 * time_for_each_pass;
+        for (auto runs = 3 * partitions; runs > 0 && Clock::now() < deadline; --runs)
+            run(Pass::clock, planning);
     }
 
     // `afresh` prepares anew for each run, so that the generic plan is made again.
@@ -259,9 +307,12 @@ private:
             return runs;
         };
         Variant variant{plan, 1, repeat(Pass::locks)};
+        if (!afresh && count_varying_relations(variant.samples) > 0) warm_caches(run, planning);
         const auto clocked = repeat(Pass::clock);
         const auto explained = repeat(Pass::explain);
 
+        const Duration detour =
+            planning == Planning::unprepared ? unprepared_detour_ : prepared_detour_;
         for (std::size_t command = 0; command < clocked[0].size(); ++command) {
             Times times{median_time(explained, command, &Times::planning),
                         median_time(explained, command, &Times::execution)};
@@ -269,7 +320,7 @@ private:
             // BEGIN and END are never sent, so their times hold no round trip.
             const Duration whole =
                 median_time(clocked, command, &Times::other) -
-                (clocked[0][command].sent ? seen_.round_trip + detour_ : Duration{});
+                (clocked[0][command].sent ? seen_.round_trip + detour : Duration{});
             // A statement that was only planned has no time on the client's clock.
             const bool ran = !clocked[0][command].only_planned;
             if (ran && whole > inside) {
@@ -296,7 +347,7 @@ private:
     Connection& connection_;
     Observations seen_;
     std::int64_t scale_ = request_.scale.value_or(1);
-    Duration detour_{};
+    Duration unprepared_detour_{}, prepared_detour_{};
     bool is_serializable_ = false;
 };
 

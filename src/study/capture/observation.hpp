@@ -8,8 +8,7 @@
 
 namespace pgcontend::capture {
 
-using server::Access, server::Catalog, server::CatalogEntry, server::Effect, server::Execution,
-    server::HeldLock, server::Times;
+using server::Access, server::Effect, server::Execution, server::HeldLock, server::Times;
 
 struct LockCount {
     std::size_t total = 0;

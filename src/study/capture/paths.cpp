@@ -30,6 +30,13 @@ server::Execution PathRunner::run(server::Probe& probe, server::Pass pass,
     throw Lost{};
 }
 
+PathRunner PathRunner::prepared() const {
+    PathRunner twin = *this;
+    for (sql::Client& client : twin.starts_)
+        client.set_mode(sql::QueryMode::prepared);
+    return twin;
+}
+
 bool needs_server_to_branch(const Script& script) {
     return has_branches(script) &&
            std::ranges::any_of(script.commands, [](const sql::Command& command) {

@@ -3,6 +3,7 @@
 
 #include "pgcontend/server/probe.hpp"
 #include "script.hpp"
+#include <stdexcept>
 
 namespace pgcontend::capture {
 
@@ -15,8 +16,13 @@ public:
     // For a script that has only one way, where each run goes on from the last.
     explicit PathRunner(std::vector<sql::Client> clients) : starts_(std::move(clients)) {}
 
-    struct Lost {}; // Thrown if the server's answers no longer lead this way.
+    struct Lost : std::runtime_error {
+        Lost() : runtime_error("the server's answers no longer lead this way") {}
+    };
     server::Execution run(server::Probe& probe, server::Pass pass, server::Planning planning);
+
+    // The same runs, with their variables as parameters.
+    PathRunner prepared() const;
 
     double share = 1; // Of the script's runs.
 

@@ -29,7 +29,7 @@ std::string locktype_of(const Cells& cells) {
     return type;
 }
 
-void add_index_facts(const Cells& cells, CatalogEntry& index) {
+void add_index_facts(const Cells& cells, Relation& index) {
     index.part_of = cells.oid("part_of");
     index.unique = cells.flag("is_unique");
     index.supports_foreign_key = cells.flag("foreign_key");
@@ -44,18 +44,22 @@ void add_index_facts(const Cells& cells, CatalogEntry& index) {
 
 // What needs the rows of other relations.
 void settle_indexes(Catalog& catalog, bool has_sums) {
-    const auto kind_of = [&](Oid oid) {
-        return catalog.contains(oid) ? catalog.at(oid).relkind : '\0';
+    using enum RelationKind;
+    const auto is_of_kind = [&](Oid oid, RelationKind kind) {
+        return catalog.find(oid) != nullptr && catalog.relation(oid).kind == kind;
     };
-    for (auto& [oid, entry] : catalog) {
-        // In a file that was put in lower case, I has become i.
-        if (entry.relkind == 'i' && kind_of(entry.parent) == 'p') entry.relkind = 'I';
-        if (entry.relkind != 'I') continue;
-        entry.definition.clear();           // The partitions that nobody has locked are unknown.
-        if (!has_sums) entry.scans.reset(); // Its own count is always zero.
-    }
-    for (auto& [oid, entry] : catalog)
-        if (kind_of(entry.part_of) != 'I' || entry.part_of == oid) entry.part_of = 0;
+    for (std::size_t place = 0; place < catalog.size(); ++place)
+        catalog.update(catalog[place].oid, [&](Relation& entry) {
+            // In a file that was put in lower case, I has become i.
+            if (entry.kind == index && is_of_kind(entry.parent, partitioned_table))
+                entry.kind = partitioned_index;
+            if (entry.kind != partitioned_index) return;
+            entry.definition.clear(); // The partitions that nobody has locked are unknown.
+            if (!has_sums) entry.scans.reset(); // Its own count is always zero.
+        });
+    for (const Relation& entry : catalog)
+        if (!is_of_kind(entry.part_of, partitioned_index) || entry.part_of == entry.oid)
+            catalog.update(entry.oid, [](Relation& loose) { loose.part_of = 0; });
 }
 
 // Without the column, a share lock on a transaction is still known to be a wait for its end.
@@ -126,11 +130,6 @@ std::vector<Gap> gaps_of(const Sessions& sessions, bool says_granted) {
 // The cast to regclass turns an OID into a name, which then gets an OID that is made up.
 class Regclasses {
 public:
-    struct Relation {
-        Oid oid = 0;
-        std::string schema{}, name{};
-    };
-
     explicit Regclasses(const CsvFile& file) {
         for_each_row(file, [&](const Cells& cells) {
             if (!is_name(cells, "relation")) real_oids_.insert(cells.oid("relation"));
@@ -140,18 +139,17 @@ public:
     bool has_made_up_oids() const { return !oids_.empty(); }
 
     Relation in(const Cells& cells, std::string_view column) {
-        if (!is_name(cells, column)) return {cells.oid(column)};
+        if (!is_name(cells, column)) return server_relation(cells.oid(column));
         const std::string text = cells.text(column);
         const auto tokens = sql::scan(text, column);
         if (tokens.size() != 1 && (tokens.size() != 3 || !tokens[1].is(".")))
             throw InputError(
                 fmt::format("{}: {} is neither an OID nor a regclass", column, in_quotes(text)));
-        Relation relation{0, tokens.size() == 3 ? tokens[0].name() : "", tokens.back().name()};
-        Oid& oid = oids_[{relation.schema, relation.name}];
+        const std::string schema = tokens.size() == 3 ? tokens[0].name() : "";
+        Oid& oid = oids_[{schema, tokens.back().name()}];
         while (oid == 0 || real_oids_.contains(oid))
             oid = next_oid_++;
-        relation.oid = oid;
-        return relation;
+        return server_relation(oid, schema, tokens.back().name());
     }
 
 private:
@@ -165,21 +163,18 @@ private:
     Oid next_oid_ = first_user_oid;
 };
 
-CatalogEntry entry_of(const Cells& cells, const Regclasses::Relation& relation) {
-    const bool has_relname = !cells.text("relname").empty();
-    const std::string name = has_relname ? cells.text("relname") : relation.name;
+Relation entry_of(const Cells& cells, Relation entry) {
+    if (!cells.text("relname").empty())
+        entry = server_relation(entry.oid, cells.text("nspname"), cells.text("relname"));
     const std::string relkind(trimmed(cells.text("relkind")));
     if (relkind.size() > 1 || relkind.find_first_not_of("riStvmcfpI") != std::string::npos)
         throw InputError(fmt::format(
             "relkind: {} is none of pg_class's; keep their letter case, since i and I differ",
             in_quotes(relkind)));
-    CatalogEntry entry{.schema = has_relname ? cells.text("nspname") : relation.schema,
-                       .name = name.empty() ? fmt::format("relation_{}", relation.oid) : name,
-                       .relkind = relkind.empty() ? 'r' : relkind[0],
-                       .parent = cells.oid("parent"),
-                       .pages = cells.real("relpages") > 0 ? cells.oid("relpages") : 0,
-                       .shared = cells.word("database") == "0",
-                       .is_named = !name.empty()};
+    if (!relkind.empty()) entry.kind = static_cast<RelationKind>(relkind[0]);
+    entry.parent = cells.oid("parent");
+    entry.pages = cells.real("relpages") > 0 ? cells.oid("relpages") : 0;
+    entry.shared = cells.word("database") == "0";
     if (entry.is_index()) add_index_facts(cells, entry);
     return entry;
 }
@@ -222,8 +217,9 @@ std::vector<ObservedScript> scripts_of(const std::map<Oid, Locks>& backends,
         effect.taken.assign(locks.begin(), locks.end());
         // Unless the file says otherwise, an index must be taken to be in use.
         for (const HeldLock& lock : locks)
-            if (lock.type == LockTagType::relation && catalog.at(lock.oid).relkind == 'i' &&
-                catalog.at(lock.oid).scans != 0U)
+            if (lock.type == LockTagType::relation &&
+                catalog.relation(lock.oid).kind == RelationKind::index &&
+                catalog.relation(lock.oid).scans != 0U)
                 effect.accesses[lock.oid] = {.fetched = 1, .hits = 1, .scans = 1};
         ObservedScript& script = scripts.emplace_back();
         script.name = fmt::format("pid_{}", pid);
@@ -242,7 +238,7 @@ Observations import_locks(const std::string& path) {
     Regclasses regclasses(file);
     for_each_row(file, [&](const Cells& cells) {
         const std::string type = locktype_of(cells);
-        const Regclasses::Relation relation = regclasses.in(cells, "relation");
+        const Relation relation = regclasses.in(cells, "relation");
         const auto lock =
             server::lock_from(type, relation.oid, regclasses.in(cells, "classid").oid,
                               cells.oid("objid"), cells.word("mode"), cells.flag("fastpath"));
@@ -259,7 +255,8 @@ Observations import_locks(const std::string& path) {
         sessions.held[pid].insert(*lock);
         if (lock->type != LockTagType::relation) return;
         if (lock->oid == 0) throw InputError("a relation lock needs the relation's OID");
-        seen.catalog.try_emplace(lock->oid, entry_of(cells, relation));
+        Relation entry = entry_of(cells, relation);
+        if (seen.catalog.find(entry.oid) == nullptr) seen.catalog.add(std::move(entry));
     });
     if (sessions.held.empty())
         throw InputError(

@@ -227,7 +227,7 @@ void StepMaker::add_locks(const Effect& effect) {
         if (lock.scope == LockScope::session && request.target.id_count > 1)
             keyed_session_locks_[lock] = request;
         if (!is_relation(lock)) continue;
-        const CatalogEntry& entry = layout_.entry(lock.oid);
+        const Relation& entry = layout_.entry(lock.oid);
         const auto chunks = entry.is_index() ? chunks_to_plan_index : chunks_to_plan_table;
         if (effect.planned) {
             allocate(Context::planner, chunks);

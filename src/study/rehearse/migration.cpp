@@ -212,7 +212,8 @@ private:
 
 }
 
-Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic, unsigned release) {
+Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic,
+                          unsigned release) {
     Reader reader(std::move(traffic), release, file);
     workload_file::for_each_directive(lines, file, {"migration", migration_format},
                                       [&](Directive& line) { reader.read(line); });

@@ -149,9 +149,9 @@ std::string Watcher::describe(const LockTag& tag) const {
         const std::uint32_t tenant = workload_.tenants.count > 1 && oid > first_copied_
                                          ? (oid - first_copied_) / workload_.tenants.oid_stride
                                          : 0;
-        const Relation* const found = workload_.relations.find(oid - tenant * workload_.tenants.oid_stride);
-        return found != nullptr ? describe(*found, tenant)
-                                         : fmt::format("relation {}", oid);
+        const Relation* const found =
+            workload_.relations.find(oid - tenant * workload_.tenants.oid_stride);
+        return found != nullptr ? describe(*found, tenant) : fmt::format("relation {}", oid);
     };
     switch (tag.type) {
     case LockTagType::relation:

@@ -31,7 +31,8 @@ inline constexpr Keywords<3> picks{"by_key", "random", "all"};
 inline constexpr Keywords<2> outside_actions{"skip", "clamp"};
 inline constexpr Keywords<3> contexts{"planner", "executor", "prepare"};
 inline constexpr Keywords<2> written_parts{"all", "sparse"};
-inline constexpr Keywords<4> plan_kinds{"unknown", "custom", "generic", "replanned"};
+inline constexpr Keywords<6> plan_kinds{"unknown",   "custom",     "generic",
+                                        "replanned", "unprepared", "prepared"};
 inline constexpr Keywords<12> gap_kinds{
     "left_out",         "unreadable", "beyond_top",    "only_planned", "upper_bound", "waiting",
     "parallel_workers", "no_counts",  "no_boundaries", "no_times",     "writes",      "unknown"};

@@ -15,6 +15,7 @@ struct Migration {
 };
 
 // `release` is PostgreSQL's. Throws an InputError that names `file` and the line.
-Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic, unsigned release);
+Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic,
+                          unsigned release);
 
 }
