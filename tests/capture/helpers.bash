@@ -2,6 +2,8 @@
 
 sql() { psql -XAtq -v ON_ERROR_STOP=1 "$@"; }
 capture() { "$PGCONTEND" capture -o out "$@"; }
+# The captured file, without the twins that show what preparing would give.
+as_run() { sed '/^transaction .* plan=prepared/,/^$/d' out; }
 lacks() { ! grep -E "$@"; }
 
 # A database for one file's tests, since the files share a server.

@@ -87,7 +87,7 @@ changed() { sed "$1" locks.csv >changed-locks.csv && echo changed-locks.csv; }
 
 @test "a relation that is its own ancestor is refused" {
     sed -i '2s/,r,,/,r,20000,/' locks.csv
-    refused ancestor --locks-csv locks.csv
+    refused "form a circle" --locks-csv locks.csv
 }
 
 @test "the output may not replace an input" {

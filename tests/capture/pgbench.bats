@@ -20,7 +20,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 script() { printf '%s\n' "$@" >script.sql; }
 captured() { capture -f script.sql --samples 2 "$@"; }
 # The steps that decide which relations are locked.
-steps() { sed -En 's/^    (lock relation )?(.*savepoint|commit|(shop|sale|seen).*)$/\2/p' out | paste -sd '|'; }
+steps() { as_run | sed -En 's/^    (lock relation )?(.*savepoint|commit|(shop|sale|seen).*)$/\2/p' | paste -sd '|'; }
 weights() { sed -n 's/^    run .* weight=//p' out | paste -sd ' '; }
 # near 'NUMBER...' 'NUMBER...' TOLERANCE
 near() {

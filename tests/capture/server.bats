@@ -54,7 +54,7 @@ same() {
     local generic='SET plan_cache_mode = force_generic_plan'
     capture -f lookup.sql
     same "$(replayed)" "$(real 'SELECT * FROM orders WHERE id = 5')"
-    [ "$(grep -c '^    lock .*among=12' out)" = 4 ]
+    [ "$(as_run | grep -c '^    lock .*among=12')" = 4 ]
     [ "$(grep -c '^    read .*_id_idx among=12' out)" -gt 0 ]
     lacks '^    read .*_[ab]_idx' out
 
@@ -133,7 +133,7 @@ SQL
         "$PGCONTEND" run out.conf -t 20
     done
     capture -f mixed.sql
-    [ "$(grep -cx '    commit' out)" = 3 ]
+    [ "$(as_run | grep -cx '    commit')" = 3 ]
 }
 
 @test "a session lock is released in the replay if, and only if, the script releases it" {
@@ -162,7 +162,7 @@ SQL
     sql -c "CREATE FUNCTION claim() RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN pg_try_advisory_xact_lock(1); END'"
     printf '%s\n' 'SELECT claim();' 'SELECT pg_advisory_xact_lock(2);' >claim.sql
     capture -f claim.sql --samples 2
-    [ "$(grep 'lock advisory' out | paste -sd '|')" = '    lock advisory 1 try|    lock advisory 2' ]
+    [ "$(as_run | grep 'lock advisory' | paste -sd '|')" = '    lock advisory 1 try|    lock advisory 2' ]
 }
 
 @test "advisory keys that are hashes of a few names stay few, and a range may cross zero" {

@@ -95,6 +95,7 @@ def built_checkout(root: Path, programs: Programs) -> Iterator[Scratch]:
         reuse = shlex.quote(str(Path(__file__).with_name("reuse-objects.sh")))
         scratch.environment["CXX"] = f"{reuse} {os.environ.get('CXX', 'c++')}"
         scratch.environment["BUILT"] = str(programs.pgcontend.parents[1])
+        del scratch.environment["PGCONTEND"]  # The scripts must find the copy's own program.
         quickstart = "source scripts/common.sh; install_packages() { :; }; build_programs"
         built = scratch.run("bash", "-ec", quickstart)
         if built.returncode != 0:

@@ -260,7 +260,7 @@ TEST_CASE("the seed decides the timeline, which says that it is modelled") {
     CHECK(json == render_json(rehearsal(two_tables)));
     CHECK(rehearsal(two_tables).stalls.longest !=
           rehearsal(two_tables, {{"seed", "2", "test"}}).stalls.longest);
-    CHECK_THAT(json, ContainsSubstring(R"({"format":1,"modelled":true,)"));
+    CHECK_THAT(json, ContainsSubstring(R"({"format":1,"kind":"rehearsal","modelled":true,)"));
     CHECK_THAT(render_text(rehearsal(two_tables)),
                ContainsSubstring("migration waits for orders_2, behind report (holding)"));
 }
