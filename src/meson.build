@@ -14,6 +14,7 @@ subdir('lwlock')
 subdir('shmem')
 subdir('lock')
 subdir('buffer')
+subdir('xact')
 subdir('process')
 subdir('backend')
 

@@ -114,13 +114,17 @@ Outcome Backend::attempt(Client& client) {
     const ClientGroup& group = workload_.groups[client.group];
     session_.locks.timeouts().lock = group.lock_timeout.value_or(cluster_.settings().lock_timeout);
     const Transaction& transaction = client.choose(workload_);
+    const std::uint32_t retries =
+        group.retries > 0 || group.once ? group.retries : cluster_.settings().max_tries - 1;
+    interpreter_.serve_client(client.number);
     const Random first = client.random;
     for (client.attempt = 1;; ++client.attempt, client.random = first) {
         if (listener_ != nullptr) listener_->on_begin(waiter_.slot(), client, transaction);
         Outcome outcome = interpreter_.execute(transaction, client.random, client.tenant);
-        if (client.attempt > group.retries ||
+        if (client.attempt > retries ||
             (outcome.failure != Failure::deadlock && outcome.failure != Failure::lock_timeout))
             return outcome;
+        ++own_.kernel.xact.retries;
         if (!waiter_.wait_until(now() + group.retry_pause))
             return {.failure = {}, .interrupted = true, .locks = {}};
     }

@@ -24,7 +24,8 @@ Cluster::Cluster(const Settings& settings, const Population& population,
           "counters", population.backends, population.pooled ? population.groups : 1)),
       pooler_(layout_, population.pooled ? population.clients : 0),
       locks_(layout_, settings, population.backends),
-      buffers_(layout_, settings, population.backends) {
+      buffers_(layout_, settings, population.backends),
+      xact_(layout_, population.backends, population.row_stamps) {
     ensure(memory.empty() || memory.size() >= layout_.bytes(), "the segment is too small");
 }
 
@@ -64,11 +65,6 @@ void Cluster::stop() {
     if (control_->stop.peek() == Instant{}) control_->stop.store(now(), relaxed);
     for (WaitSlot& slot : wait_slots_)
         slot.interrupt();
-}
-
-std::uint32_t Cluster::next_transaction_id() {
-    constexpr std::uint32_t first_normal_id = 3;
-    return control_->transaction_ids.fetch_add(1, relaxed) + first_normal_id;
 }
 
 bool Cluster::await_start(Waiter& waiter) {

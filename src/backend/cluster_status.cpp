@@ -1,4 +1,4 @@
-// What an onlooker sees of a cluster. It takes no latch, so it trusts no value.
+// What an onlooker sees of a cluster. It takes no LWLock, so it trusts no value.
 
 #include "pgcontend/backend/cluster.hpp"
 

@@ -64,6 +64,7 @@ KernelCounters& KernelCounters::operator+=(const KernelCounters& other) {
         waits[event] += other.waits[event];
     add(locks, other.locks);
     add(buffers, other.buffers);
+    xact += other.xact;
     add(heap, other.heap);
     add(files, other.files);
     return *this;

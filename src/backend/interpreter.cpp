@@ -68,7 +68,7 @@ bool Interpreter::open_files(std::uint32_t tenant) {
 bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
     outcome_ = {};
     random_ = &random;
-    key_ = key;
+    keys_.set(0, key);
     tenant_ = tenant;
     return check(session_.begin());
 }
@@ -99,12 +99,23 @@ void Interpreter::end(Ending ending) {
     outcome_.locks.fastpath_locks += held.fastpath_locks;
 }
 
-bool Interpreter::perform(const step::DrawKey&) {
-    key_ = random_->fraction();
+bool Interpreter::perform(const step::DrawKey& step) {
+    keys_.draw(step, *random_);
+    return true;
+}
+
+bool Interpreter::perform(const step::SortKeys& step) {
+    keys_.sort(step);
+    return true;
+}
+
+bool Interpreter::perform(const step::Snapshot&) {
+    session_.xact.take_snapshot();
     return true;
 }
 
 bool Interpreter::perform(const step::Lock& step) {
+    if (step.target.type == LockTagType::transaction) return check(session_.xact.assign_id());
     if (!step.every_tenant) [[likely]]
         return lock(step);
     const std::uint32_t own = std::exchange(tenant_, 0);
@@ -135,24 +146,31 @@ bool Interpreter::perform(const step::AwaitTransactions&) {
 }
 
 bool Interpreter::perform(const step::Read& step) {
-    const std::optional<PageRun> run = choose_pages(step, key_, *random_);
+    const std::optional<PageRun> run = choose_pages(step, keys_[0], *random_);
     if (!run) return true;
     const Oid relation = workload_.tenants.oid(workload_.relations[run->relation], tenant_);
     for (std::uint32_t offset = 0; offset < run->blocks; ++offset) {
         const PageTag tag = PageTag::of(relation, run->first_block + offset);
-        const PinResult pin = buffers_.pin(tag);
-        if (const auto failure = failure_of(pin.status)) return fail(*failure);
-        ++outcome_.buffer_accesses;
+        BufferId buffer = 0;
+        if (!pin(tag, buffer)) return false;
         if (step.write)
-            buffers_.change(pin.buffer, tag);
+            buffers_.change(buffer, tag);
         else
-            buffers_.read(pin.buffer, tag);
+            buffers_.read(buffer, tag);
         if (step.hold)
-            session_.keep_pin(pin.buffer);
+            session_.keep_pin(buffer);
         else
-            buffers_.unpin(pin.buffer);
+            buffers_.unpin(buffer);
         if (!check_for_interrupt()) return false;
     }
+    return true;
+}
+
+bool Interpreter::pin(const PageTag& page, BufferId& buffer) {
+    const PinResult result = buffers_.pin(page);
+    if (const auto failure = failure_of(result.status)) return fail(*failure);
+    ++outcome_.buffer_accesses;
+    buffer = result.buffer;
     return true;
 }
 
@@ -181,23 +199,24 @@ bool Interpreter::perform(const step::Compute& step) {
 }
 
 bool Interpreter::perform(const step::Sleep& step) {
-    const TimedWait wait(waiter_, "Timeout:PgSleep"_wait);
+    if (step.idle) session_.xact.drop_snapshot();
+    const TimedWait wait(waiter_, step.idle ? "Client:ClientRead"_wait : "Timeout:PgSleep"_wait);
     waiter_.wait_until(wait.start() + step.time);
     return check_for_interrupt();
 }
 
 bool Interpreter::perform(const step::Savepoint&) {
-    locks_.savepoint();
+    session_.savepoint();
     return true;
 }
 
 bool Interpreter::perform(const step::ReleaseSavepoint&) {
-    locks_.release_savepoint();
+    session_.release_savepoint();
     return true;
 }
 
 bool Interpreter::perform(const step::RollbackToSavepoint&) {
-    locks_.rollback_to_savepoint();
+    session_.rollback_to_savepoint();
     return true;
 }
 
@@ -218,12 +237,12 @@ bool Interpreter::work(Duration time) {
 }
 
 std::uint32_t Interpreter::chosen(RelationChoice choice) const {
-    return choice.first + static_cast<std::uint32_t>(Share(key_, choice.count).index);
+    return choice.first + static_cast<std::uint32_t>(Share(keys_[0], choice.count).index);
 }
 
 LockRequest Interpreter::resolve(const LockTarget& target) {
     if (target.type == LockTagType::relation || target.type == LockTagType::page) {
-        const Share share(key_, target.relation.count);
+        const Share share(keys_[0], target.relation.count);
         const Relation& relation = workload_.relations[target.relation.first + share.index];
         const Oid oid = workload_.tenants.oid(relation, tenant_);
         if (target.type == LockTagType::relation)
@@ -233,12 +252,12 @@ LockRequest Interpreter::resolve(const LockTarget& target) {
         const std::uint64_t block = target.id + Share(share.within, target.id_count).index;
         return {LockTag::page(oid, static_cast<std::uint32_t>(block))};
     }
-    const std::uint64_t id = target.id + Share(key_, target.id_count).index;
+    const std::uint64_t id = target.id + Share(keys_[0], target.id_count).index;
     if (target.type == LockTagType::object)
         return {
             LockTag::object(target.catalog, workload_.tenants.oid(static_cast<Oid>(id), tenant_))};
     if (target.type == LockTagType::advisory) return {LockTag::advisory(id)};
-    return {LockTag::transaction(session_.transaction_id())};
+    return {LockTag::transaction(session_.xact.id())};
 }
 
 bool Interpreter::check(LockResult result) {

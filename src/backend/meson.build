@@ -5,6 +5,7 @@ kernel_sources += files(
   'interpreter.cpp',
   'pooler.cpp',
   'prewarm.cpp',
+  'row_steps.cpp',
   'session.cpp',
 )
 
@@ -12,7 +13,7 @@ kernel_sources += files(
 backend_common = declare_dependency(
   link_with: static_library(
     'backend_common',
-    files('client.cpp', 'counters.cpp', 'histogram.cpp'),
+    files('client.cpp', 'counters.cpp', 'histogram.cpp', 'transaction_keys.cpp') + xact_common_sources,
     dependencies: workload,
   ),
   dependencies: workload,

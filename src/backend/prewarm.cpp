@@ -3,6 +3,7 @@
 #include "page_choice.hpp"
 
 #include "pgcontend/backend/cluster.hpp"
+#include "pgcontend/backend/transaction_keys.hpp"
 #include "pgcontend/buffer/buffer_manager.hpp"
 #include "pgcontend/workload/mix.hpp"
 
@@ -88,17 +89,20 @@ public:
         }
 
         Random turns(seed_);
+        TransactionKeys keys(workload_);
         for (std::uint64_t steps = 0; steps + counters_.hits < enough_steps;) {
             const double point = turns.fraction() * running_shares.back();
             Client& client =
                 clients[std::ranges::upper_bound(running_shares, point) - running_shares.begin()];
-            double key = client.random.fraction();
+            keys.client = client.number;
+            keys.set(0, client.random.fraction());
             ++steps;
             for (const Step& step : client.choose(workload_).steps) {
                 ++steps;
-                if (std::holds_alternative<step::DrawKey>(step)) key = client.random.fraction();
+                if (const auto* draw = std::get_if<step::DrawKey>(&step))
+                    keys.draw(*draw, client.random);
                 const auto* const read = std::get_if<step::Read>(&step);
-                const auto run = read ? choose_pages(*read, key, client.random) : std::nullopt;
+                const auto run = read ? choose_pages(*read, keys[0], client.random) : std::nullopt;
                 if (run && !load(*run, client.tenant, enough_reads, read->write)) return;
             }
         }

@@ -2,20 +2,36 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-LockResult Session::begin() {
-    transaction_id_ = 0;
-    return locks.begin_transaction();
-}
-
+// CommitTransaction's order. Every lock is held through the flush, so two commits that changed one
+// row can never share one.
 HeldLocks Session::end(Ending ending) {
     drop_pins(held_pins_.size());
     buffers.check_for_leaks();
-    return locks.release_all(ending);
+    xact.record(ending);
+    rows.settle(0, ending);
+    row_marks_.clear();
+    const HeldLocks held = locks.release_all(ending);
+    xact.release_ids();
+    return held;
 }
 
-std::uint32_t Session::transaction_id() {
-    if (transaction_id_ == 0) transaction_id_ = cluster_.next_transaction_id();
-    return transaction_id_;
+void Session::savepoint() {
+    locks.savepoint();
+    xact.savepoint();
+    row_marks_.push_back(rows.mark());
+}
+
+void Session::release_savepoint() {
+    row_marks_.pop_back();
+    xact.release_savepoint();
+    locks.release_savepoint();
+}
+
+void Session::rollback_to_savepoint() {
+    rows.settle(row_marks_.back(), Ending::abort);
+    row_marks_.pop_back();
+    xact.roll_back_savepoint();
+    locks.rollback_to_savepoint();
 }
 
 void Session::drop_pins(std::size_t count) {

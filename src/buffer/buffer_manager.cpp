@@ -59,9 +59,17 @@ void BufferManager::read(BufferId buffer, const PageTag& tag) {
 }
 
 void BufferManager::change(BufferId buffer, const PageTag& tag) {
+    const LWLockGuard content = lock_content(buffer);
+    change_locked(buffer, tag);
+}
+
+LWLockGuard BufferManager::lock_content(BufferId buffer) {
+    return {access_.pool.descriptors[buffer].content, access_.waiter, LWLockMode::exclusive,
+            "LWLock:BufferContent"_wait};
+}
+
+void BufferManager::change_locked(BufferId buffer, const PageTag& tag) {
     BufferDescriptor& descriptor = access_.pool.descriptors[buffer];
-    const LWLockGuard content(descriptor.content, access_.waiter, LWLockMode::exclusive,
-                              "LWLock:BufferContent"_wait);
     verify(access_.pool.pages[buffer].get(), tag);
     if (optimistic_)
         optimistic_->change(buffer);

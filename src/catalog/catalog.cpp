@@ -109,7 +109,7 @@ std::vector<Oid> Catalog::with_partitions(Oid table) const {
 
 const Relation& Catalog::table_of(const Relation& relation) const {
     const Relation* const table = relation.is_index() ? find(relation.parent) : nullptr;
-    return table != nullptr ? *table : relation;
+    return table != nullptr ? *table : this->relation(relation.oid);
 }
 
 const Relation& Catalog::root_of(const Relation& relation) const {
@@ -120,7 +120,7 @@ const Relation& Catalog::root_of(const Relation& relation) const {
 }
 
 const Relation& Catalog::whole_index(const Relation& index) const {
-    return index.part_of == 0 ? index : relation(index.part_of);
+    return relation(index.part_of == 0 ? index.oid : index.part_of);
 }
 
 bool Catalog::is_leaf_partition(const Relation& relation) const {

@@ -35,6 +35,9 @@ Keys keys_that_shape(WorkloadKind workload) {
         return {"tables", "indexes"};
     case WorkloadKind::cursors:
         return {"cursors", "scale", "index_filtering", "protocol"};
+    case WorkloadKind::tpcb:
+    case WorkloadKind::simple_update:
+        return {"partitions", "scale", "protocol", "plan_cache_mode"};
     case WorkloadKind::nested:
         break;
     }

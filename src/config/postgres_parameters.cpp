@@ -21,7 +21,7 @@ constexpr std::string_view listed_by_servers = R"(
     bgwriter_lru_maxpages bgwriter_lru_multiplier block_size bonjour bonjour_name bytea_output
     check_function_bodies checkpoint_completion_target checkpoint_flush_after checkpoint_timeout
     checkpoint_warning client_connection_check_interval client_encoding client_min_messages
-    cluster_name commit_delay commit_siblings commit_timestamp_buffers compute_query_id config_file
+    cluster_name commit_timestamp_buffers compute_query_id config_file
     constraint_exclusion cpu_index_tuple_cost cpu_operator_cost cpu_tuple_cost createrole_self_grant
     cursor_tuple_fraction data_checksums data_directory data_directory_mode data_sync_retry
     datestyle db_user_namespace debug_assertions debug_discard_caches debug_io_direct
@@ -83,7 +83,7 @@ constexpr std::string_view listed_by_servers = R"(
     ssl_min_protocol_version ssl_passphrase_command ssl_passphrase_command_supports_reload
     ssl_prefer_server_ciphers ssl_tls13_ciphers standard_conforming_strings statement_timeout
     stats_fetch_consistency subtransaction_buffers summarize_wal superuser_reserved_connections
-    sync_replication_slots synchronize_seqscans synchronized_standby_slots synchronous_commit
+    sync_replication_slots synchronize_seqscans synchronized_standby_slots
     synchronous_standby_names syslog_facility syslog_ident syslog_sequence_numbers
     syslog_split_messages tcp_keepalives_count tcp_keepalives_idle tcp_keepalives_interval
     tcp_user_timeout temp_buffers temp_file_limit temp_tablespaces timezone timezone_abbreviations

@@ -37,6 +37,8 @@ struct IntegerParameter {
 constexpr IntegerParameter integer_parameters[] = {
     {"autovacuum_max_workers"},
     {"autovacuum_worker_slots"},
+    {"commit_delay"},
+    {"commit_siblings"},
     {"deadlock_timeout", in_milliseconds},
     {"lock_timeout", in_milliseconds},
     {"max_connections"},

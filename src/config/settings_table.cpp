@@ -70,6 +70,9 @@ void add_run(KeyTable<Settings>& table) {
     table.add("pool_size", &Settings::pool_size, integer(0, client_limit),
               "Backends that the clients share, as behind a transaction pooler; latency includes "
               "the queue. With 0, each client has its own.");
+    table.add("max_tries", &Settings::max_tries, integer(1, 1'000'000),
+              "How often a transaction is tried, with the same keys, before a deadlock or a lock "
+              "timeout counts as its failure. As pgbench's `--max-tries`.");
 }
 
 void add_workload(KeyTable<Settings>& table) {
@@ -85,13 +88,16 @@ void add_workload(KeyTable<Settings>& table) {
                   {"drop", WorkloadKind::drop},
                   {"cursors", WorkloadKind::cursors},
                   {"nested", WorkloadKind::nested},
+                  {"tpcb", WorkloadKind::tpcb},
+                  {"simple_update", WorkloadKind::simple_update},
               }),
               "The built-in workload.");
     table.add("workload_file", &Settings::workload_file, path(),
               "A workload file, in place of the built-in workload. In a settings file, a relative "
               "path starts from that file's directory.");
     table.add("partitions", &Settings::partitions, integer(0, 1'000'000),
-              "Partitions of the table in `select`, `join` and `count`. 0 is a plain table.");
+              "Partitions of the table in `select`, `join`, `count`, `tpcb` and `simple_update`. 0 "
+              "is a plain table.");
     table.add("dimensions", &Settings::dimensions, integer(1, 1000), "Dimension tables in `star`.");
     table.add("indexes", &Settings::indexes, integer(0, 100'000),
               "Indexes beside the primary key in `index`, and on each table of `drop`.");
@@ -236,6 +242,27 @@ void add_buffer_manager(KeyTable<Settings>& table) {
               "Look for leaked pins at each commit, as PostgreSQL's assertion builds do.");
 }
 
+void add_commit(KeyTable<Settings>& table) {
+    table.section("Commit");
+    table.add(
+        "commit_flush_time", &Settings::commit_flush_time, duration("ms", 0s, 1s),
+        "How long a flush of WAL takes, with any wait for a synchronous standby. Unless it is "
+        "given, advice tries 0.1 to 2 ms.");
+    table.add("synchronous_commit", &Settings::synchronous_commit,
+              one_of<SynchronousCommit>({
+                  {"on", SynchronousCommit::on},
+                  {"off", SynchronousCommit::off},
+                  {"local", SynchronousCommit::local},
+                  {"remote_write", SynchronousCommit::remote_write},
+                  {"remote_apply", SynchronousCommit::remote_apply},
+              }),
+              "As in PostgreSQL. With any value but `off`, a commit waits for its flush.");
+    table.add("commit_delay", &Settings::commit_delay, duration("us", 0s, 100ms),
+              "As in PostgreSQL: a pause before a flush, so that more commits can share it.");
+    table.add("commit_siblings", &Settings::commit_siblings, integer(0, 1000),
+              "As in PostgreSQL: the other running writers that it takes for that pause.");
+}
+
 void add_process(KeyTable<Settings>& table) {
     table.section("Memory and files");
     add_family(table, families::allocator, "Where memory contexts get their blocks.");
@@ -273,6 +300,7 @@ const KeyTable<Settings>& settings_table() {
         add_workload(keys);
         add_lock_manager(keys);
         add_buffer_manager(keys);
+        add_commit(keys);
         add_process(keys);
         add_host(keys);
         for (const Family& family : families::all)

@@ -6,6 +6,7 @@
 #include "pgcontend/output/field.hpp"
 #include "pgcontend/workload/mix.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 namespace pgcontend {
@@ -33,6 +34,14 @@ Manifest Manifest::of(const Settings& settings, const Workload& workload) {
     manifest.coverage = coverage_of(workload);
     for (const ClientGroup& group : workload.groups)
         manifest.groups.push_back({group.name, group.clients});
+    for (const Transaction& transaction : workload.transactions) {
+        manifest.transaction_names.push_back(transaction.script.empty() ? transaction.name
+                                                                        : transaction.script);
+        for (const Step& step : transaction.steps)
+            if (const auto* row = std::get_if<step::Row>(&step))
+                manifest.row_table_names[row->relation.first] =
+                    workload.relations.root_of(workload.relations[row->relation.first]).name;
+    }
     return manifest;
 }
 
@@ -46,6 +55,7 @@ std::string Manifest::to_text() const {
         {"timed_work", timed_work},
         {"backends", population.backends},
         {"pooled", population.pooled},
+        {"row_stamps", population.row_stamps},
         {"regions", layout_of(*this)},
     };
     for (const Assignment& given : assignments_of(settings))
@@ -82,6 +92,7 @@ Manifest Manifest::parse(const std::string& text) {
     population.backends = object["backends"].count();
     population.groups = static_cast<std::uint32_t>(manifest.groups.size());
     population.pooled = object["pooled"].flag();
+    population.row_stamps = object["row_stamps"].count();
     require(population.groups > 0 && population.groups <= Workload::max_groups &&
                 population.clients == clients && population.backends > 0 &&
                 population.backends <= clients,
@@ -106,6 +117,18 @@ Result Manifest::result(Totals totals) const {
     for (const Region& region : result.regions)
         result.shared_memory_bytes += region.bytes;
     result.totals = std::move(totals);
+
+    for (const RowWaits& site : result.totals.kernel.xact.row_waits)
+        if (site.waits.count > 0 && site.transaction < transaction_names.size() &&
+            row_table_names.contains(site.relation))
+            result.hot_rows.push_back({row_table_names.at(site.relation),
+                                       transaction_names[site.transaction],
+                                       result.share(site.waits)});
+    std::ranges::stable_sort(result.hot_rows, std::greater{}, &HotRows::wait_share);
+    for (Gap& gap : slru_gaps(result)) {
+        if (!result.coverage) result.coverage = Coverage{1, 1, {}};
+        result.coverage->missing.push_back(std::move(gap));
+    }
     return result;
 }
 

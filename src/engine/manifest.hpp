@@ -4,6 +4,10 @@
 #include "pgcontend/stats/result.hpp"
 #include "pgcontend/workload/workload.hpp"
 
+#include <map>
+#include <string>
+#include <vector>
+
 namespace pgcontend {
 
 // What is run, under any engine. A segment carries it as text, which is enough for another process
@@ -14,7 +18,9 @@ struct Manifest {
     std::string workload;
     std::vector<GroupLabel> groups;
     bool timed_work = false;
-    std::optional<Coverage> coverage = {}; // Not in the text.
+    std::optional<Coverage> coverage = {}; // Not in the text, nor are the next two.
+    std::vector<std::string> transaction_names = {};
+    std::map<std::uint32_t, std::string> row_table_names = {}; // By place, as row steps name them.
 
     static Manifest of(const Settings& settings, const Workload& workload);
 

@@ -93,9 +93,10 @@ private:
         if (path.empty()) return std::nullopt;
 
         Edges soft;
-        for (auto visit = path.rbegin(); visit != path.rend(); ++visit)
-            if (const Edge& edge = visit->edges[visit->followed - 1]; edge.is_soft)
+        for (const auto& visit : path)
+            if (const Edge& edge = visit.edges[visit.followed - 1]; edge.is_soft)
                 soft.push_back(edge);
+        std::ranges::reverse(soft);
         return soft;
     }
 

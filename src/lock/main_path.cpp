@@ -84,7 +84,8 @@ MainPath::Outcome MainPath::await_grant(const HashedTag& tag, ProcLock& proclock
     const TimedWait wait(waiter_, find_wait_event("Lock", name(tag.tag.type)));
     Instant check_at = wait.start() + timeouts_.deadlock;
     const Instant give_up_at =
-        timeouts_.lock == Duration::zero() ? never : wait.start() + timeouts_.lock;
+        std::min(timeouts_.lock == Duration::zero() ? never : wait.start() + timeouts_.lock,
+                 timeouts_.until);
 
     while (is_waiting()) {
         const bool interrupted = waiter_.is_interrupted();

@@ -58,6 +58,15 @@ bool LWLock::acquire_or_wait(Waiter& waiter, LWLockMode mode, WaitEvent event) {
     return false;
 }
 
+// LWLockWaitForVar, with no variable.
+void LWLock::wait_until_free(Waiter& waiter, WaitEvent event) {
+    if (state_.load(acquiring).admits(LWLockMode::shared)) return;
+    enqueue(waiter, LWLockMode::until_free);
+    if (state_.load(acquiring).admits(LWLockMode::shared)) return dequeue(waiter);
+    const TimedWait wait(waiter, event);
+    await_wake_up(waiter);
+}
+
 void LWLock::lock_list(Waiter& waiter) {
     while (state_.fetch_or(LWLockState::list_locked(), acquiring).has(LWLockState::list_locked())) {
         SpinDelay delay(waiter);

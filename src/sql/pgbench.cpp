@@ -189,9 +189,10 @@ private:
             variable_name(how.prefix) != how.prefix)
             throw InputError("write a statement, and then \\gset or \\aset and at most a prefix");
         auto command = commands_.rbegin();
-        do
+        command->store = how;
+        if (how.needs_one_row) return;
+        for (++command; command != commands_.rend() && command->is_joined; ++command)
             command->store = how;
-        while (!how.needs_one_row && ++command != commands_.rend() && command->is_joined);
     }
 
     void link_branch(Kind kind) {

@@ -38,6 +38,24 @@ Json json_of(const LockCounters& locks) {
     };
 }
 
+Json json_of(const XactCounters& xact) {
+    return {
+        {"ids", xact.ids},
+        {"overflowed_subxid_caches", xact.overflowed_subxid_caches},
+        {"snapshots", xact.snapshots},
+        {"snapshots_reused", xact.snapshots_reused},
+        {"group_clears", xact.group_clears},
+        {"row_locks", xact.row_locks},
+        {"rows_skipped", xact.rows_skipped},
+        {"multixacts", xact.multixacts},
+        {"multixact_members", xact.multixact_members},
+        {"wal_records", xact.wal_records},
+        {"wal_flushes", xact.wal_flushes},
+        {"commits_per_flush", quotient(xact.flushed_commits, xact.wal_flushes)},
+        {"retries", xact.retries},
+    };
+}
+
 Json json_of(const LockMemory& memory) {
     return {
         {"lock_bytes", memory.lock},
@@ -123,13 +141,14 @@ Json buffers_of(const Result& result) {
     };
 }
 
-Json waits_of(const Result& result) {
+Json waits_of(const Result& result, unsigned release) {
     Json object;
     for (std::size_t event = 1; event < wait_event_names.size(); ++event) {
         const WaitCount& wait = result.totals.kernel.waits[event];
-        object[wait_event_names[event].event] = {{"type", wait_event_names[event].type},
-                                                 {"count", wait.count},
-                                                 {"share", result.share(wait)}};
+        object[wait_event_names[event].in_release(release)] = {
+            {"type", wait_event_names[event].type},
+            {"count", wait.count},
+            {"share", result.share(wait)}};
     }
     return object;
 }
@@ -189,7 +208,9 @@ Json figures_of(const Result& result) {
     object["buffers"] = buffers_of(result);
     object["heap"] = json_of(kernel.heap);
     object["files"] = json_of(kernel.files);
-    object["waits"] = waits_of(result);
+    object["xact"] = json_of(kernel.xact);
+    // A CSV's columns are the same for every release.
+    object["waits"] = waits_of(result, Settings{}.release);
     object["shared_memory_bytes"] = result.shared_memory_bytes;
     return object;
 }
@@ -202,6 +223,8 @@ Json json_of(const Result& result, bool with_partitions) {
         object["coverage"] = coverage_json(result.coverage);
         object["confident"] = !result.coverage->is_in_doubt();
     }
+    object["waits"] = waits_of(result, result.settings.release);
+    object["hot_rows"] = output::array_of(result.hot_rows, hot_rows_json);
     object["has_work"] = result.has_work();
     object["groups"] = groups_of(result);
     object["memory"] = memory_of(result.regions);
@@ -229,6 +252,11 @@ Json coverage_json(const std::optional<Coverage>& coverage) {
         {"time", coverage->time},
         {"missing", output::array_of(coverage->missing, [](const Gap& gap) { return gap.what; })},
         {"summary", summary(*coverage)}};
+}
+
+Json hot_rows_json(const HotRows& rows) {
+    return {
+        {"table", rows.table}, {"transaction", rows.transaction}, {"wait_share", rows.wait_share}};
 }
 
 Json settings_json(const Settings& settings) {

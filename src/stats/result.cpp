@@ -39,6 +39,33 @@ std::uint64_t failures(const TransactionCounters& counters) {
     return std::reduce(counters.failures.begin(), counters.failures.end());
 }
 
+std::vector<Gap> slru_gaps(const Result& result) {
+    const XactCounters& counted = result.totals.kernel.xact;
+    std::vector<Gap> gaps;
+    if (counted.overflowed_subxid_caches > 0)
+        gaps.push_back({Gap::Kind::unknown,
+                        "the look-ups in pg_subtrans (SubtransSLRU) that follow when a transaction "
+                        "writes in more than 64 subtransactions"});
+
+    // A MultiXact is read for as long as a member runs, so those made during the longest
+    // transaction must fit in the caches, of which these are the smallest defaults. Each use also
+    // takes their LWLocks exclusively, for a few microseconds.
+    constexpr double cached_multixacts = 8 * 2048;
+    constexpr double cached_members = 16 * 1636;
+    constexpr double harmless_rate = 20'000;
+    const double seconds = quotient(to_seconds(result.totals.kernel.elapsed), result.backends);
+    const double longest = std::min(to_seconds(result.all_groups().latency.max()), seconds);
+    const double rate = quotient(counted.multixacts, seconds);
+    const double member_rate = quotient(counted.multixact_members, seconds);
+    if (rate > harmless_rate || rate * longest > cached_multixacts ||
+        member_rate * longest > cached_members)
+        gaps.push_back({Gap::Kind::unknown,
+                        fmt::format("the MultiXact SLRU caches, which could limit {:.0f} new "
+                                    "MultiXacts and {:.0f} members a second",
+                                    rate, member_rate)});
+    return gaps;
+}
+
 std::vector<std::string> length_cautions(const Result& result) {
     const auto ended = [](const TransactionCounters& group) {
         return group.commits + failures(group);

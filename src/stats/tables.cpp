@@ -24,12 +24,15 @@ std::string_view name_of(BackendState state) {
 
 // The columns of pg_locks that say what is locked.
 struct LockedObject {
-    Cell database, relation, page, virtualxid, transactionid, classid, objid;
+    Cell database, relation, page, tuple, virtualxid, transactionid, classid, objid;
 };
 
 LockedObject identify(const LockTag& tag) {
     LockedObject object;
     switch (tag.type) {
+    case LockTagType::tuple:
+        object.tuple = tag.field4;
+        [[fallthrough]];
     case LockTagType::page:
         object.page = tag.field3;
         [[fallthrough]];
@@ -75,7 +78,7 @@ output::Table backend_table(const Snapshot& snapshot) {
             backend.pid,
             name_of(backend.state),
             word(wait.type),
-            word(wait.event),
+            word(wait.in_release(snapshot.so_far.settings.release)),
             backend.group < groups.size() ? word(groups[backend.group].name) : Cell(),
             backend.commits,
             word(blockers[backend.slot]),
@@ -86,8 +89,9 @@ output::Table backend_table(const Snapshot& snapshot) {
 
 output::Table lock_table(const Snapshot& snapshot) {
     output::Table table{"Locks",
-                        {"locktype", "database", "relation", "page", "virtualxid", "transactionid",
-                         "classid", "objid", "pid", "mode", "granted", "fastpath"}};
+                        {"locktype", "database", "relation", "page", "tuple", "virtualxid",
+                         "transactionid", "classid", "objid", "pid", "mode", "granted",
+                         "fastpath"}};
     for (const LockStatus& lock : snapshot.locks) {
         const LockedObject object = identify(lock.tag);
         const bool known = lock.slot < snapshot.backends.size();
@@ -96,6 +100,7 @@ output::Table lock_table(const Snapshot& snapshot) {
             object.database,
             object.relation,
             object.page,
+            object.tuple,
             object.virtualxid,
             object.transactionid,
             object.classid,

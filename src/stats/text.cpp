@@ -77,6 +77,26 @@ void add_kernel(std::string& text, const Result& result, const TransactionCounte
          100 * locks.peak_fill.share);
 }
 
+void add_writes(std::string& text, const Result& result) {
+    const KernelCounters& kernel = result.totals.kernel;
+    const XactCounters& xact = kernel.xact;
+    if (xact.row_locks > 0)
+        line(text, "rows locked per transaction: {:.1f} ({:.1f} skipped)",
+             quotient(xact.row_locks, kernel.transactions),
+             quotient(xact.rows_skipped, kernel.transactions));
+    if (!result.hot_rows.empty())
+        line(text, "hottest rows: of {}, in {} ({:.1f}% of backend time)",
+             in_quotes(result.hot_rows[0].table), in_quotes(result.hot_rows[0].transaction),
+             100 * result.hot_rows[0].wait_share);
+    if (xact.multixacts > 0)
+        line(text, "MultiXacts: {}, with {} members", xact.multixacts, xact.multixact_members);
+    if (xact.wal_flushes > 0)
+        line(text, "commits per flush: {:.2f} (commit_flush_time = {})",
+             quotient(xact.flushed_commits, xact.wal_flushes),
+             setting_text(result.settings, "commit_flush_time"));
+    if (xact.retries > 0) line(text, "total number of retries: {}", xact.retries);
+}
+
 void add_waits(std::string& text, const Result& result) {
     const WaitCounters& waits = result.totals.kernel.waits;
     std::vector<std::size_t> events;
@@ -88,7 +108,8 @@ void add_waits(std::string& text, const Result& result) {
     line(text, "waits:{}", events.empty() ? " none" : "");
     for (const std::size_t event : events)
         line(text, "  {:5.1f}% of backend time in {}:{} ({})", 100 * result.share(waits[event]),
-             wait_event_names[event].type, wait_event_names[event].event, waits[event].count);
+             wait_event_names[event].type,
+             wait_event_names[event].in_release(result.settings.release), waits[event].count);
 }
 
 void add_process(std::string& text, const Result& result) {
@@ -181,6 +202,7 @@ void add_summary(std::string& text, const Result& result) {
     add_setup(text, result);
     add_transactions(text, all);
     add_kernel(text, result, all);
+    add_writes(text, result);
     add_process(text, result);
     add_waits(text, result);
     if (result.prediction) add_model(text, result, *result.prediction);

@@ -5,7 +5,9 @@
 
 #include "pgcontend/workload/mix.hpp"
 
+#include <array>
 #include <map>
+#include <optional>
 #include <set>
 
 namespace pgcontend {
@@ -14,6 +16,12 @@ namespace {
 // A step's choice of locks, as an interval among all of their type.
 struct Span {
     using Point = std::tuple<LockTagType, Oid, std::uint64_t>;
+
+    explicit Span(const step::Row& row)
+        : first(LockTagType::tuple, row.relation.first, row.first_row),
+          last(LockTagType::tuple, row.relation.first + row.relation.count - 1,
+               std::uint64_t{row.first_row} + row.row_count + row.count - 2),
+          is_exact(first == last) {}
 
     explicit Span(const LockTarget& target) {
         const bool by_relation =
@@ -30,17 +38,27 @@ struct Span {
     bool is_exact;
 };
 
-// Null unless the step can wait. A transaction's lock on its own id never does.
-const step::Lock* waiting_lock(const Step& step) {
+// What a step may have to wait for. A row's mode is that of its tuple lock.
+struct Wanted {
+    Span span;
+    LockMode mode;
+    std::uint8_t key;
+};
+
+// A transaction's lock on its own id never waits, nor does a fresh row.
+std::optional<Wanted> wanted_by(const Step& step) {
+    if (const auto* row = std::get_if<step::Row>(&step); row != nullptr && row->row_count > 0)
+        return Wanted{Span(*row), tuple_lock_mode(row->mode), row->key};
     const auto* lock = std::get_if<step::Lock>(&step);
-    return lock != nullptr && lock->target.type != LockTagType::transaction ? lock : nullptr;
+    if (lock == nullptr || lock->target.type == LockTagType::transaction) return std::nullopt;
+    return Wanted{Span(lock->target), lock->mode, 0};
 }
 
 class LockClasses {
 public:
     struct Class {
         Span::Point last;
-        bool is_contested = false; // The three weak modes never conflict with each other.
+        LockMode strongest = LockMode::access_share;
         std::set<Class*> next = {};
         std::size_t incoming = 0;
     };
@@ -48,11 +66,11 @@ public:
     explicit LockClasses(const std::vector<const Transaction*>& transactions) {
         for (const Transaction* transaction : transactions)
             for (const Step& step : transaction->steps)
-                if (const step::Lock* lock = waiting_lock(step)) {
-                    const Span span(lock->target);
+                if (const auto wanted = wanted_by(step)) {
+                    const Span& span = wanted->span;
                     Class& own = classes_.try_emplace(span.first, Class{span.last}).first->second;
                     own.last = std::max(own.last, span.last);
-                    own.is_contested |= lock->mode > LockMode::row_exclusive;
+                    own.strongest = std::max(own.strongest, wanted->mode);
                 }
         merge_overlaps();
     }
@@ -77,34 +95,53 @@ private:
                  next != classes_.end() && next->first <= one->second.last;
                  next = classes_.erase(next)) {
                 one->second.last = std::max(one->second.last, next->second.last);
-                one->second.is_contested |= next->second.is_contested;
+                one->second.strongest = std::max(one->second.strongest, next->second.strongest);
             }
     }
 
     std::map<Span::Point, Class> classes_; // By their first locks.
 };
 
+// The three weak modes never conflict with each other, and AccessShare only with the strongest.
+bool is_contested(LockMode mode, const LockClasses::Class& own) {
+    return mode == LockMode::access_share ? own.strongest == LockMode::access_exclusive
+                                          : own.strongest > LockMode::row_exclusive;
+}
+
 void add_edges(LockClasses& classes, const Transaction& transaction) {
-    std::set<std::tuple<Span::Point, LockMode, std::size_t>> held;
-    std::optional<Span> previous;
-    std::size_t key_number = 1;
+    std::map<std::pair<Span::Point, std::size_t>, std::set<LockMode>> held;
+    std::optional<Wanted> previous;
+    // Each draw gives its key a new number. Keys that were sorted together share a run.
+    std::size_t draws = 1;
+    std::array<std::size_t, max_keys> numbers{1};
+    std::array<std::size_t, max_keys> runs{};
     for (const Step& step : transaction.steps) {
-        if (is_one_of<step::DrawKey>(step)) ++key_number;
+        if (const auto* draw = std::get_if<step::DrawKey>(&step)) {
+            numbers[draw->key] = ++draws;
+            runs[draw->key] = 0;
+        }
+        if (const auto* sort = std::get_if<step::SortKeys>(&step))
+            std::fill(runs.begin() + sort->first, runs.begin() + sort->last + 1, ++draws);
         if (is_one_of<step::Commit>(step)) {
             held.clear();
             previous.reset();
         }
-        const step::Lock* lock = waiting_lock(step);
-        if (lock == nullptr) continue;
-        const Span span(lock->target);
+        const std::optional<Wanted> wanted = wanted_by(step);
+        if (!wanted) continue;
+        const auto& [span, mode, key] = *wanted;
         LockClasses::Class& own = classes.of(span);
-        if (!own.is_contested ||
-            !held.emplace(span.first, lock->mode, span.is_exact ? 0 : key_number).second)
-            continue;
+        if (!is_contested(mode, own)) continue;
+        std::set<LockMode>& modes = held[{span.first, span.is_exact ? 0 : numbers[key]}];
+        if (modes.contains(LockMode::access_exclusive) || !modes.insert(mode).second) continue;
+
         // Within a class, ascending order is safe.
-        if (previous && (&classes.of(*previous) != &own || span.first <= previous->last))
-            own.incoming += classes.of(*previous).next.insert(&own).second ? 1 : 0;
-        previous = span;
+        const bool ascends =
+            previous && &classes.of(previous->span) == &own &&
+            (span.first > previous->span.last ||
+             (runs[key] != 0 && runs[key] == runs[previous->key] && key > previous->key));
+        if (previous && !ascends)
+            own.incoming += classes.of(previous->span).next.insert(&own).second ? 1 : 0;
+        previous = wanted;
     }
 }
 

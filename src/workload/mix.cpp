@@ -34,7 +34,8 @@ std::optional<Leak> leak_in(const Transaction& transaction) {
     };
     std::map<decltype(identity(step::Lock{})), std::size_t> holds;
     for (const Step& step : transaction.steps) {
-        if (std::holds_alternative<step::DrawKey>(step)) ++key_number;
+        if (const auto* draw = std::get_if<step::DrawKey>(&step); draw != nullptr && draw->key == 0)
+            ++key_number;
         if (const auto* lock = std::get_if<step::Lock>(&step);
             lock != nullptr && lock->scope == LockScope::session)
             ++holds[identity(*lock)];
@@ -96,17 +97,38 @@ std::vector<double> transaction_shares(const Workload& workload) {
     return shares;
 }
 
+std::uint32_t most_row_stamps(const Workload& workload) {
+    // A row that moves is locked, on two versions at most, before it is changed.
+    constexpr std::uint32_t stamps_for_a_row = 3;
+    std::uint32_t most = 0;
+    for (const Transaction& transaction : workload.transactions) {
+        std::uint32_t stamps = 0;
+        for (const Step& step : transaction.steps) {
+            if (is_one_of<step::Commit>(step)) stamps = 0;
+            if (const auto* row = std::get_if<step::Row>(&step);
+                row != nullptr && row->row_count > 0)
+                most = std::max(most, stamps += stamps_for_a_row * row->count);
+        }
+    }
+    return most;
+}
+
 std::optional<Coverage> coverage_of(const Workload& workload) {
-    const bool writes = any_step_run(workload, [](const Step& step) {
+    const auto shows_a_write = [](const Step& step) {
         if (const auto* read = std::get_if<step::Read>(&step)) return read->write;
         const auto* lock = std::get_if<step::Lock>(&step);
         return lock != nullptr && lock->target.type == LockTagType::relation &&
                (lock->mode == LockMode::row_exclusive || lock->mode == LockMode::row_share);
-    });
+    };
+    const std::vector<double> shares = transaction_shares(workload);
+    bool writes = false;
+    for (std::size_t number = 0; const Transaction& transaction : workload.transactions)
+        writes |= shares[number++] > 0 && std::ranges::any_of(transaction.steps, shows_a_write) &&
+                  std::ranges::none_of(transaction.steps, is_one_of<step::Row>);
     if (!writes) return workload.coverage;
     Coverage coverage = workload.coverage.value_or(Coverage{1, 1, {}});
     coverage.missing.push_back(
-        {Gap::Kind::writes, "the row locks and commits of its writes, which are not simulated"});
+        {Gap::Kind::writes, "the row locks and commits of writes whose rows are not known"});
     return coverage;
 }
 

@@ -4,6 +4,7 @@
 #include "pgcontend/workload/workload_file.hpp"
 
 #include <algorithm>
+#include <span>
 
 void pgcontend::fuzz(std::string_view input) {
     static const Workload workload = parse_workload(R"(format 1

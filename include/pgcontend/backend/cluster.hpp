@@ -6,6 +6,7 @@
 #include "pgcontend/backend/status.hpp"
 #include "pgcontend/buffer/buffer_pool.hpp"
 #include "pgcontend/lock/shared_locks.hpp"
+#include "pgcontend/xact/shared_xact.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -47,7 +48,7 @@ public:
     void resume_warmup();
     // Until stop() is due. Nothing if the settings give no time.
     std::optional<Duration> time_left() const;
-    // Backends abort what they are doing and return. Takes no latch: a dead one may hold any.
+    // Backends abort what they are doing and return. Takes no LWLock: a dead one may hold any.
     void stop();
 
     // For onlookers.
@@ -60,7 +61,7 @@ public:
     std::vector<BufferStatus> buffer_status() const { return buffers_.status(); }
     LockTableFill lock_table_fill() const { return locks_.table.fill(); }
     // Once the backends have gone: nothing is left locked or pinned.
-    bool is_idle() const { return locks_.is_idle() && buffers_.is_idle(); }
+    bool is_idle() const { return locks_.is_idle() && buffers_.is_idle() && xact_.is_idle(); }
 
     // For backends.
     const Settings& settings() const { return settings_; }
@@ -72,8 +73,8 @@ public:
     }
     SharedLocks& locks() { return locks_; }
     BufferPool& buffers() { return buffers_; }
+    SharedXact& xact() { return xact_; }
     Pooler& pooler() { return pooler_; }
-    std::uint32_t next_transaction_id();
     // Reports the backend ready, and waits for start(). False if stop() comes first.
     bool await_start(Waiter& waiter);
     // Reports that the backend has no more to do. It stays connected until the run is over.
@@ -86,7 +87,6 @@ private:
         Atomic<Instant> start; // Instants are zero until they happen.
         Atomic<Instant> measure_from;
         Atomic<Instant> stop;
-        alignas(padded_line_bytes) Atomic<std::uint32_t> transaction_ids;
     };
 
     Duration measured_time() const;
@@ -102,6 +102,7 @@ private:
     Pooler pooler_;
     SharedLocks locks_;
     BufferPool buffers_;
+    SharedXact xact_;
 };
 
 }

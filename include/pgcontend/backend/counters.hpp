@@ -6,6 +6,7 @@
 #include "pgcontend/lock/counters.hpp"
 #include "pgcontend/lwlock/counters.hpp"
 #include "pgcontend/process/counters.hpp"
+#include "pgcontend/xact/counters.hpp"
 
 #include <vector>
 
@@ -21,6 +22,7 @@ enum class Failure : std::uint8_t {
     read_failed,
     write_failed,
     too_many_pins,
+    unique_violation,
 };
 
 struct FailureText {
@@ -40,6 +42,7 @@ inline constexpr auto failure_texts = std::to_array<FailureText>({
     {"write_failed", "could not write block", ""},
     {"too_many_pins", "too many pins on one buffer",
      "With pin_tracking = none, all backends together can hold 262143."},
+    {"unique_violation", "duplicate key value violates unique constraint", ""},
 });
 
 // The transactions of one client group that ended within the measured time.
@@ -64,6 +67,7 @@ struct KernelCounters {
     WaitCounters waits{};
     LockCounters locks;
     BufferCounters buffers;
+    XactCounters xact;
     HeapCounters heap;
     FileCounters files;
 

@@ -2,6 +2,7 @@
 
 #include "pgcontend/backend/listener.hpp"
 #include "pgcontend/backend/session.hpp"
+#include "pgcontend/backend/transaction_keys.hpp"
 #include "pgcontend/process/backend_memory.hpp"
 #include "pgcontend/process/descriptor_cache.hpp"
 #include "pgcontend/workload/mix.hpp"
@@ -30,6 +31,7 @@ public:
     // As if each of the tenant's relations that the workload sizes had been sized once. False if no
     // more files are open than before.
     bool open_files(std::uint32_t tenant);
+    void serve_client(std::uint32_t number) { keys_.client = number; }
     void forgo_work() { work_ = {workload_, {}}; }
     void disconnect() { locks_.release_all(Ending::disconnect); }
 
@@ -50,6 +52,9 @@ public:
 private:
     // Each returns false to abort the transaction, having noted why in outcome_.
     bool perform(const step::DrawKey&);
+    bool perform(const step::SortKeys&);
+    bool perform(const step::Snapshot&);
+    bool perform(const step::Row&);
     bool perform(const step::Lock&);
     bool perform(const step::Unlock&);
     bool perform(const step::AwaitTransactions&);
@@ -68,6 +73,11 @@ private:
     void end(Ending ending);
     bool work(Duration time);
     bool lock(const step::Lock& step);
+    bool pin(const PageTag& page, BufferId& buffer);
+    bool take_rows(const step::Row& step);
+    bool dequeue(const step::Row& step);
+    // Nothing if the transaction must abort. If not, whether it has the row.
+    std::optional<bool> take_row(const step::Row& step, std::uint32_t relation, std::uint64_t row);
     bool check(LockResult result);
     bool fail(Failure failure);
     bool check_for_interrupt();
@@ -85,7 +95,7 @@ private:
     // Of the current transaction.
     Outcome outcome_;
     Random* random_ = nullptr;
-    double key_ = 0;
+    TransactionKeys keys_{workload_};
     std::uint32_t tenant_ = 0;
     std::size_t steps_done_ = 0;
     Duration computed_{};

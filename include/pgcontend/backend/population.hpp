@@ -11,8 +11,9 @@ struct Population {
     std::uint32_t clients = 1;
     std::uint32_t backends = 1;
     std::uint32_t groups = 1;
-    bool pooled = false;      // If not, client N has backend N to itself.
-    std::uint32_t direct = 0; // The last clients, which have the last backends even so.
+    bool pooled = false;           // If not, client N has backend N to itself.
+    std::uint32_t direct = 0;      // The last clients, which have the last backends even so.
+    std::uint32_t row_stamps = 16; // The most that one backend can have on rows at once.
 
     // Nothing for a backend of the pool.
     std::optional<std::uint32_t> client_of(std::uint32_t slot) const {
@@ -27,8 +28,12 @@ inline Population population_of(const Settings& settings, const Workload& worklo
     std::uint32_t direct = 0;
     for (const ClientGroup& group : workload.groups)
         direct += group.once ? group.clients : 0;
-    return {clients, pooled ? std::min(settings.pool_size, clients - direct) + direct : clients,
-            static_cast<std::uint32_t>(workload.groups.size()), pooled, direct};
+    return {clients,
+            pooled ? std::min(settings.pool_size, clients - direct) + direct : clients,
+            static_cast<std::uint32_t>(workload.groups.size()),
+            pooled,
+            direct,
+            most_row_stamps(workload)};
 }
 
 // How many can be at work at once.

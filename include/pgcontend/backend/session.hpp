@@ -3,6 +3,7 @@
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/buffer/buffer_manager.hpp"
 #include "pgcontend/lock/lock_manager.hpp"
+#include "pgcontend/xact/row_locker.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -15,13 +16,17 @@ public:
           waiter(cluster.wait_slots(), slot, counters.waits, cluster.settings().seed),
           locks(cluster.locks(), waiter, cluster.settings(), counters.locks),
           buffers(cluster.buffers(), waiter, cluster.settings(), counters.buffers),
-          cluster_(cluster) {}
+          xact(cluster.xact(), locks, waiter, cluster.settings(), counters.xact),
+          rows(cluster.xact(), xact, locks, buffers, waiter, counters.xact) {}
 
-    LockResult begin();
-    // Drops its pins and locks, and returns what locks it had.
+    LockResult begin() { return locks.begin_transaction(); }
+    // Commits or aborts, drops its pins and locks, and returns what locks it had.
     HeldLocks end(Ending ending);
-    // Assigned when it is first asked for.
-    std::uint32_t transaction_id();
+
+    void savepoint();
+    // These end the innermost savepoint.
+    void release_savepoint();
+    void rollback_to_savepoint();
 
     // A pin that is kept lasts until it is dropped, latest first, or the transaction ends.
     void keep_pin(BufferId buffer) { held_pins_.push_back(buffer); }
@@ -31,10 +36,11 @@ public:
     Waiter waiter;
     LockManager locks;
     BufferManager buffers;
+    TransactionState xact;
+    RowLocker rows;
 
 private:
-    Cluster& cluster_;
-    std::uint32_t transaction_id_ = 0;
+    std::vector<std::size_t> row_marks_; // By savepoint.
     std::vector<BufferId> held_pins_;
 };
 

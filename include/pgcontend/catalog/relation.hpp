@@ -44,6 +44,8 @@ struct Relation {
     // would not rebuild the index as it is.
     std::string definition = {};
 
+    std::uint64_t rows = 0; // Zero: not known.
+
     // Workload files keep neither of these.
     std::string partition_key = {}; // A partitioned table's columns or expressions.
     bool is_default_partition = false;

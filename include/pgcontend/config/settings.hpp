@@ -11,7 +11,19 @@
 
 namespace pgcontend {
 
-enum class WorkloadKind { select, join, star, index, count, dump, drop, cursors, nested };
+enum class WorkloadKind {
+    select,
+    join,
+    star,
+    index,
+    count,
+    dump,
+    drop,
+    cursors,
+    nested,
+    tpcb,
+    simple_update
+};
 enum class Protocol { simple, prepared };
 enum class PlanCacheMode { automatic, force_generic_plan, force_custom_plan };
 enum class LocalLocks { hashed, dense };
@@ -19,6 +31,7 @@ enum class LockRecords { postgres, compact };
 enum class LockTableKind { budgeted, fixed, growing };
 enum class BufferLookup { latched, optimistic };
 enum class FreelistReturn { old_tag, new_tag, random };
+enum class SynchronousCommit { off, local, remote_write, on, remote_apply };
 enum class HugePages { off, on, attempt };
 enum class Numa { off, interleave, spread };
 
@@ -33,6 +46,7 @@ struct Settings {
     double rate = 0; // Zero: closed loop.
     std::uint64_t seed = 1;
     std::uint32_t pool_size = 0; // Zero: a backend for each client.
+    std::uint32_t max_tries = 1;
 
     // The workload.
     WorkloadKind workload = WorkloadKind::select;
@@ -93,6 +107,12 @@ struct Settings {
     BufferLookup buffer_lookup = BufferLookup::latched;
     bool hot_pins = false;
     bool leak_check = false;
+
+    // Commit.
+    Duration commit_flush_time = std::chrono::microseconds(500);
+    SynchronousCommit synchronous_commit = SynchronousCommit::on;
+    Duration commit_delay{};
+    std::uint32_t commit_siblings = 5;
 
     // Memory and files.
     std::string allocator = "glibc";

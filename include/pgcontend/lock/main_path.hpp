@@ -6,7 +6,8 @@ namespace pgcontend {
 
 struct LockTimeouts {
     Duration deadlock{};
-    Duration lock{}; // For each wait. Zero: none.
+    Duration lock{};       // For each wait. Zero: none.
+    Instant until = never; // For any wait: the end of the statement's time.
 };
 
 }

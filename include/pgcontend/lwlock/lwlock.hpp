@@ -29,6 +29,9 @@ public:
     // Takes the lock if it is free. If not, waits until it is and returns false without it.
     bool acquire_or_wait(Waiter& waiter, LWLockMode mode, WaitEvent event);
 
+    // Waits until whoever holds it exclusively now has let go. It writes nothing if nobody does.
+    void wait_until_free(Waiter& waiter, WaitEvent event);
+
     void release(Waiter& waiter, LWLockMode mode) {
         if (state_.fetch_sub(LWLockState::hold(mode), releasing).released(mode).must_wake())
             [[unlikely]]

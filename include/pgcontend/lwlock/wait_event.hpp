@@ -11,6 +11,11 @@ namespace pgcontend {
 struct WaitEventName {
     std::string_view type;
     std::string_view event;
+    std::string_view before_17 = {}; // If it was spelt otherwise.
+
+    constexpr std::string_view in_release(unsigned release) const {
+        return release < 17 && !before_17.empty() ? before_17 : event;
+    }
 };
 
 inline constexpr auto wait_event_names = std::to_array<WaitEventName>({
@@ -33,6 +38,14 @@ inline constexpr auto wait_event_names = std::to_array<WaitEventName>({
     {"Lock", "advisory"},
     {"Timeout", "PgSleep"},
     {"Client", "ClientRead"},
+    {"Lock", "tuple"},
+    {"LWLock", "XidGen"},
+    {"LWLock", "ProcArray"},
+    {"LWLock", "MultiXactGen"},
+    {"LWLock", "WALInsert"},
+    {"LWLock", "WALWrite"},
+    {"IO", "WalSync", "WALSync"},
+    {"IPC", "ProcarrayGroupUpdate", "ProcArrayGroupUpdate"},
 });
 
 // A place in that table. Code names one as PostgreSQL does: "LWLock:LockManager"_wait.
@@ -45,7 +58,8 @@ constexpr const WaitEventName& name(WaitEvent event) {
 // `none` if it is not simulated.
 constexpr WaitEvent find_wait_event(std::string_view type, std::string_view event) {
     for (std::size_t index = 0; index < wait_event_names.size(); ++index)
-        if (wait_event_names[index].type == type && wait_event_names[index].event == event)
+        if (const WaitEventName& known = wait_event_names[index];
+            known.type == type && (known.event == event || known.in_release(16) == event))
             return static_cast<WaitEvent>(index);
     return WaitEvent::none;
 }

@@ -70,7 +70,7 @@ private:
     void begin();
     void end(bool commits);
     void finish();
-    std::optional<Rows> run_sql(const sql::Query& query);
+    std::optional<Rows> run_sql(const sql::Query& given);
     sql::Query as_planned(const sql::Query& query);
     Rows observe(const sql::Query& query);
     Plan explain(std::string_view options, const sql::Query& query);

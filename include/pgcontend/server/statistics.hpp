@@ -1,6 +1,7 @@
 // What a server says of itself and its traffic.
 #pragma once
 
+#include "pgcontend/workload/workload.hpp"
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,15 @@ struct Statements {
 
 // Nothing if this database lacks the extension.
 std::optional<Statements> pg_stat_statements(Sandbox& sandbox);
+
+// Every table of the users, by the planner's statistics: measuring a file would lock it. One that
+// was never vacuumed or analysed has none, and is sized by its count of live rows or else left out.
+// Write rates are averages since the statistics were reset.
+std::vector<TableSize> table_sizes(Sandbox& sandbox);
+
+// The mean time of a flush of WAL, with the wait for a synchronous standby. Nothing unless the
+// server records it (track_wal_io_timing), or has fsync off.
+std::optional<Duration> flush_time(Sandbox& sandbox);
 
 // Empty if the release has no such setting.
 std::string setting(Sandbox& sandbox, const std::string& name);

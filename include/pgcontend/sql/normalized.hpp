@@ -15,13 +15,13 @@ struct Normalized {
 
 // Respells `interval $1`, `date $1`, `extract($1 FROM ...)` and their kin so that they parse, and
 // drops a PREPARE in front. Throws an InputError that begins with `place`.
-Normalized read_normalized(std::string_view text, const std::string& place);
+Normalized read_normalized(std::string_view query, const std::string& place);
 
 // GROUP BY and DISTINCT compare whole expressions, but each copy of a constant got its own number,
 // or none. This gives the copies one value again, and leaves WHERE and FROM alone.
-std::string with_matching_constants(std::string_view text);
+std::string with_matching_constants(std::string_view query);
 
 // With a cast on each parameter that has a type here, by its spelling: {"$2", "integer"}.
-std::string with_casts(std::string_view text, const std::map<std::string, std::string>& types);
+std::string with_casts(std::string_view query, const std::map<std::string, std::string>& types);
 
 }

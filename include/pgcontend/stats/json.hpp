@@ -12,6 +12,8 @@ using output::Json;
 // Null if there is none.
 Json coverage_json(const std::optional<Coverage>& coverage);
 
+Json hot_rows_json(const HotRows& rows);
+
 // `settings` and `given_settings`, from which a report works out the command.
 Json settings_json(const Settings& settings);
 

@@ -28,6 +28,13 @@ struct Host {
     std::uint32_t backend_nodes = 0; // The nodes that backends were bound to. Zero: unbound.
 };
 
+// How long one kind of transaction waited for the rows of one table.
+struct HotRows {
+    std::string table;
+    std::string transaction;
+    double wait_share = 0; // Of all backends' time.
+};
+
 // One run, under any engine.
 struct Result {
     Engine engine = Engine::native;
@@ -40,7 +47,8 @@ struct Result {
     std::vector<Region> regions;
     std::size_t shared_memory_bytes = 0;
 
-    Totals totals; // Its groups match `groups`.
+    Totals totals;                 // Its groups match `groups`.
+    std::vector<HotRows> hot_rows; // The longest first.
     bool interrupted = false;
     std::optional<Host> host;
     std::optional<Prediction> prediction;
@@ -69,6 +77,9 @@ constexpr double to_milliseconds(Duration time) {
 }
 
 std::uint64_t failures(const TransactionCounters& counters);
+
+// The SLRU caches are not simulated. These say where a run's counts show that they could matter.
+std::vector<Gap> slru_gaps(const Result& result);
 
 // Notes for a finished run whose length makes its tps misleading.
 std::vector<std::string> length_cautions(const Result& result);

@@ -24,7 +24,7 @@ struct Gap {
         no_counts, // track_counts is off, so no page access was seen.
         no_boundaries,
         no_times,
-        writes, // Row locks and commits, which are not simulated.
+        writes, // Which rows they lock.
         unknown,
     };
 

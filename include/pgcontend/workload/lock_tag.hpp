@@ -14,6 +14,7 @@ inline constexpr Oid database_oid = 5;
 enum class LockTagType : std::uint8_t {
     relation = 0,
     page = 3,
+    tuple = 4,
     transaction = 5,
     virtual_transaction = 6,
     object = 8,
@@ -28,6 +29,8 @@ constexpr std::string_view name(LockTagType type) {
         return "relation";
     case LockTagType::page:
         return "page";
+    case LockTagType::tuple:
+        return "tuple";
     case LockTagType::transaction:
         return "transactionid";
     case LockTagType::virtual_transaction:
@@ -55,6 +58,9 @@ struct LockTag {
     }
     static constexpr LockTag page(Oid oid, std::uint32_t block) {
         return {database_oid, oid, block, 0, LockTagType::page};
+    }
+    static constexpr LockTag tuple(Oid oid, std::uint32_t block, std::uint16_t item) {
+        return {database_oid, oid, block, item, LockTagType::tuple};
     }
     static constexpr LockTag transaction(std::uint32_t id) {
         return {id, 0, 0, 0, LockTagType::transaction};

@@ -30,8 +30,11 @@ bool any_step_run(const Workload& workload, Test test) {
     return false;
 }
 
-// The workload's own coverage, and the gap that its writes leave. Nothing if it was not captured
-// and only reads.
+// The most row locks that one transaction can hold, counting each mode of each version.
+std::uint32_t most_row_stamps(const Workload& workload);
+
+// The workload's own coverage, and the gap left by writes that name no rows. Nothing if it was not
+// captured and only reads.
 std::optional<Coverage> coverage_of(const Workload& workload);
 
 // A transaction that is run, and ends with a session lock that it took.

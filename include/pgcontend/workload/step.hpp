@@ -6,8 +6,11 @@
 
 #include "pgcontend/config/lock_mode.hpp"
 #include "pgcontend/config/units.hpp"
+#include "pgcontend/workload/keys.hpp"
 #include "pgcontend/workload/lock_tag.hpp"
+#include "pgcontend/workload/row_mode.hpp"
 
+#include <optional>
 #include <variant>
 
 namespace pgcontend {
@@ -46,7 +49,53 @@ struct Traits {
 
 struct DrawKey {
     static constexpr Traits traits{"draw_key", Locks::decided};
+    std::optional<std::uint16_t> distribution = {}; // In Workload::distributions. Else uniform.
+    std::uint8_t key = 0;
+    // Its value differs from those of the lower keys that have the same distribution.
+    bool distinct = false;
+
     bool operator==(const DrawKey&) const = default;
+};
+
+// Puts keys in ascending order, as an application does so that it cannot deadlock.
+struct SortKeys {
+    static constexpr Traits traits{"sort_keys", Locks::decided};
+    std::uint8_t first = 0;
+    std::uint8_t last = 0;
+
+    bool operator==(const SortKeys&) const = default;
+};
+
+// GetSnapshotData. It is kept until the backend is idle, or its transaction ends.
+struct Snapshot {
+    static constexpr Traits traits{"snapshot", Locks::unaffected};
+    bool operator==(const Snapshot&) const = default;
+};
+
+// Locks or changes rows, as a statement does under READ COMMITTED. A row that is deleted is there
+// again for later statements, and one that is inserted is forgotten once its transaction ends.
+struct Row {
+    static constexpr Traits traits{"row", Locks::unaffected};
+    enum class Action : std::uint8_t {
+        lock,
+        update,
+        upsert, // ON CONFLICT DO UPDATE, of a row that exists.
+        remove,
+        insert,  // With no `row_count`, of a key that nobody else has.
+        dequeue, // Takes the first free row of an endless queue, and points its key at that row.
+    };
+
+    RelationChoice relation;
+    Action action = Action::lock;
+    RowMode mode = RowMode::update;
+    WaitPolicy wait = WaitPolicy::block; // `skip_locked` is an insert's ON CONFLICT DO NOTHING.
+    std::uint8_t key = 0;
+    std::uint32_t first_row = 0;
+    std::uint32_t row_count = 1; // The key picks among these,
+    std::uint32_t count = 1;     // and the step takes so many from there on.
+    std::uint32_t shards = 1; // Each row is spread over so many, of which one is taken at random.
+
+    bool operator==(const Row&) const = default;
 };
 
 struct Lock {
@@ -156,6 +205,7 @@ struct Compute {
 struct Sleep {
     static constexpr Traits traits{"sleep", Locks::unaffected};
     Duration time{};
+    bool idle = false; // It is the client that pauses, so the backend is idle in its transaction.
 
     bool operator==(const Sleep&) const = default;
 };
@@ -183,10 +233,11 @@ struct Commit {
 
 }
 
-using Step = std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTransactions,
-                          step::Read, step::Unpin, step::Compute, step::Sleep, step::Savepoint,
-                          step::ReleaseSavepoint, step::RollbackToSavepoint, step::Commit,
-                          step::Allocate, step::DeleteContext, step::Seek>;
+using Step =
+    std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTransactions, step::Read,
+                 step::Unpin, step::Compute, step::Sleep, step::Savepoint, step::ReleaseSavepoint,
+                 step::RollbackToSavepoint, step::Commit, step::Allocate, step::DeleteContext,
+                 step::Seek, step::SortKeys, step::Snapshot, step::Row>;
 
 template <class... Kinds>
 bool is_one_of(const Step& step) {

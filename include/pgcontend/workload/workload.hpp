@@ -63,6 +63,19 @@ struct ClientGroup {
     bool operator==(const ClientGroup&) const = default;
 };
 
+// One of the server's tables, whether or not the traffic touches it. A migration's time follows
+// from it.
+struct TableSize {
+    std::string nspname;
+    std::string relname;
+    std::uint64_t pages = 0; // With its TOAST table's.
+    std::uint64_t index_pages = 0;
+    std::uint64_t rows = 0;
+    std::optional<double> writes_per_second = {}; // Rows inserted, updated and deleted.
+
+    bool operator==(const TableSize&) const = default;
+};
+
 struct Workload {
     static constexpr std::size_t max_groups = 64;
 
@@ -76,6 +89,9 @@ struct Workload {
     std::optional<Coverage> coverage = {}; // Nothing unless it was captured.
     std::optional<Duration> statistics_age =
         {}; // The time over which Relation::scans were counted.
+
+    std::vector<KeyDistribution> distributions = {};
+    std::vector<TableSize> sizes = {};
 
     // Over all groups, idle ones included.
     std::uint32_t clients() const;

@@ -30,8 +30,8 @@ void crowd_fast_paths(std::deque<Program>& programs, std::uint32_t first_level, 
 }
 
 std::string wait_of(const Cluster& cluster, Actor actor) {
-    const auto [type, event] = name(cluster.wait_slots()[actor].event);
-    return type.empty() ? "its semaphore" : fmt::format("{}:{}", type, event);
+    const WaitEventName& wait = name(cluster.wait_slots()[actor].event);
+    return wait.type.empty() ? "its semaphore" : fmt::format("{}:{}", wait.type, wait.event);
 }
 
 // No backend can run, so none holds an LWLock or does I/O. It can only await a heavyweight lock.

@@ -6,6 +6,7 @@
 #include "pgcontend/platform/random.hpp"
 
 #include <deque>
+#include <utility>
 
 namespace pgcontend {
 

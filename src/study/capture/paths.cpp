@@ -1,6 +1,7 @@
 #include "paths.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace pgcontend::capture {
 namespace {
@@ -22,7 +23,7 @@ server::Execution PathRunner::run(server::Probe& probe, server::Pass pass,
                                   server::Planning planning) {
     if (!branches_) return probe.run(starts_[runs_++ % starts_.size()], pass, planning);
     // A path that is as common as it was is missed in this many runs once in 20,000 times.
-    for (double tries = 10 / share; tries > 0; --tries) {
+    for (auto tries = std::llround(std::ceil(10 / share)); tries > 0; --tries) {
         sql::Client client = starts_[runs_++ % starts_.size()];
         server::Execution execution = probe.run(client, pass, planning);
         if (client.path() == path_) return execution;

@@ -158,6 +158,8 @@ std::string Watcher::describe(const LockTag& tag) const {
         return relation();
     case LockTagType::page:
         return fmt::format("page {} of {}", tag.field3, relation());
+    case LockTagType::tuple:
+        return "a row of " + relation();
     case LockTagType::transaction:
         return fmt::format("transaction {}", tag.field1);
     case LockTagType::virtual_transaction:

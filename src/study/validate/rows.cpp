@@ -68,6 +68,8 @@ const char* size_key(WorkloadKind workload) {
     case WorkloadKind::nested:
         return "nesting";
     case WorkloadKind::select:
+    case WorkloadKind::tpcb:
+    case WorkloadKind::simple_update:
     case WorkloadKind::join:
     case WorkloadKind::count:
         break;

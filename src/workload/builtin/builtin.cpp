@@ -29,6 +29,9 @@ Builtin build(const Settings& settings, Schema& schema) {
         return cursors(settings, schema);
     case WorkloadKind::nested:
         return nested(settings, schema);
+    case WorkloadKind::tpcb:
+    case WorkloadKind::simple_update:
+        return pgbench_write(settings, schema);
     }
     throw std::logic_error("unknown workload");
 }

@@ -9,11 +9,6 @@
 namespace pgcontend::builtin {
 namespace {
 
-std::string partitioning(const Settings& settings) {
-    if (settings.partitions == 0) return "unpartitioned";
-    return counted(settings.partitions, "partition", "partitions");
-}
-
 // As hashing does, leaves some partitions empty when there are many.
 std::vector<std::uint32_t> scatter(std::uint32_t rows, std::uint32_t partitions) {
     std::vector<std::uint32_t> sizes(partitions);

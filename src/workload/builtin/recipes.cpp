@@ -28,6 +28,11 @@ bool reuses_plan(const Settings& settings, bool generic_plan_is_cheaper) {
     return settings.plan_cache_mode == PlanCacheMode::force_generic_plan;
 }
 
+std::string partitioning(const Settings& settings) {
+    if (settings.partitions == 0) return "unpartitioned";
+    return counted(settings.partitions, "partition", "partitions");
+}
+
 std::string query_details(const Settings& settings, std::string size) {
     if (settings.scale != 1 && settings.workload != WorkloadKind::count)
         size += fmt::format(", scale {}", settings.scale);

@@ -27,6 +27,9 @@ Builtin count(const Settings& settings, Schema& schema);
 Builtin cursors(const Settings& settings, Schema& schema);
 Builtin nested(const Settings& settings, Schema& schema);
 
+// writes.cpp: `tpcb` or `simple_update`.
+Builtin pgbench_write(const Settings& settings, Schema& schema);
+
 // utility.cpp
 Builtin dump(const Settings& settings, Schema& schema);
 Builtin drop(const Settings& settings, Schema& schema);
@@ -44,6 +47,7 @@ Bank create_bank(const Settings& settings, Schema& schema);
 // choose_custom_plan in the steady state, for a statement with parameters.
 bool reuses_plan(const Settings& settings, bool generic_plan_is_cheaper = true);
 
+std::string partitioning(const Settings& settings);
 // `size`, and then the settings that all queries have.
 std::string query_details(const Settings& settings, std::string size);
 

@@ -54,6 +54,7 @@ Table Schema::add_table(Relation relation, const TableShape& shape) {
         settings_.refuse("scale", relation.name + " would pass PostgreSQL's 32 TB; use less");
     relation.pages = static_cast<std::uint32_t>(pages);
 
+    relation.rows = shape.rows;
     const Table table = add(std::move(relation), {shape.rows, BTree()});
     take_oids(2); // The array type and the row type.
     if (settings_.release >= 18) take_oids(shape.not_null_columns); // Rows of pg_constraint.

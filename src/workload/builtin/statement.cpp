@@ -39,14 +39,20 @@ Statement::Statement(const Settings& settings, const Schema& schema)
     compute(Kind::statement, statement_weight);
 }
 
-void Statement::begin_query(const std::vector<Table>& tables, bool reuses_plan) {
-    name_tables(tables);
+void Statement::receive_next() {
+    if (std::exchange(has_executor_, false))
+        steps_.emplace_back(step::DeleteContext{Context::executor});
+    compute(Kind::statement, statement_weight);
+}
+
+void Statement::begin_query(const std::vector<Table>& tables, bool reuses_plan, LockMode mode) {
+    name_tables(tables, mode);
     if (reuses_plan) return reuse_plan();
     plan(sql::opened_by_planner(schema_.catalog(), named_, settings_.release), 1);
 }
 
-void Statement::begin_pruned_query(Table table) {
-    name_tables({table});
+void Statement::begin_pruned_query(Table table, LockMode mode) {
+    name_tables({table}, mode);
     auto opened = sql::opened_by_planner(schema_.catalog(), named_, settings_.release);
     std::erase_if(opened, [&](Oid oid) {
         return schema_.catalog().table_of(schema_.catalog().relation(oid)).parent != 0;
@@ -58,10 +64,14 @@ void Statement::plan_partition(Table partition) {
     plan(sql::opened_by_planner_only(schema_.catalog(), schema_[partition].oid), partition.count);
 }
 
-void Statement::name_tables(const std::vector<Table>& tables) {
+// One snapshot is for parsing and planning, or for binding, and a second for execution.
+void Statement::name_tables(const std::vector<Table>& tables, LockMode mode) {
+    steps_.emplace_back(step::Snapshot{});
+    mode_ = mode;
+    awaits_execution_ = true;
     named_.clear();
     for (const Table table : tables) {
-        lock(table);
+        lock(table, mode);
         named_.push_back(schema_[table].oid);
     }
 }
@@ -72,7 +82,7 @@ void Statement::plan(const sql::Oids& opened, std::uint32_t among) {
         if (settings_.index_filtering && unusable_.contains(oid)) continue;
         const RelationChoice choice{schema_.choice_of(oid).first, among};
         const Relation& relation = schema_[choice];
-        if (relation.parent != 0) lock(choice);
+        if (relation.parent != 0) lock(choice, mode_);
         if (!relation.is_index()) allocate_chunks(Context::planner, chunks_to_plan(oid));
         if (relation.has_file()) steps_.emplace_back(step::Seek{choice});
         compute(Kind::planning, planning_weight * opening_share);
@@ -87,7 +97,7 @@ void Statement::reuse_plan() {
         chunks += chunks_to_plan(table);
     allocate_chunks(Context::prepare, chunks);
     for (const Oid table : tables)
-        lock(schema_.choice_of(table));
+        lock(schema_.choice_of(table), mode_);
 }
 
 std::size_t Statement::chunks_to_plan(Oid table) const {
@@ -110,8 +120,13 @@ void Statement::choose_plan() {
     compute(Kind::planning, relations * planning_weight * (1 - opening_share));
 }
 
+void Statement::begin_execution() {
+    if (std::exchange(awaits_execution_, false)) steps_.emplace_back(step::Snapshot{});
+}
+
 void Statement::open_index_scan(Index index) {
-    lock(index);
+    begin_execution();
+    lock(index, mode_);
     allocate_chunks(Context::executor, chunks_to_start_scan);
     ++scans_awaiting_fetch_;
     compute(Kind::execution, execution_weight);
@@ -142,12 +157,33 @@ void Statement::index_only_lookup(Table table, Index index) {
 }
 
 void Statement::seq_scan(Table table) {
+    begin_execution();
     allocate_chunks(Context::executor, chunks_to_start_scan);
     steps_.emplace_back(step::Seek{table});
     if (schema_[table].pages > 0)
         read({.relation = table,
               .block_count = schema_[table].pages,
               .pick = step::Read::Pick::all});
+    process_table();
+}
+
+void Statement::update_row(Table table, Index index) {
+    index_lookup(table, index);
+    assign_transaction_id();
+    const auto rows =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(schema_[table].rows, UINT32_MAX));
+    steps_.emplace_back(step::Row{.relation = table,
+                                  .action = step::Row::Action::update,
+                                  .mode = RowMode::no_key_update,
+                                  .row_count = rows});
+    process_table();
+}
+
+void Statement::insert_row(Table table) {
+    begin_execution();
+    assign_transaction_id();
+    steps_.emplace_back(
+        step::Row{.relation = table, .action = step::Row::Action::insert, .row_count = 0});
     process_table();
 }
 

@@ -24,11 +24,15 @@ public:
     // No condition of the query names this index's column, so index_filtering spares it.
     void mark_unusable(Index index) { unusable_.insert(schema_[index].oid); }
 
+    // Receives a further statement of the same transaction.
+    void receive_next();
+
     // Parse analysis or, for a prepared statement, AcquirePlannerLocks; and then either the reuse
     // of a plan or the planner's opening of every relation, which choose_plan() must follow.
-    void begin_query(const std::vector<Table>& tables, bool reuses_plan);
+    void begin_query(const std::vector<Table>& tables, bool reuses_plan,
+                     LockMode mode = LockMode::access_share);
     // The same, if the planner prunes every partition but those given to plan_partition().
-    void begin_pruned_query(Table table);
+    void begin_pruned_query(Table table, LockMode mode = LockMode::access_share);
     void plan_partition(Table partition);
     // get_actual_variable_range: reads both ends of an index, to cost a merge join.
     void probe_extremes(Table table, Index index);
@@ -43,6 +47,10 @@ public:
     // The inner side of a unique join, which is left standing on its row, and so keeps its pins.
     void index_only_lookup(Table table, Index index);
     void seq_scan(Table table);
+
+    // ModifyTable, on the row that the key picks. An update is HOT, and so changes no index.
+    void update_row(Table table, Index index);
+    void insert_row(Table table);
 
     // Scans that pause on a row, and so keep its page pinned until unpin() or finish().
     void stand_on_page(Table table, std::uint32_t block);
@@ -62,7 +70,8 @@ public:
     std::vector<Step> finish();
 
 private:
-    void name_tables(const std::vector<Table>& tables);
+    void name_tables(const std::vector<Table>& tables, LockMode mode);
+    void begin_execution();
     void plan(const sql::Oids& opened, std::uint32_t among);
     void reuse_plan();
     std::size_t chunks_to_plan(Oid table) const;
@@ -81,6 +90,8 @@ private:
     std::uint32_t relations_awaiting_paths_ = 0;
     std::uint32_t scans_awaiting_fetch_ = 0;
     std::uint32_t pins_held_ = 0;
+    LockMode mode_ = LockMode::access_share; // On the tables of the statement in hand.
+    bool awaits_execution_ = false;
     bool has_executor_ = false;
 };
 

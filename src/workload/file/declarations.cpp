@@ -51,6 +51,7 @@ void Relations::declare(RelationKind kind, Directive& directive) {
     Relation relation{.name = names_.declare(directive), .kind = kind};
     relation.oid = take_oid(directive);
     relation.pages = directive.count("pages", 0, UINT32_MAX - 1).value_or(0);
+    relation.rows = static_cast<std::uint64_t>(directive.amount("rows", 0, 1e15).value_or(0));
     relation.shared = directive.flag("shared");
     relation.nspname = directive.option("nspname").value_or("");
     relation.relname = directive.option("relname").value_or("");

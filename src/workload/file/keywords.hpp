@@ -4,6 +4,7 @@
 
 #include "pgcontend/workload/workload.hpp"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -36,6 +37,10 @@ inline constexpr Keywords<6> plan_kinds{"unknown",   "custom",     "generic",
 inline constexpr Keywords<12> gap_kinds{
     "left_out",         "unreadable", "beyond_top",    "only_planned", "upper_bound", "waiting",
     "parallel_workers", "no_counts",  "no_boundaries", "no_times",     "writes",      "unknown"};
+inline constexpr Keywords<6> row_actions{"lock", "update", "upsert", "delete", "insert", "dequeue"};
+inline constexpr Keywords<4> row_modes{"key_share", "share", "no_key_update", "update"};
+inline constexpr Keywords<6> distribution_kinds{"uniform",     "zipf",   "gaussian",
+                                                "exponential", "listed", "per_client"};
 inline constexpr Keywords<3> compute_kinds{"statement", "planning", "execution"};
 
 template <std::size_t size, class Enum>
@@ -47,6 +52,19 @@ constexpr std::string_view spelling(RelationKind kind) {
     for (const auto& [keyword, meaning] : relation_kinds)
         if (meaning == kind) return keyword;
     return "";
+}
+
+constexpr RowMode default_mode(step::Row::Action action) {
+    const bool keeps_key =
+        action == step::Row::Action::update || action == step::Row::Action::upsert;
+    return keeps_key ? RowMode::no_key_update : RowMode::update;
+}
+
+// An insert takes a fresh key, a queue has no end to speak of, and any other row may be drawn.
+constexpr std::uint32_t default_row_count(step::Row::Action action, std::uint64_t table_rows) {
+    if (action == step::Row::Action::insert) return 0;
+    if (action == step::Row::Action::dequeue) return 1'000'000;
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(table_rows, UINT32_MAX));
 }
 
 constexpr LockMode default_mode(LockTagType type) {

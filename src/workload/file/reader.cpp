@@ -1,3 +1,4 @@
+#include "distribution.hpp"
 #include "format_1.hpp"
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
@@ -13,6 +14,7 @@ namespace pgcontend::workload_file {
 namespace {
 
 constexpr std::uint32_t max_clients = 100'000;
+constexpr std::size_t max_distributions = 10'000;
 constexpr std::size_t max_gaps = 100;
 constexpr std::size_t max_transactions = 100'000;
 
@@ -44,6 +46,11 @@ private:
         if (keyword == "group") return read_group(directive);
         if (keyword == "run") return read_run(directive);
         if (keyword == "coverage") return read_coverage(directive);
+        if (keyword == "distribution") {
+            std::string name = distribution_names_.declare(directive);
+            return workload_.distributions.push_back(read_distribution(std::move(name), directive));
+        }
+        if (keyword == "size") return read_size(directive);
         if (keyword == "missing") return read_gap(directive);
         if (keyword == "statistics") {
             const double days = directive.amount("days", 0, 36'500).value_or(0);
@@ -62,7 +69,7 @@ private:
 
     void read_transaction(Directive& directive) {
         enter(Section::transaction);
-        steps_.forget_contexts();
+        steps_.begin_list();
         Transaction& transaction = workload_.transactions.emplace_back();
         transaction.name = transaction_names_.declare(directive);
         transaction.plan = static_cast<PlanKind>(directive.choice("plan", plan_kinds).value_or(0));
@@ -91,6 +98,19 @@ private:
             {static_cast<Gap::Kind>(*kind), directive.next("a text in quotes")});
     }
 
+    void read_size(Directive& directive) {
+        const auto amount = [&](std::string_view key) {
+            return static_cast<std::uint64_t>(directive.amount(key, 0, 1e15).value_or(0));
+        };
+        TableSize& size = workload_.sizes.emplace_back();
+        size.nspname = directive.next("a schema and a table");
+        size.relname = directive.next("a table after the schema");
+        size.pages = amount("pages");
+        size.index_pages = amount("index_pages");
+        size.rows = amount("rows");
+        size.writes_per_second = directive.amount("writes", 0, 1e12);
+    }
+
     void read_step(Directive& directive) {
         if (section_ != Section::transaction)
             throw InputError(directive.keyword() + " is a step; put it under `transaction NAME`");
@@ -105,6 +125,8 @@ private:
         group.rate = directive.amount("rate", 0.001, 1e9).value_or(0);
         group.think_time = directive.duration("think").value_or(Duration{});
         group.start = directive.duration("start");
+        group.retries = directive.count("retries", 0, 1'000'000).value_or(0);
+        group.retry_pause = directive.duration("retry_pause").value_or(Duration{});
         if (group.rate > 0 && group.think_time > Duration::zero())
             throw InputError("rate and think both pace the group; keep one");
         if (workload_.clients() > max_clients)
@@ -125,8 +147,9 @@ private:
     }
 
     [[noreturn]] static void refuse_keyword(std::string_view keyword) {
-        std::vector<std::string_view> known{"description", "coverage", "missing", "statistics",
-                                            "transaction", "group",    "run",     "for"};
+        std::vector<std::string_view> known{"description",  "coverage", "missing", "statistics",
+                                            "transaction",  "group",    "run",     "for",
+                                            "distribution", "size"};
         for (const auto& [word, kind] : relation_kinds)
             known.push_back(word);
         std::ranges::copy(StepReader::keywords(), std::back_inserter(known));
@@ -140,7 +163,8 @@ private:
     std::string_view file_;
     Workload workload_;
     Relations relations_;
-    StepReader steps_{file_, relations_};
+    Names distribution_names_{"distribution", max_distributions};
+    StepReader steps_{file_, relations_, distribution_names_};
     Names transaction_names_{"transaction", max_transactions};
     Names group_names_{"group", Workload::max_groups};
     Section section_ = Section::none;

@@ -14,6 +14,7 @@ constexpr std::size_t max_savepoint_depth = 1000;
 constexpr std::uint64_t max_chunk_bytes = 1 << 30;
 constexpr std::uint32_t max_chunks = 10'000'000;
 constexpr std::uint64_t max_context_bytes = std::uint64_t{64} << 30;
+constexpr std::uint32_t max_rows_held = 100'000;
 constexpr std::uint64_t max_ids = std::uint64_t{1} << 32;
 
 constexpr Keywords<5> target_keywords{"relation", "page", "object", "advisory", "transaction"};
@@ -100,6 +101,78 @@ void StepReader::fill(step::Compute& compute, Directive& directive) {
 
 void StepReader::fill(step::Sleep& sleep, Directive& directive) {
     sleep.time = parse_time(directive.next("a time, such as 5ms"));
+    sleep.idle = directive.flag("idle");
+}
+
+void StepReader::fill(step::DrawKey& draw, Directive& directive) {
+    if (const auto name = directive.option("from"))
+        draw.distribution = static_cast<std::uint16_t>(distributions_.find(*name));
+    draw.key = static_cast<std::uint8_t>(directive.count("key", 0, max_keys - 1).value_or(0));
+    draw.distinct = directive.flag("distinct");
+    if (draw.distinct && !draw.distribution)
+        throw InputError("distinct needs values to tell apart; add from=DISTRIBUTION");
+    keys_drawn_.set(draw.key);
+}
+
+void StepReader::fill(step::SortKeys& sort, Directive& directive) {
+    const Ids keys = parse_ids(directive.next("a range of keys, such as 1..2"), 0, max_keys - 1);
+    sort = {static_cast<std::uint8_t>(keys.first),
+            static_cast<std::uint8_t>(keys.first + keys.count - 1)};
+    for (std::uint8_t key = sort.first; key <= sort.last; ++key)
+        require_drawn(key);
+}
+
+void StepReader::require_drawn(std::uint8_t key) const {
+    if (!keys_drawn_.test(key))
+        throw InputError(
+            fmt::format("key {0} has no value yet; add `draw_key key={0}` before this", key));
+}
+
+void StepReader::fill(step::Row& row, Directive& directive) {
+    using enum step::Row::Action;
+    const auto action = directive.next_among(row_actions);
+    if (!action)
+        throw InputError("row needs an action first: " +
+                         alternatives({row_actions.begin(), row_actions.end()}));
+    row.action = static_cast<step::Row::Action>(*action);
+    const auto choice = relations_.choose(directive);
+    row.relation = choice.relations;
+
+    const auto mode = directive.choice("mode", row_modes);
+    row.mode = mode ? static_cast<RowMode>(*mode) : default_mode(row.action);
+    const bool is_waiting_choice = row.action == lock || row.action == dequeue;
+    const RowMode weakest = row.action == lock      ? RowMode::key_share
+                            : row.action == dequeue ? RowMode::no_key_update
+                                                    : default_mode(row.action);
+    if (row.mode < weakest)
+        throw InputError(fmt::format("row {} needs at least mode={}", row_actions.at(*action),
+                                     spelling(row_modes, weakest)));
+    if (is_waiting_choice && directive.flag("nowait")) row.wait = WaitPolicy::nowait;
+    if (is_waiting_choice ? directive.flag("skip_locked")
+                          : row.action == insert && directive.flag("or_nothing")) {
+        if (row.wait == WaitPolicy::nowait) throw InputError("keep one of nowait and skip_locked");
+        row.wait = WaitPolicy::skip_locked;
+    }
+
+    row.row_count = default_row_count(row.action, choice.smallest.rows);
+    if (const auto text = directive.option("rows")) {
+        const Ids rows = parse_ids(*text, 0, UINT32_MAX - 1);
+        row.first_row = static_cast<std::uint32_t>(rows.first);
+        row.row_count = static_cast<std::uint32_t>(rows.count);
+    } else if (row.row_count == 0 && row.action != insert) {
+        throw InputError(fmt::format("which rows? Add rows=FIRST..LAST here, or rows=NUMBER to {}",
+                                     in_quotes(choice.smallest.name)));
+    }
+    row.count = directive.count("count", 1, max_rows_held).value_or(1);
+    row.shards = directive.count("shards", 1, 65'536).value_or(1);
+    rows_held_ += row.row_count > 0 ? row.count : 0;
+    if (rows_held_ > max_rows_held)
+        throw InputError(
+            fmt::format("the transaction locks over {} rows; lock fewer", max_rows_held));
+
+    row.key = static_cast<std::uint8_t>(directive.count("key", 0, max_keys - 1).value_or(0));
+    if (row.action == dequeue) keys_drawn_.set(row.key);
+    require_drawn(row.key);
 }
 
 void StepReader::fill(step::Seek& seek, Directive& directive) {
@@ -111,7 +184,7 @@ void StepReader::end_transaction() {
         throw PlacedError(file_, savepoint_lines_.back(),
                           "this savepoint is still open at commit; add release_savepoint or "
                           "rollback_to_savepoint");
-    pins_held_ = 0;
+    pins_held_ = rows_held_ = 0;
 }
 
 void StepReader::fill(step::Lock& lock, Directive& directive) {

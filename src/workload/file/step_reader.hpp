@@ -3,13 +3,15 @@
 #include "declarations.hpp"
 
 #include <array>
+#include <bitset>
 
 namespace pgcontend::workload_file {
 
 // Reads the steps of one transaction, and checks that they balance.
 class StepReader {
 public:
-    StepReader(std::string_view file, Relations& relations) : file_(file), relations_(relations) {}
+    StepReader(std::string_view file, Relations& relations, const Names& distributions)
+        : file_(file), relations_(relations), distributions_(distributions) {}
 
     static std::vector<std::string_view> keywords();
     static bool is_step(std::string_view keyword);
@@ -18,8 +20,11 @@ public:
 
     // For each commit, the implied one included.
     void end_transaction();
-    // For each list of steps, since memory contexts outlast a commit within one.
-    void forget_contexts() { context_bytes_ = {}; }
+    // For each list of steps, since memory contexts and keys outlast a commit within one.
+    void begin_list() {
+        context_bytes_ = {};
+        keys_drawn_ = 1;
+    }
 
 private:
     void fill(step::Lock& lock, Directive& directive);
@@ -31,7 +36,10 @@ private:
     void fill(step::Seek& seek, Directive& directive);
     static void fill(step::Compute& compute, Directive& directive);
     static void fill(step::Sleep& sleep, Directive& directive);
-    static void fill(step::DrawKey&, Directive&) {}
+    void fill(step::DrawKey& draw, Directive& directive);
+    void fill(step::SortKeys& sort, Directive& directive);
+    void fill(step::Row& row, Directive& directive);
+    static void fill(step::Snapshot&, Directive&) {}
     static void fill(step::AwaitTransactions&, Directive&) {}
     void fill(step::Savepoint&, Directive& directive);
     void fill(step::ReleaseSavepoint&, Directive& directive) { close_savepoint(directive); }
@@ -39,10 +47,14 @@ private:
     void fill(step::Commit&, Directive&) { end_transaction(); }
 
     LockTarget read_target(Directive& directive);
+    void require_drawn(std::uint8_t key) const;
     void close_savepoint(const Directive& directive);
 
     std::string_view file_;
     Relations& relations_;
+    const Names& distributions_;
+    std::bitset<max_keys> keys_drawn_ = 1;
+    std::uint64_t rows_held_ = 0;
     std::vector<std::size_t> savepoint_lines_;
     std::array<std::uint64_t, 3> context_bytes_{};
     std::uint64_t pins_held_ = 0; // At most, since a read may skip.

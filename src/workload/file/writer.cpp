@@ -1,3 +1,4 @@
+#include "distribution.hpp"
 #include "keywords.hpp"
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/workload/directive.hpp"
@@ -17,12 +18,42 @@ std::string ids(std::uint64_t first, std::uint64_t count) {
 // What follows a step's keyword. Options that have their default are left out.
 class StepWriter {
 public:
-    explicit StepWriter(const Catalog& relations) : relations_(relations) {}
+    explicit StepWriter(const Workload& workload)
+        : relations_(workload.relations), distributions_(workload.distributions) {}
 
     template <class Kind>
     requires std::is_empty_v<Kind> std::string operator()(Kind) const { return ""; }
 
-    std::string operator()(step::Sleep sleep) const { return format_duration(sleep.time); }
+    std::string operator()(step::Sleep sleep) const {
+        return format_duration(sleep.time) + (sleep.idle ? " idle" : "");
+    }
+
+    std::string operator()(step::DrawKey draw) const {
+        std::vector<std::string> words;
+        if (draw.key != 0) words.push_back(fmt::format("key={}", draw.key));
+        if (draw.distribution)
+            words.push_back("from=" + literal(distributions_.at(*draw.distribution).name));
+        if (draw.distinct) words.emplace_back("distinct");
+        return fmt::to_string(fmt::join(words, " "));
+    }
+
+    std::string operator()(step::SortKeys sort) const {
+        return ids(sort.first, sort.last - sort.first + 1U);
+    }
+
+    std::string operator()(const step::Row& row) const {
+        const bool inserts = row.action == step::Row::Action::insert;
+        auto line = fmt::format("{} {}", spelling(row_actions, row.action), choice(row.relation));
+        if (row.row_count > 0) line += " rows=" + ids(row.first_row, row.row_count);
+        if (row.key != 0) line += fmt::format(" key={}", row.key);
+        if (row.count != 1) line += fmt::format(" count={}", row.count);
+        if (row.shards != 1) line += fmt::format(" shards={}", row.shards);
+        if (row.mode != default_mode(row.action))
+            line += fmt::format(" mode={}", spelling(row_modes, row.mode));
+        if (row.wait == WaitPolicy::nowait) line += " nowait";
+        if (row.wait == WaitPolicy::skip_locked) line += inserts ? " or_nothing" : " skip_locked";
+        return line;
+    }
 
     std::string operator()(const step::Lock& lock) const {
         return request(lock.target, lock.mode, lock.scope) + (lock.nowait ? " nowait" : "") +
@@ -93,6 +124,8 @@ private:
             return "advisory " + id;
         case LockTagType::transaction:
             return "transaction";
+        case LockTagType::tuple:
+            throw InputError("a step cannot take a tuple lock by itself; use a row step");
         case LockTagType::virtual_transaction:
             break;
         }
@@ -108,6 +141,7 @@ private:
     }
 
     const Catalog& relations_;
+    const std::vector<KeyDistribution>& distributions_;
 };
 
 // Nothing for an empty text.
@@ -139,6 +173,7 @@ std::string write_relations(const Catalog& relations) {
             text += fmt::format(" {}={}", key, literal(relations.relation(oid).name));
         }
         if (relation.pages != 0) text += fmt::format(" pages={}", relation.pages);
+        if (relation.rows != 0) text += fmt::format(" rows={}", relation.rows);
         text += option("nspname", relation.nspname) + option("relname", relation.relname);
         if (relation.unique) text += " unique";
         if (relation.supports_foreign_key) text += " foreign_key";
@@ -149,6 +184,13 @@ std::string write_relations(const Catalog& relations) {
     return text;
 }
 
+std::string write_size(const TableSize& size) {
+    auto line = fmt::format("size {} {} pages={} index_pages={} rows={}", literal(size.nspname),
+                            literal(size.relname), size.pages, size.index_pages, size.rows);
+    if (size.writes_per_second) line += fmt::format(" writes={}", *size.writes_per_second);
+    return line + '\n';
+}
+
 std::string write_transaction(const Transaction& transaction, const Workload& workload) {
     auto text = "transaction " + literal(transaction.name);
     if (transaction.plan != PlanKind::unknown)
@@ -156,7 +198,7 @@ std::string write_transaction(const Transaction& transaction, const Workload& wo
     text += option("script", transaction.script);
     text += transaction.upper_bound ? " upper_bound\n" : "\n";
     for (const auto& step : transaction.steps) {
-        const std::string rest = std::visit(StepWriter(workload.relations), step);
+        const std::string rest = std::visit(StepWriter(workload), step);
         text += fmt::format("    {}{}{}\n", traits_of(step).keyword, rest.empty() ? "" : " ", rest);
     }
     return text;
@@ -167,6 +209,9 @@ std::string write_group(const ClientGroup& group, const Workload& workload) {
     if (group.rate != 0) text += fmt::format(" rate={}", group.rate);
     if (group.think_time != Duration::zero()) text += " think=" + format_duration(group.think_time);
     if (group.start) text += " start=" + format_duration(*group.start);
+    if (group.retries != 0) text += fmt::format(" retries={}", group.retries);
+    if (group.retry_pause != Duration::zero())
+        text += " retry_pause=" + format_duration(group.retry_pause);
     text += '\n';
     for (const WeightedTransaction& entry : group.mix) {
         text += "    run " + literal(workload.transactions.at(entry.transaction).name);
@@ -190,11 +235,16 @@ std::string write_workload(const Workload& workload) {
         text += fmt::format("statistics days={}\n", to_seconds(*workload.statistics_age) /
                                                         to_seconds(std::chrono::days(1)));
     text += '\n' + write_relations(workload.relations);
+    for (const auto& distribution : workload.distributions)
+        text += write_distribution(distribution);
     for (const auto& transaction : workload.transactions)
         text += '\n' + write_transaction(transaction, workload);
     for (const auto& group : workload.groups)
         text += '\n' + write_group(group, workload);
 
+    if (!workload.sizes.empty()) text += '\n';
+    for (const auto& size : workload.sizes)
+        text += write_size(size);
     // Better to fail now than to hand out a file that cannot be loaded.
     parse_workload(text, "the workload to be written");
     return text;
