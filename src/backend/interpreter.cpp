@@ -68,7 +68,7 @@ bool Interpreter::open_files(std::uint32_t tenant) {
 bool Interpreter::start(double key, Random& random, std::uint32_t tenant) {
     outcome_ = {};
     random_ = &random;
-    keys_.set(0, key);
+    keys_.begin(key);
     tenant_ = tenant;
     return check(session_.begin());
 }

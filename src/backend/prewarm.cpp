@@ -95,7 +95,7 @@ public:
             Client& client =
                 clients[std::ranges::upper_bound(running_shares, point) - running_shares.begin()];
             keys.client = client.number;
-            keys.set(0, client.random.fraction());
+            keys.begin(client.random.fraction());
             ++steps;
             for (const Step& step : client.choose(workload_).steps) {
                 ++steps;

@@ -15,6 +15,11 @@ public:
     explicit TransactionKeys(const Workload& workload);
 
     double operator[](std::uint8_t key) const { return keys_[key]; }
+    // A transaction has key 0 from its start.
+    void begin(double first) {
+        keys_[0] = first;
+        sources_ = {};
+    }
     void set(std::uint8_t key, double value) {
         keys_[key] = value;
         sources_[key].reset();

@@ -12,6 +12,11 @@ namespace pgcontend {
 // A smaller gain is within the model's error, and does not count as help.
 inline constexpr double least_gain = 1.1;
 
+// What advice tries for `commit_flush_time` unless it is given: a local disk with a protected
+// cache, and a network's disk or a standby in another zone.
+inline constexpr std::array<Duration, 2> flush_times{std::chrono::microseconds(100),
+                                                     std::chrono::milliseconds(2)};
+
 // Figures from the real server.
 struct Observed {
     std::optional<double> tps;
@@ -25,6 +30,8 @@ struct Question {
     Observed observed = {};
     bool unreleased = false; // Also try designs that no release has.
     std::function<void(const char* stage, std::size_t done, std::size_t total)> on_progress = {};
+    bool managed =
+        false; // A service such as RDS, which has parameters but no shell or ALTER SYSTEM.
 };
 
 enum class Cause : std::uint8_t {
@@ -38,6 +45,8 @@ enum class Cause : std::uint8_t {
     lock_conflicts,
     hot_pages,
     cpu,
+    row_locks,
+    commit,
 };
 
 // One change, or two that are made together.
@@ -111,6 +120,9 @@ struct Advice {
     // Two causes if both must go. Under a rate, it is what limits the capacity.
     std::vector<Cause> limit;
     std::optional<double> gain_without_limit;
+    std::optional<HotRows> hot_rows; // Those that it gains most to free, if any gain.
+    // At each of `flush_times`, if commits wait for a flush whose time is not known.
+    std::optional<std::array<double, 2>> capacity_by_flush_time;
     std::vector<Comparison> comparisons;
     bool knows_work = true; // The time outside the lock and buffer managers was given.
 
@@ -127,6 +139,7 @@ struct Advice {
     bool agrees() const;
     bool is_in_doubt() const { return now.coverage && now.coverage->is_in_doubt(); }
     bool sees_too_little() const { return now.coverage && now.coverage->share() < Coverage::most; }
+    bool turns_on_flush_time() const;
     bool is_confident() const;
     // The least max_locks_per_transaction with no overflow, but never less than the present one.
     std::optional<std::uint32_t> max_locks_for_fast_path() const;

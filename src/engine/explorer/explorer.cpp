@@ -6,6 +6,7 @@
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/shmem/anonymous_memory.hpp"
 #include "program.hpp"
+#include "writers.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -16,6 +17,8 @@ namespace {
 
 using namespace exploring;
 
+constexpr std::uint64_t seeds_per_writers =
+    8; // One schedule in so many is of row locks and commits.
 constexpr std::size_t most_segment_bytes = std::size_t{32} << 20;
 
 // In some schedules, most backends begin with their fast paths nearly full.
@@ -34,13 +37,18 @@ std::string wait_of(const Cluster& cluster, Actor actor) {
     return wait.type.empty() ? "its semaphore" : fmt::format("{}:{}", wait.type, wait.event);
 }
 
+[[noreturn]] void report_lost_wake_up(Interleaver& interleaver, const Cluster& cluster,
+                                      Actor actor) {
+    interleaver.fail(
+        fmt::format("lost wake-up: backend {} sleeps on {}, and nothing stands in its way", actor,
+                    wait_of(cluster, actor)));
+}
+
 // No backend can run, so none holds an LWLock or does I/O. It can only await a heavyweight lock.
 void justify_sleep(Stage& stage, Actor actor) {
     const bool is_canceled = stage.cluster.wait_slots()[actor].interrupted.peek() != 0;
     if (stage.locks.is_blocked(actor) && !is_canceled) return;
-    stage.interleaver.fail(
-        fmt::format("lost wake-up: backend {} sleeps on {}, and nothing stands in its way", actor,
-                    wait_of(stage.cluster, actor)));
+    report_lost_wake_up(stage.interleaver, stage.cluster, actor);
 }
 
 // Locks that matter may have been taken long before the lines that a short trace shows.
@@ -72,7 +80,10 @@ public:
         std::ranges::transform(design.paths, before.begin(),
                                [&](const Path& path) { return path.count(reach_); });
         try {
-            play(design, seed);
+            if (seed % seeds_per_writers == seeds_per_writers - 1)
+                play_writers(design.settings, seed);
+            else
+                play(design, seed);
         } catch (const Violation& violation) {
             return violation.what();
         }
@@ -93,13 +104,8 @@ private:
         const Mix mix(random, settings.shared_buffers);
         const bool has_ballast = mix.page_work < 1 && random.chance(0.3);
         const std::uint32_t backends = mix.actors + (has_ballast ? 1 : 0);
-        const Population population{backends, backends};
-
-        const std::span<std::byte> segment = fresh_segment(Cluster::bytes(settings, population));
-        interleaver_.prepare(seed, segment, Cluster::plan(settings, population));
-        Cluster cluster(settings, population, segment);
-        cluster.initialize();
-
+        Cluster& cluster = start_cluster(
+            settings, {.clients = backends, .backends = backends, .row_stamps = 0}, seed);
         // A fixed table is so small that the programs alone can fill it.
         const bool may_fill = has_ballast || settings.lock_table == LockTableKind::fixed;
         const Schema schema(fast_path, design.fast_path_size, random);
@@ -112,7 +118,6 @@ private:
         std::optional<Session> ballast;
         if (has_ballast) crowd_lock_table(ballast.emplace(cluster, mix.actors).locks, random);
 
-        interleaver_.describe_wait = [&](Actor actor) { return wait_of(cluster, actor); };
         try {
             interleaver_.run({mix.actors, [&](Actor actor) { programs[actor].run(); },
                               [&](Actor actor) { justify_sleep(stage, actor); }});
@@ -122,13 +127,46 @@ private:
         }
 
         if (ballast) ballast->locks.release_all(Ending::disconnect);
+        conclude(cluster, mix.actors);
+    }
+
+    void play_writers(Settings settings, std::uint64_t seed) {
+        settings.max_locks_per_transaction = 4;
+        settings.synchronous_commit = SynchronousCommit::on;
+        settings.commit_delay = {};
+        Random random(seed, most_actors + 1);
+        const Actor actors = 2 + random.below(most_actors - 1);
+        Cluster& cluster = start_cluster(
+            settings, {.clients = actors, .backends = actors, .row_stamps = Writers::most_stamps},
+            seed);
+        Writers writers(interleaver_, reach_, cluster, actors, random);
+        interleaver_.run({actors, [&](Actor actor) { writers.run(actor); },
+                          [&](Actor actor) {
+                              if (!writers.may_sleep(actor))
+                                  report_lost_wake_up(interleaver_, cluster, actor);
+                          }});
+        conclude(cluster, actors);
+    }
+
+    Cluster& start_cluster(const Settings& settings, const Population& population,
+                           std::uint64_t seed) {
+        const std::span<std::byte> segment = fresh_segment(Cluster::bytes(settings, population));
+        interleaver_.prepare(seed, segment, Cluster::plan(settings, population));
+        interleaver_.describe_wait = [this](Actor actor) { return wait_of(*cluster_, actor); };
+        cluster_.emplace(settings, population, segment).initialize();
+        return *cluster_;
+    }
+
+    void conclude(Cluster& cluster, Actor actors) {
         if (!cluster.locks().is_idle())
             interleaver_.fail("a leak: every backend has gone, but a lock record, a fast-path "
                               "slot, a strong counter or an LWLock is still in use");
         if (!cluster.buffers().is_idle())
             interleaver_.fail("a leak: every backend has gone, but a buffer is pinned or locked, "
                               "or the mapping table disagrees with the buffers");
-        count(cluster, mix.actors);
+        if (!cluster.xact().is_idle())
+            interleaver_.fail("a leak: every backend has gone, but an id runs or a row is in use");
+        count(cluster, actors);
     }
 
     std::span<std::byte> fresh_segment(std::size_t bytes) {
@@ -151,6 +189,11 @@ private:
             reach_.fastpath_diversions += counters.locks.fastpath_diverted;
             reach_.queue_reorders += counters.locks.queue_reorders;
             reach_.evictions += counters.buffers.evictions;
+            reach_.row_waits +=
+                counters.waits[static_cast<std::size_t>("Lock:transactionid"_wait)].count;
+            reach_.multixacts += counters.xact.multixacts;
+            reach_.group_clears += counters.xact.group_clears;
+            reach_.shared_flushes += counters.xact.flushed_commits - counters.xact.wal_flushes;
         }
     }
 
@@ -158,6 +201,7 @@ private:
     std::vector<std::string>* trace_;
     AnonymousMemory memory_{most_segment_bytes};
     Interleaver interleaver_;
+    std::optional<Cluster> cluster_;
 };
 
 }

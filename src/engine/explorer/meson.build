@@ -13,8 +13,9 @@ explorer = declare_dependency(
       'program.cpp',
       'store_buffers.cpp',
       'text.cpp',
+      'writers.cpp',
     ),
-    dependencies: [simulated_kernel, output],
+    dependencies: [simulated_kernel, observe, output],
   ),
   dependencies: [config],
 )

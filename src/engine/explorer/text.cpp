@@ -85,6 +85,11 @@ std::string render_text(const Reach& met, double cpu_seconds) {
     row("lock timeouts", met.timeouts);
     row("canceled waits", met.interrupts);
     row("out of shared memory", met.full_lock_tables);
+    row("waits for rows", met.row_waits);
+    row("rows that moved", met.moved_rows);
+    row("MultiXacts", met.multixacts);
+    row("ids cleared in a group", met.group_clears);
+    row("shared flushes", met.shared_flushes);
     row("evictions", met.evictions);
     row("no unpinned buffers", met.full_pools);
     row("failed reads", met.failed_reads);

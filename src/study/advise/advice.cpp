@@ -10,12 +10,18 @@ namespace {
 // Indexed by Cause.
 constexpr std::array cause_keys{"none",      "unknown",    "lock_table",    "lock_manager",
                                 "malloc",    "file_opens", "buffer_misses", "lock_conflicts",
-                                "hot_pages", "cpu"};
+                                "hot_pages", "cpu",        "row_locks",     "commit"};
 
 }
 
 bool Advice::is_confident() const {
-    return cannot_predict.empty() && !is_in_doubt() && agrees() && knows_work && !lock_table.leaks;
+    return cannot_predict.empty() && !is_in_doubt() && agrees() && knows_work &&
+           !lock_table.leaks && !turns_on_flush_time();
+}
+
+bool Advice::turns_on_flush_time() const {
+    return capacity_by_flush_time &&
+           (*capacity_by_flush_time)[0] >= least_gain * (*capacity_by_flush_time)[1];
 }
 
 std::optional<std::uint32_t> Advice::max_locks_for_fast_path() const {

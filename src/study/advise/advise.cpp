@@ -3,6 +3,7 @@
 #include "observed.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/single_client.hpp"
+#include "statements.hpp"
 #include "trials.hpp"
 #include "what_ifs.hpp"
 
@@ -121,6 +122,10 @@ private:
         const Changes crowds = try_more_clients();
         rank_remedies(singles, pairs);
         name_limit({&singles, &pairs, &crowds});
+        for (const Change& probe : singles)
+            if (probe.frees && (helps(probe) || advice_.limit.front() == Cause::row_locks))
+                advice_.hot_rows = probe.frees;
+        advice_.capacity_by_flush_time = trials_->rates_by_flush_time();
     }
 
     // With -R and no -c, use a client for each vCPU: the default of one client could never saturate
@@ -353,6 +358,10 @@ Advice advise(const Question& question) {
         roomy.settings = with(question.settings, "lock_table", "growing", "advise");
         reconcile(advice, Adviser(roomy, [](Workload&) {}).advise());
     }
+    if (question.managed)
+        for (std::vector<Remedy>* remedies : {&advice.remedies, &advice.will_not_help})
+            for (Remedy& remedy : *remedies)
+                use_parameters(remedy.statements, remedy.undo, remedy.steps);
     advice.asked = question.settings;
     advice.unreleased = question.unreleased;
     return advice;

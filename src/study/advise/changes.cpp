@@ -58,8 +58,10 @@ Change upgrade(const char* key, unsigned release, std::uint32_t max_locks, const
     remedy.cost = "a major upgrade";
     remedy.settings.insert(remedy.settings.begin(), word("design", fmt::format("pg{}", release)));
     change.assignments = remedy.settings;
-    remedy.steps = {fmt::format("pg_upgrade to {}{}", release,
-                                is_raised ? ", then run the SQL on the new server and restart it"
+    remedy.steps = {fmt::format(
+        "{} to {}{}", now.question.managed ? "have the service upgrade" : "pg_upgrade", release,
+        is_raised && now.question.managed ? ""
+        : is_raised                       ? ", then run the SQL on the new server and restart it"
                                           : ", and carry max_locks_per_transaction over")};
     if (!is_raised) remedy.statements = remedy.undo = remedy.cautions = {};
     return change;
@@ -189,7 +191,10 @@ void add_pools(Changes& changes, const Situation& now) {
                lock->scope == LockScope::session;
     });
     const std::uint32_t most = std::min(threads, now.baseline.backends * 2 / 3);
-    for (const std::uint32_t size : std::set{most, most / 2, most / 4}) {
+    std::set sizes{most, most / 2, most / 4};
+    // Each who waits for a hot row slows its holder, so there a handful may be best.
+    if (!now.baseline.hot_rows.empty()) sizes.insert(std::min(most, 3U));
+    for (const std::uint32_t size : sizes) {
         if (size == 0) continue;
         changes.push_back(pool(size));
         if (!needs_own_session) continue;
@@ -199,6 +204,7 @@ void add_pools(Changes& changes, const Situation& now) {
 }
 
 void add_process(Changes& changes, const Situation& now) {
+    if (now.question.managed) return;
     const KernelCounters& counted = now.baseline.totals.kernel;
     const auto tuned = [](std::string_view key) { return parse_bytes(setting_text({}, key)); };
     Change malloc = make_change("malloc", "tune malloc",
@@ -301,8 +307,10 @@ void add_probes(Changes& changes, const Situation& now) {
     double pages = run.prediction->time_shares[static_cast<std::size_t>(Activity::cache_lines)];
     for (std::size_t event = 0; event < wait_event_names.size(); ++event) {
         const double share = run.share(run.totals.kernel.waits[event]);
-        if (wait_event_names[event].type == "Lock") conflicts += share;
-        if (wait_event_names[event].event.starts_with("Buffer")) pages += share;
+        const WaitEventName& wait = wait_event_names[event];
+        if (wait.type == "Lock" && wait.event != "tuple" && wait.event != "transactionid")
+            conflicts += share;
+        if (wait.event.starts_with("Buffer")) pages += share;
     }
     if (conflicts > 0 || run.totals.kernel.locks.fastpath_diverted > 0)
         probe("conflicts", Cause::lock_conflicts, remove_conflicts);
@@ -340,10 +348,12 @@ Change raise_max_locks(std::uint32_t value, const Settings& present) {
 
 std::vector<Change> changes_for(const Situation& situation) {
     Changes changes;
-    for (const auto add : {add_fast_path, add_process, add_buffers, add_plans, add_indexes,
-                           add_pools, add_upgrades, add_partitions, add_cores, add_probes})
+    for (const auto add :
+         {add_fast_path, add_process, add_buffers, add_plans, add_indexes, add_pools,
+          add_write_changes, add_upgrades, add_partitions, add_cores, add_probes})
         add(changes, situation);
-    if (situation.question.unreleased) add_unreleased(changes, situation);
+    if (situation.question.unreleased && !situation.question.managed)
+        add_unreleased(changes, situation);
     for (std::size_t rank = 0; Change & change : changes)
         change.cost_rank = ++rank;
     return changes;

@@ -23,6 +23,7 @@ struct Change {
     std::vector<NamedValue> assignments = {};
     std::vector<Adapt> adapts = {};
     std::optional<Machine> machine = {};
+    std::optional<HotRows> frees = {};
 };
 
 struct Situation {
@@ -42,6 +43,9 @@ Change make_change(std::string key, std::string title, std::string cost,
                    std::vector<NamedValue> settings);
 // The settings then only describe it; the model sees it through the steps.
 Change adapting(Change change, Adapt adapt);
+
+// For the waits of writers: hot rows, deadlocks among rows, and the flush.
+void add_write_changes(std::vector<Change>& changes, const Situation& now);
 
 Change index_change(const Workload& workload);
 Change raise_max_locks(std::uint32_t value, const Settings& present);

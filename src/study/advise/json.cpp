@@ -58,6 +58,8 @@ std::string render_json(const Advice& advice) {
         {"cannot_predict", advice.cannot_predict.empty() ? Json() : Json(advice.cannot_predict)},
         {"observed", output::array_of(advice.comparisons, comparison_json)},
         {"bottleneck", advice.bottleneck()},
+        {"hot_rows", advice.hot_rows ? hot_rows_json(*advice.hot_rows) : Json()},
+        {"capacity_by_flush_time", advice.capacity_by_flush_time},
         {"tps", predicted(advice.now.tps())},
         {"capacity_tps", predicted(advice.capacity)},
         {"headroom", predicted(advice.headroom)},

@@ -10,10 +10,12 @@ studies += static_library(
     'index_change.cpp',
     'lock_census.cpp',
     'observed.cpp',
+    'row_what_ifs.cpp',
     'statements.cpp',
     'text.cpp',
     'trials.cpp',
     'what_ifs.cpp',
+    'write_changes.cpp',
   ),
   kwargs: native_study,
 )

@@ -69,6 +69,19 @@ std::string alter_system(const NamedValue& setting) {
                        to_text(setting.value));
 }
 
+void use_parameters(std::vector<std::string>& statements, std::vector<std::string>& undo,
+                    std::vector<std::string>& steps) {
+    constexpr std::string_view start = "ALTER SYSTEM SET ";
+    const auto alters_system = [&](const std::string& sql) { return sql.starts_with(start); };
+    for (const std::string& sql : statements)
+        if (alters_system(sql))
+            steps.push_back(fmt::format("in the instance's parameter group, flags or server "
+                                        "parameters, set {}, and restart",
+                                        sql.substr(start.size(), sql.size() - start.size() - 1)));
+    std::erase_if(statements, alters_system);
+    std::erase_if(undo, alters_system);
+}
+
 std::optional<Reversible> drop_index(const Catalog& catalog, const Relation& index) {
     std::vector<std::string> undo;
     if (!index.is_idle() || index.definition.empty() || index.part_of != 0 ||

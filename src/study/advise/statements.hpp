@@ -18,6 +18,10 @@ std::string quote_identifier(std::string_view name);
 
 std::string alter_system(const NamedValue& setting);
 
+// A managed service forbids ALTER SYSTEM, so each becomes a step that changes a parameter.
+void use_parameters(std::vector<std::string>& statements, std::vector<std::string>& undo,
+                    std::vector<std::string>& steps);
+
 // Nothing unless the server itself has said that the index is never scanned and needed by no
 // constraint, and the catalog has all that is needed to build it again.
 std::optional<Reversible> drop_index(const Catalog& catalog, const Relation& index);

@@ -25,6 +25,8 @@ constexpr std::array cause_texts{
     "conflicting locks",
     "pages that every backend reads",
     "the CPUs, which are all busy",
+    "row locks",
+    "commits, which wait for WAL to be flushed",
 };
 
 std::string paragraph(const std::string& text, std::size_t indent = 0) {
@@ -81,6 +83,16 @@ std::string trust(const Advice& advice) {
     if (!advice.knows_work)
         text += paragraph("The queries' own time is unknown, so contention is overstated and what "
                           "follows is a guess. Give --set single_client_tps=N.");
+    if (advice.turns_on_flush_time())
+        text += paragraph(fmt::format(
+            "The time of a WAL flush is not known, and it matters: the capacity is {:.0f} tps at "
+            "0.1 ms "
+            "and {:.0f} at 2 ms. What follows assumes {:g} ms; give --set commit_flush_time=TIME.",
+            (*advice.capacity_by_flush_time)[0], (*advice.capacity_by_flush_time)[1],
+            to_milliseconds(advice.asked.commit_flush_time)));
+    else if (advice.capacity_by_flush_time)
+        text += paragraph(
+            "The time of a WAL flush is not known, but from 0.1 to 2 ms it makes no difference.");
     if (advice.lock_table.leaks)
         text += paragraph("Session locks pile up from one transaction to the next.");
     return text;
@@ -95,6 +107,8 @@ std::string diagnosis(const Advice& advice) {
     std::vector<std::string> causes;
     for (const Cause cause : advice.limit)
         causes.emplace_back(cause_texts[static_cast<std::size_t>(cause)]);
+    if (const auto& hot = advice.hot_rows; hot && advice.limit.front() == Cause::row_locks)
+        causes.front() += fmt::format(" on {}, for which {} waits", hot->table, hot->transaction);
     const char* const scope = advice.is_in_doubt() ? " in what was captured" : "";
     if (advice.is_in_doubt() && advice.limit.front() == Cause::none)
         causes = {"none, but the rest is not known"};
@@ -112,7 +126,8 @@ std::string diagnosis(const Advice& advice) {
     const std::size_t top = advising::top_wait(now);
     if (const double share = now.share(now.totals.kernel.waits[top]); share >= 0.01)
         limit += fmt::format(" The top wait is {}:{}, at {:.0f}% of the time.",
-                             wait_event_names[top].type, wait_event_names[top].event, 100 * share);
+                             wait_event_names[top].type,
+                             wait_event_names[top].in_release(now.settings.release), 100 * share);
     text += paragraph(limit);
 
     if (advice.rate > 0)

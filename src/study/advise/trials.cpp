@@ -68,7 +68,23 @@ Trials::Trials(const Question& question, const Settings& settings, Adapt reading
         run_curves(question, "baseline runs", {curve_for({}, Effort::one_placement)}).front();
 }
 
+bool Trials::guesses_flush_time() const {
+    return baseline_.totals.kernel.xact.flushed_commits > 0 &&
+           !settings_.is_given("commit_flush_time");
+}
+
+std::optional<std::array<double, 2>> Trials::rates_by_flush_time() const {
+    if (!guesses_flush_time()) return std::nullopt;
+    std::vector curves(flush_times.size(), curve_for({}, Effort::one_placement));
+    for (std::size_t end = 0; end < curves.size(); ++end)
+        curves[end].points.front().commit_flush_time = flush_times[end];
+    const std::vector<Result> results =
+        run_curves(question_, "runs with other flush times", curves);
+    return std::array{results[0].tps(), results[1].tps()};
+}
+
 std::string Trials::range_over() const {
+    if (guesses_flush_time()) return "flush times of 0.1 to 2 ms";
     return baseline_.prediction->placements > 1 ? "OID placements"
                                                 : "latencies between cores, 25% either way";
 }
@@ -128,14 +144,20 @@ void Trials::screen(const char* stage, std::vector<Change>& changes) const {
 
 void Trials::confirm(std::vector<Change>& changes) {
     // With no lock in the main table, the model has only one placement to offer.
-    const bool over_oids = varies_oids(settings_) && settings_.placements > 1 &&
+    const bool over_oids = !guesses_flush_time() && varies_oids(settings_) &&
+                           settings_.placements > 1 &&
                            baseline_.totals.kernel.locks.fastpath_overflows > 0;
     std::vector<Curve> curves;
     const auto add = [&](const Change& change) {
         if (over_oids) return curves.push_back(curve_for(change, Effort::all_placements));
-        for (const double factor : latency_factors)
-            curves.push_back(
-                with_latencies_scaled(curve_for(change, Effort::one_placement), factor));
+        for (std::size_t end = 0; end < latency_factors.size(); ++end) {
+            Curve curve = curve_for(change, Effort::one_placement);
+            if (guesses_flush_time())
+                curve.points.front().commit_flush_time = flush_times[end];
+            else
+                curve = with_latencies_scaled(std::move(curve), latency_factors[end]);
+            curves.push_back(std::move(curve));
+        }
     };
     if (!over_oids && changes.empty()) return;
     add({});

@@ -22,9 +22,13 @@ public:
     // Sets each one's gain again, with its range and its cost in shared memory.
     void confirm(std::vector<Change>& changes);
 
+    // The baseline's, at each of `flush_times`. Nothing unless that time is needed and not known.
+    std::optional<std::array<double, 2>> rates_by_flush_time() const;
+
 private:
     enum class Effort : std::uint8_t { one_placement, all_placements };
 
+    bool guesses_flush_time() const;
     Settings settings_with(const Change& change) const;
     Curve curve_for(const Change& change, Effort effort) const;
 

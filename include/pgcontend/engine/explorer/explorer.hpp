@@ -41,6 +41,11 @@ struct Reach {
     std::uint64_t failed_reads = 0;
     std::uint64_t failed_writes = 0;
     std::uint64_t hot_pins = 0;
+    std::uint64_t row_waits = 0;
+    std::uint64_t moved_rows = 0;
+    std::uint64_t multixacts = 0;
+    std::uint64_t group_clears = 0;
+    std::uint64_t shared_flushes = 0;                     // Commits that another's flush covered.
     std::map<std::string_view, std::uint64_t> rare_paths; // Those that designs declare.
     std::set<std::string> designs;
     std::map<std::string, PathReach> paths;
