@@ -409,3 +409,56 @@ TEST_CASE("a name in a statement stays a name") {
     CHECK(quote_identifier(R"(x"; DROP TABLE t; --)") == R"("x""; DROP TABLE t; --")");
     CHECK(quote_identifier("a\\\n") == R"(U&"a\005C\000A")");
 }
+
+namespace {
+
+// Sixteen clients run `steps` on the tables `a` and `b`.
+Advice advise_on_writes(const std::string& steps, const char* flush_time = "100us") {
+    std::vector<Assignment> given{{"workload_file", "w", "--set"}, {"time", "20", "--set"}};
+    given[0].content = std::make_shared<std::string>(
+        "format 2\ntable a pages=1 rows=1\ntable b pages=1 rows=4\ntransaction write\n"
+        "compute time=50us\n" +
+        steps + "\ngroup g clients=16\nrun write");
+    if (flush_time != nullptr) given.push_back({"commit_flush_time", flush_time, "--set"});
+    return advise({resolve(given), load_machine("xeon-16c")});
+}
+
+}
+
+TEST_CASE("the hot row is named, though most of the waiting is for rows that its waiters hold") {
+    const Advice advice = advise_on_writes("row update b\nrow update a\nsleep 20ms idle");
+    CHECK(advice.bottleneck() == "row_locks");
+    CHECK(advice.now.hot_rows.at(0).table == "b");
+    CHECK(advice.hot_rows.value().table == "a");
+    CHECK(advice.capacity < 50);
+    CHECK(advice.is_confident());
+    for (const char* key : {"hot_row_last", "shorter_hold", "spread_counter"})
+        CHECK(find(advice.remedies, {key}) != nullptr);
+}
+
+TEST_CASE("each kind of wait for rows gets its own remedy first") {
+    for (const auto& [steps, key] : std::vector<std::pair<std::string, std::string>>{
+             {"row dequeue a\nsleep 20ms idle", "skip_locked"},
+             {"row update b\nsleep 20ms idle\ndraw_key\nrow lock b", "lock_order"},
+             {"row lock a mode=key_share\nsleep 100ms idle\ncommit\nrow lock a",
+              "no_key_update"}}) {
+        const Advice advice = advise_on_writes(steps);
+        CHECK(advice.bottleneck() == "row_locks");
+        CHECK(advice.remedies.at(0).keys.at(0) == key);
+    }
+}
+
+TEST_CASE("a slow commit is named, and an unknown flush time that matters leaves doubt") {
+    const Advice slow = advise_on_writes("row insert a\nsleep 20ms idle", "50ms");
+    CHECK(slow.bottleneck() == "commit");
+    CHECK(slow.remedies.at(0).keys == Keys{"synchronous_commit"});
+    CHECK(!advise_on_writes("row update a\nsleep 10ms idle", nullptr).is_confident());
+    CHECK(advise_on_writes("row update a\nsleep 100ms idle", nullptr).is_confident());
+}
+
+TEST_CASE("overflowed subtransactions leave doubt, since their cache is not simulated") {
+    const Advice advice = advise_on_writes(
+        "for 1..65\nsavepoint\nrow insert a\nrelease_savepoint\nend\nsleep 5s idle");
+    CHECK(!advice.is_confident());
+    CHECK_THAT(render_text(advice), ContainsSubstring("SubtransSLRU"));
+}

@@ -295,6 +295,10 @@ private:
             }
         }
         rank(all);
+        // A remedy that can lose data does not lead while another helps, unless it removes the
+        // cause.
+        if (all.size() > 1 && all[0].loses_data && all[0].removes.empty() && helps(all[1]))
+            std::swap(all[0], all[1]);
         std::vector<Remedy> useless;
         for (const Change& change : all)
             (helps(change) ? advice_.remedies : useless).push_back(change.remedy);

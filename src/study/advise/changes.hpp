@@ -24,6 +24,7 @@ struct Change {
     std::vector<Adapt> adapts = {};
     std::optional<Machine> machine = {};
     std::optional<HotRows> frees = {};
+    bool loses_data = false;
 };
 
 struct Situation {

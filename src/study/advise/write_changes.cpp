@@ -100,6 +100,7 @@ void add_commit(std::vector<Change>& changes, const Situation& now) {
         change.removes = {Cause::commit};
     // No other remedy should come tied to the loss of data.
     change.role = Change::Role::unpaired;
+    change.loses_data = true;
     changes.push_back(std::move(change));
 }
 
