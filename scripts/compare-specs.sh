@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# compare-specs.sh [N [FIRST_SEED]]: runs conf/specs and N random scenarios (500) under PostgreSQL
-#   18's isolationtester and under every fast-path design, and shows each difference.
+# compare-specs.sh [N [FIRST_SEED]]: runs conf/specs and N random scenarios (500) of each kind under
+#   PostgreSQL 18's isolationtester and under every fast-path design, and shows each difference.
 # compare-specs.sh --record: rewrites conf/specs/*.out from PostgreSQL.
 # PG_CONFIG chooses the server, JOBS how many scenarios run at once, and SPEC_BATCH our program.
+# KINDS is what the scenarios lock: "tables", "rows", or by default both.
 set -euo pipefail
 
 script=$(readlink -f "$0")
@@ -33,7 +34,9 @@ trap 'rm -rf "$work"' EXIT
 cp "$root"/conf/specs/*.spec "$work"
 if [[ ${1:-} != --record ]]; then
     for seed in $(seq "${2:-1}" $((${2:-1} + ${1:-500} - 1))); do
-        "$batch" write "$seed" >"$work/seed-$seed.spec"
+        for kind in ${KINDS:-tables rows}; do
+            "$batch" "$kind" "$seed" >"$work/$kind-$seed.spec"
+        done
     done
 fi
 specs=("$work"/*.spec)

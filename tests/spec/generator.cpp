@@ -3,27 +3,26 @@
 #include "generator.hpp"
 
 #include "pgcontend/config/load.hpp"
-#include "pgcontend/platform/random.hpp"
+#include "repertoire.hpp"
+#include "pgcontend/config/input_error.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
 namespace pgcontend::spec {
 namespace {
 
-using Words = std::vector<std::string>;
-
 class Draft {
 public:
-    explicit Draft(Random& random)
-        : random_(random), sessions_(2 + random.below(7)), blocked_(sessions_),
-          last_step_(sessions_) {
-        // Few tables, so that sessions meet.
-        tables_.resize(1 + random.below(4));
-        if (random.chance(0.4)) tables_.insert(tables_.end(), {"p", "p1", "p2", "p21"});
+    Draft(Random& random, Repertoire& sql, std::uint32_t sessions)
+        : random_(random), sql_(sql), sessions_(sessions), blocked_(sessions), failed_(sessions),
+          last_step_(sessions) {
+        for (std::size_t session = 0; session < sessions; ++session)
+            beginnings_.push_back(sql.begin());
     }
 
     // Empty if the sessions ended in a deadlock that no step was timed to find.
@@ -34,20 +33,16 @@ public:
             while (blocked_[session])
                 session = random_.below(sessions_);
             leader_.reset();
-            if (random_.chance(0.5) && add_lock_that_closes_a_cycle(session)) continue;
-            if (random_.chance(0.7))
-                add_lock(session, random_.chance(0.1) ? "lock_timeout" : "deadlock_timeout");
-            else
-                add(session, other_statement());
+            add_any(session);
         }
 
-        std::vector<bool> has_ended(sessions_);
+std::vector<bool> has_ended(sessions_);
         for (std::uint32_t left = sessions_; left > 0; --left) {
             std::size_t session = std::exchange(leader_, std::nullopt).value_or(0);
             while (session < sessions_ && (has_ended[session] || blocked_[session]))
                 ++session;
             if (session == sessions_) return std::nullopt;
-            add(session, "COMMIT;");
+            add(session, sql_.end());
             has_ended[session] = true;
         }
         return text();
@@ -57,41 +52,20 @@ private:
     struct DraftStep {
         std::size_t session;
         std::string sql;
-        Words markers;
+        std::vector<std::string> markers;
     };
 
-    std::string any_of(const Words& words) {
-        return words[random_.below(static_cast<std::uint32_t>(words.size()))];
+        void add_any(std::size_t session) {
+        if (const auto recovery = failed_[session] ? sql_.recovery() : std::nullopt)
+            return add(session, *recovery);
+        if (random_.chance(0.5) && add_lock_that_closes_a_cycle(session)) return;
+        if (random_.chance(0.7))
+            add_lock(session, random_.chance(0.1) ? sql_.timeout() : "deadlock_timeout");
+        else
+            add(session, sql_.other());
     }
 
-    std::string lock_statement() {
-        std::string sql = any_of({"LOCK ", "LOCK TABLE ", "lock ", "LOCK ONLY "});
-        sql += any_of(tables_);
-        if (random_.chance(0.1)) sql += ", " + any_of(tables_);
-        if (random_.chance(0.9))
-            sql += fmt::format(
-                " IN {} MODE",
-                any_of({"ACCESS SHARE", "ACCESS SHARE", "ACCESS SHARE", "ROW SHARE",
-                        "ROW EXCLUSIVE", "ROW EXCLUSIVE", "SHARE UPDATE EXCLUSIVE", "SHARE",
-                        "SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE"}));
-        return sql + (random_.chance(0.1) ? " NOWAIT;" : ";");
-    }
-
-    std::string other_statement() {
-        if (random_.chance(0.12)) {
-            const std::string table = any_of(tables_);
-            return any_of({"DROP TABLE " + table + ';', "DROP TABLE IF EXISTS " + table + ';',
-                           "CREATE TABLE a ();", "CREATE TABLE n ();",
-                           "CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3);"});
-        }
-        return any_of({"SAVEPOINT x;", "SAVEPOINT x;", "SAVEPOINT y;", "ROLLBACK TO x;",
-                       "ROLLBACK TO x;", "RELEASE x;", "COMMIT; BEGIN;", "COMMIT; BEGIN;",
-                       "ROLLBACK; BEGIN;", "COMMIT; BEGIN; SAVEPOINT x;",
-                       "COMMIT; BEGIN; SAVEPOINT x;", "COMMIT; BEGIN; LOCK f IN ROW SHARE MODE;",
-                       "COMMIT;", "BEGIN;"});
-    }
-
-    void add(std::size_t session, std::string sql) {
+void add(std::size_t session, std::string sql) {
         last_step_[session] = steps_.size();
         steps_.push_back({session, std::move(sql), {}});
         look_ahead();
@@ -100,24 +74,28 @@ private:
     void look_ahead() {
         static const Settings settings = resolve({});
         const Spec spec = parse_spec(text(), "draft");
-        blocked_ = blocked_after(spec, spec.permutations.front(), settings);
+        const auto states = states_after(spec, spec.permutations.front(), settings);
+        for (std::size_t session = 0; session < sessions_; ++session) {
+            blocked_[session] = states[session] == SessionState::blocked;
+            failed_[session] = states[session] == SessionState::failed;
+        }
     }
 
     // Chance alone makes few deadlocks.
     bool add_lock_that_closes_a_cycle(std::size_t session) {
         if (std::ranges::count(blocked_, true) == 0) return false;
-        const auto before = std::tuple(steps_, blocked_, last_step_);
+        const auto before = std::tuple(steps_, blocked_, failed_, last_step_);
         for (int attempt = 0; attempt < 5; ++attempt) {
             add_lock(session, "deadlock_timeout");
             if (leader_) return true;
-            std::tie(steps_, blocked_, last_step_) = before;
+            std::tie(steps_, blocked_, failed_, last_step_) = before;
         }
         return false;
     }
 
     // A lock that has to wait is given a short timeout if the timeout would change anything.
     void add_lock(std::size_t session, std::string_view timeout) {
-        const std::string lock = lock_statement();
+        const std::string lock = sql_.lock();
         add(session, lock);
         if (!blocked_[session]) return;
 
@@ -147,23 +125,15 @@ private:
     }
 
     std::string text() const {
-        std::string text = "setup {\n";
-        for (const char* table : {"a", "b", "c", "d"})
-            if (std::ranges::count(tables_, table) != 0)
-                text += fmt::format("  CREATE TABLE {} ();\n", table);
-        text += "  CREATE TABLE f ();\n"
-                "  CREATE TABLE p (i int) PARTITION BY LIST (i);\n"
-                "  CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);\n"
-                "  CREATE TABLE p2 PARTITION OF p DEFAULT PARTITION BY RANGE (i);\n"
-                "  CREATE TABLE p21 PARTITION OF p2 FOR VALUES FROM (10) TO (20);\n"
-                "}\nteardown { DROP TABLE IF EXISTS a, b, c, d, f, n, p; }\n";
-        for (std::size_t session = 0; session < sessions_; ++session) {
+                std::string text = sql_.preamble();
+for (std::size_t session = 0; session < sessions_; ++session) {
             text += fmt::format("\nsession s{0}\nsetup {{ SET deadlock_timeout = '1h'; }}\n"
-                                "step s{0}_begin {{ BEGIN; SAVEPOINT x; }}\n",
-                                session);
+                                "step s{0}_begin {{ {1} }}\n",
+                                session, beginnings_[session]);
             for (std::size_t step = 0; step < steps_.size(); ++step)
                 if (steps_[step].session == session)
                     text += fmt::format("step {} {{ {} }}\n", name_of(step), steps_[step].sql);
+            text += sql_.session_teardown(session);
         }
         text += "\npermutation";
         for (std::size_t session = 0; session < sessions_; ++session)
@@ -177,10 +147,12 @@ private:
     }
 
     Random& random_;
+    Repertoire& sql_;
     std::uint32_t sessions_;
-    Words tables_{"a", "b", "c", "d"};
+    std::vector<std::string> beginnings_;
     std::vector<DraftStep> steps_;
     std::vector<bool> blocked_;
+    std::vector<bool> failed_;
     std::vector<std::size_t> last_step_;
     std::optional<std::size_t> leader_; // Goes next, which makes the tester await its timeout.
 };
@@ -196,14 +168,28 @@ bool is_free_of_races(const Spec& spec) {
     return true;
 }
 
+template <class Sql>
+std::string random_spec_of(std::uint64_t seed, std::uint32_t max_sessions) {
+    for (Random random(seed);;) {
+        const std::uint32_t sessions = 2 + random.below(max_sessions - 1);
+        Sql sql(random);
+        try {
+            const auto text = Draft(random, sql, sessions).write();
+            if (text && is_free_of_races(parse_spec(*text, "draft"))) return *text;
+        } catch (const InputError& refusal) {
+            if (std::strstr(refusal.what(), "depends on the plan") == nullptr) throw;
+        }
+    }
 }
 
-std::string random_spec(std::uint64_t seed) {
-    Random random(seed);
-    for (;;)
-        if (const auto text = Draft(random).write();
-            text && is_free_of_races(parse_spec(*text, "draft")))
-            return *text;
+}
+
+std::string random_table_spec(std::uint64_t seed) {
+    return random_spec_of<TableLocks>(seed, 8);
+}
+
+std::string random_row_spec(std::uint64_t seed) {
+    return random_spec_of<RowLocks>(seed, 6);
 }
 
 }

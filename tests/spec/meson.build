@@ -10,7 +10,7 @@ test(
 
 spec_batch = executable(
   'spec_batch',
-  files('generator.cpp', 'spec_batch.cpp'),
+  files('generator.cpp', 'repertoire.cpp', 'spec_batch.cpp'),
   include_directories: include_directories('..'),
   dependencies: [study, simulated_kernel, all_designs],
   override_options: test_options,
@@ -19,7 +19,7 @@ spec_batch = executable(
 test(
   'spec against PostgreSQL',
   files('../../scripts/compare-specs.sh'),
-  args: ['24'],
+  args: ['12'],
   env: {'SPEC_BATCH': spec_batch.full_path()},
   depends: spec_batch,
   timeout: 600,

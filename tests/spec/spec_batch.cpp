@@ -1,5 +1,5 @@
 // The simulator's half of scripts/compare-specs.sh.
-//   spec_batch write SEED   prints a random spec
+//   spec_batch tables|rows SEED   prints a random spec with that kind of lock
 //   spec_batch check SPEC...   compares each design's output with the .out file beside each spec
 
 #include "generator.hpp"
@@ -33,12 +33,13 @@ bool matches_everywhere(const std::string& path) {
 
 int main(int argc, char** argv) try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    if (words.size() == 2 && words[0] == "write") {
-        fmt::print("{}", spec::random_spec(std::stoull(words[1])));
-        return 0;
+        if (words.size() == 2 && (words[0] == "tables" || words[0] == "rows")) {
+        const auto write = words[0] == "rows" ? spec::random_row_spec : spec::random_table_spec;
+        fmt::print("{}", write(std::stoull(words[1])));
+return 0;
     }
     if (words.size() < 2 || words[0] != "check")
-        throw InputError("usage: spec_batch write SEED | check SPEC...");
+        throw InputError("usage: spec_batch tables|rows SEED | check SPEC...");
     const auto differing =
         std::count_if(words.begin() + 1, words.end(), std::not_fn(matches_everywhere));
     fmt::print("{} scenarios under {} designs: {} differ\n", words.size() - 1,

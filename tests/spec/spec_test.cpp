@@ -14,7 +14,7 @@ std::string output_of(std::string_view text) {
 
 std::string refusal_of(std::string_view text) {
     try {
-        parse_spec(text, "t.spec");
+        output_of(text);
     } catch (const InputError& error) {
         return error.what();
     }
@@ -47,7 +47,7 @@ TEST_CASE("line ends, odd spaces, a byte order mark and the case of keywords cha
 
 TEST_CASE("what is not supported is refused with its line") {
     for (const std::string third_line :
-         {"step b { SELECT 1 }",
+         {"step b { VACUUM }",
           "step b { LOCK t IN WEAK MODE }",
           "step b { LOCK public.t }",
           "step b { SET work_mem = 1 }",
@@ -83,6 +83,68 @@ TEST_CASE("what is not supported is refused with its line") {
           "setup { }"}) {
         CAPTURE(third_line);
         CHECK(refusal_of("session s\nstep a { BEGIN }\n" + third_line).starts_with("t.spec:3: "));
+    }
+}
+
+TEST_CASE("a statement on rows whose outcome cannot be known exactly is refused with its line") {
+    const std::string setup =
+        "setup { CREATE TABLE t (id int PRIMARY KEY, v smallint, s text, c char(2), d date); "
+        "CREATE TABLE kid (id int REFERENCES t); CREATE TABLE odd (i int CHECK (i > 0)); "
+        "CREATE TABLE part (i int) PARTITION BY LIST (i); CREATE TABLE f (x float); "
+        "INSERT INTO t VALUES (2, 0, 'b'), (1, 0, 'a') }\n"
+        "session one step a { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT id FROM t; COMMIT }\n"
+        "session two step b { ";
+    const auto refusal_for = [&](const std::string& sql) {
+        return refusal_of(setup + sql + " } permutation a b");
+    };
+    CHECK(refusal_for("SELECT id, s FROM t WHERE id > 0 ORDER BY id FOR UPDATE") == "accepted");
+
+    std::string many_updates, deep_sum = "SELECT 1", many_results;
+    for (int count = 0; count < 200; ++count) {
+        many_updates += "UPDATE t SET v = 1;";
+        deep_sum += " + 1";
+        many_results += "SELECT id FROM t;";
+    }
+    for (const auto& [sql, reason] : std::vector<std::pair<std::string, std::string>>{
+             {"SELECT id FROM t ORDER BY v", "depends on the plan"},
+             {"UPDATE t SET v = 1 WHERE id > 0", "depends on the plan"},
+             {"DELETE FROM t WHERE id = 3 AND pg_advisory_lock(1) IS NOT NULL", "on the plan"},
+             {"SELECT id FROM t WHERE pg_advisory_lock(1) IS NOT NULL; "
+              "SELECT pg_advisory_unlock(1)",
+              "depends on the plan"},
+             {"SELECT id FROM t WHERE pg_try_advisory_lock(id)", "not supported"},
+             {"SELECT id FROM t ORDER BY s", "collation"},
+             {"SELECT v AS id FROM t ORDER BY id", "ORDER BY"},
+             {"SELECT * FROM t", "not read"},
+             {"SELECT xmax FROM t", "no column"},
+             {"SELECT count(*) FROM t", "agg_star"},
+             {"SELECT id FROM t, kid", "one table"},
+             {"SELECT id FROM t WHERE id = '1'", "types do not match"},
+             {"UPDATE t SET v = 1 / 0 WHERE id = 3", "division by zero"},
+             {"UPDATE t SET v = v + 40000", "range"},
+             {"UPDATE t SET c = 'a'", "fill"},
+             {"UPDATE t SET d = '2023-02-29'", "YYYY-MM-DD"},
+             {"UPDATE t SET s = 'caf\xc3\xa9'", "ASCII"},
+             {"UPDATE t SET v = 1 RETURNING id", "returningList"},
+             {"INSERT INTO t VALUES (1), ('x')", "types do not match"},
+             {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "onConflictClause"},
+             {"INSERT INTO kid VALUES (1, 1)", "one value"},
+             {"INSERT INTO odd VALUES (1)", "CONSTR_CHECK"},
+             {"INSERT INTO part VALUES (1)", "partitioning"},
+             {"SELECT * FROM f", "the type"},
+             {"CREATE TABLE u (i int REFERENCES t ON DELETE CASCADE)", "NO ACTION"},
+             {"CREATE TABLE u (i int REFERENCES t DEFERRABLE)", "DEFERRABLE"},
+             {"CREATE INDEX ON t (v)", "only in the setup"},
+             {"DROP TABLE kid", "only in the setup"},
+             {"DROP TABLE t", "refers to"},
+             {"BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t VALUES (3)", "only one session"},
+             {many_updates, "one page"},
+             {deep_sum, "levels deep"},
+             {many_results, "a step of its own"}}) {
+        const std::string refusal = refusal_for(sql);
+        CAPTURE(sql, refusal);
+        CHECK(refusal.starts_with("t.spec:3: "));
+        CHECK(refusal.find(reason) != std::string::npos);
     }
 }
 

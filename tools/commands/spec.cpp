@@ -28,7 +28,10 @@ ExitStatus spec_command(const Arguments& arguments) {
         else
             fmt::print(stderr, "{}", printable_lines(text));
     };
-    return run_spec(spec::read_spec(*line.operand()), settings, printer) ? exit_done : exit_failed;
+    const spec::Spec spec = spec::read_spec(*line.operand());
+    // Some statements are refused only when they run, and a refused spec must print nothing.
+    run_spec(spec, settings, [](spec::Stream, std::string_view) {});
+    return run_spec(spec, settings, printer) ? exit_done : exit_failed;
 }
 
 }

@@ -12,19 +12,20 @@
 namespace pgcontend::spec {
 
 struct Message {
-    enum class Kind : std::uint8_t { notice, complete, error, ready };
+    enum class Kind : std::uint8_t { notice, description, complete, error, ready };
 
     Kind kind;
-    std::string text;
+    std::string text; // A completion has the rows, as printed.
 };
 
 struct Connection {
-    // A statement's completion alone stays in the server's buffer.
+    // A statement's rows and its completion stay in the server's buffer.
     void reply(Message::Kind kind, std::string text = {}) {
         unsent.push_back({kind, std::move(text)});
-        if (kind == Message::Kind::complete) return;
+        if (kind == Message::Kind::description || kind == Message::Kind::complete) return;
         arrived.insert(arrived.end(), unsent.begin(), unsent.end());
         unsent.clear();
+        unsent_row_bytes = 0;
         unpark(client);
     }
 
@@ -32,6 +33,7 @@ struct Connection {
     Channel server{};
     const Query* query = nullptr; // Null: disconnect.
     std::vector<Message> unsent;
+    std::size_t unsent_row_bytes = 0;
     std::deque<Message> arrived;
 };
 

@@ -1,6 +1,6 @@
 // A new statement is a struct in sql.hpp, a function here that reads its node, and a line in
 // read_statement(). A clause that the function does not read is refused.
-#include "parse_tree.hpp"
+#include "parse_rows.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/sql/statement.hpp"
@@ -41,25 +41,14 @@ std::optional<double> milliseconds_in(std::string_view text) {
     return std::rint(std::rint(count * unit->size / unit->precision) * unit->precision);
 }
 
-// The last part of a name that may have a schema before it.
-std::string last_name(const std::vector<Node>& parts) {
-    std::string name;
-    for (const Node& part : parts)
-        name = part.text("sval");
-    return name;
+Isolation read_isolation(const Node& node) {
+    const std::string level = read_literal(node).text;
+    if (level == "serializable") return Isolation::serializable;
+    if (level == "repeatable read") return Isolation::repeatable_read;
+    return level == "read committed" ? Isolation::read_committed : Isolation::read_uncommitted;
 }
 
-[[noreturn]] void refuse_schema() {
-    throw InputError("schemas are not supported; give the table's name alone");
-}
-
-LockTables::Target read_range_var(const Node& node) {
-    if (node.has("schemaname")) refuse_schema();
-    if (!node.accept("relpersistence", "p")) refuse_unsupported("a temporary or unlogged table");
-    return {node.text("relname"), !node.flag("inh")};
-}
-
-Statement read_transaction(const Node& node) {
+Command read_transaction(const Node& node) {
     const std::string kind = node.text("kind").substr(std::string_view("TRANS_STMT_").size());
     if (kind == "COMMIT") return Commit{};
     if (kind == "ROLLBACK") return Rollback{};
@@ -67,12 +56,14 @@ Statement read_transaction(const Node& node) {
     if (kind == "RELEASE") return Release{node.text("savepoint_name")};
     if (kind == "ROLLBACK_TO") return RollbackTo{node.text("savepoint_name")};
     if (kind != "BEGIN" && kind != "START") refuse_unsupported("two-phase commit");
+    Begin begin;
     for (const Node& option : node.list("options")) {
         if (!option.accept("defname", "transaction_isolation"))
             refuse_unsupported("a transaction mode other than ISOLATION LEVEL");
-        option.ignore_the_rest(); // No level changes which table locks are taken.
+        begin.isolation = read_isolation(option.child("arg"));
+        option.ignore_the_rest();
     }
-    return Begin{};
+    return begin;
 }
 
 LockTables read_lock(const Node& node) {
@@ -85,7 +76,7 @@ LockTables read_lock(const Node& node) {
 DropTable read_drop(const Node& node) {
     if (!node.accept("removeType", "OBJECT_TABLE"))
         refuse_unsupported("a DROP of anything but tables");
-    node.text("behavior"); // Only its partitions can depend on a table, and they always go.
+    node.text("behavior"); // Partitions always go, and a foreign key must go with its table.
     DropTable drop{{}, node.flag("missing_ok")};
     for (const Node& object : node.list("objects")) {
         const std::vector<Node> parts = object.list("items");
@@ -96,18 +87,11 @@ DropTable read_drop(const Node& node) {
 }
 
 Datum read_constant(const Node& node) {
-    using enum Datum::Kind;
-    if (node.flag("isnull")) return {null, 0, {}};
-    if (node.has("sval")) return {string, 0, node.child("sval").text("sval")};
-    if (node.has("ival")) return {number, node.integer(), {}};
-    // The scanner takes an integer of over 32 bits for a float.
-    const std::string digits = node.child("fval").text("fval");
-    std::int64_t value = 0;
-    const char* const last = digits.data() + digits.size();
-    const auto [end, error] = std::from_chars(digits.data(), last, value);
-    if (error != std::errc{} || end != last)
-        refuse_unsupported("a value other than a string, a 64-bit integer or NULL");
-    return {number, value, {}};
+        const Value value = read_literal(node);
+    if (value.type == Type::boolean) refuse_unsupported("a boolean in a partition's bound");
+    if (value.is_null) return {Datum::Kind::null, 0, {}};
+    return {value.type == Type::text ? Datum::Kind::string : Datum::Kind::number, value.number,
+            value.text};
 }
 
 std::vector<Datum> read_range_end(const std::vector<Node>& nodes) {
@@ -152,18 +136,20 @@ Ordering ordering_of(const Node& type) {
     return Ordering::as_written;
 }
 
-// Columns and constraints have no bearing on table locks, unless they name another table.
-void read_table_element(const Node& node, CreateTable& create) {
+// Columns and constraints have no bearing on table locks, unless they name another table. Returns
+// whether it is or has a foreign key.
+bool read_table_element(const Node& node, CreateTable& create) {
     if (node.type() == "TableLikeClause") refuse_unsupported("LIKE");
-    if (node.accept("contype", "CONSTR_FOREIGN")) refuse_unsupported("REFERENCES");
+    bool refers = node.accept("contype", "CONSTR_FOREIGN");
     if (node.type() == "ColumnDef") {
         const Node type = node.child("typeName");
         create.columns[node.text("colname")] = ordering_of(type);
         type.ignore_the_rest();
         for (const Node& constraint : node.list("constraints"))
-            read_table_element(constraint, create);
+            refers |= read_table_element(constraint, create);
     }
     node.ignore_the_rest();
+    return refers;
 }
 
 void read_partition_key(const Node& node, CreateTable& create) {
@@ -179,8 +165,11 @@ void read_partition_key(const Node& node, CreateTable& create) {
     }
 }
 
-CreateTable read_create(const Node& node) {
+// A table that is only locked may have any columns. So the statement is read a second time for its
+// rows, and what is not supported there matters only if it gets some, or has a foreign key.
+CreateTable read_create(const Node& node, const std::string& statement) {
     CreateTable create;
+    bool refers = false;
     create.name = read_range_var(node.child("relation")).name;
     create.if_not_exists = node.flag("if_not_exists");
     node.accept("oncommit", "ONCOMMIT_NOOP");
@@ -189,9 +178,15 @@ CreateTable read_create(const Node& node) {
         create.bound = read_bound(node.child("partbound"));
     } else {
         for (const Node& element : node.list("tableElts"))
-            read_table_element(element, create);
+            refers |= read_table_element(element, create);
     }
     if (node.has("partspec")) read_partition_key(node.child("partspec"), create);
+    try {
+        create.rows = read_row_definition(statement);
+    } catch (const InputError& error) {
+        if (refers) throw;
+        create.rows.obstacle = error.what();
+    }
     return create;
 }
 
@@ -214,41 +209,46 @@ SetTimeout read_set(const Node& node) {
     using enum SetTimeout::Which;
     if (node.accept("kind", "VAR_RESET_ALL")) return {all, {}, false};
     const std::string name = lower_case(node.text("name"));
-    if (name != "deadlock_timeout" && name != "lock_timeout")
-        refuse_unsupported("a setting other than deadlock_timeout and lock_timeout");
-    SetTimeout set{name == "lock_timeout" ? lock : deadlock, {}, node.flag("is_local")};
-    if (node.accept("kind", "VAR_SET_VALUE"))
+        if (!sql::is_among(name, {"deadlock_timeout", "lock_timeout", "statement_timeout"}))
+        refuse_unsupported(
+            "a setting other than deadlock_timeout, lock_timeout and statement_timeout");
+    SetTimeout set{statement, {}, node.flag("is_local")};
+    if (name != "statement_timeout") set.which = name == "lock_timeout" ? lock : deadlock;
+if (node.accept("kind", "VAR_SET_VALUE"))
         set.value = read_timeout(node.list("args"), set.which == deadlock ? 1 : 0);
     else if (!node.accept("kind", "VAR_SET_DEFAULT") && !node.accept("kind", "VAR_RESET"))
         refuse_unsupported("FROM CURRENT");
     return set;
 }
 
-Statement read_statement(const Node& node) {
+Command read_statement(const Node& node, const std::string& statement) {
     if (node.type() == "TransactionStmt") return read_transaction(node);
     if (node.type() == "LockStmt") return read_lock(node);
-    if (node.type() == "CreateStmt") return read_create(node);
+    if (node.type() == "CreateStmt") return read_create(node, statement);
+    if (node.type() == "IndexStmt") return read_create_index(node);
     if (node.type() == "DropStmt") return read_drop(node);
     if (node.type() == "VariableSetStmt") return read_set(node);
-    throw InputError(
-        "this statement is not supported; use CREATE TABLE, DROP TABLE, BEGIN, COMMIT, "
-        "ROLLBACK, SAVEPOINT, RELEASE, LOCK, SET or RESET");
-}
+        if (node.type() == "SelectStmt") return read_select(node);
+    if (node.type() == "InsertStmt") return read_insert(node);
+    if (node.type() == "UpdateStmt") return read_update(node);
+    if (node.type() == "DeleteStmt") return read_delete(node);
+    refuse_unsupported("this statement");}
 
 }
 
 Query parse_sql(std::string_view text, std::string_view file, std::size_t line) {
     Query query;
     for (const sql::Statement& statement : sql::split(text, file, line)) {
+                const std::string place =
+            fmt::format("{}:{}: {}", file, statement.line, in_quotes(statement.text));
         try {
             ParseTree tree(statement.text);
-            query.push_back(read_statement(tree.root()));
+            query.push_back({read_statement(tree.root(), statement.text), place});
             tree.finish();
         } catch (const InputError& error) {
-            throw InputError(fmt::format("{}:{}: {}: {}", file, statement.line,
-                                         in_quotes(statement.text), error.what()));
+            throw InputError(fmt::format("{}: {}", place, error.what()));
         }
-    }
+}
     return query;
 }
 

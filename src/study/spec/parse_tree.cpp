@@ -3,6 +3,7 @@
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/sql/statement.hpp"
+#include "pgcontend/study/spec/sql.hpp"
 
 #include <fmt/core.h>
 
@@ -10,8 +11,6 @@
 
 namespace pgcontend::spec {
 namespace {
-
-constexpr std::size_t max_name_bytes = 63;
 
 // The parser cuts a long name short in silence, where the server sends a notice.
 void check_name_length(const sql::Token& token) {

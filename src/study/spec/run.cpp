@@ -1,3 +1,4 @@
+#include "pgcontend/config/input_error.hpp"
 #include "tester.hpp"
 
 #include <fmt/core.h>
@@ -53,15 +54,16 @@ bool run_spec(const Spec& spec, const Settings& settings, const Printer& print,
             print(Stream::error, stop.reason);
         }
     });
+    if (server.refusal()) throw InputError(*server.refusal());
     return is_complete;
 }
 
-std::vector<bool> blocked_after(const Spec& spec, const Permutation& turns,
+std::vector<SessionState> states_after(const Spec& spec, const Permutation& turns,
                                 const Settings& settings) {
     const Printer silence = [](Stream, std::string_view) {};
     Server server(settings, spec.sessions.size(), 0);
     Tester tester(spec, server, silence, RunOptions{}.step_limit);
-    std::vector<bool> blocked(spec.sessions.size(), true);
+    std::vector<SessionState> states(spec.sessions.size(), SessionState::blocked);
     server.serve([&] {
         try {
             tester.start(turns);
@@ -69,10 +71,13 @@ std::vector<bool> blocked_after(const Spec& spec, const Permutation& turns,
             return;
         }
         sleep(std::chrono::minutes(1));
-        for (std::size_t session = 0; session < blocked.size(); ++session)
-            blocked[session] = server.is_blocked(session);
+                for (std::size_t session = 0; session < states.size(); ++session)
+            if (!server.is_blocked(session))
+                states[session] = server.backend(session).is_in_failed_block()
+                                      ? SessionState::failed
+                                      : SessionState::ready;
     });
-    return blocked;
-}
+    if (server.refusal()) throw InputError(*server.refusal());
+    return states;}
 
 }

@@ -6,13 +6,16 @@
 namespace pgcontend::spec {
 namespace {
 
+constexpr std::uint32_t max_row_locks = 1000; // Of one transaction.
+
 Population population_for(std::size_t sessions) {
     const auto backends = static_cast<std::uint32_t>(sessions + 1);
-    return {backends, backends};
+    return {.clients = backends, .backends = backends, .row_stamps = max_row_locks};
 }
 
-Settings with_room_for(const Population& population, Settings settings) {
+Settings settings_for(const Population& population, Settings settings) {
     fit_connections(settings, population.backends);
+    settings.synchronous_commit = SynchronousCommit::off; // No statement takes time.
     return settings;
 }
 
@@ -20,9 +23,9 @@ Settings with_room_for(const Population& population, Settings settings) {
 
 Server::Server(const Settings& settings, std::size_t sessions, std::uint64_t jitter_seed)
     : jitter(jitter_seed),
-      cluster_(with_room_for(population_for(sessions), settings), population_for(sessions)) {
+      cluster_(settings_for(population_for(sessions), settings), population_for(sessions)) {
     for (Slot slot = 0; slot <= sessions; ++slot)
-        backends_.emplace_back(cluster_, slot, tables_, jitter);
+        backends_.emplace_back(cluster_, slot, database_, jitter, slot < sessions);
 }
 
 void Server::serve(const std::function<void()>& client) {

@@ -18,13 +18,15 @@ public:
     // Whether pg_blocking_pids() would name another session: one that holds a conflicting mode, or
     // awaits one further ahead in the queue.
     bool is_blocked(std::size_t session);
+    // Set once a statement has turned out to be one that cannot be simulated.
+    const std::optional<std::string>& refusal() const { return database_.refusal; }
 
     Jitter jitter;
 
 private:
     EventScheduler scheduler_;
     AnonymousCluster cluster_;
-    SharedCatalog tables_;
+    Database database_;
     std::deque<SqlBackend> backends_;
 };
 

@@ -8,14 +8,15 @@ namespace pgcontend::spec {
 
 using enum LockMode;
 
-void require_granted(LockResult result, std::string_view table) {
+void require_granted(LockManager& locks, LockResult result, std::string_view table) {
     switch (result) {
     case LockResult::granted:
         return;
     case LockResult::not_available:
         throw SqlError{fmt::format("could not obtain lock on relation \"{}\"", table)};
     case LockResult::timed_out:
-        throw SqlError{"canceling statement due to lock timeout"};
+        throw SqlError{fmt::format("canceling statement due to {} timeout",
+                                   now() >= locks.timeouts().until ? "statement" : "lock")};
     case LockResult::deadlock:
         throw SqlError{"deadlock detected"};
     case LockResult::out_of_shared_memory:
@@ -25,9 +26,20 @@ void require_granted(LockResult result, std::string_view table) {
     }
 }
 
+Writer current_writer(Session& session) {
+    require_granted(session.locks, session.xact.assign_id());
+    return {session.xact.id(), session.xact.top_id()};
+}
+
+// To meet the same id again means that its savepoint was released, and its lock with it.
+void await_writer(Session& session, const Writer& writer, Xid& last_awaited) {
+    const bool is_released = std::exchange(last_awaited, writer.id) == writer.id;
+    require_granted(session.locks, session.xact.await(is_released ? writer.top_id : writer.id));
+}
+
 void TableCommands::acquire(const LockRequest& request, const std::string& table) {
     jitter_.delay();
-    require_granted(locks_.acquire(request), table);
+    require_granted(session_.locks, session_.locks.acquire(request), table);
 }
 
 bool TableCommands::lock_if_it_survives(Oid oid, LockMode mode, bool nowait) {
@@ -36,16 +48,12 @@ bool TableCommands::lock_if_it_survives(Oid oid, LockMode mode, bool nowait) {
     acquire({LockTag::relation(oid), mode, LockScope::transaction, nowait, table.parent},
             table.name);
     if (catalog_.sees(oid)) return true;
-    locks_.release(LockTag::relation(oid), mode);
+    unlock(oid, mode);
     return false;
 }
 
 bool TableCommands::lock(Oid relation) {
     return lock_if_it_survives(relation, access_exclusive, false);
-}
-
-void TableCommands::unlock(Oid relation) {
-    locks_.release(LockTag::relation(relation), access_exclusive);
 }
 
 void TableCommands::lock_type(Oid type) {
@@ -68,31 +76,32 @@ void TableCommands::execute(const LockTables& lock) {
     }
 }
 
-void TableCommands::execute(const CreateTable& create) {
+Oid TableCommands::execute(const CreateTable& create) {
     const std::string exists = fmt::format("relation \"{}\" already exists", create.name);
     if (create.if_not_exists && catalog_.find(create.name) != 0) {
         connection_.reply(Message::Kind::notice, fmt::format("NOTICE:  {}, skipping", exists));
-        return;
+        return 0;
     }
     const Oid parent =
         create.parent.empty() ? 0 : lock_existing(create.parent, access_exclusive, false);
     if (catalog_.find(create.name) != 0) throw SqlError{exists};
+    const Writer writer = current_writer(session_);
     await_rival_creators(create.name);
 
-    const Oid oid = catalog_.create(create, parent);
-    acquire({LockTag::transaction(oid), exclusive});
+    const Oid oid = catalog_.create(create, parent, writer);
     lock(oid);
     if (parent != 0)
         sql::add_partition(catalog_.all(), parent, *this, [&] { check_bound(catalog_, oid); });
+    return oid;
 }
 
-// A catalog's unique index makes the second creator of a name wait for the first's transaction,
-// whose id is here the new table's OID.
+// A catalog's unique index makes the second creator of a name wait for the first's transaction.
 void TableCommands::await_rival_creators(const std::string& name) {
-    while (const Oid rival = catalog_.being_created_by_another(name)) {
-        acquire({LockTag::transaction(rival), share});
-        locks_.release(LockTag::transaction(rival), share);
-        if (catalog_.find(name) != 0)
+    Xid last_awaited = 0;
+    while (const Writer rival = catalog_.being_created_by_another(name)) {
+        jitter_.delay();
+        await_writer(session_, rival, last_awaited);
+if (catalog_.find(name) != 0)
             throw SqlError{
                 "duplicate key value violates unique constraint \"pg_type_typname_nsp_index\""};
     }

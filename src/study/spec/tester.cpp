@@ -22,6 +22,7 @@ Tester::Tester(const Spec& spec, Server& server, const Printer& print, Duration 
       control_(spec.sessions.size()), clients_(control_ + 1) {}
 
 void Tester::start(const Permutation& turns) {
+    if (server_.refusal()) throw Stop{};
     std::string title = "\nstarting permutation:";
     for (const Turn& turn : turns)
         title += ' ' + spec_.steps[turn.step].name;
@@ -156,14 +157,14 @@ void Tester::send(std::size_t session, const Query& query) {
     unpark(connection.server);
 }
 
-// Like libpq, reads up to the second reply, and prints the notices on the way.
+// Like libpq, reads up to the start of the second reply, and prints the notices on the way.
 bool Tester::has_reply(std::size_t session) {
     Client& client = clients_[session];
     for (auto& input = server_.backend(session).connection.arrived; !input.empty();
          input.pop_front()) {
         if (input.front().kind != Message::Kind::notice) {
             if (client.reply) break;
-            client.reply = input.front();
+            if (input.front().kind != Message::Kind::description) client.reply = input.front();
         } else if (session != control_) {
             say(fmt::format("{}: {}\n", spec_.sessions[session].name, input.front().text));
             ++client.notices;
@@ -181,10 +182,11 @@ bool Tester::await_input(std::size_t session, Instant deadline) {
 }
 
 // Returns the query's error, if any. Nothing cancels this wait, so a real run could hang here.
-std::string Tester::read_to_end(std::size_t session, std::string_view what, bool prints_error) {
-    constexpr Duration longer_than_any_timeout = 25 * 24h;
+// A step shows each statement's result, but a setup or teardown only the last.
+std::string Tester::read_to_end(std::size_t session, std::string_view what, bool is_step) {
+constexpr Duration longer_than_any_timeout = 25 * 24h;
     Client& client = clients_[session];
-    std::string error;
+    std::string error, rows;
     for (;;) {
         while (!has_reply(session))
             if (!await_input(session, now() + longer_than_any_timeout))
@@ -194,9 +196,11 @@ std::string Tester::read_to_end(std::size_t session, std::string_view what, bool
         const Message reply = *std::exchange(client.reply, std::nullopt);
         if (reply.kind == Message::Kind::ready) break;
         if (reply.kind == Message::Kind::error) error = reply.text + '\n';
+        rows = error.empty() ? reply.text : "";
+        if (is_step) say(rows);
     }
     client.turn = nullptr;
-    if (prints_error) say(error);
+    say(is_step ? error : rows);
     return error;
 }
 

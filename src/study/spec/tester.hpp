@@ -39,7 +39,7 @@ private:
     void send(std::size_t session, const Query& query);
     bool has_reply(std::size_t session);
     bool await_input(std::size_t session, Instant deadline);
-    std::string read_to_end(std::size_t session, std::string_view what, bool prints_error);
+    std::string read_to_end(std::size_t session, std::string_view what, bool is_step);
     std::string run_script(std::size_t session, const Query& query, std::string_view what);
 
     const Step& step_of(std::size_t session) const {

@@ -13,10 +13,12 @@ Oid CatalogView::find(const std::string& name) const {
     return oids.empty() ? 0 : oids.front();
 }
 
-Oid CatalogView::being_created_by_another(const std::string& name) const {
+Writer CatalogView::being_created_by_another(const std::string& name) const {
     for (const Oid oid : all().named(name))
-        if (shared_.versions.at(oid).creator.value_or(viewer_) != viewer_) return oid;
-    return 0;
+        if (const auto& version = shared_.versions.at(oid);
+            version.creator.value_or(viewer_) != viewer_)
+            return version.writer;
+    return {};
 }
 
 std::vector<Oid> CatalogView::visible(std::vector<Oid> oids) const {
@@ -24,7 +26,7 @@ std::vector<Oid> CatalogView::visible(std::vector<Oid> oids) const {
     return oids;
 }
 
-Oid CatalogView::create(const CreateTable& definition, Oid parent) {
+Oid CatalogView::create(const CreateTable& definition, Oid parent, Writer writer) {
     const Oid oid = shared_.next_oid;
     shared_.next_oid = row_type_of(oid) + 1;
     const bool is_partitioned = definition.partition_by != Strategy::none;
@@ -34,7 +36,7 @@ Oid CatalogView::create(const CreateTable& definition, Oid parent) {
          .kind = is_partitioned ? RelationKind::partitioned_table : RelationKind::table,
          .parent = parent,
          .is_default_partition = parent != 0 && definition.bound.strategy == Strategy::none});
-    shared_.versions[oid] = {&definition, viewer_, {}};
+    shared_.versions[oid] = {&definition, viewer_, {}, writer};
     changes_.push_back({oid, false});
     return oid;
 }

@@ -3,6 +3,7 @@
 
 #include "pgcontend/catalog/catalog.hpp"
 #include "pgcontend/study/spec/sql.hpp"
+#include "pgcontend/xact/xid.hpp"
 
 namespace pgcontend::spec {
 
@@ -13,12 +14,21 @@ struct SqlError {
 
 using Viewer = std::uint32_t;
 
+// The transaction or subtransaction that made a change, if any did.
+struct Writer {
+    Xid id = 0;
+    Xid top_id = 0;
+
+    explicit operator bool() const { return id != 0; }
+};
+
 // Every table that any backend sees.
 struct SharedCatalog {
     struct Version {
         const CreateTable* definition = nullptr;
         std::optional<Viewer> creator; // Until it commits.
         std::optional<Viewer> dropper;
+        Writer writer;
     };
 
     Catalog all;
@@ -37,10 +47,10 @@ public:
     // A table may vanish during any wait, so callers keep OIDs. Zero is none.
     bool sees(Oid oid) const;
     Oid find(const std::string& name) const;
-    Oid being_created_by_another(const std::string& name) const;
+    Writer being_created_by_another(const std::string& name) const;
     std::vector<Oid> visible(std::vector<Oid> oids) const;
 
-    Oid create(const CreateTable& definition, Oid parent);
+    Oid create(const CreateTable& definition, Oid parent, Writer writer);
     void drop(Oid oid);
 
     std::size_t mark() const { return changes_.size(); }

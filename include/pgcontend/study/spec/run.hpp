@@ -20,11 +20,12 @@ struct RunOptions {
 };
 
 // False if it stopped early, where isolationtester fails or hangs; Stream::error has the reason.
+// Throws an InputError, and what it printed is void, if a statement could not be simulated exactly.
 bool run_spec(const Spec& spec, const Settings& settings, const Printer& print,
               const RunOptions& options = {});
 
-// By session: whether it is still blocked a minute after the last step of `turns` was sent.
-std::vector<bool> blocked_after(const Spec& spec, const Permutation& turns,
-                                const Settings& settings);
+enum class SessionState : std::uint8_t { ready, blocked, failed };
 
-}
+// Each session's state a minute after the last step of `turns` was sent. It throws as run_spec does.
+std::vector<SessionState> states_after(const Spec& spec, const Permutation& turns,
+                                       const Settings& settings);}

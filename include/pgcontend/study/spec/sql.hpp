@@ -3,6 +3,7 @@
 
 #include "pgcontend/config/lock_mode.hpp"
 #include "pgcontend/config/units.hpp"
+#include "pgcontend/study/spec/row_sql.hpp"
 
 #include <compare>
 #include <map>
@@ -12,6 +13,8 @@
 #include <vector>
 
 namespace pgcontend::spec {
+
+inline constexpr std::size_t max_name_bytes = 63;
 
 enum class Strategy : std::uint8_t { none, list, range, hash };
 
@@ -45,6 +48,7 @@ struct CreateTable {
     std::vector<std::string> key; // Each part's column, or nothing for an expression.
     std::string parent;           // Empty unless it is a partition.
     Bound bound;
+    RowDefinition rows;
 };
 
 struct DropTable {
@@ -65,14 +69,23 @@ struct LockTables {
 
 // SET and RESET.
 struct SetTimeout {
-    enum class Which : std::uint8_t { deadlock, lock, all };
+    enum class Which : std::uint8_t { deadlock, lock, statement, all };
 
     Which which = Which::all;
     std::optional<Duration> value; // Empty: the default.
     bool local = false;
 };
 
-struct Begin {};
+enum class Isolation : std::uint8_t {
+    read_uncommitted,
+    read_committed,
+    repeatable_read,
+    serializable
+};
+
+struct Begin {
+    std::optional<Isolation> isolation;
+};
 struct Commit {};
 struct Rollback {};
 struct Savepoint {
@@ -85,8 +98,14 @@ struct RollbackTo {
     std::string name;
 };
 
-using Statement = std::variant<Begin, Commit, Rollback, Savepoint, Release, RollbackTo, CreateTable,
-                               DropTable, LockTables, SetTimeout>;
+using Command =
+    std::variant<Begin, Commit, Rollback, Savepoint, Release, RollbackTo, LockTables, SetTimeout,
+                 CreateTable, CreateIndex, DropTable, Select, Insert, Update, Delete>;
+
+struct Statement {
+    Command command;
+    std::string place; // How a refusal begins: the file, the line and the first words.
+};
 // What is sent to a backend in one message.
 using Query = std::vector<Statement>;
 
