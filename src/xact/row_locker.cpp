@@ -10,6 +10,9 @@
 // to the new version, race for it, and then wait for the winner's id at once. That is why a hot row
 // gets slower with each client.
 //
+// KEY SHARE outlasts an update. While it does, the superseded version's MultiXact counts as running,
+// so whoever finds that version still goes through steps 2 and 3 before it learns that the row moved.
+//
 // A stamp comes off after its transaction has left the ProcArray, and before its id is unlocked. So
 // a woken waiter never meets the stamp of a transaction that has ended.
 #include "pgcontend/xact/row_locker.hpp"
@@ -39,7 +42,7 @@ RowResult fate_of(const RowState& state, std::uint32_t version) {
 
 // What a row's stamps mean for one request on one version.
 struct RowLocker::Survey {
-    std::optional<Stamp> rival;       // The first of another transaction's that conflicts.
+    std::optional<Stamp> rival;       // Of other transactions' that conflict, the oldest id's.
     std::optional<Stamp> later_rival; // The same on a version that is not yet committed.
     std::optional<Stamp> changer;     // The first by which another transaction changes the row.
     std::optional<RowMode> own;       // The strongest of this transaction's.
@@ -68,13 +71,15 @@ RowLocker::Survey RowLocker::survey(const RowState& state, std::uint32_t version
         const bool is_change = stamp.change != RowChange::none;
         if (stamp.top_id == xact_.top_id()) {
             found.own_changes += is_change ? 1 : 0;
-            if (stamp.version != version && (is_change || stamp.mode != RowMode::key_share))
-                continue;
+            const bool is_inherited = stamp.version < version && stamp.mode == RowMode::key_share;
+            if (stamp.version != version && (is_change || !is_inherited)) continue;
             found.own = std::max(found.own.value_or(stamp.mode), stamp.mode);
         } else {
             if (is_change && !found.changer) found.changer = stamp;
             std::optional<Stamp>& first = stamp.version > version ? found.later_rival : found.rival;
-            if (!first && conflict(stamp.mode, mode)) first = stamp;
+            // A MultiXact's members are sorted by id, and awaited in that order.
+            if (conflict(stamp.mode, mode) && (!first || precedes(stamp.id, first->id)))
+                first = stamp;
         }
         if (stamp.version > version) continue;
         found.strongest = std::max(found.strongest, stamp.mode);
@@ -138,21 +143,33 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
         // An update that keeps the key is nothing to KEY SHARE.
         if (is_superseded && (request.mode != RowMode::key_share || state.key_changed_at > version))
             result = fate_of(state, version);
-        // heap_lock_updated_tuple: SELECT FOR goes on to lock what the awaited updater made.
-        const bool follows = request.follows_updates && progress.has_awaited_updater &&
-                             result.status == Status::moved && state.version == version + 1;
-        if (result.status != Status::locked && !follows) return {result};
-
-        version = std::max(version, state.version);
-        found = survey(state, version, request.mode);
-        if (only_locks && found.own >= request.mode) return {result};
-
+                bool is_still_held = false;
+        if (result.status == Status::moved && state.first_stamp != 0) {
+            found = survey(state, version, request.mode);
+            is_still_held = found.own || found.members > 0;
+        }
         // One of the row's holders would deadlock with the head of the queue, and so skips it.
-        const bool queues = !is_superseded && !found.own && !progress.has_tuple_lock;
+        const auto must_queue = [&] { return !found.own && !progress.has_tuple_lock; };
+        const bool is_held_up = is_still_held && (found.rival || must_queue());
+        // heap_lock_updated_tuple: SELECT FOR goes on to lock what the awaited updater made.
+        const bool follows = request.follows_updates && result.status == Status::moved &&
+                             (progress.has_awaited_updater || is_still_held) &&
+                             state.version == version + 1;
+        if (!is_held_up) {
+            if (result.status != Status::locked && !follows) return {result};
+            found = survey(state, std::max(version, state.version), request.mode);
+            if (only_locks && found.own >= request.mode) return {result};
+            if (follows) ++version;
+        }
+
+        const bool is_first_version = is_held_up || !is_superseded;
+        const bool queues = is_first_version && must_queue();
         if (const auto& rival = found.rival)
             obstacle = {rival->id, rival->top_id, queues,
-                        is_superseded || found.changer.has_value(), !is_superseded};
-        else if (const auto& later = found.later_rival; later && request.follows_updates)
+                        is_superseded || found.changer.has_value(), is_first_version};
+        else if (is_held_up)
+            obstacle = Obstacle{.queues = true, .is_updating = true};
+else if (const auto& later = found.later_rival; later && request.follows_updates)
             obstacle = {later->id, later->top_id, false, false, false};
         else if (queues && found.members > 0 && request.mode <= RowMode::share &&
                  conflict(request.mode, state.hint))
@@ -217,7 +234,10 @@ LockResult RowLocker::await(const Obstacle& obstacle, bool nowait, Xid& last_awa
 }
 
 RowResult RowLocker::lock_newest(RowEntry& row, std::uint32_t& version, RowRequest request) {
-    request.change = RowChange::none;
+    // ExecUpdate and ExecDelete begin again at the version that they found, and may queue again.
+    if (std::exchange(request.change, RowChange::none) != RowChange::none)
+        if (const RowResult again = attempt(row, version, request); again.status != Status::moved)
+            return again;
     for (;;) {
         const RowResult walked = await_changes(row, version, request.wait);
         if (walked.status == Status::failed || walked.status == Status::deleted) return walked;

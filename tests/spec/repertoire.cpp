@@ -76,7 +76,7 @@ std::string RowLocks::begin() {
     const std::string sql =
         any_of({"BEGIN;", "BEGIN;", "BEGIN;", "BEGIN;", "BEGIN ISOLATION LEVEL REPEATABLE READ;",
                 "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;"});
-    return sql + (random_.chance(0.4) ? " SAVEPOINT x;" : "");
+    return sql + (random_.chance(0.6) ? " SAVEPOINT x;" : "");
 }
 
 std::string RowLocks::condition() {
@@ -132,7 +132,7 @@ std::string RowLocks::other() {
         return ending + ' ' + begin();
     }
     return any_of({"SAVEPOINT x;", "SAVEPOINT x;", "SAVEPOINT x;", "ROLLBACK TO x;",
-                   "ROLLBACK TO x;", "RELEASE x;", "SELECT * FROM p;"});
+                   "ROLLBACK TO x;", "RELEASE x; SAVEPOINT x;", "SELECT * FROM p;"});
 }
 
 std::optional<std::string> RowLocks::recovery() {

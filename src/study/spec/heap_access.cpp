@@ -63,9 +63,12 @@ Tuple* HeapAccess::lock(Heap& heap, Tuple& tuple, RowRequest request) {
         throw InputError("the settings leave no buffer for the table's page");
     request.buffer = pin.buffer;
     std::uint32_t version = tuple.version;
+    jitter_.delay();
     RowResult result = session_.rows.attempt(*tuple.row, version, request);
-    if (result.status == moved && !keeps_snapshot())
+    if (result.status == moved && !keeps_snapshot()) {
+        jitter_.delay();
         result = session_.rows.lock_newest(*tuple.row, version, request);
+    }
     session_.buffers.unpin(pin.buffer);
 
     if (result.status == locked) {
@@ -120,6 +123,7 @@ Tuple& HeapAccess::add(Heap& heap, Tuple tuple, Tuple* predecessor) {
 // _bt_doinsert, for the next index that lacks the tuple: it searches again after each wait.
 void HeapAccess::check_unique(const Heap& heap, const Tuple& tuple) {
     Xid last_awaited = 0;
+    jitter_.delay();
     while (const std::optional<Writer> rival = find_rival(heap, tuple)) {
         if (!*rival)
             throw SqlError{fmt::format("duplicate key value violates unique constraint \"{}\"",

@@ -11,7 +11,8 @@ namespace pgcontend::spec {
 // checks and what a rollback undoes. It throws SqlError and InputError.
 class HeapAccess {
 public:
-    HeapAccess(Session& session, SharedHeaps& heaps) : session_(session), heaps_(heaps) {}
+    HeapAccess(Session& session, SharedHeaps& heaps, Jitter& jitter)
+        : session_(session), heaps_(heaps), jitter_(jitter) {}
 
     Isolation isolation() const { return isolation_; }
     void set_isolation(Isolation isolation) { isolation_ = isolation; }
@@ -48,6 +49,7 @@ private:
 
     Session& session_;
     SharedHeaps& heaps_;
+    Jitter& jitter_;
     Isolation isolation_ = Isolation::read_committed;
     std::optional<MvccSnapshot> first_snapshot_;
     std::vector<std::function<void()>> undo_;

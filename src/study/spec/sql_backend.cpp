@@ -25,7 +25,7 @@ SqlBackend::SqlBackend(Cluster& cluster, Slot slot, Database& database, Jitter& 
                        bool is_session)
     : session_(cluster, slot), database_(database), jitter_(jitter),
       catalog_(database.catalog, slot), tables_(session_, catalog_, connection, jitter),
-      access_(session_, database.heaps), advisory_(session_.locks, connection),
+      access_(session_, database.heaps, jitter), advisory_(session_.locks, connection),
       definitions_(database.heaps, access_, tables_, catalog_, is_session),
       rows_(database.heaps, access_, tables_, advisory_),
       defaults_{session_.locks.timeouts().deadlock, session_.locks.timeouts().lock, {}},
