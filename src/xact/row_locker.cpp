@@ -81,7 +81,7 @@ RowLocker::Survey RowLocker::survey(const RowState& state, std::uint32_t version
             if (conflict(stamp.mode, mode) && (!first || precedes(stamp.id, first->id)))
                 first = stamp;
         }
-        if (stamp.version > version) continue;
+        if (stamp.version > version || (is_change && stamp.version < version)) continue;
         found.strongest = std::max(found.strongest, stamp.mode);
         if (stamp.id == xact_.id()) continue;
         ++found.members;
@@ -198,14 +198,22 @@ else if (const auto& later = found.later_rival; later && request.follows_updates
 }
 
 // Expects the row held. A change is as strong as any lock that its transaction had on the version.
+// But a MultiXact keeps the two apart for whoever comes down the chain, which is the only way to a
+// version that one transaction both made and changed.
 void RowLocker::add_stamp(RowEntry& row, std::uint32_t version, const RowRequest& request,
                           const Survey& found) {
-    const RowMode mode = std::max(request.mode, found.own.value_or(request.mode));
-    const auto number = first_stamp_ + static_cast<std::uint32_t>(stamped_.size());
+    const bool is_apart = found.members > 0 && found.own_changes > 0;
+    const RowMode mode =
+        is_apart ? request.mode : std::max(request.mode, found.own.value_or(request.mode));
+const auto number = first_stamp_ + static_cast<std::uint32_t>(stamped_.size());
     table_.stamp(number).set({xact_.id(), xact_.top_id(), version, 0, mode, request.change});
     RowState& state = row.state.edit();
     (found.last == 0 ? state.first_stamp : table_.stamp(found.last).edit().next) = number;
-    if (version == state.version) state.hint = std::max(found.strongest, mode);
+    // While a change is pending, the hint is the new version's, which inherits a MultiXact whole.
+    if (request.change == RowChange::none && !found.changer)
+        state.hint = std::max(found.strongest, mode);
+    else if (found.members == 0)
+        state.hint = RowMode::key_share;
     ++state.users;
     stamped_.push_back(&row);
     counters_.row_locks += found.own || found.own_changes > 0 ? 0 : 1;
@@ -304,9 +312,12 @@ void RowLocker::settle(std::size_t mark, Ending ending) {
             number = stamp.next;
             (previous == 0 ? state.first_stamp : table_.stamp(previous).edit().next) = number;
             --state.users;
-            if (ending != Ending::commit || stamp.change == RowChange::none) continue;
+            if (stamp.change == RowChange::none) continue;
+            if (ending != Ending::commit) {
+                state.hint = std::max(state.hint, stamp.mode);
+                continue;
+            }
             state.version = stamp.version + 1;
-            state.hint = RowMode::key_share;
             if (stamp.mode == RowMode::update) state.key_changed_at = state.version;
             if (stamp.change == RowChange::remove) state.deleted_at = state.version;
         }

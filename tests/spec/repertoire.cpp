@@ -54,7 +54,9 @@ std::string TableLocks::other() {
 }
 
 RowLocks::RowLocks(Random& random)
-    : Repertoire(random), rows_(1 + random.below(3)), has_children_(random.chance(0.5)),
+    : Repertoire(random), is_crowded_(random.chance(0.25)),
+      rows_(is_crowded_ ? 1 : 1 + random.below(3)),
+      has_children_(!is_crowded_ && random.chance(0.6)),
       share_of_selects_(0.2 + 0.6 * random.fraction()) {}
 
 std::string RowLocks::preamble() const {
@@ -118,10 +120,23 @@ std::string RowLocks::write_child() {
                    fmt::format("DELETE FROM c WHERE p = {};", parent), "UPDATE c SET v = v + 1;"});
 }
 
+// Mostly compatible locks on one row, which pile up holders and leave old versions held.
+std::string RowLocks::crowd_in() {
+    const std::string where = random_.chance(0.15)
+                                  ? " WHERE pg_advisory_xact_lock_shared(1) IS NOT NULL" : "";
+    if (random_.chance(0.3)) return "UPDATE p SET v = v + 1" + where + ';';
+    if (random_.chance(0.1)) return "DELETE FROM p" + where + ';';
+    const std::string mode = any_of({"KEY SHARE", "KEY SHARE", "KEY SHARE", "KEY SHARE", "SHARE",
+                                     "SHARE", "NO KEY UPDATE", "UPDATE"});
+    return fmt::format("SELECT * FROM p{} FOR {}{};", where, mode,
+                       random_.chance(0.1) ? " NOWAIT" : "");
+}
+
 std::string RowLocks::lock() {
     if (random_.chance(0.04))
         return any_of({"SELECT pg_advisory_xact_lock(1);", "SELECT pg_advisory_xact_lock(1);",
                        "LOCK p IN SHARE MODE;", "LOCK c IN EXCLUSIVE MODE;"});
+    if (is_crowded_) return crowd_in();
     if (has_children_ && random_.chance(0.35)) return write_child();
     return random_.chance(share_of_selects_) ? select() : write_parent();
 }

@@ -72,7 +72,9 @@ private:
     std::string select();
     std::string write_parent();
     std::string write_child();
+    std::string crowd_in();
 
+    bool is_crowded_;
     std::uint32_t rows_;
     bool has_children_;
     double share_of_selects_;
