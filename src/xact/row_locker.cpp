@@ -10,8 +10,9 @@
 // to the new version, race for it, and then wait for the winner's id at once. That is why a hot row
 // gets slower with each client.
 //
-// KEY SHARE outlasts an update. While it does, the superseded version's MultiXact counts as running,
-// so whoever finds that version still goes through steps 2 and 3 before it learns that the row moved.
+// KEY SHARE outlasts an update. While it does, the superseded version's MultiXact counts as
+// running, so whoever finds that version still goes through steps 2 and 3 before it learns that the
+// row moved.
 //
 // A stamp comes off after its transaction has left the ProcArray, and before its id is unlocked. So
 // a woken waiter never meets the stamp of a transaction that has ended.
@@ -143,7 +144,7 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
         // An update that keeps the key is nothing to KEY SHARE.
         if (is_superseded && (request.mode != RowMode::key_share || state.key_changed_at > version))
             result = fate_of(state, version);
-                bool is_still_held = false;
+        bool is_still_held = false;
         if (result.status == Status::moved && state.first_stamp != 0) {
             found = survey(state, version, request.mode);
             is_still_held = found.own || found.members > 0;
@@ -169,7 +170,7 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
                         is_superseded || found.changer.has_value(), is_first_version};
         else if (is_held_up)
             obstacle = Obstacle{.queues = true, .is_updating = true};
-else if (const auto& later = found.later_rival; later && request.follows_updates)
+        else if (const auto& later = found.later_rival; later && request.follows_updates)
             obstacle = {later->id, later->top_id, false, false, false};
         else if (queues && found.members > 0 && request.mode <= RowMode::share &&
                  conflict(request.mode, state.hint))
@@ -205,7 +206,7 @@ void RowLocker::add_stamp(RowEntry& row, std::uint32_t version, const RowRequest
     const bool is_apart = found.members > 0 && found.own_changes > 0;
     const RowMode mode =
         is_apart ? request.mode : std::max(request.mode, found.own.value_or(request.mode));
-const auto number = first_stamp_ + static_cast<std::uint32_t>(stamped_.size());
+    const auto number = first_stamp_ + static_cast<std::uint32_t>(stamped_.size());
     table_.stamp(number).set({xact_.id(), xact_.top_id(), version, 0, mode, request.change});
     RowState& state = row.state.edit();
     (found.last == 0 ? state.first_stamp : table_.stamp(found.last).edit().next) = number;

@@ -2,9 +2,9 @@
 // timeout is either an hour, and never fires, or is short, and markers make the tester await it.
 #include "generator.hpp"
 
+#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/load.hpp"
 #include "repertoire.hpp"
-#include "pgcontend/config/input_error.hpp"
 
 #include <fmt/format.h>
 
@@ -36,7 +36,7 @@ public:
             add_any(session);
         }
 
-std::vector<bool> has_ended(sessions_);
+        std::vector<bool> has_ended(sessions_);
         for (std::uint32_t left = sessions_; left > 0; --left) {
             std::size_t session = std::exchange(leader_, std::nullopt).value_or(0);
             while (session < sessions_ && (has_ended[session] || blocked_[session]))
@@ -55,7 +55,7 @@ private:
         std::vector<std::string> markers;
     };
 
-        void add_any(std::size_t session) {
+    void add_any(std::size_t session) {
         if (const auto recovery = failed_[session] ? sql_.recovery() : std::nullopt)
             return add(session, *recovery);
         if (random_.chance(0.5) && add_lock_that_closes_a_cycle(session)) return;
@@ -65,7 +65,7 @@ private:
             add(session, sql_.other());
     }
 
-void add(std::size_t session, std::string sql) {
+    void add(std::size_t session, std::string sql) {
         last_step_[session] = steps_.size();
         steps_.push_back({session, std::move(sql), {}});
         look_ahead();
@@ -125,8 +125,8 @@ void add(std::size_t session, std::string sql) {
     }
 
     std::string text() const {
-                std::string text = sql_.preamble();
-for (std::size_t session = 0; session < sessions_; ++session) {
+        std::string text = sql_.preamble();
+        for (std::size_t session = 0; session < sessions_; ++session) {
             text += fmt::format("\nsession s{0}\nsetup {{ SET deadlock_timeout = '1h'; }}\n"
                                 "step s{0}_begin {{ {1} }}\n",
                                 session, beginnings_[session]);

@@ -15,4 +15,5 @@ inline std::string transcript(const Spec& spec, const Settings& settings,
 
 // The text of a scenario in which no race decides the outcome.
 std::string random_table_spec(std::uint64_t seed);
-std::string random_row_spec(std::uint64_t seed);}
+std::string random_row_spec(std::uint64_t seed);
+}

@@ -31,11 +31,11 @@ std::string TableLocks::lock() {
     sql += any_of(tables_);
     if (random_.chance(0.1)) sql += ", " + any_of(tables_);
     if (random_.chance(0.9))
-        sql += fmt::format(
-            " IN {} MODE",
-            any_of({"ACCESS SHARE", "ACCESS SHARE", "ACCESS SHARE", "ROW SHARE",
-                    "ROW EXCLUSIVE", "ROW EXCLUSIVE", "SHARE UPDATE EXCLUSIVE", "SHARE",
-                    "SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE"}));
+        sql +=
+            fmt::format(" IN {} MODE",
+                        any_of({"ACCESS SHARE", "ACCESS SHARE", "ACCESS SHARE", "ROW SHARE",
+                                "ROW EXCLUSIVE", "ROW EXCLUSIVE", "SHARE UPDATE EXCLUSIVE", "SHARE",
+                                "SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE"}));
     return sql + (random_.chance(0.1) ? " NOWAIT;" : ";");
 }
 
@@ -48,9 +48,8 @@ std::string TableLocks::other() {
     }
     return any_of({"SAVEPOINT x;", "SAVEPOINT x;", "SAVEPOINT y;", "ROLLBACK TO x;",
                    "ROLLBACK TO x;", "RELEASE x;", "COMMIT; BEGIN;", "COMMIT; BEGIN;",
-                   "ROLLBACK; BEGIN;", "COMMIT; BEGIN; SAVEPOINT x;",
-                   "COMMIT; BEGIN; SAVEPOINT x;", "COMMIT; BEGIN; LOCK f IN ROW SHARE MODE;",
-                   "COMMIT;", "BEGIN;"});
+                   "ROLLBACK; BEGIN;", "COMMIT; BEGIN; SAVEPOINT x;", "COMMIT; BEGIN; SAVEPOINT x;",
+                   "COMMIT; BEGIN; LOCK f IN ROW SHARE MODE;", "COMMIT;", "BEGIN;"});
 }
 
 RowLocks::RowLocks(Random& random)
@@ -122,8 +121,8 @@ std::string RowLocks::write_child() {
 
 // Mostly compatible locks on one row, which pile up holders and leave old versions held.
 std::string RowLocks::crowd_in() {
-    const std::string where = random_.chance(0.15)
-                                  ? " WHERE pg_advisory_xact_lock_shared(1) IS NOT NULL" : "";
+    const std::string where =
+        random_.chance(0.15) ? " WHERE pg_advisory_xact_lock_shared(1) IS NOT NULL" : "";
     if (random_.chance(0.3)) return "UPDATE p SET v = v + 1" + where + ';';
     if (random_.chance(0.1)) return "DELETE FROM p" + where + ';';
     const std::string mode = any_of({"KEY SHARE", "KEY SHARE", "KEY SHARE", "KEY SHARE", "SHARE",

@@ -33,10 +33,10 @@ bool matches_everywhere(const std::string& path) {
 
 int main(int argc, char** argv) try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-        if (words.size() == 2 && (words[0] == "tables" || words[0] == "rows")) {
+    if (words.size() == 2 && (words[0] == "tables" || words[0] == "rows")) {
         const auto write = words[0] == "rows" ? spec::random_row_spec : spec::random_table_spec;
         fmt::print("{}", write(std::stoull(words[1])));
-return 0;
+        return 0;
     }
     if (words.size() < 2 || words[0] != "check")
         throw InputError("usage: spec_batch tables|rows SEED | check SPEC...");

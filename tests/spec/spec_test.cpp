@@ -139,6 +139,7 @@ TEST_CASE("a statement on rows whose outcome cannot be known exactly is refused 
              {"DROP TABLE t", "refers to"},
              {"BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t VALUES (3)", "only one session"},
              {many_updates, "one page"},
+             {"UPDATE t SET s = '" + std::string(2000, 'x') + "'", "a row may take"},
              {deep_sum, "levels deep"},
              {many_results, "a step of its own"}}) {
         const std::string refusal = refusal_for(sql);

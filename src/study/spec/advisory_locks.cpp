@@ -20,7 +20,8 @@ LockTag tag_of(const AdvisoryCall& call) {
     std::uint64_t key = 0;
     for (const Expression& part : call.key) {
         const Value value = evaluate(part);
-        if (value.is_null || (value.type != Type::integer && (is_pair || value.type != Type::bigint)))
+        if (value.is_null ||
+            (value.type != Type::integer && (is_pair || value.type != Type::bigint)))
             throw InputError("an advisory lock's key must be a bigint or two integers");
         key = is_pair ? key << 32 | static_cast<std::uint32_t>(value.number)
                       : static_cast<std::uint64_t>(value.number);

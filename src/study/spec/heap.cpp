@@ -10,6 +10,8 @@ namespace {
 
 // A page that is nine tenths full gets pruned, and new versions then take the places of dead ones.
 constexpr std::size_t unpruned_page_bytes = 7300;
+// A longer row would be compressed, and its key might not fit an index.
+constexpr std::size_t max_row_bytes = 2000;
 
 // At least what the version takes of a page, with its header, line pointer and padding.
 std::size_t stored_bytes(const Row& row) {
@@ -102,6 +104,8 @@ Tuple& Heap::add(Tuple tuple, const Tuple* predecessor) {
 }
 
 void Heap::check_size() const {
+    if (stored_bytes(tuples.back().values) > max_row_bytes)
+        throw InputError(fmt::format("a row may take {} bytes at most", max_row_bytes));
     if (bytes > unpruned_page_bytes)
         throw InputError(fmt::format("the versions of the rows of {} pass the limit of one page; "
                                      "write fewer or shorter ones",

@@ -58,7 +58,8 @@ public:
             else
                 read_key(element, {});
         }
-        const auto others = std::ranges::stable_partition(rows_.indexes, &IndexDefinition::is_primary);
+        const auto others =
+            std::ranges::stable_partition(rows_.indexes, &IndexDefinition::is_primary);
         if (others.begin() - rows_.indexes.begin() > 1) throw InputError("give one primary key");
         return std::move(rows_);
     }
@@ -92,11 +93,11 @@ private:
         if (!is_foreign && !is_primary && kind != "CONSTR_UNIQUE")
             refuse_unsupported("the constraint that PostgreSQL's parser calls " + kind);
         if (columns.empty()) columns = read_names(node.list(is_foreign ? "fk_attrs" : "keys"));
-        std::string name = name_or_default(node.text("conname"), table_,
-                                           is_primary ? Names{} : columns,
-                                           is_primary   ? "pkey"
-                                           : is_foreign ? "fkey"
-                                                        : "key");
+        std::string name =
+            name_or_default(node.text("conname"), table_, is_primary ? Names{} : columns,
+                            is_primary   ? "pkey"
+                            : is_foreign ? "fkey"
+                                         : "key");
         if (is_foreign) return read_reference(node, std::move(name), columns);
         // The server would merge them.
         if (std::ranges::count(rows_.indexes, columns, &IndexDefinition::columns) != 0)

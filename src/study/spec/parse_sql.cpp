@@ -87,7 +87,7 @@ DropTable read_drop(const Node& node) {
 }
 
 Datum read_constant(const Node& node) {
-        const Value value = read_literal(node);
+    const Value value = read_literal(node);
     if (value.type == Type::boolean) refuse_unsupported("a boolean in a partition's bound");
     if (value.is_null) return {Datum::Kind::null, 0, {}};
     return {value.type == Type::text ? Datum::Kind::string : Datum::Kind::number, value.number,
@@ -209,12 +209,12 @@ SetTimeout read_set(const Node& node) {
     using enum SetTimeout::Which;
     if (node.accept("kind", "VAR_RESET_ALL")) return {all, {}, false};
     const std::string name = lower_case(node.text("name"));
-        if (!sql::is_among(name, {"deadlock_timeout", "lock_timeout", "statement_timeout"}))
+    if (!sql::is_among(name, {"deadlock_timeout", "lock_timeout", "statement_timeout"}))
         refuse_unsupported(
             "a setting other than deadlock_timeout, lock_timeout and statement_timeout");
     SetTimeout set{statement, {}, node.flag("is_local")};
     if (name != "statement_timeout") set.which = name == "lock_timeout" ? lock : deadlock;
-if (node.accept("kind", "VAR_SET_VALUE"))
+    if (node.accept("kind", "VAR_SET_VALUE"))
         set.value = read_timeout(node.list("args"), set.which == deadlock ? 1 : 0);
     else if (!node.accept("kind", "VAR_SET_DEFAULT") && !node.accept("kind", "VAR_RESET"))
         refuse_unsupported("FROM CURRENT");
@@ -228,18 +228,19 @@ Command read_statement(const Node& node, const std::string& statement) {
     if (node.type() == "IndexStmt") return read_create_index(node);
     if (node.type() == "DropStmt") return read_drop(node);
     if (node.type() == "VariableSetStmt") return read_set(node);
-        if (node.type() == "SelectStmt") return read_select(node);
+    if (node.type() == "SelectStmt") return read_select(node);
     if (node.type() == "InsertStmt") return read_insert(node);
     if (node.type() == "UpdateStmt") return read_update(node);
     if (node.type() == "DeleteStmt") return read_delete(node);
-    refuse_unsupported("this statement");}
+    refuse_unsupported("this statement");
+}
 
 }
 
 Query parse_sql(std::string_view text, std::string_view file, std::size_t line) {
     Query query;
     for (const sql::Statement& statement : sql::split(text, file, line)) {
-                const std::string place =
+        const std::string place =
             fmt::format("{}:{}: {}", file, statement.line, in_quotes(statement.text));
         try {
             ParseTree tree(statement.text);
@@ -248,7 +249,7 @@ Query parse_sql(std::string_view text, std::string_view file, std::size_t line) 
         } catch (const InputError& error) {
             throw InputError(fmt::format("{}: {}", place, error.what()));
         }
-}
+    }
     return query;
 }
 

@@ -59,7 +59,7 @@ bool run_spec(const Spec& spec, const Settings& settings, const Printer& print,
 }
 
 std::vector<SessionState> states_after(const Spec& spec, const Permutation& turns,
-                                const Settings& settings) {
+                                       const Settings& settings) {
     const Printer silence = [](Stream, std::string_view) {};
     Server server(settings, spec.sessions.size(), 0);
     Tester tester(spec, server, silence, RunOptions{}.step_limit);
@@ -71,13 +71,14 @@ std::vector<SessionState> states_after(const Spec& spec, const Permutation& turn
             return;
         }
         sleep(std::chrono::minutes(1));
-                for (std::size_t session = 0; session < states.size(); ++session)
+        for (std::size_t session = 0; session < states.size(); ++session)
             if (!server.is_blocked(session))
                 states[session] = server.backend(session).is_in_failed_block()
                                       ? SessionState::failed
                                       : SessionState::ready;
     });
     if (server.refusal()) throw InputError(*server.refusal());
-    return states;}
+    return states;
+}
 
 }

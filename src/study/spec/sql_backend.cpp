@@ -52,7 +52,7 @@ void SqlBackend::serve() {
 
 void SqlBackend::run(const Query& query) {
     std::optional<SqlError> error;
-        for (const Statement& statement : query) {
+    for (const Statement& statement : query) {
         // Fibers share the thread's stack of caught exceptions, so none may switch in a handler.
         try {
             jitter_.delay();
@@ -67,7 +67,7 @@ void SqlBackend::run(const Query& query) {
         if (&statement == &query.back() && !is_in_block()) commit();
         connection.reply(Message::Kind::complete, std::exchange(printed_rows_, {}));
     }
-if (!error) return;
+    if (!error) return;
     connection.reply(Message::Kind::error, "ERROR:  " + error->message);
     jitter_.delay();
     fail();
@@ -84,7 +84,7 @@ void SqlBackend::run(const Statement& statement, bool is_alone) {
         push_level({});
         require_granted(session_.locks, session_.begin());
     }
-        const auto [deadlock, lock, limit] = timeouts_.current;
+    const auto [deadlock, lock, limit] = timeouts_.current;
     session_.locks.timeouts() = {deadlock, lock, limit == Duration{} ? never : now() + limit};
     // The snapshot that REPEATABLE READ keeps is taken before any wait for a table.
     if (is_one_of<CreateTable, CreateIndex, DropTable, Select, Insert, Update, Delete>(statement))
@@ -102,7 +102,7 @@ void SqlBackend::execute(const Begin& begin) {
                 "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction"};
         access_.set_isolation(*begin.isolation);
     }
-block_ = Block::open;
+    block_ = Block::open;
 }
 
 void SqlBackend::execute(const Commit&) {
@@ -139,7 +139,7 @@ void SqlBackend::execute(const RollbackTo& rollback) {
 
 void SqlBackend::execute(const SetTimeout& set) {
     if (set.local && block_ == Block::single) warn(only_in_blocks("SET LOCAL"));
-        for (std::size_t which = 0; which < defaults_.size(); ++which) {
+    for (std::size_t which = 0; which < defaults_.size(); ++which) {
         if (set.which != SetTimeout::Which::all && which != static_cast<std::size_t>(set.which))
             continue;
         timeouts_.current[which] = set.value.value_or(defaults_[which]);
@@ -173,8 +173,8 @@ void SqlBackend::push_level(std::string_view name) {
     levels_.push_back({name, catalog_.mark(), access_.mark(), timeouts_});
 }
 
-// The catalog and the rows change before any lock goes, here and below, so that a woken waiter sees the
-// outcome.
+// The catalog and the rows change before any lock goes, here and below, so that a woken waiter sees
+// the outcome.
 void SqlBackend::restart_level(std::size_t level) {
     access_.undo_to(levels_[level].heap_mark);
     catalog_.undo_to(levels_[level].catalog_mark);

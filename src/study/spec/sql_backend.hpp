@@ -52,14 +52,14 @@ private:
     void execute(const RollbackTo& rollback);
     void execute(const SetTimeout& set);
     void execute(const LockTables& lock);
-        void execute(const CreateTable& create) { definitions_.execute(create); }
+    void execute(const CreateTable& create) { definitions_.execute(create); }
     void execute(const CreateIndex& create) { definitions_.execute(create); }
     void execute(const DropTable& drop) { definitions_.execute(drop); }
     void execute(const Select& select);
     void execute(const Insert& insert) { rows_.execute(insert); }
     void execute(const Update& update) { rows_.execute(update); }
     void execute(const Delete& removal) { rows_.execute(removal); }
-bool is_in_block() const { return block_ == Block::open || block_ == Block::failed; }
+    bool is_in_block() const { return block_ == Block::open || block_ == Block::failed; }
     void require_block(std::string_view command) const;
     std::size_t level_named(const std::string& name) const;
     void push_level(std::string_view name);

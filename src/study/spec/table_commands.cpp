@@ -101,7 +101,7 @@ void TableCommands::await_rival_creators(const std::string& name) {
     while (const Writer rival = catalog_.being_created_by_another(name)) {
         jitter_.delay();
         await_writer(session_, rival, last_awaited);
-if (catalog_.find(name) != 0)
+        if (catalog_.find(name) != 0)
             throw SqlError{
                 "duplicate key value violates unique constraint \"pg_type_typname_nsp_index\""};
     }

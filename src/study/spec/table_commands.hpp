@@ -10,7 +10,7 @@ namespace pgcontend::spec {
 // The statements that lock tables, by the rules in sql/locks.hpp. They throw SqlError.
 class TableCommands : private sql::DdlLocks {
 public:
-        TableCommands(Session& session, CatalogView& catalog, Connection& connection, Jitter& jitter)
+    TableCommands(Session& session, CatalogView& catalog, Connection& connection, Jitter& jitter)
         : session_(session), catalog_(catalog), connection_(connection), jitter_(jitter) {}
 
     void execute(const LockTables& lock);
@@ -32,7 +32,7 @@ private:
     void await_rival_creators(const std::string& name);
 
     Session& session_;
-CatalogView& catalog_;
+    CatalogView& catalog_;
     Connection& connection_;
     Jitter& jitter_;
 };

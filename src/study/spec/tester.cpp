@@ -184,7 +184,7 @@ bool Tester::await_input(std::size_t session, Instant deadline) {
 // Returns the query's error, if any. Nothing cancels this wait, so a real run could hang here.
 // A step shows each statement's result, but a setup or teardown only the last.
 std::string Tester::read_to_end(std::size_t session, std::string_view what, bool is_step) {
-constexpr Duration longer_than_any_timeout = 25 * 24h;
+    constexpr Duration longer_than_any_timeout = 25 * 24h;
     Client& client = clients_[session];
     std::string error, rows;
     for (;;) {

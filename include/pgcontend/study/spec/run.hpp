@@ -26,6 +26,8 @@ bool run_spec(const Spec& spec, const Settings& settings, const Printer& print,
 
 enum class SessionState : std::uint8_t { ready, blocked, failed };
 
-// Each session's state a minute after the last step of `turns` was sent. It throws as run_spec does.
+// Each session's state a minute after the last step of `turns` was sent. It throws as run_spec
+// does.
 std::vector<SessionState> states_after(const Spec& spec, const Permutation& turns,
-                                       const Settings& settings);}
+                                       const Settings& settings);
+}
