@@ -30,7 +30,9 @@ SELECT c.oid, nspname, relname, relkind,
        relisshared,
        CASE WHEN relkind IN ('i', 'I') AND relispartition THEN pg_partition_root(c.oid)::oid END,
        (SELECT indisunique OR indisexclusion FROM pg_index WHERE indexrelid = c.oid),
-       CASE relkind WHEN 'p' THEN regexp_replace(pg_get_partkeydef(c.oid), '^\w+', '') END
+       CASE relkind WHEN 'p' THEN regexp_replace(pg_get_partkeydef(c.oid), '^\w+', '') END,
+       CASE WHEN relkind <> 'r' THEN 0 WHEN reltuples > 0 THEN reltuples::int8
+            ELSE pg_stat_get_live_tuples(c.oid) END
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY ($1::oid[]))";
 
 constexpr std::size_t batch_size = 1000;
@@ -81,6 +83,7 @@ void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& executi
         relation.part_of = rows.oid(row, 7);
         relation.unique = rows.flag(row, 8);
         relation.partition_key = rows.text(row, 9);
+        relation.rows = rows.number(row, 10);
     });
     sandbox.rewind();
     // Those that the script itself made are gone, and so have no name.

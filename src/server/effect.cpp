@@ -2,6 +2,9 @@
 
 #include "pgcontend/config/values.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/server/row_touch.hpp"
+
+#include <charconv>
 
 namespace pgcontend::server {
 
@@ -18,6 +21,13 @@ std::optional<HeldLock> lock_from(std::string_view locktype, Oid relation, Oid c
     if (locktype == "transactionid" && parse_lock_mode(mode) == LockMode::exclusive)
         return HeldLock{LockTagType::transaction, 0, 0, LockMode::exclusive};
     return std::nullopt;
+}
+
+KeyPart key_part(std::string_view text) {
+    std::int64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error == std::errc{} && end == text.data() + text.size()) return number;
+    return std::string(text);
 }
 
 }

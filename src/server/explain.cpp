@@ -29,6 +29,65 @@ void note_conditions(const nlohmann::json& node, Plan& plan) {
     }
 }
 
+// The value of the constant that `tokens` begin with, if nothing but a cast follows it.
+std::optional<std::string> constant_at(std::span<const sql::Token> tokens) {
+    if (tokens.empty() || (tokens.size() > 1 && !tokens[1].is_among({")", "::"})))
+        return std::nullopt;
+    const std::string_view text = tokens[0].text;
+    if (tokens[0].kind == sql::Token::Kind::number) return std::string(text);
+    if (tokens[0].kind != sql::Token::Kind::string || !text.starts_with('\'')) return std::nullopt;
+    return std::string(text.substr(1, text.size() - 2));
+}
+
+// From conditions such as (t.id = 1) and ((t.name)::text = 'a'::text).
+void note_equalities(const std::string& condition, PlannedRows& rows) {
+    const std::vector<sql::Token> tokens = sql::scan(condition, "the plan");
+    if (std::ranges::any_of(tokens, [](const sql::Token& each) { return each.is_among({"or", "not", "case"}); }))
+        return;
+    for (std::size_t at = 2; at < tokens.size(); ++at) {
+        if (!tokens[at].is("=")) continue;
+        const std::size_t column = at >= 5 && tokens[at - 2].is("::") ? at - 4 : at - 1;
+        if (column < 3 || !tokens[column - 1].is(".") || !tokens[column - 3].is("(")) continue;
+        if (const auto value = constant_at(std::span(tokens).subspan(at + 1)))
+            rows.equalities[std::string(tokens[column].text)] = *value;
+    }
+}
+
+// Adds the scans under `node` that have one of these aliases, or all of them if there is none.
+void note_scans(const nlohmann::json& node, step::Row::Action action,
+                const std::set<std::string>& aliases, Plan& plan) {
+    for (const auto& child : node.value("Plans", nlohmann::json::array())) {
+        if (sql::is_among(child.value("Parent Relationship", ""), {"InitPlan", "SubPlan"})) continue;
+        note_scans(child, action, aliases, plan);
+        if (!child.contains("Relation Name") ||
+            !(aliases.empty() || aliases.contains(child.value("Alias", ""))))
+            continue;
+        PlannedRows rows{child.value("Schema", ""), child.value("Relation Name", ""), action};
+        for (const char* key : {"Index Cond", "Recheck Cond", "Filter"})
+            note_equalities(child.value(key, ""), rows);
+        plan.rows.push_back(std::move(rows));
+    }
+}
+
+void note_modified_rows(const nlohmann::json& node, Plan& plan) {
+    using enum step::Row::Action;
+    const std::string operation = node.value("Operation", "");
+    if (operation != "Insert") {
+        std::set aliases{node.value("Alias", "")};
+        for (const auto& partition : node.value("Target Tables", nlohmann::json::array()))
+            aliases.insert(partition.value("Alias", ""));
+        return note_scans(node, operation == "Delete" ? remove : update, aliases, plan);
+    }
+    PlannedRows rows{node.value("Schema", ""), node.value("Relation Name", ""),
+                     node.value("Conflict Resolution", "") == "UPDATE" ? upsert : insert};
+    for (const auto& child : node.value("Plans", nlohmann::json::array()))
+        if (child.value("Node Type", "") == "Result" &&
+            child.value("Parent Relationship", "") == "Outer")
+            for (const std::string& output : child.value("Output", std::vector<std::string>{}))
+                rows.inserted.push_back(constant_at(sql::scan(output, "the plan")));
+    plan.rows.push_back(std::move(rows));
+}
+
 // A bitmap index scan has the schema of the heap scan above it.
 void visit(const nlohmann::json& node, const std::string& schema_above, Plan& plan) {
     const std::string schema = node.value("Schema", schema_above);
@@ -36,6 +95,8 @@ void visit(const nlohmann::json& node, const std::string& schema_above, Plan& pl
         if (node.contains(key)) plan.scanned.emplace(schema, node.value(key, ""));
     const std::string type = node.value("Node Type", "");
     plan.writes |= type == "ModifyTable" || type == "LockRows";
+    if (type == "ModifyTable") note_modified_rows(node, plan);
+    if (type == "LockRows") note_scans(node, step::Row::Action::lock, {}, plan);
     plan.parallel |= node.value("Workers Planned", 0) > 0;
     note_conditions(node, plan);
     if (node.contains("Plans"))
@@ -43,6 +104,14 @@ void visit(const nlohmann::json& node, const std::string& schema_above, Plan& pl
             visit(child, schema, plan);
 }
 
+}
+
+std::optional<std::string> PlannedRows::value_of(const std::string& column,
+                                                 std::size_t number) const {
+    if (number > 0 && number <= inserted.size()) return inserted[number - 1];
+    const auto found = equalities.find(column);
+    if (found == equalities.end()) return std::nullopt;
+    return found->second;
 }
 
 bool Plan::could_prune(std::string_view partition_key) const {

@@ -12,6 +12,7 @@ if libpq.found()
     'lookout.cpp',
     'parameter_types.cpp',
     'probe.cpp',
+    'row_probe.cpp',
     'sandbox.cpp',
     'statistics.cpp',
   )

@@ -27,6 +27,8 @@ constexpr const char* counters_query =
     "WHERE pg_catalog.pg_stat_get_xact_blocks_fetched(o) + "
     "pg_catalog.pg_stat_get_xact_numscans(o) > 0";
 
+struct CutShort : std::exception {};
+
 bool is_advisory(const HeldLock& lock) {
     return lock.type == LockTagType::advisory;
 }
@@ -56,11 +58,8 @@ Execution Probe::run(sql::Client& client, Pass pass, Planning planning) {
                     if (command().kind == sql::Command::Kind::sql)
                         sandbox_.check_keeps_read_only(client.substituted(command()));
             start(pass, planning);
-            client.run([&](const sql::Action& action) {
-                const std::optional<Rows> rows = perform(action);
-                if (rows && command().store) store_row(client, *command().store, *rows);
-            });
-            finish();
+                        go_through(client);
+finish();
             return std::move(run_.execution);
         } catch (const ServerError& error) {
             // Only the server can tell that a function, a WITH or a FOR UPDATE writes.
@@ -69,10 +68,66 @@ Execution Probe::run(sql::Client& client, Pass pass, Planning planning) {
                 throw ServerError(fmt::format("{}: {}", command().place, error.what()),
                                   error.sqlstate);
             statements_[current_].writes = true;
-            sandbox_.rewind();
-            sandbox_.release_advisory_locks();
+            abandon();
         }
     }
+}
+
+void Probe::go_through(sql::Client& client, RowRun* found) {
+    client.run([&](const sql::Action& action) {
+        if (found != nullptr) found->variables[action.index] = client.variables();
+        const std::optional<Rows> rows = perform(action);
+        if (rows && command().store) store_row(client, *command().store, *rows);
+    });
+}
+
+void Probe::abandon() {
+    sandbox_.rewind();
+    sandbox_.release_advisory_locks();
+    rows_.forget();
+}
+
+RowRun Probe::find_rows(sql::Client& client, bool as_second) {
+    const Planning planning = options_.is_blind ? Planning::generic : Planning::unprepared;
+    RowRun found;
+    try {
+        if (as_second) {
+            start(Pass::clock, planning);
+            run_.is_followed = true;
+            go_through(client);
+        }
+        start(Pass::rows, planning);
+        go_through(client, &found);
+    } catch (const std::runtime_error&) {
+        abandon();
+        throw;
+    }
+    finish();
+    found.touches = rows_.finish();
+    return found;
+}
+
+std::map<Oid, std::size_t> Probe::rows_reached(sql::Client client, std::size_t index,
+                                               Duration time) {
+    start(Pass::rows, Planning::unprepared);
+    run_.cut = {index, time};
+    try {
+        go_through(client);
+    } catch (const CutShort&) {
+        // The rest of the script has nothing to add.
+    } catch (const std::runtime_error&) {
+        abandon();
+        throw;
+    }
+    abandon();
+    return std::move(run_.reached);
+}
+
+bool Probe::reaches(std::size_t index, const char* pattern) {
+    Statement& statement = statements_[index];
+    const auto [known, is_new] = statement.reaches.try_emplace(pattern);
+    if (is_new) known->second = sandbox_.reaches(commands_[index].text, pattern, statement.writes);
+    return known->second;
 }
 
 void Probe::forget_plans() {
@@ -149,7 +204,8 @@ void Probe::end(bool commits) {
 
     const auto later = std::span(commands_).subspan(current_ + 1);
     if (may_have_written && options_.keeps_writes &&
-        std::ranges::count(later, sql::Command::Kind::sql, &sql::Command::kind) > 0 &&
+        (run_.is_followed ||
+         std::ranges::count(later, sql::Command::Kind::sql, &sql::Command::kind) > 0) &&
         held_locks().contains({LockTagType::transaction, 0, 0, LockMode::exclusive})) {
         sandbox_.release_as_if_committed();
         run_.first_kept = run_.first_kept.value_or(current_);
@@ -177,10 +233,8 @@ void Probe::finish() {
             if (!is_advisory(lock)) continue;
             if (run_.session_locks.contains(lock)) lock.scope = LockScope::session;
             // pg_locks does not say whether a lock would have been waited for, but names do.
-            std::optional<bool>& tries = statements_[current_].tries_advisory_locks;
-            if (!tries) tries = sandbox_.reaches(command().text, "pg_try_advisory_");
-            effect().tries_advisory_locks = *tries;
-        }
+                        effect().tries_advisory_locks = reaches(current_, "pg_try_advisory_");
+}
 }
 
 std::optional<Rows> Probe::run_sql(const sql::Query& given) {
@@ -188,7 +242,6 @@ std::optional<Rows> Probe::run_sql(const sql::Query& given) {
     effect().sent = true;
     effect().writes = statement.writes;
     effect().planned = command().can_be_planned();
-    effect().sleeps = command().mentions("pg_sleep");
     effect().only_planned = options_.is_blind || (statement.writes && !sandbox_.is_writable());
     const sql::Query query = as_planned(given);
 
@@ -225,6 +278,12 @@ sql::Query Probe::as_planned(const sql::Query& query) {
 
 // Runs `query`, and adds what it did to the current effect.
 Rows Probe::observe(const sql::Query& query) {
+    if (run_.cut && run_.cut->first == current_) {
+        run_.reached = rows_.cut_short(query, run_.cut->second);
+        throw CutShort{};
+    }
+    if (run_.pass == Pass::rows && sandbox_.is_writable())
+        return rows_.watch(current_, command(), query);
     auto before = run_.pass == Pass::locks ? access_counters() : std::map<Oid, Access>{};
     Sandbox::Outcome outcome = sandbox_.run(query.text, query.parameters);
     effect().times.other += outcome.time;
@@ -255,6 +314,7 @@ void Probe::explain_only(const sql::Query& query) {
     effect().writes = statements_[current_].writes |= plan.writes;
     effect().times.planning = plan.times.planning;
     doubts_.unrun_writes = !options_.is_blind;
+    if (run_.pass == Pass::rows) rows_.infer(current_, command(), plan);
     if (run_.pass != Pass::locks) return;
     note_locks();
     for (const Relation& relation : catalog_)

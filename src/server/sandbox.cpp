@@ -18,12 +18,18 @@ SELECT pg_catalog.set_config('pg_stat_statements.track', 'none', true)
 WHERE pg_catalog.current_setting('pg_stat_statements.track', true) IS NOT NULL
   AND pg_catalog.has_parameter_privilege('pg_stat_statements.track', 'SET'))";
 
+// A table stands for its triggers, as if its source were their functions' names.
 constexpr const char* reaches_query = R"(
-WITH RECURSIVE culprit(name) AS (
-    SELECT lower(proname) FROM pg_proc WHERE prosrc ~* $2
+WITH RECURSIVE routine(called, source) AS NOT MATERIALIZED (
+    SELECT lower(proname), lower(prosrc) FROM pg_proc
+  UNION ALL
+    SELECT lower(relname), lower(proname) FROM pg_trigger, pg_class c, pg_proc p
+    WHERE $3 AND NOT tgisinternal AND c.oid = tgrelid AND p.oid = tgfoid
+), culprit(name) AS (
+    SELECT called FROM routine WHERE source ~* $2
   UNION
-    SELECT lower(proname) FROM pg_proc, culprit
-    WHERE strpos(lower(prosrc), name) > 0 AND name = ANY (regexp_split_to_array(lower(prosrc), '\W+'))
+    SELECT called FROM routine, culprit
+    WHERE strpos(source, name) > 0 AND name = ANY (regexp_split_to_array(source, '\W+'))
 )
 SELECT $1 ~* $2 OR EXISTS (
     SELECT FROM culprit WHERE name = ANY (regexp_split_to_array(lower($1), '\W+'))))";
@@ -123,9 +129,9 @@ void Sandbox::release_as_if_committed() {
     if (!deferred.empty()) connection_.run(fmt::format("SET CONSTRAINTS {} DEFERRED", deferred));
 }
 
-bool Sandbox::reaches(const std::string& sql, const char* pattern) {
+bool Sandbox::reaches(const std::string& sql, const char* pattern, bool through_triggers) {
     read_catalogs();
-    const bool matches = connection_.ask(reaches_query, {sql, pattern}).flag(0, 0);
+    const bool matches = connection_.ask(reaches_query, {sql, pattern, through_triggers ? "t" : "f"}).flag(0, 0);
     rewind();
     return matches;
 }

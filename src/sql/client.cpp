@@ -26,6 +26,11 @@ std::string replaced(const Command& command, Replacement replacement) {
     return text + command.text.substr(copied);
 }
 
+bool uses_any(const Expression& expression, const std::set<std::string>& variables) {
+    return std::ranges::any_of(variables,
+                               [&](const std::string& name) { return expression.uses(name); });
+}
+
 }
 
 Client::Client(const std::vector<Command>& commands, QueryMode mode, Variables definitions)
@@ -51,7 +56,8 @@ void Client::run(const std::function<void(const Action&)>& perform) {
         } else if (command.kind == set) {
             variables_[command.word] = blaming(
                 command.place, [&] { return command.expression.evaluate(variables_, random_); });
-            if (is_circumstantial(command.expression)) circumstantial_.insert(command.word);
+            if (uses_any(command.expression, circumstantial_)) circumstantial_.insert(command.word);
+            if (uses_any(command.expression, from_outside_)) from_outside_.insert(command.word);
         } else if (command.kind != commit || !command.text.empty() || in_block_) {
             blaming(command.place, [&] { perform(action_of(index)); });
             path_.push_back(index);
@@ -67,14 +73,18 @@ std::size_t Client::branch_taken(std::size_t index) {
         if (command.kind != Command::Kind::if_ && command.kind != Command::Kind::elif) return index;
         const bool holds = is_true(blaming(
             command.place, [&] { return command.expression.evaluate(variables_, random_); }));
-        if (is_circumstantial(command.expression)) outcomes_[index].insert(holds);
+        if (uses_any(command.expression, circumstantial_)) outcomes_[index].insert(holds);
         if (holds) return index;
     }
 }
 
-bool Client::is_circumstantial(const Expression& expression) const {
-    return std::ranges::any_of(circumstantial_,
-                               [&](const std::string& name) { return expression.uses(name); });
+bool Client::depends_on_client_id() const {
+    const std::string name = "client_id";
+    return circumstantial_.contains(name) &&
+           std::ranges::any_of(*commands_, [&](const Command& command) {
+               return command.expression.uses(name) ||
+                      std::ranges::count(command.placeholders, name, &Placeholder::name) > 0;
+           });
 }
 
 bool Client::may_have_missed_a_branch() const {
@@ -146,6 +156,7 @@ SavepointChange Client::change_savepoints(const Command& command) {
 void Client::store(const std::string& name, std::string text) {
     variables_[name] = std::move(text);
     circumstantial_.insert(name);
+    from_outside_.insert(name);
 }
 
 // As in pgbench, what is not a variable stays: an array slice, or the minutes of a time.

@@ -54,7 +54,7 @@ struct Effect {
     bool writes = false;
     bool commits = false;
     bool tries_advisory_locks = false;
-    bool sleeps = false; // Its execution time is spent in pg_sleep().
+    bool sleeps = false; // Its execution time is spent in pg_sleep(), however indirectly.
 };
 using Execution = std::vector<Effect>; // One for each command, even if it was skipped.
 

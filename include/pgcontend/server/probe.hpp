@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pgcontend/server/explain.hpp"
+#include "pgcontend/server/row_probe.hpp"
 #include "pgcontend/server/sandbox.hpp"
 #include "pgcontend/sql/client.hpp"
 
@@ -14,6 +15,7 @@ enum class Pass : std::uint8_t {
     locks,   // Locks and buffer accesses.
     clock,   // The time that the client sees, as Times::other.
     explain, // The server's own planning and execution times.
+    rows,    // The rows that it locks or changes.
 };
 
 enum class Planning : std::uint8_t { unprepared, server_choice, custom, generic };
@@ -34,6 +36,13 @@ public:
 
     // One run of `client`, whose script is `commands`. It leaves the sandbox as it found it.
     Execution run(sql::Client& client, Pass pass, Planning planning);
+    // One run in Pass::rows. It leaves the sandbox as it found it, even if the script fails.
+    // `as_second` puts another run before it, whose writes it sees.
+    RowRun find_rows(sql::Client& client, bool as_second = false);
+    // How many rows of each table the command of this index has reached after `time`.
+    std::map<Oid, std::size_t> rows_reached(sql::Client client, std::size_t index, Duration time);
+    // Whether that command, or a function or trigger that it sets off, matches a regular expression.
+    bool reaches(std::size_t index, const char* pattern);
     // Each statement is prepared afresh when it next runs.
     void forget_plans();
 
@@ -49,7 +58,7 @@ private:
         bool writes = false;
         bool takes_locks = false;
         bool generic = false;
-        std::optional<bool> tries_advisory_locks; // Asked once it has taken one.
+        std::map<std::string, bool> reaches; // By pattern.
     };
     // What lasts for one run.
     struct Run {
@@ -63,9 +72,14 @@ private:
         std::set<HeldLock> held{};
         std::set<HeldLock> held_at_begin{};
         std::set<HeldLock> session_locks{};
+        bool is_followed = false; // By another run, which is to see its writes.
+        std::optional<std::pair<std::size_t, Duration>> cut{}; // A command, and when to cancel it.
+        std::map<Oid, std::size_t> reached{};                  // By then.
     };
 
     void start(Pass pass, Planning planning);
+    void go_through(sql::Client& client, RowRun* found = nullptr);
+    void abandon();
     std::optional<Rows> perform(const sql::Action& action);
     void begin();
     void end(bool commits);
@@ -96,6 +110,7 @@ private:
     std::vector<Statement> statements_; // One for each command.
     std::size_t current_ = 0;
     Run run_;
+    RowProbe rows_{sandbox_, catalog_};
     std::unique_ptr<Probe> twin_; // For uncover_locks().
 };
 

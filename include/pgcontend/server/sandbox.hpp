@@ -24,7 +24,7 @@ public:
 
     // Whether `sql`, or a function that it names however indirectly, matches a regular expression.
     // It rewinds, and so does the next.
-    bool reaches(const std::string& sql, const char* pattern);
+    bool reaches(const std::string& sql, const char* pattern, bool through_triggers = false);
     // Throws ServerError if running `sql` is known to end the read-only mode.
     void check_keeps_read_only(const std::string& sql);
     // Runs a user's statement, and then puts back any guard that it lifted. Throws ServerError.

@@ -50,6 +50,12 @@ public:
 
     // Gives a variable a value from outside the script, as \gset does.
     void store(const std::string& name, std::string text);
+    const Variables& variables() const { return variables_; }
+    // Whether a variable comes from store(), however indirectly, so that no dry run can give it.
+    bool is_from_outside(const std::string& name) const { return from_outside_.contains(name); }
+    // Whether the script uses :client_id, and no definition fixes it.
+    bool depends_on_client_id() const;
+    void set_client_id(std::int64_t id) { variables_["client_id"] = id; }
     // With each variable's value in its place.
     std::string substituted(const Command& command) const;
 
@@ -59,7 +65,6 @@ public:
 
 private:
     std::size_t branch_taken(std::size_t index);
-    bool is_circumstantial(const Expression& expression) const;
     Action action_of(std::size_t index);
     SavepointChange change_savepoints(const Command& command);
     Query bound(const Command& command) const;
@@ -69,6 +74,7 @@ private:
     Variables variables_;
     Prng random_{1};
     std::set<std::string> circumstantial_; // Variables that other clients may find otherwise.
+    std::set<std::string> from_outside_;   // Some of those.
     std::map<std::size_t, std::set<bool>> outcomes_; // Of the conditions that use those.
 
     // Of the run in hand.
