@@ -127,6 +127,7 @@ Capture capture(const Request& request) {
     Workload& workload = result.workload;
     const Layout layout(seen.catalog);
     StepMaker maker(layout, request.round_trips ? seen.round_trip : Duration{});
+    const std::vector<RowSteps> rows = row_steps_of(seen, layout, workload.distributions);
     ClientGroup group;
     group.name = "clients";
     Namer namer;
@@ -142,9 +143,10 @@ Capture capture(const Request& request) {
                          "rest us",
                          "transaction"}};
     std::string executions;
-    for (std::size_t number = 1; const ObservedScript& script : seen.scripts) {
+    for (std::size_t number = 0; number < seen.scripts.size(); ++number) {
+        const ObservedScript& script = seen.scripts[number];
         const std::string name =
-            namer.unique(request.anonymise ? fmt::format("script_{}", number++) : script.name);
+            namer.unique(request.anonymise ? fmt::format("script_{}", number + 1) : script.name);
         names.push_back(name);
         if (!script.first_executions.empty())
             executions += first_executions(name, script.first_executions);
@@ -155,7 +157,7 @@ Capture capture(const Request& request) {
                     {static_cast<std::uint32_t>(workload.transactions.size()), weight});
             workload.transactions.push_back(
                 {.name = name + suffix_of(variant.plan),
-                 .steps = maker.steps_of(variant),
+                 .steps = maker.steps_of(variant, rows[number]),
                  .plan = variant.plan,
                  .script = variant.plan != PlanKind::unknown ? name : "",
                  .upper_bound = script.doubts.upper_bound});
@@ -171,6 +173,7 @@ Capture capture(const Request& request) {
 
     workload.description = some_of(names) + ", " + seen.source;
     workload.statistics_age = seen.statistics_age;
+    workload.sizes = seen.sizes;
     std::ranges::move(gaps_in(seen),
                       std::back_inserter(workload.coverage.emplace(seen.coverage).missing));
     for (const Leak& leak : leaks_in(workload))

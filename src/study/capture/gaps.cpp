@@ -21,6 +21,15 @@ bool varies_widely(const Variant& variant) {
     return variant.share > 0 && std::abs(mean - typical) > std::max(tolerance * mean, 1.0);
 }
 
+bool has_rows_under_two_keys(const ObservedScript& script, const Observations& seen) {
+    for (const KeyFamily& own : script.rows.families)
+        for (const ObservedScript& other : seen.scripts)
+            for (const KeyFamily& family : other.rows.families)
+                if (family.table == own.table && own.by_second_key && !family.by_second_key)
+                    return true;
+    return false;
+}
+
 }
 
 std::vector<Gap> gaps_in(const Observations& seen) {
@@ -69,6 +78,30 @@ std::vector<Gap> gaps_in(const Observations& seen) {
         "(give a script for each case)");
     add(Kind::unknown, &ObservedScript::has_short_list,
         "all but one value of a list, in {} (give a script with the whole list)");
+    // That a write was only planned has been said above.
+    const auto row_doubt = [](bool RowDoubts::*which) {
+        return [=](Script script) {
+            return script.rows.doubts.*which && !script.blind && !script.doubts.unrun_writes;
+        };
+    };
+    add(Kind::writes, row_doubt(&RowDoubts::unknown_rows),
+        "which rows are locked in {}, where neither a scan nor the plan could tell, so that any "
+        "row is taken to be as likely as another");
+    add(Kind::writes, row_doubt(&RowDoubts::too_few_runs),
+        "how often runs meet on a row, in {} with too few different runs to tell (choose keys with "
+        "\\set, or give more rows of --parameters)");
+    add(Kind::writes, row_doubt(&RowDoubts::found_nothing),
+        "the row locks of a write that matched no row, in {} (capture while it has rows to match)");
+    add(Kind::writes, row_doubt(&RowDoubts::too_many_rows),
+        "all but the first 1,000 row locks of a statement, in {}");
+    add(Kind::writes, [&](Script script) { return has_rows_under_two_keys(script, seen); },
+        "the waits between {} that upsert by a unique key and those that take the same rows by the "
+        "primary key");
+    add(Kind::writes,
+        [](Script script) {
+            return (script.repeatable_read || script.serializable) && !script.rows.families.empty();
+        },
+        "the serialization failures of writes in {} above READ COMMITTED, which are not simulated");
     if (!seen.counts_accesses)
         gaps.push_back({Kind::no_counts, "all counts of pages and scans (turn track_counts on)"});
     return gaps;

@@ -5,11 +5,14 @@
 #include "paths.hpp"
 #include "pg_stat_statements.hpp"
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/values.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/server/index_facts.hpp"
 #include "pgcontend/server/interrupts.hpp"
 #include "pgcontend/server/parameter_types.hpp"
 #include "pgcontend/sql/normalized.hpp"
+#include "row_survey.hpp"
+#include "steps.hpp"
 
 #include <fmt/core.h>
 
@@ -60,6 +63,16 @@ std::size_t count_varying_relations(const std::vector<Execution>& runs) {
         lockers, [&](const auto& entry) { return entry.second.size() < runs.size(); });
 }
 
+bool may_lock_rows(const Variant& variant) {
+    for (const Execution& sample : variant.samples)
+        for (const Effect& effect : sample)
+            for (const HeldLock& lock : effect.taken)
+                if (lock.type == LockTagType::relation && lock.oid >= first_user_oid &&
+                    (lock.mode == LockMode::row_share || lock.mode == LockMode::row_exclusive))
+                    return true;
+    return false;
+}
+
 std::set<Oid> scanned_by(const std::vector<ObservedScript>& scripts) {
     std::set<Oid> scanned;
     for (const ObservedScript& script : scripts)
@@ -80,7 +93,9 @@ public:
             seen_.server_settings[name] = setting(sandbox, name);
         seen_.server_settings["server_version_num"] = setting(sandbox, "server_version_num");
         seen_.counts_accesses = setting(sandbox, "track_counts") == "on";
-        is_serializable_ = setting(sandbox, "default_transaction_isolation") == "serializable";
+        isolation_ = setting(sandbox, "default_transaction_isolation");
+        // A server that does not sync does not wait for others to join a flush either.
+        if (setting(sandbox, "fsync") == "off") seen_.server_settings["commit_delay"] = "0";
         seen_.source = fmt::format("captured from PostgreSQL {}", connection_.release());
 
         measure_overheads(sandbox);
@@ -131,7 +146,13 @@ public:
             result.weight = script.weight * std::round(path.share * 1e4) / 1e4;
             result.blind = options.is_blind;
             try {
-                with_probe([&](Probe& probe) { observe_path({probe, path}, result); });
+                with_probe([&](Probe& probe) {
+                    observe_path({probe, path}, result);
+                    const Variant& variant = result.variants[0];
+                    if (may_lock_rows(variant))
+                        result.rows = pattern_of(
+                            survey_rows(script, path, probe, typical_sample(variant)), seen_.catalog);
+                });
                 if (request_.mode != QueryMode::prepared && !result.blind)
                     with_probe([&](Probe& probe) { add_prepared_twin(probe, path, result); });
                 results.push_back(std::move(result));
@@ -154,6 +175,9 @@ public:
         sandbox.read_catalogs();
         const auto spare = add_index_facts(connection_, seen_.catalog, scanned_by(seen_.scripts));
         if (seen_.counts_accesses) seen_.statistics_age = statistics_age(connection_);
+        if (const auto time = flush_time(sandbox))
+            seen_.server_settings["commit_flush_time"] = format_duration(*time);
+        if (!request_.anonymise) seen_.sizes = table_sizes(sandbox);
         try {
             if (!request_.anonymise) add_definitions(connection_, seen_.catalog, spare);
         } catch (const ServerError& error) {
@@ -209,12 +233,16 @@ private:
 
     // What the script's text or its source says, and the probe cannot see.
     void add_what_is_known(const Script& script, ObservedScript& result) const {
-        result.serializable = is_serializable_ ||
-                              std::ranges::any_of(script.commands, [](const sql::Command& command) {
-                                  return sql::is_among(command.word, {"begin", "start", "set"}) &&
-                                         command.mentions("serializable");
-                              });
-        result.has_short_list = script.has_squashed_list && !result.blind;
+                const auto may_run_at = [&](std::string_view level) {
+            return isolation_ == level ||
+                   std::ranges::any_of(script.commands, [&](const sql::Command& command) {
+                       return sql::is_among(command.word, {"begin", "start", "set"}) &&
+                              command.mentions(level);
+                   });
+        };
+        result.serializable = may_run_at("serializable");
+        result.repeatable_read = may_run_at("repeatable read");
+result.has_short_list = script.has_squashed_list && !result.blind;
         if (!script.imported) return;
         for (Variant& variant : result.variants)
             for (Execution& sample : variant.samples) {
@@ -332,11 +360,16 @@ private:
                 times.planning = from_seconds(to_seconds(times.planning) * scale);
                 times.execution = from_seconds(to_seconds(times.execution) * scale);
             }
+            // No sleep is shorter than a millisecond. A CALL has no execution time of its own.
+            const bool sleeps = ran && whole >= std::chrono::milliseconds(1) &&
+                                run.probe.reaches(command, "pg_sleep");
+            if (sleeps && inside == Duration::zero()) std::swap(times.execution, times.other);
             Duration slept{};
             for (const Execution& sample : variant.samples)
                 slept += sample[command].sleep;
             for (Execution& sample : variant.samples) {
                 sample[command].times = times;
+                sample[command].sleeps = sleeps;
                 sample[command].sleep = slept / std::ssize(variant.samples);
             }
         }
@@ -348,7 +381,7 @@ private:
     Observations seen_;
     std::int64_t scale_ = request_.scale.value_or(1);
     Duration unprepared_detour_{}, prepared_detour_{};
-    bool is_serializable_ = false;
+    std::string isolation_; // The server's default.
 };
 
 }

@@ -1,8 +1,10 @@
-// What a capture has seen. None of it holds a statement's text, a parameter or a row.
+// What a capture has seen. None of it holds a statement's text or a parameter, and only
+// ObservedScript::rows has keys.
 #pragma once
 
 #include "pgcontend/server/effect.hpp"
 #include "pgcontend/study/capture.hpp"
+#include "row_pattern.hpp"
 
 #include <compare>
 
@@ -33,7 +35,9 @@ struct ObservedScript {
     std::vector<LockCount> first_executions; // If it was prepared.
     bool blind = false;                      // It was only planned, since it had no values.
     server::Doubts doubts;
+    RowPattern rows;
     bool serializable = false;
+    bool repeatable_read = false;
     bool lacks_paths = false;
     bool has_short_list = false; // It ran with one value for a whole IN list.
 };
@@ -47,6 +51,7 @@ struct Observations {
     Coverage coverage;           // What the source lacks. gaps_in() has what the scripts do.
     bool counts_accesses = true; // track_counts.
     std::optional<Duration> statistics_age;
+    std::vector<TableSize> sizes;
 };
 
 // The settings that both sources look for, beside server_version_num.
@@ -60,7 +65,8 @@ inline constexpr std::array copied_settings{"max_connections",
                                             "deadlock_timeout",
                                             "shared_buffers",
                                             "max_files_per_process",
-                                            "plan_cache_mode"};
+                                            "plan_cache_mode",
+"synchronous_commit", "commit_delay", "commit_siblings"};
 
 Observations observe_server(const Request& request);
 Observations import_locks(const std::string& path);

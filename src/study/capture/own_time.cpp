@@ -10,11 +10,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The pool starts empty here, so reading a page in must cost next to nothing.
+// The pool starts empty here, so reading a page in must cost next to nothing. The server's times
+// have no flush in them, since nothing was committed.
 Settings trial_settings(const Variables& server_settings) {
     std::vector<Assignment> assignments{{"page_read_time", "0", "capture"}};
     for (const auto& [key, value] : server_settings)
         if (key != "shared_buffers") assignments.push_back({key, value, "the server"});
+    assignments.push_back({"synchronous_commit", "off", "capture"});
     return resolve(assignments);
 }
 
@@ -45,9 +47,10 @@ Duration median_time(Cluster& cluster, Workload& alone, Transaction transaction)
 }
 
 void deduct_own_time(Workload& workload, const Variables& server_settings) {
-    AnonymousCluster cluster(trial_settings(server_settings), {});
+    AnonymousCluster cluster(trial_settings(server_settings), {.row_stamps = most_row_stamps(workload)});
     Workload alone;
     alone.relations = workload.relations;
+    alone.distributions = workload.distributions;
 
     for (Transaction& transaction : workload.transactions) {
         std::vector<step::Compute*> computes;

@@ -21,6 +21,13 @@ public:
     };
     server::Execution run(server::Probe& probe, server::Pass pass, server::Planning planning);
 
+    // For those who make the runs themselves. Either each goes on from the last, or they begin as
+    // the clients that next_start() gives, and repeat themselves once all have had a turn.
+    bool goes_on() const { return !branches_ && starts_.size() == 1; }
+    const sql::Client& next_start() { return starts_[runs_++ % starts_.size()]; }
+    std::size_t starts() const { return starts_.size(); }
+    bool is_taken_by(const sql::Client& client) const { return !branches_ || client.path() == path_; }
+
     // The same runs, with their variables as parameters.
     PathRunner prepared() const;
 

@@ -6,7 +6,6 @@
 #include "pgcontend/config/input_error.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace pgcontend::capture {
 namespace {
@@ -94,7 +93,7 @@ public:
 
     RowSample survey(const server::Execution& typical) {
         repeat(first_look, [&] { return run_for_real(); });
-        if (runs_.empty()) return {.sites = {}, .seen_clients = {}, .drawn_clients = {}, .doubts = {.unknown_rows = true}};
+        sample_.doubts.unknown_rows = runs_.empty();
         study();
         if (std::ranges::any_of(sites_, [&](const Site& site) { return needs_more_runs(site); })) {
             repeat(long_look, [&] { return run_for_real(); });
@@ -131,8 +130,9 @@ private:
 
     // A run that fails, as another client's may for want of its table, tells nothing.
     bool run_for_real() {
-        if (failures_ == most_failures || (tries_ >= path_.most_fresh_runs() && has_variables()))
-            return false;
+        const bool would_repeat =
+            (script_.imported || !path_.goes_on()) && tries_ >= path_.starts() && has_variables();
+        if (failures_ == most_failures || would_repeat) return false;
         const std::int64_t client_id = static_cast<std::int64_t>(tries_++) % real_clients;
         sql::Client client = path_.goes_on() ? client_ : path_.next_start();
         if (varies_client_) client.set_client_id(client_id);
@@ -290,7 +290,8 @@ private:
     bool is_own(const Site& site) const {
         return std::ranges::any_of(sites_, [&](const Site& other) {
             return other.found.table == site.found.table && other.found.seen == site.found.seen &&
-                   (other.found.pick == RowPick::fresh || other.found.pick == RowPick::queue);
+                   (other.found.pick == RowPick::queue ||
+                    (other.found.pick == RowPick::fresh && site.found.pick == RowPick::by_key));
         });
     }
 
@@ -388,7 +389,8 @@ private:
         if (found.pick == RowPick::by_key && found.drawn.empty() && !is_own(site)) {
             const bool is_fixed = never_changes(found.seen);
             const bool has_one_client =
-                varies_client_ && never_changes_client() && path_.goes_on();
+                varies_client_ && path_.goes_on() &&
+                std::ranges::count(sample_.seen_clients, 0) == std::ssize(sample_.seen_clients);
             const bool is_too_few =
                 runs_.size() < (is_fixed ? runs_to_trust_a_constant : runs_to_trust_a_spread);
             sample_.doubts.too_few_runs |= is_too_few || has_one_client;
@@ -398,10 +400,6 @@ private:
             return;
         }
         sample_.doubts.unknown_rows |= found.pick == RowPick::anywhere && !is_own(site);
-    }
-
-    bool never_changes_client() const {
-        return std::ranges::count(sample_.seen_clients, 0) == std::ssize(sample_.seen_clients);
     }
 
     const Script& script_;

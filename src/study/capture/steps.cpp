@@ -62,7 +62,7 @@ const Execution& typical_sample(const Variant& variant) {
     });
 }
 
-std::vector<Step> StepMaker::steps_of(const Variant& variant) {
+std::vector<Step> StepMaker::steps_of(const Variant& variant, RowSteps rows) {
     steps_.clear();
     samples_locking_.clear();
     last_chosen_.clear();
@@ -89,7 +89,7 @@ std::vector<Step> StepMaker::steps_of(const Variant& variant) {
         }
         find_choices(variant, typical, command);
         find_advisory_keys(variant, effect, command);
-        add_effect(effect);
+        add_effect(effect, rows[command]);
         commit_is_due |= effect.commits;
     }
     return std::move(steps_);
@@ -173,12 +173,16 @@ void StepMaker::find_advisory_keys(const Variant& variant, const Effect& effect,
     }
 }
 
-void StepMaker::add_effect(const Effect& effect) {
+void StepMaker::add_effect(const Effect& effect, const std::vector<TimedRowStep>& rows) {
     compute(Work::statement, effect.times.other + (effect.round_trip ? round_trip_ : Duration{}));
     steps_.insert(steps_.end(), effect.savepoints.rolled_back, step::RollbackToSavepoint{});
     steps_.insert(steps_.end(), effect.savepoints.released, step::ReleaseSavepoint{});
     if (effect.savepoints.opens) steps_.emplace_back(step::Savepoint{});
+    // READ COMMITTED takes one snapshot to plan or bind a statement, and another to run it.
+    const bool has_plan = effect.planned || effect.cached_plan;
+    if (has_plan) steps_.emplace_back(step::Snapshot{});
     add_locks(effect);
+    if (has_plan) steps_.emplace_back(step::Snapshot{});
 
     const auto passing = passing_index_locks(effect);
     for (const HeldLock& lock : passing)
@@ -200,7 +204,7 @@ void StepMaker::add_effect(const Effect& effect) {
         compute(Work::execution, working / std::ssize(accesses));
     }
     if (accesses.empty()) compute(Work::execution, working);
-    if (working < effect.times.execution) steps_.emplace_back(step::Sleep{effect.times.execution});
+    add_rows(rows, effect.times.execution - working);
 
     for (const HeldLock& lock : passing)
         steps_.emplace_back(step::Unlock{target_of(lock), lock.mode});
@@ -210,7 +214,20 @@ void StepMaker::add_effect(const Effect& effect) {
         keyed_session_locks_.erase(lock);
     }
     if (!accesses.empty()) steps_.emplace_back(step::DeleteContext{Context::executor});
-    if (effect.sleep > Duration::zero()) steps_.emplace_back(step::Sleep{effect.sleep});
+    if (effect.sleep > Duration::zero()) steps_.emplace_back(step::Sleep{.time = effect.sleep, .idle = true});
+}
+
+void StepMaker::add_rows(const std::vector<TimedRowStep>& rows, Duration sleep) {
+    Duration slept{};
+    const auto sleep_until = [&](Duration time) {
+        if (time > slept) steps_.emplace_back(step::Sleep{time - slept});
+        slept = std::max(slept, time);
+    };
+    for (const auto& [step, progress] : rows) {
+        sleep_until(from_seconds(to_seconds(sleep) * progress));
+        steps_.push_back(step);
+    }
+    sleep_until(sleep);
 }
 
 // Half of the planning falls between the locks, as in the built-in workloads.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layout.hpp"
+#include "row_numbers.hpp"
 
 namespace pgcontend::capture {
 
@@ -13,13 +13,14 @@ public:
     StepMaker(const Layout& layout, Duration round_trip)
         : layout_(layout), round_trip_(round_trip) {}
 
-    std::vector<Step> steps_of(const Variant& variant);
+    std::vector<Step> steps_of(const Variant& variant, RowSteps rows);
 
 private:
     void find_choices(const Variant& variant, const Execution& typical, std::size_t command);
     void find_advisory_keys(const Variant& variant, const Effect& effect, std::size_t command);
     void draw_key();
-    void add_effect(const Effect& effect);
+    void add_effect(const Effect& effect, const std::vector<TimedRowStep>& rows);
+    void add_rows(const std::vector<TimedRowStep>& rows, Duration sleep);
     void add_locks(const Effect& effect);
     void add_reads(Oid oid, const Access& access, bool writes);
     std::vector<HeldLock> in_order(const Effect& effect) const;

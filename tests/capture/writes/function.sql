@@ -1,0 +1,2 @@
+\set seat random(1, 2)
+SELECT book(:seat);

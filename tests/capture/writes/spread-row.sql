@@ -1,0 +1,5 @@
+\set id random(1, :shards)
+BEGIN;
+UPDATE tally SET n = n + 1 WHERE id = :id;
+\sleep 20 ms
+END;
