@@ -88,7 +88,7 @@ _pgcontend_value() {
         fi
         ;;
     *' KEY='*) _pgcontend_assignment "$1" settings ;;
-    *FILE* | *CSV* | *SCRIPT*) _pgcontend_files "$1" ;;
+    *FILE* | *CSV* | *SCRIPT* | *DIR*) _pgcontend_files "$1" ;;
     esac
     return 0
 }
@@ -126,6 +126,7 @@ _pgcontend() {
         case $(grep -m 1 '^Usage:' <<<"$help") in
         *MACHINE*) _pgcontend_machine '' ;;
         *CONF* | *FILE* | *SPEC*) _filedir ;;
+        *DIR*) _filedir -d ;;
         esac
     fi
 

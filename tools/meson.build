@@ -26,6 +26,7 @@ pgcontend = executable(
     'commands/calibrate.cpp',
     'commands/capture.cpp',
     'commands/check.cpp',
+    'commands/diagnose.cpp',
     'commands/machines.cpp',
     'commands/main.cpp',
     'commands/preload.cpp',

@@ -1,4 +1,4 @@
 observe = declare_dependency(
-  link_with: static_library('observe', files('blocking.cpp'), dependencies: workload),
+  link_with: static_library('observe', files('blocking.cpp', 'recording.cpp'), dependencies: workload),
   dependencies: workload,
 )

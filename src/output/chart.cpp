@@ -16,6 +16,7 @@ namespace {
 
 // In pixels.
 constexpr std::size_t chart_width = 860;
+constexpr std::size_t narrow_width = 480;
 constexpr std::size_t frame_height = 140; // The title, and the axis below.
 constexpr std::size_t plot_height = 290;
 constexpr std::size_t key_row_height = 19;
@@ -122,7 +123,7 @@ public:
             std::visit([](const auto& content) { return height_of(content); }, chart.content);
         script_.line("set terminal svg size {},{} dynamic noenhanced font 'sans-serif,12' "
                      "background '#ffffff'",
-                     chart_width, frame_height + height);
+                     chart.is_narrow ? narrow_width : chart_width, frame_height + height);
         script_.line("set encoding utf8");
         script_.line("set label 1 {} at screen 0.01, screen 1 offset 0,-1 font ',15'",
                      script_.quote(chart.title, title_length));
@@ -324,6 +325,7 @@ private:
             "points linewidth 1.6 pointtype 6 pointsize 1",
             "steps linewidth 1.6",
             "lines dashtype 2",
+            "filledcurves y1=0 fillstyle solid noborder",
         };
         const std::string style =
             fmt::format(fmt::runtime(styles.at(static_cast<std::size_t>(trace.style))),

@@ -43,10 +43,13 @@ private:
         return {{"chart", Object{{"title", chart.title},
                                  {"basis", chart.basis},
                                  {"caption", chart.caption},
+{"is_narrow", chart.is_narrow},
                                  {"svg", draw(chart, fmt::format("chart{}-", ++charts_))}}}};
     }
 
     static Object fill(const Remark& remark) { return {{"remark", remark.text}}; }
+
+    static Object fill(const Listing& listing) { return {{"listing", listing.text}}; }
 
     static Object fill(const Table& table) {
         return table.rows.empty() ? Object{} : Object{{"table", render_html(table)}};
@@ -69,18 +72,23 @@ void check_size(const std::vector<Section>& sections) {
 
 }
 
-std::string render_html(const std::string& title, const std::vector<Section>& sections) {
+std::string render_html(const std::string& title, const std::vector<Section>& sections, const std::vector<Answer>& answers) {
     check_size(sections);
     PageFiller filler;
     List filled;
     for (const Section& section : sections)
         filled.emplace_back(filler.fill(section));
+    List opening;
+    for (const Answer& answer : answers)
+        opening.emplace_back(Object{{"question", answer.question}, {"text", answer.text}});
     kainjow::mustache::mustache page{std::string(page_template)};
     return page.render(Data(Object{
         {"title", title},
         {"version", PGCONTEND_VERSION},
         {"format", std::to_string(format_version)},
-        {"has_contents", sections.size() > 1},
+        {"has_answers", !answers.empty()},
+{"answers", std::move(opening)},
+{"has_contents", sections.size() > 1 && answers.empty()},
         {"sections", std::move(filled)},
     }));
 }

@@ -80,9 +80,24 @@ void Connection::parse(const std::string& sql, const std::vector<Oid>& parameter
           sql);
 }
 
-Rows Connection::await(int sent, std::string_view sql, const Objection& objection) {
-    if (sent == 0) throw error_of(connection_.get());
+std::vector<Rows> Connection::ask_all(const std::string& sql) {
+    PGconn* const connection = connection_.get();
+    if (PQsendQuery(connection, sql.c_str()) == 0) throw error_of(connection);
     const auto start = Clock::now();
+    std::vector<Rows> results;
+    const PGresult* failed = nullptr;
+    for (;;) {
+        if (PQisBusy(connection) != 0) wait_for_result(start, {});
+        PGresult* const result = PQgetResult(connection);
+        if (result == nullptr) break;
+        results.emplace_back(result);
+        if (failed == nullptr && PQresultStatus(result) == PGRES_FATAL_ERROR) failed = result;
+    }
+    if (failed != nullptr) throw error_of(connection, failed, sql);
+    return results;
+}
+
+void Connection::wait_for_result(Clock::time_point start, const Objection& objection) {
     while (!receive()) {
         const Duration age = Clock::now() - start;
         std::optional<std::string> reason;
@@ -96,6 +111,11 @@ Rows Connection::await(int sent, std::string_view sql, const Objection& objectio
         check_for_interrupts();
         throw ServerError(reason.value_or(""), "");
     }
+}
+
+Rows Connection::await(int sent, std::string_view sql, const Objection& objection) {
+    if (sent == 0) throw error_of(connection_.get());
+    wait_for_result(Clock::now(), objection);
 
     PGresult* const result = PQgetResult(connection_.get());
     Rows rows(result);

@@ -14,9 +14,16 @@ if libpq.found()
     'probe.cpp',
     'sandbox.cpp',
     'statistics.cpp',
+    'watch/look.cpp',
+    'watch/numbering.cpp',
+    'watch/sampler.cpp',
+    'watch/visit.cpp',
+    'watch/watch.cpp',
   )
+else
+  server_sources += files('watch/without_libpq.cpp')
 endif
 server = declare_dependency(
-  link_with: static_library('server', server_sources, dependencies: [sql, libpq], override_options: cold),
-  dependencies: [sql, libpq],
+  link_with: static_library('server', server_sources, dependencies: [observe, sql, libpq], override_options: cold),
+  dependencies: [observe, sql, libpq],
 )

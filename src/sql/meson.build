@@ -14,6 +14,7 @@ sql = declare_dependency(
       'expression.cpp',
       'functions.cpp',
       'normalized.cpp',
+      'outline.cpp',
       'pgbench.cpp',
       'statement.cpp',
       'token.cpp',

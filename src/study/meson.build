@@ -6,6 +6,7 @@ simulated_study = {'dependencies': [simulated_kernel, sql]}
 studies = []
 subdir('advise')
 subdir('capture')
+subdir('diagnose')
 subdir('rehearse')
 subdir('report')
 subdir('sizing')

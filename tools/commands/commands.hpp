@@ -9,6 +9,7 @@ namespace pgcontend {
 ExitStatus report_command(const Arguments& arguments);
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus advise_command(const Arguments& arguments);
+ExitStatus diagnose_command(const Arguments& arguments);
 ExitStatus bench_command(const Arguments& arguments);
 ExitStatus calibrate_command(const Arguments& arguments);
 ExitStatus rehearse_command(const Arguments& arguments);

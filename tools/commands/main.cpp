@@ -17,6 +17,7 @@ struct Command {
 
 constexpr auto commands = std::to_array<Command>({
     {"run", run_command, "run a workload, and report its throughput, locks and waits"},
+    {"diagnose", diagnose_command, "watch a real server, and say what limits it and what to do"},
     {"advise", advise_command, "name the bottleneck, and rank the remedies"},
     {"report", report_command, "draw results, as one HTML page"},
     {"bench", bench_command, "time the operations of a design, without contention"},

@@ -31,7 +31,8 @@ struct Point {
 };
 
 struct Trace {
-    enum class Style : std::uint8_t { curve, rings, steps, guide };
+    // An area is filled down to zero, and covers the traces before it.
+    enum class Style : std::uint8_t { curve, rings, steps, guide, area };
 
     std::string label; // Empty: not in the key.
     Colour colour = grey;
@@ -94,6 +95,7 @@ struct Chart {
     std::string basis; // Says "measured" or "modelled". It is part of the picture.
     std::string caption;
     std::variant<Lines, Bars, Heat, Timeline> content;
+    bool is_narrow = false; // Drawn so that it can still be read on a phone.
 };
 
 // An <svg> element, in which every id begins with `id_prefix`. Runs gnuplot.

@@ -16,4 +16,8 @@ void ask_about(Connection& connection, const char* query, std::span<const Oid> o
 // tables, or throws and adds none. It rewinds.
 void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& execution);
 
+// The same for `oids`, in a transaction whose search_path is pg_catalog. It locks none of them, so
+// sizes are the planner's, and partition keys stay unknown.
+void describe_without_locking(Connection& connection, Catalog& catalog, const std::vector<Oid>& oids);
+
 }

@@ -56,6 +56,8 @@ public:
              const Objection& objection = {});
     // The same, for a query of our own.
     Rows ask(const std::string& sql, const std::vector<std::string>& parameters = {});
+    // Several statements of our own, in one round trip: a result for each.
+    std::vector<Rows> ask_all(const std::string& sql);
     // Has a statement analysed, but not planned or run. The server chooses a type that is 0.
     void parse(const std::string& sql, const std::vector<Oid>& parameter_types);
 
@@ -72,6 +74,7 @@ private:
     void connect();
     // `sent` is what libpq's PQsend function returned.
     Rows await(int sent, std::string_view sql, const Objection& objection = {});
+    void wait_for_result(std::chrono::steady_clock::time_point start, const Objection& objection);
     // Waits a moment for the result. False if it is still to come.
     bool receive();
     void cancel();

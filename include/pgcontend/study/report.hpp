@@ -22,4 +22,9 @@ std::string render_page(const Sources& sources, const std::string& title);
 // That page's first chart, as an SVG file.
 std::string render_first_chart(const Sources& sources);
 
+// Both take the JSON of `diagnose`. If gnuplot fails, the page goes without its charts.
+std::string render_diagnosis_text(const std::string& json);
+std::string render_diagnosis_page(const std::string& json,
+                                  const std::function<void(std::string_view)>& warn);
+
 }

@@ -2,6 +2,7 @@
 #include "machine_table.hpp"
 
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/engine/model/instance.hpp"
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
@@ -17,18 +18,32 @@ bool exists(const std::string& path) {
     return access(path.c_str(), F_OK) == 0;
 }
 
+std::vector<Assignment> assignments_in(const std::string& name);
+
+std::vector<Assignment> assignments_for(const Instance& instance, const std::string& name) {
+    std::vector<Assignment> assignments = assignments_in(instance.family);
+    for (const auto& [key, value] :
+         {std::pair{"vcpus", instance.vcpus}, std::pair{"sockets", instance.sockets},
+          std::pair{"threads_per_core", instance.threads_per_core}})
+        assignments.push_back({key, std::to_string(value), name});
+    return assignments;
+}
+
 std::vector<Assignment> assignments_in(const std::string& name) {
     std::vector<std::string_view> names;
     for (const auto& [known, text] : built_in_machines) {
         if (known == lower_case(name)) return parse_conf(split_lines(text, name), name);
         names.push_back(known);
     }
-    if (exists(name) || name.find_first_of("/.") != std::string::npos)
+    if (const auto instance = exists(name) ? std::nullopt : find_instance(name))
+        return assignments_for(*instance, name);
+    if (exists(name) || (name.find_first_of("/.") != std::string::npos && !name.starts_with("db.")))
         return parse_conf(read_lines(name), name);
-
-    throw InputError(
-        fmt::format("unknown machine {}; {}", in_quotes(name),
-                    suggestion(name, names, "give a machine file, or " + alternatives(names))));
+    throw InputError(fmt::format(
+        "unknown machine {}; {}", in_quotes(name),
+        suggestion(name, names,
+                   "give a cloud instance such as db.r6g.4xlarge, a machine file, or " +
+                       alternatives(names))));
 }
 
 void check(const Machine& machine) {

@@ -17,6 +17,7 @@ model = declare_dependency(
   link_with: static_library(
     'model',
     files(
+      'instance.cpp',
       'lock_traffic.cpp',
       'sample.cpp',
       'machine.cpp',

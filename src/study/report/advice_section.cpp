@@ -70,18 +70,6 @@ Bars gains_of(const Field& advice) {
     return bars;
 }
 
-// As SQL, in which all else is a comment.
-std::string how_to_make(const Field& remedy) {
-    std::vector<std::string> lines;
-    for (const std::string& step : remedy["steps"].texts())
-        lines.push_back("-- " + step);
-    for (const std::string& statement : remedy["statements"].texts())
-        lines.push_back(statement);
-    for (const std::string& statement : remedy["undo"].texts())
-        lines.push_back("-- To undo it: " + statement);
-    return fmt::to_string(fmt::join(lines, "\n"));
-}
-
 Table remedies_of(const Field& advice) {
     Table table{"The remedies, best first (modelled)",
                 {{"Remedy"},
@@ -138,6 +126,17 @@ std::string advise_command(const Field& advice) {
     return command.add("--json").text();
 }
 
+}
+
+std::string how_to_make(const Field& remedy) {
+    std::vector<std::string> lines;
+    for (const std::string& step : remedy["steps"].texts())
+        lines.push_back("-- " + step);
+    for (const std::string& statement : remedy["statements"].texts())
+        lines.push_back(statement);
+    for (const std::string& statement : remedy["undo"].texts())
+        lines.push_back("-- To undo it: " + statement);
+    return fmt::to_string(fmt::join(lines, "\n"));
 }
 
 Section advice_section(const Field& advice) {

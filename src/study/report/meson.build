@@ -11,6 +11,8 @@ studies += static_library(
     'advice_section.cpp',
     'cause_charts.cpp',
     'commands.cpp',
+    'diagnosis.cpp',
+    'diagnosis_sections.cpp',
     'format_1.cpp',
     'measurements.cpp',
     'read.cpp',

@@ -40,6 +40,8 @@ public:
             runs_.add(series_in(result));
         else if (kind == "advice")
             others_.push_back({advice_section(result)});
+        else if (kind == "diagnosis")
+            add_diagnosis(result);
         else if (kind == "rehearsal")
             others_.push_back({rehearsal_section(result)});
         else if (kind == "validation")
@@ -69,6 +71,15 @@ private:
         Section section;
         std::unique_ptr<Outline> parts = nullptr;
     };
+
+    void add_diagnosis(const Field& diagnosis) {
+        Section opening{.title = diagnosis["summary"]["headline"].text()};
+        for (const Answer& answer : diagnosis_answers(diagnosis))
+            opening.paragraphs.push_back(answer.question + ": " + answer.text);
+        others_.push_back({std::move(opening)});
+        for (Section& part : diagnosis_sections(diagnosis))
+            others_.emplace_back(Entry{std::move(part)}).section.is_part = true;
+    }
 
     void add_reproduction(const Field& reproduction) {
         others_.push_back({reproduction_section(reproduction), std::make_unique<Outline>()});

@@ -1,0 +1,15 @@
+// Reading pg_locks, which holds every partition of the lock table while it copies them.
+#pragma once
+
+#include "numbering.hpp"
+#include "pgcontend/server/connection.hpp"
+
+namespace pgcontend::server {
+
+// Two statements: the locks, and then the server's clock.
+std::string look_statements();
+
+// From the first one's rows. Locks in databases other than `database` are only counted.
+observe::Look read_look(const Rows& rows, Oid database, Numbering& numbering);
+
+}

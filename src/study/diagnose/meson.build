@@ -1,0 +1,21 @@
+studies += static_library(
+  'diagnose',
+  files(
+    'blocking.cpp',
+    'contention.cpp',
+    'diagnose.cpp',
+    'fit.cpp',
+    'folder.cpp',
+    'json.cpp',
+    'lock_table.cpp',
+    'measures.cpp',
+    'outlook.cpp',
+    'replica.cpp',
+    'samples_file.cpp',
+    'statements.cpp',
+    'summary.cpp',
+    'traffic.cpp',
+    'waits.cpp',
+  ),
+  kwargs: native_study,
+)

@@ -1,0 +1,347 @@
+// A sample seldom catches one transaction twice, so which statements belong together is inferred.
+// Locks only accumulate, so a later statement holds all that an earlier one did; it starts after
+// the earlier one has ended; and both run equally often. Each statement joins one transaction, so
+// that all time is counted once.
+#include "traffic.hpp"
+
+#include "../capture/layout.hpp"
+#include "pgcontend/config/words.hpp"
+#include "pgcontend/sql/locks.hpp"
+#include "pgcontend/stats/result.hpp"
+
+#include <fmt/format.h>
+
+namespace pgcontend::diagnosis {
+namespace {
+
+using Rows = sql::Outline::Rows;
+
+constexpr std::size_t most_transactions = 40;
+constexpr std::size_t most_statements_joined = 500;
+// Fewer are a job or a person, whose rate is not known.
+constexpr std::size_t least_executions = 3;
+
+bool is_traffic(const Profile& profile) {
+    return profile.outline().kind == sql::Outline::Kind::work && profile.rate > 0 &&
+           std::max<double>(profile.statement->calls.value_or(0),
+                            static_cast<double>(profile.executions)) >= least_executions;
+}
+
+LockMode mode_on_target(const sql::Outline& outline) {
+    if (outline.writes()) return LockMode::row_exclusive;
+    return outline.rows != Rows::none ? LockMode::row_share : LockMode::access_share;
+}
+
+class Assembler {
+public:
+    Assembler(const Recording& recording, const Relations& relations)
+        : recording_(recording), relations_(relations) {}
+
+    std::vector<SeenTransaction> assemble(std::vector<const Profile*> statements) {
+        // The last of a transaction's statements shows most of it, so the others are fitted to it.
+        std::ranges::stable_sort(statements, std::greater{}, [&](const Profile* profile) {
+            return std::tuple(profile->is_in_block.has_value(), profile->locks != nullptr,
+                              signature_of(*profile).size(), profile->start);
+        });
+        for (const Profile* profile : statements)
+            place(*profile);
+        add_locks_seen_at_commit();
+
+        std::vector<SeenTransaction> transactions;
+        transactions.reserve(chains_.size());
+        for (Chain& chain : chains_)
+            transactions.push_back(finish(chain));
+        return transactions;
+    }
+
+private:
+    struct Chain {
+        std::vector<const Profile*> members; // The first is the one that the others were fitted to.
+        Relations::Signature signature;
+        const LockSet* locks = nullptr;
+        bool is_block = false;
+    };
+
+    Relations::Signature signature_of(const Profile& profile) const {
+        if (profile.locks != nullptr) return relations_.signature(*profile.locks);
+        const Oid table = relations_.named(profile.outline().table);
+        if (table == 0) return {};
+        return {{relations_.table_of(table), mode_on_target(profile.outline())}};
+    }
+
+    // How well `profile` fits into `chain`. Zero: not at all.
+    double affinity(const Profile& profile, const Chain& chain) const {
+        const Profile& last = *chain.members.front();
+        double together = 0;
+        for (const Profile* member : chain.members)
+            if (const auto seen = profile.shares_block.find(member->number);
+                seen != profile.shares_block.end())
+                together += static_cast<double>(seen->second);
+
+        const bool are_counted = profile.statement->calls && last.statement->calls;
+        const double likeness =
+            quotient(std::min(profile.rate, last.rate), std::max(profile.rate, last.rate));
+        if (together > 0) return 2 + together + likeness;
+        if (are_counted && likeness < 0.5) return 0;
+
+        const Relations::Signature own = signature_of(profile);
+        const bool is_held = std::ranges::includes(chain.signature, own);
+        if (are_counted && likeness > 0.98 && (is_held || !profile.locks || !last.locks))
+            return 1 + likeness + (is_held ? 0.5 : 0);
+        // Two transactions may lock the same tables, and then only the order tells them apart.
+        const bool are_apart = last.start >= profile.start + profile.age / 2 ||
+                               profile.start >= last.start + last.age / 2;
+        return is_held && are_apart && profile.is_in_block && last.locks != nullptr ? likeness : 0;
+    }
+
+    void place(const Profile& profile) {
+        Chain* best = nullptr;
+        double best_affinity = 0;
+        for (Chain& chain : chains_) {
+            if (!chain.is_block || profile.is_in_block == false) continue;
+            if (const double value = affinity(profile, chain); value > best_affinity) {
+                best = &chain;
+                best_affinity = value;
+            }
+        }
+        if (best == nullptr)
+            best = &chains_.emplace_back(
+                Chain{{}, signature_of(profile), nullptr, profile.is_in_block.value_or(false)});
+        best->members.push_back(&profile);
+        if (profile.locks != nullptr && best->locks == nullptr) best->locks = profile.locks;
+    }
+
+    // A transaction's last statement may be too quick to catch, but its locks are still held at
+    // COMMIT. Those go to the transaction that they add least to.
+    void add_locks_seen_at_commit() {
+        std::set<std::uint32_t> sets;
+        for (const Sample& sample : recording_.samples) {
+            if (!sample.look) continue;
+            for (const observe::Holder& holder : sample.look->holders)
+                if (const Activity* const session = sample.find(holder.pid);
+                    session != nullptr && holder.is_steady && holder.lock_set &&
+                    recording_.statements[session->statement].outline.kind ==
+                        sql::Outline::Kind::commit)
+                    sets.insert(*holder.lock_set);
+        }
+        for (const std::uint32_t number : sets) {
+            const LockSet& locks = recording_.lock_sets[number];
+            const Relations::Signature signature = relations_.signature(locks);
+            Chain* best = nullptr;
+            for (Chain& chain : chains_)
+                if (chain.is_block && std::ranges::includes(signature, chain.signature) &&
+                    2 * chain.signature.size() >= signature.size() &&
+                    (best == nullptr || chain.signature.size() > best->signature.size()))
+                    best = &chain;
+            if (best != nullptr && (best->locks == nullptr || locks.size() > best->locks->size()))
+                best->locks = &locks;
+        }
+    }
+
+    // What planning it would lock, if it prunes to one partition.
+    LockSet guess_locks(const sql::Outline& outline) const {
+        const Catalog& catalog = relations_.catalog();
+        LockSet locks;
+        for (const std::string& name : outline.tables) {
+            const LockMode mode =
+                name == outline.table ? mode_on_target(outline) : LockMode::access_share;
+            for (Oid table = relations_.named(name); table != 0;) {
+                const std::vector<Oid> partitions = catalog.partitions_of(table);
+                const bool opens_indexes =
+                    partitions.empty() && (name != outline.table || outline.rows != Rows::insert);
+                for (const Oid oid :
+                     opens_indexes ? sql::opened_by_planner_only(catalog, table) : sql::Oids{table})
+                    locks.push_back({LockTagType::relation, mode, oid, true});
+                table = partitions.empty() ? 0 : partitions.back();
+            }
+        }
+        return locks;
+    }
+
+    SeenTransaction finish(Chain& chain) const {
+        SeenTransaction transaction{.is_block = chain.is_block};
+        std::vector<const Profile*> by_rate = chain.members;
+        std::ranges::sort(by_rate, {}, &Profile::rate);
+        transaction.rate = by_rate[(by_rate.size() - 1) / 2]->rate;
+
+        // One that was never sampled has no start, and is put last.
+        std::ranges::stable_sort(chain.members, {}, [](const Profile* profile) {
+            return std::pair(!profile->is_in_block, profile->start);
+        });
+        LockSet left = chain.locks != nullptr ? *chain.locks : LockSet{};
+        std::set<Oid> tables;
+        for (const Hold& hold : left)
+            tables.insert(relations_.table_of(hold.id));
+
+        for (const Profile* profile : chain.members) {
+            SeenTransaction::Part part{profile};
+            const Relations::Signature own = signature_of(*profile);
+            const auto is_later = [&](const Hold& hold) {
+                if (profile == chain.members.back()) return false;
+                const Oid table = hold.type == LockTagType::advisory ? 0 : relations_.table_of(hold.id);
+                return !own.contains({table, hold.mode});
+            };
+            const auto taken = std::ranges::stable_partition(left, is_later);
+            part.takes.assign(taken.begin(), taken.end());
+            left.erase(taken.begin(), taken.end());
+
+            if (const Oid table = relations_.named(profile->outline().table);
+                table != 0 && tables.insert(relations_.table_of(table)).second) {
+                std::ranges::copy(guess_locks(profile->outline()), std::back_inserter(part.takes));
+                transaction.locks_were_seen = false;
+            }
+            if (profile->awaited && profile->awaited->type == LockTagType::relation)
+                part.takes.push_back(*profile->awaited);
+            transaction.parts.push_back(std::move(part));
+        }
+        return transaction;
+    }
+
+    const Recording& recording_;
+    const Relations& relations_;
+    std::vector<Chain> chains_;
+};
+
+// The server's own count of transactions is far better than our estimates of the parts. They share
+// the difference by their variances, so a slow one that was counted well keeps its rate.
+void scale_to(double tps, std::vector<SeenTransaction>& transactions) {
+    const auto variance_of = [](const SeenTransaction& transaction) {
+        double sum = 0;
+        for (const SeenTransaction::Part& part : transaction.parts)
+            sum += part.profile->rate_variance;
+        return sum / static_cast<double>(transaction.parts.size() * transaction.parts.size());
+    };
+    double rate = 0, variance = 0;
+    for (const SeenTransaction& transaction : transactions) {
+        rate += transaction.rate;
+        variance += variance_of(transaction);
+    }
+    if (tps == 0) return;
+    for (SeenTransaction& transaction : transactions)
+        transaction.rate =
+            std::max(transaction.rate + (tps - rate) * quotient(variance_of(transaction), variance),
+                     transaction.rate / 10);
+}
+
+// By the statement that waits most, or else the first that writes.
+std::string name_of(const SeenTransaction& transaction) {
+    const auto principal =
+        std::ranges::max_element(transaction.parts, {}, [](const SeenTransaction::Part& part) {
+            constexpr double noticeable = 0.05;
+            const double queued = part.profile->sessions.queued();
+            return std::pair(queued > noticeable ? queued : 0, part.profile->outline().writes());
+        });
+    const std::size_t others = transaction.parts.size() - 1;
+    return principal->profile->label() + (others > 0 ? fmt::format(" and {} more", others) : "");
+}
+
+std::uint32_t count_clients(const Recording& recording, const Measures& measures) {
+    std::set<Pid> working;
+    for (const Sample& sample : recording.samples)
+        for (const Activity& session : sample.sessions)
+            if (session.kind == Activity::Kind::client && session.query_start > Duration::zero())
+                working.insert(session.pid);
+    return std::max(std::min(static_cast<std::uint32_t>(working.size()), measures.connections), 1U);
+}
+
+void add_gaps(Traffic& traffic, const Relations& relations) {
+    double guessed = 0;
+    for (const SeenTransaction& transaction : traffic.transactions)
+        if (!transaction.locks_were_seen &&
+            std::ranges::any_of(transaction.parts, [&](const SeenTransaction::Part& part) {
+                const Oid table = relations.named(part.profile->outline().table);
+                return table != 0 && !relations.catalog().partitions_of(table).empty();
+            }))
+            ++guessed;
+    if (guessed > 0)
+        traffic.coverage.missing.push_back(
+            {Gap::Kind::unknown,
+             fmt::format("how many partitions {} of the transactions lock, as no look at pg_locks "
+                         "caught them (watch for longer)",
+                         guessed)});
+    if (traffic.coverage.share() < Coverage::nearly_all)
+        traffic.coverage.missing.push_back(
+            {Gap::Kind::beyond_top, "statements that ran too seldom to have a rate, or beyond the " +
+                                        counted(most_transactions, "", "busiest transactions")});
+}
+
+}
+
+Sessions SeenTransaction::sessions() const {
+    Sessions sum;
+    for (const Part& part : parts)
+        sum += part.profile->sessions;
+    return sum;
+}
+
+std::size_t SeenTransaction::relation_locks() const {
+    std::size_t count = 0;
+    for (const Part& part : parts)
+        count += std::ranges::count(part.takes, LockTagType::relation, &Hold::type);
+    return count;
+}
+
+bool SeenTransaction::writes() const {
+    return std::ranges::any_of(parts, [](const Part& part) {
+        return part.profile->outline().rows != Rows::none ||
+               part.profile->sessions[Spent::commit] > 0 ||
+               std::ranges::count(part.takes, LockMode::row_exclusive, &Hold::mode) > 0;
+    });
+}
+
+double Traffic::rate() const {
+    double sum = 0;
+    for (const SeenTransaction& transaction : transactions)
+        sum += transaction.rate;
+    return sum;
+}
+
+Sessions Traffic::sessions() const {
+    Sessions sum = in_control;
+    sum += in_commit;
+    for (const SeenTransaction& transaction : transactions)
+        sum += transaction.sessions();
+    return sum;
+}
+
+Traffic rebuild_traffic(const Recording& recording, const Measures& measures,
+                        const Relations& relations, const std::vector<Profile>& profiles) {
+    Traffic traffic;
+    std::vector<const Profile*> statements;
+    for (const Profile& profile : profiles) {
+        if (profile.outline().kind == sql::Outline::Kind::control)
+            traffic.in_control += profile.sessions;
+        if (profile.outline().kind == sql::Outline::Kind::commit)
+            traffic.in_commit += profile.sessions;
+        if (is_traffic(profile)) statements.push_back(&profile);
+    }
+    std::ranges::stable_sort(statements, std::greater{}, [](const Profile* profile) {
+        return std::pair(profile->sessions.busy(), profile->rate);
+    });
+    statements.resize(std::min(statements.size(), most_statements_joined));
+
+    std::vector<SeenTransaction>& transactions = traffic.transactions;
+    transactions = Assembler(recording, relations).assemble(statements);
+    scale_to(measures.tps, transactions);
+    const double whole_rate = traffic.rate();
+    std::ranges::stable_sort(transactions, std::greater{}, [&](const SeenTransaction& one) {
+        return quotient(one.sessions().busy(), measures.sessions.busy()) + one.rate / whole_rate;
+    });
+    transactions.resize(std::min(transactions.size(), most_transactions));
+    std::ranges::stable_sort(transactions, std::greater{},
+                             [](const SeenTransaction& one) { return one.sessions().busy(); });
+    capture::Namer namer;
+    for (SeenTransaction& transaction : transactions)
+        transaction.name = namer.unique(name_of(transaction));
+
+    traffic.clients = count_clients(recording, measures);
+    const auto share = [](double part, double whole) {
+        return whole > 0 ? std::min(part / whole, 1.0) : 1;
+    };
+    traffic.coverage.calls = share(traffic.rate(), whole_rate);
+    traffic.coverage.time = share(traffic.sessions().active(), measures.sessions.active());
+    add_gaps(traffic, relations);
+    return traffic;
+}
+
+}
