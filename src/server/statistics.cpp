@@ -71,7 +71,11 @@ std::optional<Statements> pg_stat_statements(Sandbox& sandbox) {
 
 std::vector<TableSize> table_sizes(Sandbox& sandbox) {
     sandbox.read_catalogs();
-    const Rows rows = sandbox.connection().ask(sizes_query);
+    return table_sizes(sandbox.connection());
+}
+
+std::vector<TableSize> table_sizes(Connection& connection) {
+    const Rows rows = connection.ask(sizes_query);
     std::vector<TableSize> sizes;
     for (int row = 0; row < rows.size(); ++row) {
         TableSize& size =

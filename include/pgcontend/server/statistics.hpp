@@ -8,6 +8,7 @@
 
 namespace pgcontend::server {
 
+class Connection;
 class Sandbox;
 
 // A row of pg_stat_statements.
@@ -35,6 +36,8 @@ std::optional<Statements> pg_stat_statements(Sandbox& sandbox);
 // was never vacuumed or analysed has none, and is sized by its count of live rows or else left out.
 // Write rates are averages since the statistics were reset.
 std::vector<TableSize> table_sizes(Sandbox& sandbox);
+// The same, in a transaction whose search_path is pg_catalog.
+std::vector<TableSize> table_sizes(Connection& connection);
 
 // The mean time of a flush of WAL, with the wait for a synchronous standby. Nothing unless the
 // server records it (track_wal_io_timing), or has fsync off.

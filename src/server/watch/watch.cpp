@@ -105,7 +105,7 @@ public:
         attempt("the catalogs", [&] { describe_relations_seen(); });
         explain_unseen(sampler.looks());
         attempt("the statistics of indexes", [&] { describe_indexes(); });
-        attempt("the tables' sizes", [&] { recording_.sizes = table_sizes(connection_); });
+        attempt("the tables' sizes", [&] { add_sizes(); });
         if (before && after) add_write_rates(*before, *after);
         return std::move(recording_);
     }
@@ -229,6 +229,14 @@ private:
             statement.calls = statement.calls.value_or(0) + calls.count;
             statement.execution += from_seconds(calls.ms / 1000);
         }
+    }
+
+    void add_sizes() {
+        recording_.sizes = table_sizes(connection_);
+        Catalog& catalog = recording_.catalog;
+        for (const TableSize& table : recording_.sizes)
+            for (const Oid oid : catalog.named(server_relation(1, table.nspname, table.relname).name))
+                catalog.update(oid, [&](Relation& relation) { relation.rows = table.rows; });
     }
 
     // The watch is the better guide for a table that was written during it.

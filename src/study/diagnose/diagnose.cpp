@@ -4,6 +4,7 @@
 #include "findings.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/workload/mix.hpp"
+#include "../advise/statements.hpp"
 
 #include <fmt/format.h>
 
@@ -198,7 +199,7 @@ private:
     Remedy raising_max_locks(std::uint32_t value) const {
         Remedy remedy = advising::raise_max_locks(value, found_.settings).remedy;
         remedy.title += fmt::format(" to {}", value);
-        if (question_.managed) advising::put_as_parameters(remedy);
+        if (question_.managed) advising::use_parameters(remedy.statements, remedy.undo, remedy.steps);
         return remedy;
     }
 

@@ -306,8 +306,10 @@ private:
 
     void say_first_remedy() {
         const Remedy& remedy = found_.advice.remedies.front();
-        const std::string gain =
+        std::string gain =
             remedy.gain ? fmt::format(", for {} the capacity (modelled)", multiple(*remedy.gain)) : "";
+        if (remedy.keys.front() == "synchronous_commit")
+            gain += ", but only for writes that you can afford to lose in a crash";
         said_.first_step = found_.bottleneck == "none"
                                ? fmt::format("Nothing yet. When more is needed, {}{}.", remedy.title, gain)
                                : sentence(remedy.title + gain);
