@@ -13,7 +13,7 @@ namespace {
 
 // Called in the select list, the function hands over its rows one by one; in FROM, a million would
 // go through a temporary file. Grouping them spares the network.
-constexpr const char* locks_query = R"(
+constexpr const char* all_locks_query = R"(
 SELECT (l).pid, (l).locktype, (l).database, (l).mode, (l).granted, (l).fastpath,
        array_agg(coalesce((l).relation::int8, (l).classid::int8 << 32 | (l).objid::int8,
                           (l).transactionid::text::int8, 0))
@@ -46,7 +46,7 @@ struct SessionLocks {
 }
 
 std::string look_statements() {
-    return fmt::format("{0}{1}; SELECT {2}{1};", locks_query, own_query_mark,
+    return fmt::format("{0}{1}; SELECT {2}{1};", all_locks_query, own_query_mark,
                        epoch_of("clock_timestamp()"));
 }
 

@@ -1,5 +1,6 @@
+#include "json.hpp"
+
 #include "pgcontend/stats/json.hpp"
-#include "pgcontend/study/advise.hpp"
 
 namespace pgcontend {
 namespace {
@@ -43,7 +44,7 @@ Json overflow_json(const Overflow& overflow) {
 
 }
 
-std::string render_json(const Advice& advice) {
+Json json_of(const Advice& advice) {
     const LockTableLimit& table = advice.lock_table;
     const auto predicted = [&](double figure) {
         return advice.cannot_predict.empty() ? Json(figure) : Json();
@@ -77,7 +78,11 @@ std::string render_json(const Advice& advice) {
         {"cautions", advice.cautions},
         {"unreleased", advice.unreleased},
     };
-    return output::render_document("advice", json.update(settings_json(advice.asked)));
+    return json.update(settings_json(advice.asked));
+}
+
+std::string render_json(const Advice& advice) {
+    return output::render_document("advice", json_of(advice));
 }
 
 }

@@ -2,7 +2,9 @@
 
 #include "pgcontend/stats/result.hpp"
 
-#include <numeric>
+#include <algorithm>
+#include <functional>
+#include <span>
 
 namespace pgcontend::diagnosis {
 namespace {
@@ -15,13 +17,15 @@ using KeyCounts = std::map<std::uint32_t, std::size_t>;
 constexpr std::size_t most_hot_keys = 200;
 constexpr std::size_t most_hotspots = max_keys - 1; // Each has a key of its own.
 
+step::Row row_request(Action action, RowMode mode, WaitPolicy wait = WaitPolicy::block) {
+    return {{}, action, mode, wait};
+}
+
 std::optional<step::Row> row_step_of(const sql::Outline& outline) {
     using enum sql::Outline::Rows;
     const auto locking = [&](RowMode mode) {
         const bool is_queue = outline.takes_first && mode >= RowMode::no_key_update;
-        return step::Row{.action = is_queue ? Action::dequeue : Action::lock,
-                         .mode = mode,
-                         .wait = outline.skips_locked ? WaitPolicy::skip_locked : WaitPolicy::block};
+        return row_request(is_queue ? Action::dequeue : Action::lock, mode, outline.skips_locked ? WaitPolicy::skip_locked : WaitPolicy::block);
     };
     switch (outline.rows) {
     case key_share:
@@ -33,12 +37,12 @@ std::optional<step::Row> row_step_of(const sql::Outline& outline) {
     case for_update:
         return locking(RowMode::update);
     case upsert:
-        return step::Row{.action = Action::upsert, .mode = RowMode::no_key_update};
+        return row_request(Action::upsert, RowMode::no_key_update);
     case update:
     case remove:
         if (outline.skips_locked || outline.takes_first) return locking(RowMode::update);
-        if (outline.rows == remove) return step::Row{.action = Action::remove};
-        return step::Row{.action = Action::update, .mode = RowMode::no_key_update};
+        if (outline.rows == remove) return row_request(Action::remove, RowMode::update);
+        return row_request(Action::update, RowMode::no_key_update);
     case insert:
     case none:
         break;
@@ -170,18 +174,18 @@ private:
                                       &Hotspot::table) > 0;
         };
         for (const Oid table : others_locked(part, LockMode::row_share))
-            if (is_contended(table)) rows[table] = {.mode = RowMode::key_share};
+            if (is_contended(table)) rows[table] = row_request(Action::lock, RowMode::key_share);
         for (const Oid table : others_locked(part, LockMode::row_exclusive))
             if (is_contended(table))
-                rows[table] = {.action = Action::update, .mode = RowMode::no_key_update};
+                rows[table] = row_request(Action::update, RowMode::no_key_update);
         if (const auto row = row_step_of(profile.outline()); row && target_of(part) != 0)
             rows[target_of(part)] = *row;
 
         if (const Oid table = profile.sessions[Spent::rows] > 0 ? table_awaited(part) : 0) {
             const bool is_insert = profile.outline().rows == sql::Outline::Rows::insert;
-            const step::Row guess = !is_insert ? step::Row{.mode = RowMode::no_key_update}
-                                    : table == target_of(part) ? step::Row{.action = Action::insert}
-                                                               : step::Row{.mode = RowMode::key_share};
+            const step::Row guess = !is_insert ? row_request(Action::lock, RowMode::no_key_update)
+                                    : table == target_of(part) ? row_request(Action::insert, RowMode::update)
+                                                               : row_request(Action::lock, RowMode::key_share);
             step::Row& row = rows.try_emplace(table, guess).first->second;
             if (profile.queue) row.mode = std::max(row.mode, row_mode_of(profile.queue->second));
         }

@@ -1,7 +1,10 @@
 #include "findings.hpp"
 #include "pgcontend/stats/json.hpp"
+#include "../advise/json.hpp"
 
 #include <fmt/chrono.h>
+
+#include <algorithm>
 
 namespace pgcontend::diagnosis {
 namespace {

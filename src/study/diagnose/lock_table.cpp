@@ -4,6 +4,7 @@
 #include "pgcontend/backend/session.hpp"
 #include "pgcontend/stats/result.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 

@@ -8,7 +8,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace pgcontend::diagnosis {
 namespace {

@@ -11,6 +11,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace pgcontend::diagnosis {
 namespace {
 
@@ -159,7 +161,8 @@ private:
     }
 
     SeenTransaction finish(Chain& chain) const {
-        SeenTransaction transaction{.is_block = chain.is_block};
+        SeenTransaction transaction;
+        transaction.is_block = chain.is_block;
         std::vector<const Profile*> by_rate = chain.members;
         std::ranges::sort(by_rate, {}, &Profile::rate);
         transaction.rate = by_rate[(by_rate.size() - 1) / 2]->rate;
