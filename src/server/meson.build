@@ -7,14 +7,23 @@ if libpq.found()
     'connection.cpp',
     'error.cpp',
     'explain.cpp',
+    'gates.cpp',
     'hidden_locks.cpp',
     'index_facts.cpp',
+    'instance.cpp',
+    'lock_sequence.cpp',
     'lookout.cpp',
     'parameter_types.cpp',
     'probe.cpp',
     'sandbox.cpp',
+    'schema_load.cpp',
+    'scratch_session.cpp',
     'statistics.cpp',
+    'table_work.cpp',
+    'tracer.cpp',
   )
+else
+  server_sources += files('tracer_without_libpq.cpp')
 endif
 server = declare_dependency(
   link_with: static_library('server', server_sources, dependencies: [sql, libpq], override_options: cold),

@@ -105,19 +105,22 @@ std::size_t offset_of(int position, std::string_view text) {
     return std::min(offset, text.size());
 }
 
-std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line) {
+PartialScan scan_until_fault(std::string_view text, std::string_view name, std::size_t first_line) {
     std::vector<Token> tokens;
+    std::string fault;
     std::string_view rest = text;
     while (const auto error = add_tokens(rest, tokens)) {
         // Release 15 sees junk in the numbers that later ones take, such as 1_000 and 0xFF, and
         // in what pg_stat_statements makes of 'a'AND, which is $1AND.
         const std::string_view from = rest.substr(error->offset);
-        if (!error->message.starts_with("trailing junk") || from.empty() ||
-            add_tokens(rest.substr(0, error->offset), tokens))
-            throw InputError(fmt::format(
+        if (add_tokens(rest.substr(0, error->offset), tokens) || from.empty() ||
+            !error->message.starts_with("trailing junk")) {
+            fault = fmt::format(
                 "{}:{}: {}", name, first_line + line_ends(text.data(), from.data()),
-                printable(error->message.substr(0, error->message.find(" at or near")))));
-        const bool is_parameter = from[0] == '$';
+                printable(error->message.substr(0, error->message.find(" at or near"))));
+            break;
+        }
+const bool is_parameter = from[0] == '$';
         const auto end = std::find_if_not(from.begin() + 1, from.end(), [&](char c) {
             return is_parameter ? is_digit(c) : is_word_character(c) || c == '.';
         });
@@ -129,7 +132,13 @@ std::vector<Token> scan(std::string_view text, std::string_view name, std::size_
     for (Token& token : tokens)
         token.line = first_line +=
             line_ends(std::exchange(counted_to, token.text.data()), token.text.data());
-    return tokens;
+    return {std::move(tokens), std::move(fault)};
+}
+
+std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line) {
+    PartialScan scanned = scan_until_fault(text, name, first_line);
+    if (!scanned.fault.empty()) throw InputError(scanned.fault);
+    return std::move(scanned.tokens);
 }
 
 std::string_view text_of(std::span<const Token> tokens) {

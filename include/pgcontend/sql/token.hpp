@@ -43,6 +43,13 @@ std::size_t offset_of(int position, std::string_view text);
 // Throws an InputError that begins with "NAME:LINE".
 std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line = 1);
 
+// The same, for text that may turn into something other than SQL, such as the data of a COPY.
+struct PartialScan {
+    std::vector<Token> tokens; // Those before the fault.
+    std::string fault;         // What scan() would throw. Empty if there is none.
+};
+PartialScan scan_until_fault(std::string_view text, std::string_view name, std::size_t first_line);
+
 // The text from the first of `tokens` to the last.
 std::string_view text_of(std::span<const Token> tokens);
 
