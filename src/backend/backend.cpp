@@ -109,16 +109,25 @@ bool Backend::serve(Client& client) {
     return true;
 }
 
+const Transaction& Backend::plan_for(const Transaction& chosen) {
+    if (stale_plans_.empty()) [[likely]]
+        return chosen;
+    const auto stale = stale_plans_.extract(&chosen);
+    return stale ? *stale.mapped() : chosen;
+}
+
 // As in pgbench, a retry draws the same keys.
 Outcome Backend::attempt(Client& client) {
     const ClientGroup& group = workload_.groups[client.group];
-    session_.locks.timeouts().lock = group.lock_timeout.value_or(cluster_.settings().lock_timeout);
-    const Transaction& transaction = client.choose(workload_);
+    const Transaction& transaction = plan_for(client.choose(workload_));
     const std::uint32_t retries =
         group.retries > 0 || group.once ? group.retries : cluster_.settings().max_tries - 1;
     interpreter_.serve_client(client.number);
     const Random first = client.random;
     for (client.attempt = 1;; ++client.attempt, client.random = first) {
+        LockTimeouts& timeouts = session_.locks.timeouts();
+        timeouts.lock = group.lock_timeout.value_or(cluster_.settings().lock_timeout);
+        timeouts.until = never;
         if (listener_ != nullptr) listener_->on_begin(waiter_.slot(), client, transaction);
         Outcome outcome = interpreter_.execute(transaction, client.random, client.tenant);
         if (client.attempt > retries ||

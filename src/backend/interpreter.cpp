@@ -145,6 +145,25 @@ bool Interpreter::perform(const step::AwaitTransactions&) {
     return check(locks_.await_transactions());
 }
 
+bool Interpreter::perform(const step::AwaitLockers& step) {
+    return check(locks_.await_lockers(resolve({.relation = step.relation}).tag, step.mode));
+}
+
+bool Interpreter::perform(const step::AwaitSnapshots&) {
+    const Xid limit = session_.xact.take_snapshot().xmin;
+    session_.xact.drop_snapshot();
+    return check(locks_.await_transactions_if([&](Slot slot) {
+        const Xid xmin = session_.xact.xmin_of(slot);
+        return xmin != 0 && !precedes(limit, xmin);
+    }));
+}
+
+bool Interpreter::perform(const step::Timeouts& step) {
+    locks_.timeouts().lock = step.lock;
+    locks_.timeouts().until = step.statement == Duration::zero() ? never : now() + step.statement;
+    return true;
+}
+
 bool Interpreter::perform(const step::Read& step) {
     const std::optional<PageRun> run = choose_pages(step, keys_[0], *random_);
     if (!run) return true;
@@ -201,8 +220,10 @@ bool Interpreter::perform(const step::Compute& step) {
 bool Interpreter::perform(const step::Sleep& step) {
     if (step.idle) session_.xact.drop_snapshot();
     const TimedWait wait(waiter_, step.idle ? "Client:ClientRead"_wait : "Timeout:PgSleep"_wait);
-    waiter_.wait_until(wait.start() + step.time);
-    return check_for_interrupt();
+    const Instant end = wait.start() + step.time;
+    const Instant deadline = step.idle ? never : locks_.timeouts().until;
+    waiter_.wait_until(std::min(end, deadline));
+    return check_for_interrupt() && (end <= deadline || fail(Failure::lock_timeout));
 }
 
 bool Interpreter::perform(const step::Savepoint&) {

@@ -140,14 +140,30 @@ void LockManager::reopen_fast_path(const LocalLock& local) {
 }
 
 LockResult LockManager::await_transactions() {
+    return await_transactions_if([](Slot) { return true; });
+}
+
+LockResult LockManager::await_transactions_if(const std::function<bool(Slot)>& test) {
     awaited_ids_.resize(shared_.table.backends());
     for (Slot owner = 0; owner < awaited_ids_.size(); ++owner)
-        awaited_ids_[owner] = owner == slot_ ? 0 : transaction_.current(owner);
+        awaited_ids_[owner] = owner == slot_ || !test(owner) ? 0 : transaction_.current(owner);
 
     LockResult result = LockResult::granted;
     for (Slot owner = 0; owner < awaited_ids_.size() && result == LockResult::granted; ++owner)
-        if (awaited_ids_[owner] != 0) result = await_transaction(owner, awaited_ids_[owner]);
+        if (awaited_ids_[owner] != 0 && test(owner))
+            result = await_transaction(owner, awaited_ids_[owner]);
     return result;
+}
+
+// GetLockConflicts takes each backend's LWLock to read its fast path. This reads them as pg_locks
+// does here, which works for every design, and is too rare to cost anyone anything.
+LockResult LockManager::await_lockers(const LockTag& tag, LockMode mode) {
+    std::vector<bool> holds(shared_.table.backends());
+    for (const LockStatus& lock : shared_.status())
+        if (lock.tag == tag && lock.granted && conflict(lock.mode, mode) &&
+            lock.slot < holds.size())
+            holds[lock.slot] = true;
+    return await_transactions_if([&](Slot owner) -> bool { return holds[owner]; });
 }
 
 // VirtualXactLock.

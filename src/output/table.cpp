@@ -82,6 +82,12 @@ std::string title_line(const Table& table) {
     return table.title.empty() ? "" : printable(table.title) + '\n';
 }
 
+std::string html_text(std::string_view text) {
+    return kainjow::mustache::html_escape(std::string(text));
+}
+
+}
+
 std::string markdown_text(std::string_view text) {
     constexpr std::string_view markup = "\\`*_[]<>|&~$";
     std::string escaped;
@@ -90,12 +96,6 @@ std::string markdown_text(std::string_view text) {
                    : markup.find(c) != markup.npos ? std::string{'\\', c}
                                                    : std::string{c};
     return printable(escaped);
-}
-
-std::string html_text(std::string_view text) {
-    return kainjow::mustache::html_escape(std::string(text));
-}
-
 }
 
 std::string render_text(const Table& table, std::string_view indent) {

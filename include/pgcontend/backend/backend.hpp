@@ -3,6 +3,7 @@
 #include "pgcontend/backend/interpreter.hpp"
 
 #include <functional>
+#include <map>
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
@@ -30,8 +31,13 @@ public:
     Instant due() const { return own_.state == BackendState::active ? due_ : never; }
     // Its clients drop the requests that were due before `time`, and that they have not yet made.
     void forgive_backlog(Instant time) { forgiven_until_ = time; }
+    // The next time that it is to run `cached`, it runs `replanned` instead.
+    void invalidate_plan(const Transaction& cached, const Transaction& replanned) {
+        stale_plans_[&cached] = &replanned;
+    }
 
 private:
+    const Transaction& plan_for(const Transaction& chosen);
     std::optional<Client> next_client(const std::optional<Client>& served);
     // False when the run is over.
     bool serve(Client& client);
@@ -51,6 +57,7 @@ private:
     Interpreter interpreter_;
     Timetable times_;
     std::function<void()> on_restart_;
+    std::map<const Transaction*, const Transaction*> stale_plans_;
     std::uint64_t ended_ = 0;
     std::uint64_t failed_ = 0;
     Instant due_;

@@ -58,6 +58,9 @@ private:
     bool perform(const step::Lock&);
     bool perform(const step::Unlock&);
     bool perform(const step::AwaitTransactions&);
+    bool perform(const step::AwaitLockers&);
+    bool perform(const step::AwaitSnapshots&);
+    bool perform(const step::Timeouts&);
     bool perform(const step::Read&);
     bool perform(const step::Unpin&);
     bool perform(const step::Allocate&);

@@ -5,6 +5,8 @@
 #include "pgcontend/lock/virtual_transaction.hpp"
 #include "pgcontend/lock/weak_path.hpp"
 
+#include <functional>
+
 namespace pgcontend {
 
 enum class Ending : std::uint8_t {
@@ -46,6 +48,10 @@ public:
 
     // Waits until the transactions now running in other backends have ended.
     LockResult await_transactions();
+    // The same for those that pass `test`, both now and when their turn comes.
+    LockResult await_transactions_if(const std::function<bool(Slot)>& test);
+    // The same for those that hold a lock that conflicts with this one.
+    LockResult await_lockers(const LockTag& tag, LockMode mode);
 
     // Each mode of each lock counts once.
     std::size_t held() const { return local_.size() - kept_; }

@@ -34,6 +34,8 @@ std::string render_text(const Table& table, std::string_view indent = "");
 std::string render_psql(const Table& table);
 // As GitHub reads it.
 std::string render_markdown(const Table& table);
+// A user's text, escaped as in such a table's cells.
+std::string markdown_text(std::string_view text);
 // A <details> element, of at most 1,000 rows.
 std::string render_html(const Table& table);
 std::string render_csv(const Table& table, bool with_header = true);

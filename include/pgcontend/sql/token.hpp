@@ -37,6 +37,9 @@ inline bool is_among(std::string_view word, std::initializer_list<std::string_vi
     return std::ranges::find(words, word) != words.end();
 }
 
+// Always in double quotes, and with escapes for control characters.
+std::string quote_identifier(std::string_view name);
+
 // The byte at which an error's position lies. PostgreSQL counts characters, from 1.
 std::size_t offset_of(int position, std::string_view text);
 

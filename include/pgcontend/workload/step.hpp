@@ -126,6 +126,32 @@ struct AwaitTransactions {
     bool operator==(const AwaitTransactions&) const = default;
 };
 
+// WaitForLockers: waits for the transactions that now hold a lock that conflicts with `mode`.
+// Unlike a request for that lock, it makes nobody queue.
+struct AwaitLockers {
+    static constexpr Traits traits{"await_lockers", Locks::unaffected};
+    RelationChoice relation;
+    LockMode mode = LockMode::share;
+
+    bool operator==(const AwaitLockers&) const = default;
+};
+
+// WaitForOlderSnapshots: waits for the transactions that now have a snapshot, on whatever table.
+struct AwaitSnapshots {
+    static constexpr Traits traits{"await_snapshots", Locks::unaffected};
+    bool operator==(const AwaitSnapshots&) const = default;
+};
+
+// Begins a statement under this lock_timeout and statement_timeout. Zero is no limit. Either ends
+// the transaction as a lock timeout.
+struct Timeouts {
+    static constexpr Traits traits{"timeouts", Locks::unaffected};
+    Duration lock{};
+    Duration statement{};
+
+    bool operator==(const Timeouts&) const = default;
+};
+
 // Pins a page, reads or changes it under its content lock, and unpins it.
 struct Read {
     static constexpr Traits traits{"read", Locks::unaffected};
@@ -237,7 +263,7 @@ using Step =
     std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTransactions, step::Read,
                  step::Unpin, step::Compute, step::Sleep, step::Savepoint, step::ReleaseSavepoint,
                  step::RollbackToSavepoint, step::Commit, step::Allocate, step::DeleteContext,
-                 step::Seek, step::SortKeys, step::Snapshot, step::Row>;
+                 step::Seek, step::SortKeys, step::Snapshot, step::Row, step::AwaitLockers, step::AwaitSnapshots, step::Timeouts>;
 
 template <class... Kinds>
 bool is_one_of(const Step& step) {

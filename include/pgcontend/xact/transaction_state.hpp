@@ -28,6 +28,7 @@ public:
     // The reference is good until the next call.
     const MvccSnapshot& take_snapshot();
     void drop_snapshot();
+    Xid xmin_of(Slot slot) const { return procs_.xmin_of(slot); }
 
     void log(std::uint32_t bytes) { last_record_ = wal_.insert(bytes); }
     Lsn last_record() const { return last_record_; }

@@ -37,6 +37,11 @@ void ModelledServer::cancel(Slot slot) {
     parts_->model.cluster.wait_slots()[slot].interrupt();
 }
 
+void ModelledServer::invalidate_plan(const Transaction& cached, const Transaction& replanned) {
+    for (Backend& backend : parts_->model.backends)
+        backend.invalidate_plan(cached, replanned);
+}
+
 void ModelledServer::stop() {
     parts_->model.stop();
 }

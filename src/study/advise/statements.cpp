@@ -7,6 +7,8 @@
 namespace pgcontend::advising {
 namespace {
 
+using sql::quote_identifier;
+
 std::string qualified(const Relation& relation) {
     return quote_identifier(relation.nspname) + '.' + quote_identifier(relation.relname);
 }
@@ -45,22 +47,6 @@ const Relation* rebuild(const Catalog& catalog, const Relation& whole, const Rel
     return index;
 }
 
-}
-
-std::string quote_identifier(std::string_view name) {
-    const bool needs_escapes = printable(name) != name;
-    std::string quoted = needs_escapes ? "U&\"" : "\"";
-    for (std::size_t at = 0; at < name.size(); ++at) {
-        const auto byte = static_cast<unsigned char>(name[at]);
-        // In UTF-8, U+0080 to U+009F are 0xC2 and then their own number.
-        const bool is_c1 = byte == 0xc2 && at + 1 < name.size() && (name[at + 1] & 0xe0) == 0x80;
-        if (needs_escapes && (byte < 0x20 || byte == 0x7f || byte == '\\' || is_c1))
-            quoted +=
-                fmt::format("\\{:04X}", static_cast<unsigned char>(name[at += is_c1 ? 1 : 0]));
-        else
-            quoted.append(byte == '"' ? 2 : 1, name[at]);
-    }
-    return quoted + '"';
 }
 
 std::string alter_system(const NamedValue& setting) {

@@ -1,12 +1,12 @@
+#include "render.hpp"
+
 #include "pgcontend/stats/json.hpp"
-#include "pgcontend/study/rehearse/rehearse.hpp"
 
 namespace pgcontend::rehearse {
 namespace {
 
 using output::array_of;
 
-constexpr std::array verdict_keys{"got_through", "gave_up", "cancelled", "unfinished"};
 constexpr std::array event_keys{
     "asked",     "waits",     "got",         "timed_out", "deadlock", "out_of_shared_memory",
     "cancelled", "committed", "rolled_back", "gave_up"};
@@ -54,7 +54,7 @@ Json blocking_json(const Blocking& blocking) {
 
 }
 
-std::string render_json(const Timeline& timeline, const Inputs& inputs) {
+Json timeline_json(const Timeline& timeline, const Inputs& inputs) {
     const Stalls& stalls = timeline.stalls;
     Json failures = Json::Object();
     for (const auto& [failure, queries] : timeline.failures)
@@ -89,7 +89,11 @@ std::string render_json(const Timeline& timeline, const Inputs& inputs) {
         {"notes", timeline.notes},
         {"machine", inputs.machine},
     };
-    return output::render_document("rehearsal", object.update(settings_json(inputs.settings)));
+    return object.update(settings_json(inputs.settings));
+}
+
+std::string render_json(const Timeline& timeline, const Inputs& inputs) {
+    return output::render_document("rehearsal", timeline_json(timeline, inputs));
 }
 
 }

@@ -1,5 +1,22 @@
 studies += static_library(
   'rehearse',
-  files('json.cpp', 'migration.cpp', 'queue_log.cpp', 'run.cpp', 'stalls.cpp', 'text.cpp', 'watcher.cpp'),
+  files(
+    'estimate.cpp',
+    'json.cpp',
+    'judge.cpp',
+    'judgement_json.cpp',
+    'judgement_text.cpp',
+    'luck.cpp',
+    'migration.cpp',
+    'plan.cpp',
+    'queue_log.cpp',
+    'run.cpp',
+    'safer.cpp',
+    'stage.cpp',
+    'stalls.cpp',
+    'statement_log.cpp',
+    'text.cpp',
+    'watcher.cpp',
+  ),
   kwargs: native_study,
 )

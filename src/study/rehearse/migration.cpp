@@ -25,15 +25,6 @@ constexpr std::size_t max_transactions = 10'000;
 constexpr std::size_t max_locks = 5'000'000;
 constexpr std::int64_t max_retries = 10'000;
 
-// The setting lock_timeout is the traffic's.
-ClientGroup session_named(std::string name) {
-    return {.name = std::move(name),
-            .mix = {},
-            .start = std::chrono::seconds(1),
-            .lock_timeout = Duration::zero(),
-            .once = true};
-}
-
 class Reader {
 public:
     Reader(Workload traffic, unsigned release, std::string_view file)
@@ -210,6 +201,15 @@ private:
     std::optional<Duration> reader_stays_;
 };
 
+}
+
+// The setting lock_timeout is the traffic's.
+ClientGroup session_named(std::string name) {
+    return {.name = std::move(name),
+            .mix = {},
+            .start = std::chrono::seconds(1),
+            .lock_timeout = Duration::zero(),
+            .once = true};
 }
 
 Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic,

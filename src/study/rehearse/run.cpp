@@ -81,10 +81,10 @@ class Rehearsal {
 public:
     // The backends get no length: the rehearsal ends the run itself.
     Rehearsal(const Machine& machine, const Settings& settings, const Migration& migration,
-              Timeline& timeline)
-        : length_(settings.time), expected_length_(expected_length(settings, migration)),
+              Until until, Timeline& timeline)
+        : until_(until), length_(settings.time), expected_length_(expected_length(settings, migration)),
           settings_(untimed(settings)), migration_(migration), timeline_(timeline),
-          watcher_(settings_, migration.workload, timeline),
+          watcher_(settings_, migration, timeline),
           server_(machine, settings_, migration.workload, watcher_) {
         watcher_.watch(server_);
     }
@@ -95,6 +95,7 @@ public:
             refuse_if_too_long();
         }
         timeline_.length = server_.time();
+        if (timeline_.verdict == Verdict::unfinished) timeline_.ended = timeline_.length;
         watcher_.end();
         server_.stop();
         watcher_.close();
@@ -116,6 +117,7 @@ private:
             server_.cancel(population_of(settings_, migration_.workload).backends - 1);
         }
         server_.run_until(to);
+        if (const auto worker = watcher_.autovacuum_to_cancel()) server_.cancel(*worker);
         watcher_.look();
     }
 
@@ -124,6 +126,7 @@ private:
         const Duration time = server_.time();
         if (length_ != Duration::zero()) return time >= length_;
         if (timeline_.verdict == Verdict::unfinished) return time >= longest_run;
+        if (until_ == Until::migration_ends) return true;
         if (time < timeline_.ended + 1s) return false;
         return !watcher_.is_held_up() ||
                time >= timeline_.ended + std::max<Duration>(timeline_.ended, 60s);
@@ -144,6 +147,7 @@ private:
                 whole));
     }
 
+    Until until_;
     Duration length_;
     Duration expected_length_;
     Settings settings_;
@@ -155,7 +159,7 @@ private:
 
 }
 
-Timeline run(Settings settings, const Migration& migration, const std::optional<Machine>& given) {
+Timeline run(Settings settings, const Migration& migration, const std::optional<Machine>& given, Until until) {
     if (settings.transactions != 0)
         settings.refuse("transactions", "a rehearsal runs for a time; use -T, or neither");
     if (settings.time > longest_run) settings.refuse("time", "a rehearsal may last 6 hours");
@@ -178,8 +182,7 @@ Timeline run(Settings settings, const Migration& migration, const std::optional<
 
     const Machine machine = given.value_or(core_for_each(population.backends));
     settle_work(settings, workload, machine, timeline);
-    Rehearsal(machine, settings, migration, timeline).run();
-    if (timeline.verdict == Verdict::unfinished) timeline.ended = timeline.length;
+    Rehearsal(machine, settings, migration, until, timeline).run();
 
     if (timeline.stalls.unfinished > 0 && timeline.peak.total() > 0 && timeline.peak.on_locks == 0)
         timeline.notes.emplace_back(

@@ -1,5 +1,7 @@
 #include "stalls.hpp"
 
+#include <utility>
+
 namespace pgcontend::rehearse {
 
 StallCounter::StallCounter(const Settings& settings, const Workload& workload, Instant start,
@@ -11,10 +13,11 @@ StallCounter::StallCounter(const Settings& settings, const Workload& workload, I
             connections_.push_back({client});
 }
 
-void StallCounter::begin(const Client& client, Duration time) {
+void StallCounter::begin(const Client& client, const Transaction& transaction, Duration time) {
     Connection& connection = connections_[client.number];
     if (connection.begun) return; // A retry.
     connection.client = client;
+    connection.transaction = &transaction;
     connection.begun = time;
     connection.is_late = connection.is_behind || was_kept_at_pooler(connection);
 }
@@ -27,17 +30,32 @@ bool StallCounter::was_kept_at_pooler(const Connection& connection) const {
            (lock_waiters_ > 0 || sent <= last_wait_end_);
 }
 
-void StallCounter::wait(std::uint32_t client, bool is_waiting, Duration time) {
+void StallCounter::begin_wait(std::uint32_t client, std::size_t statement, Duration time) {
+    connections_[client].waiting_since = time;
+    culprits_[client] = last_culprit_ = statement;
+    ++lock_waiters_;
+}
+
+void StallCounter::end_wait(std::uint32_t client, Duration time) {
     Connection& connection = connections_[client];
-    if (is_waiting) {
-        connection.waiting_since = time;
-        ++lock_waiters_;
-        return;
-    }
+    const std::optional<Duration> since = std::exchange(connection.waiting_since, {});
+    if (!since) return;
     --lock_waiters_;
     last_wait_end_ = time;
-    connection.waited = connection.waited.value_or(Duration()) + time - connection.waiting_since;
-    queues_.add(&Sample::on_locks, connection.waiting_since, time);
+    connection.waited = connection.waited.value_or(Duration()) + time - *since;
+    queues_.add(&Sample::on_locks, *since, time);
+}
+
+// The skip lies in the second half of the sleep, by when those who will wait for it have come.
+void StallCounter::skip(Duration time, Duration simulated, Duration skipped) {
+    skips_.push_back({time + simulated / 2, time + simulated * 9 / 10, skipped});
+}
+
+Duration StallCounter::unskipped(Duration time) const {
+    Duration whole = time;
+    for (const Skip& skip : skips_)
+        if (skip.until <= time) whole += skip.length;
+    return whole;
 }
 
 void StallCounter::end(const Client& client, bool has_finished, Duration time) {
@@ -45,7 +63,7 @@ void StallCounter::end(const Client& client, bool has_finished, Duration time) {
     const bool was_held_up = connection.is_late || connection.waited;
     if (was_held_up) count(connection, *connection.begun, has_finished);
     clients_behind_ -= connection.is_behind ? 1 : 0;
-    connection = {client, time, was_held_up && client.due - start_ < time};
+    connection = {client, time, was_held_up && client.due - start_ < time, connection.transaction};
     clients_behind_ += connection.is_behind ? 1 : 0;
 }
 
@@ -69,13 +87,25 @@ void StallCounter::count(const Connection& connection, Duration begun, bool has_
     queues_.add(&Sample::at_clients, due, sent);
     queues_.add(&Sample::at_pooler, sent, begun);
 
-    const Duration stall = begun - due + connection.waited.value_or(Duration());
+        Duration stall = begun - due + connection.waited.value_or(Duration());
     Stalls& stalls = timeline_.stalls;
+    const Duration end = due + stall;
+    stalls.last_end = std::max(stalls.last_end, end);
+    for (const Skip& skip : skips_)
+        if (due <= skip.from && skip.until <= end) stall += skip.length;
     ++stalls.queries;
     if (!has_finished) ++stalls.unfinished;
     stalls.total_seconds += to_seconds(stall);
-    stalls.last_end = std::max(stalls.last_end, due + stall);
-    if (stall <= stalls.longest) return;
+    if (!timeline_.statements.empty() && connection.transaction != nullptr) {
+        const auto own = culprits_.find(connection.client.number);
+        const Transaction& transaction = *connection.transaction;
+        StatementFate::Stalled& stalled =
+            timeline_.statements[own != culprits_.end() ? own->second : last_culprit_]
+                .stalled[transaction.script.empty() ? transaction.name : transaction.script];
+        ++stalled.queries;
+        stalled.longest = std::max(stalled.longest, stall);
+    }
+if (stall <= stalls.longest) return;
     stalls.longest = stall;
     stalls.longest_from = due;
 }

@@ -14,9 +14,18 @@ public:
     StallCounter(const Settings& settings, const Workload& workload, Instant start,
                  Timeline& timeline);
 
-    void begin(const Client& client, Duration time);
-    void wait(std::uint32_t client, bool is_waiting, Duration time);
+    void begin(const Client& client, const Transaction& transaction, Duration time);
+    // `statement` is the migration's that is to blame, if it has statements.
+    void begin_wait(std::uint32_t client, std::size_t statement, Duration time);
+    // Does nothing if the wait was not begun.
+    void end_wait(std::uint32_t client, Duration time);
     void end(const Client& client, bool has_finished, Duration time);
+
+    // The migration sleeps from `time` for `simulated`, in place of work that takes `skipped` more.
+    // Whoever waits through that sleep would have waited through the rest.
+    void skip(Duration time, Duration simulated, Duration skipped);
+    // A time as it would be had nothing been skipped.
+    Duration unskipped(Duration time) const;
 
     bool is_held_up() const { return lock_waiters_ > 0 || clients_behind_ > 0; }
     // Counts the queries that were due and never began, and fills in the queues.
@@ -27,12 +36,18 @@ private:
         Client client;
         Duration free_since{};  // When its last query ended.
         bool is_behind = false; // A lock wait has made it late for its next query.
+        const Transaction* transaction = nullptr; // Its latest.
 
         // Of the current query.
         std::optional<Duration> begun = {};
         bool is_late = false;
         std::optional<Duration> waited = {};
-        Duration waiting_since{};
+        std::optional<Duration> waiting_since = {};
+    };
+    struct Skip {
+        Duration from;
+        Duration until;
+        Duration length;
     };
 
     Duration due_of(const Connection& connection) const { return connection.client.due - start_; }
@@ -45,6 +60,11 @@ private:
     Timeline& timeline_;
     std::vector<Connection> connections_;
     QueueLog queues_;
+    std::vector<Skip> skips_;
+    // By client, the statement that it last waited for. One that has only queued at the pooler is
+    // put down to the last that anyone waited for.
+    std::map<std::uint32_t, std::size_t> culprits_;
+    std::size_t last_culprit_ = 0;
     std::uint32_t lock_waiters_ = 0;
     std::uint32_t clients_behind_ = 0;
     Duration last_wait_end_ = Duration::min();

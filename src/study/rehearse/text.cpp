@@ -1,4 +1,4 @@
-#include "pgcontend/study/rehearse/rehearse.hpp"
+#include "render.hpp"
 
 #include "pgcontend/config/words.hpp"
 
@@ -114,6 +114,10 @@ std::string damage(const Timeline& timeline) {
 
 }
 
+std::string blocking_text(const Timeline& timeline) {
+    return section("Who blocked whom", timeline.blocking);
+}
+
 std::string render_text(const Timeline& timeline) {
     std::string text = fmt::format("Modelled rehearsal: {}\n", printable(timeline.workload));
     if (timeline.coverage) text += wrapped(printable(summary(*timeline.coverage)), 100, 0, 2);
@@ -123,7 +127,7 @@ std::string render_text(const Timeline& timeline) {
         timeline.processors > 0 ? " on " + counted(timeline.processors, "core", "cores") : "",
         counted(timeline.queries, "query", "queries"), to_seconds(timeline.length));
     text += verdict(timeline) + damage(timeline) + section("Timeline", timeline.events) +
-            section("Who blocked whom", timeline.blocking);
+            blocking_text(timeline);
     if (!timeline.notes.empty()) text += '\n';
     for (const std::string& note : timeline.notes)
         text += fmt::format("note: {}\n", note);

@@ -1,6 +1,7 @@
 #include "watcher.hpp"
 
 #include "pgcontend/backend/population.hpp"
+#include "pgcontend/lock/mode_set.hpp"
 #include "pgcontend/platform/event_scheduler.hpp"
 
 #include <fmt/core.h>
@@ -23,33 +24,39 @@ Event::Kind event_of(const Outcome& outcome) {
 
 }
 
-Watcher::Watcher(const Settings& settings, const Workload& workload, Timeline& timeline)
-    : workload_(workload), timeline_(timeline),
-      stalls_(settings, workload, EventScheduler::epoch, timeline),
-      at_(population_of(settings, workload).backends) {
-    for (const Relation& relation : workload.relations)
+Watcher::Watcher(const Settings& settings, const Migration& migration, Timeline& timeline)
+    : migration_(migration), workload_(migration.workload), timeline_(timeline),
+      stalls_(settings, workload_, EventScheduler::epoch, timeline),
+      statements_(migration, stalls_, timeline), deadlock_timeout_(settings.deadlock_timeout),
+      at_(population_of(settings, workload_).backends) {
+    for (const Relation& relation : workload_.relations)
         if (is_copied(relation)) first_copied_ = std::min(first_copied_, relation.oid);
-    at_.back().client.group = static_cast<std::uint32_t>(workload.groups.size() - 1);
+    at_.back().client.group = static_cast<std::uint32_t>(workload_.groups.size() - 1);
 }
 
 void Watcher::on_begin(Slot slot, const Client& client, const Transaction& transaction) {
     at_[slot] = {client, &transaction};
-    if (!group_of(slot).once) stalls_.begin(client, server_->time());
+    if (!group_of(slot).once) stalls_.begin(client, transaction, server_->time());
 }
 
 // A statement is a run of lock steps.
 void Watcher::on_step(Slot slot, std::size_t index) {
-    if (!group_of(slot).once) return;
     Activity& at = at_[slot];
+    at.step = index;
+    if (!group_of(slot).once) return;
+    if (is_migration(slot)) statements_.on_step(*at.transaction, index, server_->time());
     const auto steps = std::span(at.transaction->steps).subspan(index);
     const auto* const lock = std::get_if<step::Lock>(&steps.front());
     if (lock == nullptr && !at.statement.target.empty())
         record(slot, Event::Kind::got, std::exchange(at.statement, {}));
     if (lock == nullptr || !at.statement.target.empty()) return;
+    const bool is_advisory = lock->target.type == LockTagType::advisory;
+    if (!is_advisory && lock->target.type != LockTagType::relation) return;
 
     const auto count = std::ranges::find_if_not(steps, is_one_of<step::Lock>) - steps.begin();
     at.statement.target =
-        describe(workload_.relations[lock->target.relation.first], at.client.tenant);
+        is_advisory ? describe(LockTag::advisory(lock->target.id))
+                    : describe(workload_.relations[lock->target.relation.first], at.client.tenant);
     at.statement.mode = lock->mode;
     at.statement.locks =
         static_cast<std::size_t>(count) * (lock->every_tenant ? workload_.tenants.count : 1);
@@ -58,20 +65,64 @@ void Watcher::on_step(Slot slot, std::size_t index) {
 
 void Watcher::on_wait(Slot slot, bool is_waiting) {
     waiters_ += is_waiting ? 1 : -1;
-    if (!group_of(slot).once)
-        return stalls_.wait(at_[slot].client.number, is_waiting, server_->time());
+        if (!group_of(slot).once)
+        return is_waiting ? on_traffic_wait(slot)
+                          : stalls_.end_wait(at_[slot].client.number, server_->time());
+    if (is_migration(slot)) {
+        statements_.on_wait(is_waiting, server_->time());
+        autovacuum_in_way_.reset();
+    }
     if (!is_waiting) return;
-    for (const auto& [request, blockers] : blocked())
-        if (request.slot == slot)
-            record(slot, Event::Kind::waits,
-                   {.target = describe(request.tag),
-                    .mode = request.mode,
-                    .blockers = named(blockers)});
+    for (const auto& [request, blockers] : blocked()) {
+        if (request.slot != slot) continue;
+        record(slot, Event::Kind::waits,
+               {.target = describe(request.tag), .mode = request.mode, .blockers = named(blockers)});
+        // The groups that run once come last, and have a backend each.
+        for (const auto& [group, holds] : blockers)
+            if (is_migration(slot) && holds && migration_.autovacuums.contains(group))
+                autovacuum_in_way_ = {
+                    server_->time() + deadlock_timeout_,
+                    static_cast<Slot>(at_.size() - (workload_.groups.size() - group))};
+    }
+}
+
+// Traffic also waits for its own rows. That is the migration's doing only while others wait for it.
+void Watcher::on_traffic_wait(Slot slot) {
+    const Activity& at = at_[slot];
+    std::optional<std::size_t> culprit = 0;
+    if (!migration_.statements.empty())
+        culprit = statements_.culprit_of(at.transaction->steps[at.step], stalls_.is_held_up());
+    if (culprit) stalls_.begin_wait(at.client.number, *culprit, server_->time());
+}
+
+std::optional<Slot> Watcher::autovacuum_to_cancel() {
+    if (!autovacuum_in_way_ || server_->time() < autovacuum_in_way_->first) return std::nullopt;
+    return std::exchange(autovacuum_in_way_, {})->second;
+}
+
+// A prepared statement is planned again once DDL on any of its tables has committed.
+void Watcher::invalidate_plans(const Transaction& ddl) {
+    std::vector<bool> is_altered(workload_.relations.size());
+    for (const Step& step : ddl.steps)
+        if (const auto* lock = std::get_if<step::Lock>(&step);
+            lock != nullptr && lock->target.type == LockTagType::relation && !is_weak(lock->mode))
+            is_altered[lock->target.relation.first] = true;
+    const auto uses_one = [&](const Step& step) {
+        const RelationChoice* const relation = relation_in(step);
+        return relation != nullptr && is_altered[relation->first];
+    };
+    for (const Transaction& replanned : workload_.transactions)
+        if (replanned.plan == PlanKind::replanned && std::ranges::any_of(replanned.steps, uses_one))
+            for (const Transaction& cached : workload_.transactions)
+                if (cached.plan == PlanKind::generic && cached.script == replanned.script)
+                    server_->invalidate_plan(cached, replanned);
 }
 
 void Watcher::on_ending(Slot slot, const Outcome& outcome) {
     at_[slot].outcome = outcome;
     const bool commits = !outcome.failure && !outcome.interrupted;
+    if (is_migration(slot)) statements_.on_ending(commits, server_->time());
+    if (is_migration(slot) && commits) invalidate_plans(*at_[slot].transaction);
     if (!commits && (group_of(slot).once || outcome.failure == Failure::deadlock))
         record(slot, event_of(outcome),
                {.target = outcome.refused.tag == LockTag{} ? "" : describe(outcome.refused.tag),
@@ -157,7 +208,9 @@ std::string Watcher::describe(const LockTag& tag) const {
     case LockTagType::relation:
         return relation();
     case LockTagType::page:
-        return fmt::format("page {} of {}", tag.field3, relation());
+        // In a migration's plan, such a lock stands for a stripe of rows.
+        return migration_.statements.empty() ? fmt::format("page {} of {}", tag.field3, relation())
+                                             : "rows of " + relation();
     case LockTagType::tuple:
         return "a row of " + relation();
     case LockTagType::transaction:
@@ -209,6 +262,7 @@ void Watcher::close() {
     stalls_.close(timeline_.length);
     // Each backend has a clock of its own, so neighbouring events may have come out of order.
     std::ranges::stable_sort(timeline_.events, {}, &Event::time);
+    statements_.restore_skipped_time();
 }
 
 }

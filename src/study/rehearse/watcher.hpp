@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stalls.hpp"
+#include "statement_log.hpp"
 
 #include "pgcontend/engine/model/modelled_server.hpp"
 #include "pgcontend/observe/blocking.hpp"
@@ -11,13 +11,15 @@ namespace pgcontend::rehearse {
 // is the workload's last group.
 class Watcher final : public BackendListener {
 public:
-    Watcher(const Settings& settings, const Workload& workload, Timeline& timeline);
-    void watch(const ModelledServer& server) { server_ = &server; }
+    Watcher(const Settings& settings, const Migration& migration, Timeline& timeline);
+    void watch(ModelledServer& server) { server_ = &server; }
 
     // Begins and ends the stretches of blocking.
     void look();
     // For a migration that is cancelled between its transactions.
     void note_cancellation();
+    // ProcSleep's deadlock check cancels an autovacuum that holds the lock that is awaited.
+    std::optional<Slot> autovacuum_to_cancel();
     bool is_held_up() const { return stalls_.is_held_up(); }
     // The run ends: first with end(), then the backends abort, and then with close().
     void end() { is_over_ = true; }
@@ -34,6 +36,7 @@ private:
     struct Activity {
         Client client;
         const Transaction* transaction = nullptr; // Null between them.
+        std::size_t step = 0;
         Outcome outcome = {};
         Event statement = {}; // Its run of lock steps, if its group runs once.
     };
@@ -44,6 +47,8 @@ private:
         return workload_.groups[at_[slot].client.group];
     }
     bool is_migration(Slot slot) const { return &group_of(slot) == &workload_.groups.back(); }
+    void on_traffic_wait(Slot slot);
+    void invalidate_plans(const Transaction& ddl);
     std::vector<observe::Blocked> blocked() const;
     std::vector<Blocker> named(const std::vector<observe::Blocker>& blockers) const;
     // With several tenants, a name says whose it is.
@@ -54,10 +59,14 @@ private:
     void conclude(Verdict verdict);
     bool has_room(std::size_t entries);
 
+    const Migration& migration_;
     const Workload& workload_;
     Timeline& timeline_;
-    const ModelledServer* server_ = nullptr;
+    ModelledServer* server_ = nullptr;
     StallCounter stalls_;
+    StatementLog statements_;
+    Duration deadlock_timeout_;
+    std::optional<std::pair<Duration, Slot>> autovacuum_in_way_; // With the time of the check.
     Oid first_copied_ = UINT32_MAX;   // The lowest OID of the first tenant's relations.
     std::vector<Activity> at_;        // By slot.
     std::map<Key, std::size_t> open_; // Positions in Timeline::blocking.

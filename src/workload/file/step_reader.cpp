@@ -179,6 +179,16 @@ void StepReader::fill(step::Seek& seek, Directive& directive) {
     seek.relation = relations_.choose(directive).relations;
 }
 
+void StepReader::fill(step::AwaitLockers& await, Directive& directive) {
+    await.relation = relations_.choose(directive).relations;
+    if (const auto mode = directive.option("mode")) await.mode = parse_lock_mode(*mode);
+}
+
+void StepReader::fill(step::Timeouts& timeouts, Directive& directive) {
+    timeouts.lock = directive.duration("lock").value_or(Duration::zero());
+    timeouts.statement = directive.duration("statement").value_or(Duration::zero());
+}
+
 void StepReader::end_transaction() {
     if (!savepoint_lines_.empty())
         throw PlacedError(file_, savepoint_lines_.back(),

@@ -41,6 +41,9 @@ private:
     void fill(step::Row& row, Directive& directive);
     static void fill(step::Snapshot&, Directive&) {}
     static void fill(step::AwaitTransactions&, Directive&) {}
+    void fill(step::AwaitLockers& await, Directive& directive);
+    static void fill(step::AwaitSnapshots&, Directive&) {}
+    static void fill(step::Timeouts& timeouts, Directive& directive);
     void fill(step::Savepoint&, Directive& directive);
     void fill(step::ReleaseSavepoint&, Directive& directive) { close_savepoint(directive); }
     void fill(step::RollbackToSavepoint&, Directive& directive) { close_savepoint(directive); }

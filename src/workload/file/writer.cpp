@@ -103,6 +103,15 @@ public:
         return std::string(spelling(contexts, deletion.context));
     }
 
+    std::string operator()(step::AwaitLockers await) const {
+        return fmt::format("{} mode={}", choice(await.relation), format_lock_mode(await.mode));
+    }
+
+    std::string operator()(step::Timeouts timeouts) const {
+        return fmt::format("lock={} statement={}", format_duration(timeouts.lock),
+                           format_duration(timeouts.statement));
+    }
+
     std::string operator()(step::Seek seek) const { return choice(seek.relation); }
 
 private:

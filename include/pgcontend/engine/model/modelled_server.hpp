@@ -22,6 +22,8 @@ public:
     void run_until(Duration time);
     // Ends what the backend is doing, and it does no more.
     void cancel(Slot slot);
+    // Each backend plans this transaction of the workload anew, once.
+    void invalidate_plan(const Transaction& cached, const Transaction& replanned);
     // Every backend aborts, while the clock stands still.
     void stop();
 

@@ -4,15 +4,29 @@
 #include "pgcontend/config/text_file.hpp"
 #include "pgcontend/workload/workload.hpp"
 
+#include <map>
+#include <set>
+
 namespace pgcontend::rehearse {
 
 inline constexpr std::string_view migration_name = "migration";
+
+// A step of the migration's own, by its transaction's number in the workload and its place there.
+using StepPlace = std::pair<std::uint32_t, std::size_t>;
 
 struct Migration {
     // The traffic's groups, then one for each reader or dump, and last the migration's own.
     Workload workload;
     std::optional<Duration> cancel;
+
+    // Only a migration in SQL has the rest.
+    std::map<StepPlace, std::size_t> statements = {}; // By the step that each begins with.
+    std::map<StepPlace, Duration> skipped = {};       // What a sleep stands for beyond its own time.
+    std::set<std::uint32_t> autovacuums = {};         // Groups that yield to it.
 };
+
+// A session that runs once, beside the traffic.
+ClientGroup session_named(std::string name);
 
 // `release` is PostgreSQL's. Throws an InputError that names `file` and the line.
 Migration parse_migration(const std::vector<Line>& lines, std::string_view file, Workload traffic,

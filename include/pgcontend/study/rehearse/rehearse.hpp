@@ -72,6 +72,21 @@ struct Stalls {
     Duration last_end{};
 };
 
+// What became of one statement of a migration in SQL.
+struct StatementFate {
+    struct Stalled {
+        std::uint64_t queries = 0;
+        Duration longest{};
+    };
+
+    std::optional<Duration> begun; // Its first attempt, in simulated time: without what is skipped.
+    std::optional<Duration> hold;  // From when it had its locks until its transaction ended.
+    Duration waited{};
+    bool has_failed = false;
+    bool has_failed_halfway = false;        // After a commit of its own.
+    std::map<std::string, Stalled> stalled; // By the name of the traffic's transaction.
+};
+
 enum class Verdict : std::uint8_t { got_through, gave_up, cancelled, unfinished };
 
 struct Timeline {
@@ -95,13 +110,19 @@ struct Timeline {
     std::vector<Blocking> blocking;
     std::vector<Sample> series;
     std::vector<std::string> notes;
+    std::vector<StatementFate> statements;
 
+    bool passes(Duration max_stall) const {
+        return verdict == Verdict::got_through && stalls.longest <= max_stall;
+    }
     bool is_confident() const { return !coverage || !coverage->is_in_doubt(); }
 };
 
+enum class Until : std::uint8_t { queues_are_gone, migration_ends };
+
 // With no machine, each backend has a core of its own. Throws InputError.
 Timeline run(Settings settings, const Migration& migration,
-             const std::optional<Machine>& given = {});
+             const std::optional<Machine>& given = {}, Until until = Until::queues_are_gone);
 
 std::string render_text(const Timeline& timeline);
 
