@@ -37,11 +37,21 @@ inline bool is_among(std::string_view word, std::initializer_list<std::string_vi
     return std::ranges::find(words, word) != words.end();
 }
 
+// Always in double quotes, and with escapes for control characters.
+std::string quote_identifier(std::string_view name);
+
 // The byte at which an error's position lies. PostgreSQL counts characters, from 1.
 std::size_t offset_of(int position, std::string_view text);
 
 // Throws an InputError that begins with "NAME:LINE".
 std::vector<Token> scan(std::string_view text, std::string_view name, std::size_t first_line = 1);
+
+// The same, for text that may turn into something other than SQL, such as the data of a COPY.
+struct PartialScan {
+    std::vector<Token> tokens; // Those before the fault.
+    std::string fault;         // What scan() would throw. Empty if there is none.
+};
+PartialScan scan_until_fault(std::string_view text, std::string_view name, std::size_t first_line);
 
 // The text from the first of `tokens` to the last.
 std::string_view text_of(std::span<const Token> tokens);
