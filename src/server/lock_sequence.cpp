@@ -16,11 +16,11 @@ using Rank = std::tuple<std::size_t, std::int64_t, bool, int>;
 
 class Ranker {
 public:
-    Ranker(const std::vector<Action>& seen, const Survey& survey)
+    Ranker(const std::vector<TracedStep>& seen, const Survey& survey)
         : survey_(survey), end_(seen.size()) {
         for (std::size_t index = 0; index < seen.size(); ++index) {
-            const Action& action = seen[index];
-            if (action.kind != Action::Kind::lock) continue;
+            const TracedStep& action = seen[index];
+            if (action.kind != TracedStep::Kind::lock) continue;
             after_[action.relation] = index + 1;
             const Relation& relation = survey.at(action.relation).relation;
             if (relation.parent != 0 && !relation.is_default_partition)
@@ -56,26 +56,26 @@ private:
 
 }
 
-std::vector<Action> LockSequence::complete(const std::vector<Action>& seen,
-                                           const ModesByRelation& held, const Survey& survey) {
-    std::vector<std::pair<Rank, Action>> ranked;
+std::vector<TracedStep> LockSequence::complete(const std::vector<TracedStep>& seen,
+                                               const ModesByRelation& held, const Survey& survey) {
+    std::vector<std::pair<Rank, TracedStep>> ranked;
     ModesByRelation gated;
-    for (const Action& action : seen) {
+    for (const TracedStep& action : seen) {
         ranked.emplace_back(Rank{ranked.size(), INT64_MAX, true, 0}, action);
-        if (action.kind == Action::Kind::lock) gated[action.relation].add(action.mode);
+        if (action.kind == TracedStep::Kind::lock) gated[action.relation].add(action.mode);
     }
     const Ranker ranker(seen, survey);
     for (const auto& [oid, modes] : held)
         for (const LockMode mode : modes)
             if (survey.contains(oid) && !holds(gated, oid, mode) && !holds(listed_, oid, mode))
                 ranked.emplace_back(ranker.rank(survey.at(oid).relation, mode),
-                                    Action{.relation = oid, .mode = mode});
-    std::ranges::stable_sort(ranked, {}, &std::pair<Rank, Action>::first);
+                                    TracedStep{.relation = oid, .mode = mode});
+    std::ranges::stable_sort(ranked, {}, &std::pair<Rank, TracedStep>::first);
 
-    std::vector<Action> actions;
+    std::vector<TracedStep> actions;
     for (auto& [rank, action] : ranked) {
-        if (action.kind == Action::Kind::commit) end_transaction();
-        if (action.kind == Action::Kind::lock) {
+        if (action.kind == TracedStep::Kind::commit) end_transaction();
+        if (action.kind == TracedStep::Kind::lock) {
             if (adds_nothing(action, survey)) continue;
             listed_[action.relation].add(action.mode);
             const Relation& relation = survey.at(action.relation).relation;
@@ -87,14 +87,14 @@ std::vector<Action> LockSequence::complete(const std::vector<Action>& seen,
     for (auto& [oid, modes] : listed_)
         for (const LockMode mode : ModeSet(modes))
             if (!holds(held, oid, mode)) {
-                actions.push_back({Action::Kind::unlock, oid, mode});
+                actions.push_back({TracedStep::Kind::unlock, oid, mode});
                 modes.remove(mode);
             }
     return actions;
 }
 
 // Whoever locks an index, or a sequence that a table owns, has locked the table first.
-bool LockSequence::adds_nothing(const Action& lock, const Survey& survey) const {
+bool LockSequence::adds_nothing(const TracedStep& lock, const Survey& survey) const {
     const auto is_covered_at = [&](Oid oid) {
         const auto found = listed_.find(oid);
         return found != listed_.end() && covers(found->second, lock.mode);

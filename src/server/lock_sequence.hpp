@@ -10,12 +10,12 @@ class LockSequence {
 public:
     // `seen` is in order. `held` is what the transaction has at the statement's end, and `survey`
     // the relations as it began.
-    std::vector<Action> complete(const std::vector<Action>& seen, const ModesByRelation& held,
-                                 const Survey& survey);
+    std::vector<TracedStep> complete(const std::vector<TracedStep>& seen,
+                                     const ModesByRelation& held, const Survey& survey);
     void end_transaction() { listed_.clear(); }
 
 private:
-    bool adds_nothing(const Action& lock, const Survey& survey) const;
+    bool adds_nothing(const TracedStep& lock, const Survey& survey) const;
 
     ModesByRelation listed_; // In this transaction, and still held.
 };

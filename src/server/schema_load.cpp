@@ -31,7 +31,7 @@ bool may_fail(const sql::Words& words, const ServerError& error) {
            words.begins({"create", "role"}) || words.begins({"create", "tablespace"});
 }
 
-void load_command(ScratchSession& session, Instance& instance, const sql::Command& command) {
+void load_command(ScratchSession& session, Instance& instance, const sql::PsqlCommand& command) {
     const sql::Words words(command.text);
     // Each statement commits, so that one can be run again when a role turns out to be missing.
     if (is_for_elsewhere(words) || words.begins_with_any({"begin", "start", "commit", "end"}))
@@ -40,7 +40,7 @@ void load_command(ScratchSession& session, Instance& instance, const sql::Comman
         try {
             const Rows rows = session.run(command.text, command.copy_data);
             if (command.is_gexec)
-                for (const sql::Command& generated : generated_by(command, rows))
+                for (const sql::PsqlCommand& generated : generated_by(command, rows))
                     load_command(session, instance, generated);
             return;
         } catch (const ServerError& error) {
@@ -60,17 +60,19 @@ void load_command(ScratchSession& session, Instance& instance, const sql::Comman
 }
 
 void load_schema(ScratchSession& session, Instance& instance,
-                 const std::vector<sql::Command>& commands) {
-    for (const sql::Command& command : commands)
+                 const std::vector<sql::PsqlCommand>& commands) {
+    for (const sql::PsqlCommand& command : commands)
         load_command(session, instance, command);
     session.run("DISCARD ALL");
     // A dump leaves materialized views unfilled, which production's are not.
     session.run("UPDATE pg_class SET relispopulated = true WHERE relkind = 'm'");
     // A foreign table must not carry the migration's writes to a real server.
-    session.run("UPDATE pg_foreign_server SET srvoptions = '{host=/dev/null/no-foreign-servers}' "
-                "WHERE srvoptions IS NOT NULL OR srvfdw IN (SELECT oid FROM pg_foreign_data_wrapper "
-                "WHERE fdwname IN ('postgres_fdw', 'dblink_fdw'))");
-    while (instance.next_log_line()) {}
+    session.run(
+        "UPDATE pg_foreign_server SET srvoptions = '{host=/dev/null/no-foreign-servers}' "
+        "WHERE srvoptions IS NOT NULL OR srvfdw IN (SELECT oid FROM pg_foreign_data_wrapper "
+        "WHERE fdwname IN ('postgres_fdw', 'dblink_fdw'))");
+    while (instance.next_log_line()) {
+    }
 }
 
 bool supply_missing_object(Instance& instance, const ServerError& error) {

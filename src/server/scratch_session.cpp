@@ -55,10 +55,10 @@ ServerError whole_error(const PGconn* connection, const PGresult* result, const 
 ScratchSession::ScratchSession(Instance& instance, const std::string& database, const char* options)
     : instance_(instance) {
     const WithoutLibpqVariables guard;
-    const std::array<const char*, 7> keys{"host",    "port",           "user", "dbname",
-                                          "options", "client_encoding"};
-    const std::array<const char*, 7> values{
-        instance.folder().c_str(), "5432", "postgres", database.c_str(), options, "UTF8"};
+    const std::array<const char*, 7> keys{"host",   "port",    "user",
+                                          "dbname", "options", "client_encoding"};
+    const std::array<const char*, 7> values{instance.folder().c_str(), "5432",  "postgres",
+                                            database.c_str(),          options, "UTF8"};
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), 0));
     if (PQstatus(connection_.get()) != CONNECTION_OK) throw error_of(connection_.get());
     PQsetNoticeProcessor(
@@ -119,12 +119,12 @@ std::string ScratchSession::identifier(const std::string& name) const {
     return quoted.get();
 }
 
-std::vector<sql::Command> generated_by(const sql::Command& query, const Rows& rows) {
-    std::vector<sql::Command> commands;
+std::vector<sql::PsqlCommand> generated_by(const sql::PsqlCommand& query, const Rows& rows) {
+    std::vector<sql::PsqlCommand> commands;
     for (int row = 0; row < rows.size(); ++row)
         for (int column = 0; column < rows.columns(); ++column)
-            for (sql::Command& command : sql::read_psql_script(rows.text(row, column), query.file,
-                                                               sql::ScriptKind::migration)) {
+            for (sql::PsqlCommand& command : sql::read_psql_script(
+                     rows.text(row, column), query.file, sql::ScriptKind::migration)) {
                 command.line = query.line;
                 command.is_gexec = false;
                 commands.push_back(std::move(command));
@@ -132,7 +132,7 @@ std::vector<sql::Command> generated_by(const sql::Command& query, const Rows& ro
     return commands;
 }
 
-std::string describe_failure(const sql::Command& command, const ServerError& error) {
+std::string describe_failure(const sql::PsqlCommand& command, const ServerError& error) {
     const std::string_view before =
         std::string_view(command.text)
             .substr(0, error.offset < command.text.size() ? error.offset : 0);

@@ -32,9 +32,9 @@ private:
 };
 
 // The commands that \gexec makes of what `query` returned.
-std::vector<sql::Command> generated_by(const sql::Command& query, const Rows& rows);
+std::vector<sql::PsqlCommand> generated_by(const sql::PsqlCommand& query, const Rows& rows);
 
 // "FILE:LINE: message", with the line of the fault if the server gave one.
-std::string describe_failure(const sql::Command& command, const ServerError& error);
+std::string describe_failure(const sql::PsqlCommand& command, const ServerError& error);
 
 }

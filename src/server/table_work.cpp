@@ -26,7 +26,7 @@ LEFT JOIN LATERAL (SELECT refobjid FROM pg_catalog.pg_depend WHERE relkind = 'S'
                    AND objid = c.oid AND refclassid = 1259 LIMIT 1) d ON true
 WHERE c.oid >= 16384 AND nspname !~ '^pg_toast' AND relkind <> 'c')";
 
-constexpr const char* unique_keys_query = R"(
+constexpr const char* key_columns_query = R"(
 SELECT indexrelid, attname, atttypid IN (20, 21, 23), indisprimary AND indnkeyatts = 1
 FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute
      ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
@@ -50,7 +50,8 @@ public:
             TableWork& work = tables_[is_index ? facts.relation.parent : oid];
             // Dropping a relation, as a swap of names does, can reset its count.
             const std::uint64_t counted = is_old ? std::min(old->second.scans, facts.scans) : 0;
-            if (is_old || !is_index) work.scans += static_cast<std::uint32_t>(facts.scans - counted);
+            if (is_old || !is_index)
+                work.scans += static_cast<std::uint32_t>(facts.scans - counted);
             const bool has_new_file = facts.file != 0 && !old_files.contains(facts.file);
             if (is_index) {
                 ++(work.indexes.*facts.index_class);
@@ -63,9 +64,9 @@ public:
     }
 
     void find() {
-        const bool has_query = is_query_ || words_.begins({"refresh"}) ||
-                               (words_.begins({"create"}) && words_.has({"select"}) &&
-                                !words_.has({"no", "data"}));
+        const bool has_query =
+            is_query_ || words_.begins({"refresh"}) ||
+            (words_.begins({"create"}) && words_.has({"select"}) && !words_.has({"no", "data"}));
         const bool checks_key =
             !has_query && std::ranges::any_of(effects_.held_after, [](const auto& held) {
                 return held.second.has(LockMode::row_share);
@@ -114,7 +115,8 @@ private:
             work.is_filled |= has_just_taken(work.table, LockMode::row_exclusive);
             // ON CONFLICT and foreign keys look up single rows.
             if (!words_.has({"select"})) work.scans = 0;
-            work.is_updated = work.is_filled && words_.has({"select"}) && words_.has({"do", "update"});
+            work.is_updated =
+                work.is_filled && words_.has({"select"}) && words_.has({"do", "update"});
         } else if (work.scans > 0) {
             // A block's loop over no rows never reaches its UPDATE, and the locks of one that has
             // committed are gone.
@@ -137,8 +139,8 @@ private:
     const std::string& text_;
     sql::Words words_;
     const StatementEffects& effects_;
-    bool is_query_ = words_.begins_with_any({"select", "insert", "update", "delete", "merge", "with",
-                                             "copy", "do", "call", "execute", "("});
+    bool is_query_ = words_.begins_with_any({"select", "insert", "update", "delete", "merge",
+                                             "with", "copy", "do", "call", "execute", "("});
     bool updates_ = sql::mentions(text_, "update") || sql::mentions(text_, "delete") ||
                     sql::mentions(text_, "merge");
     bool truncates_ = sql::mentions(text_, "truncate");
@@ -156,7 +158,7 @@ void bound_rows(TracedStatement& statement, Oid table, ScratchSession& session) 
         return values;
     };
     std::map<Oid, double> rows_by_key{{0, values_of("ctid", false)}};
-    const Rows columns = session.run(fmt::format(unique_keys_query, table));
+    const Rows columns = session.run(fmt::format(key_columns_query, table));
     for (int row = 0; row < columns.size(); ++row) {
         rows_by_key.try_emplace(columns.oid(row, 0), 1).first->second *=
             values_of(columns.text(row, 1), columns.flag(row, 2));

@@ -15,7 +15,7 @@ namespace pgcontend::server {
 namespace {
 
 using namespace std::chrono_literals;
-using Framing = sql::Command::Framing;
+using Framing = sql::PsqlCommand::Framing;
 
 // The lock table has room for 100 entries for each gate, which is half a million.
 std::vector<std::string> scratch_settings() {
@@ -64,14 +64,14 @@ struct HeldNow {
 class MigrationRun {
 public:
     MigrationRun(Instance& instance, const std::string& database,
-                 const std::vector<sql::Command>& commands)
+                 const std::vector<sql::PsqlCommand>& commands)
         : instance_(instance), session_(instance, database, "-c deadlock_timeout=1ms"),
           observer_(instance, database), gates_(instance, database, whole_text(commands)),
           survey_(take_survey(session_)) {
         trace_.release = instance.release();
         add_to_schema();
         trace_.first_new_oid = survey_.empty() ? first_user_oid : survey_.rbegin()->first + 1;
-        for (const sql::Command& command : commands)
+        for (const sql::PsqlCommand& command : commands)
             agenda_.push_back({command, agenda_.size()});
     }
 
@@ -90,7 +90,7 @@ public:
 
 private:
     struct Entry {
-        sql::Command command;
+        sql::PsqlCommand command;
         std::size_t origin = 0;
         // What failed attempts have shown.
         bool runs_bare = false;
@@ -98,9 +98,9 @@ private:
         bool lacks_rows = false;
     };
 
-    static std::string whole_text(const std::vector<sql::Command>& commands) {
+    static std::string whole_text(const std::vector<sql::PsqlCommand>& commands) {
         std::string text;
-        for (const sql::Command& command : commands)
+        for (const sql::PsqlCommand& command : commands)
             text.append(command.text) += '\n';
         return text;
     }
@@ -110,14 +110,14 @@ private:
             if (trace_.schema.find(oid) == nullptr) trace_.schema.add(facts.relation);
     }
 
-    void note(const sql::Command& command, std::string_view text) {
+    void note(const sql::PsqlCommand& command, std::string_view text) {
         std::string whole = fmt::format("{} {}", command.place(), text);
         if (std::ranges::count(trace_.notes, whole) == 0) trace_.notes.push_back(std::move(whole));
     }
 
     void run_next() {
         const Entry entry = agenda_[next_];
-        const sql::Command& command = entry.command;
+        const sql::PsqlCommand& command = entry.command;
         const sql::Words words(command.text);
         TracedStatement statement{command, entry.origin};
         if (words.begins_with_any({"create", "alter"}) && words.has_at(1, {"subscription"}))
@@ -176,7 +176,8 @@ private:
 
     void observe(TracedStatement& statement, const Entry& entry) {
         const std::string& text = statement.command.text;
-        if (entry.cannot_wait || sql::mentions(text, "nowait") || sql::mentions(text, "skip_locked"))
+        if (entry.cannot_wait || sql::mentions(text, "nowait") ||
+            sql::mentions(text, "skip_locked"))
             gates_.open_all();
         if (entry.lacks_rows) session_.run("SET LOCAL session_replication_role = replica");
         statement.commits_inside = !session_.in_transaction();
@@ -200,9 +201,9 @@ private:
     // What the last transaction of a statement that commits by itself must have held.
     ModesByRelation left_to_commit(const TracedStatement& statement, const Survey& after) const {
         ModesByRelation locks;
-        for (const Action& action : seen_) {
-            if (action.kind == Action::Kind::commit) locks.clear();
-            if (action.kind == Action::Kind::lock) locks[action.relation].add(action.mode);
+        for (const TracedStep& action : seen_) {
+            if (action.kind == TracedStep::Kind::commit) locks.clear();
+            if (action.kind == TracedStep::Kind::lock) locks[action.relation].add(action.mode);
         }
         for (const TableWork& work : statement.work)
             if (work.is_updated) locks[work.table].add(LockMode::row_exclusive);
@@ -221,10 +222,10 @@ private:
         for (std::string& each : word)
             stream >> each;
         if (word[0] != std::to_string(session_.pid()) || word[2] != "LOG:") return;
-        Action action;
+        TracedStep action;
         if (word[3] == "sleeps") {
             const double seconds = std::strtod(word[5].c_str(), nullptr);
-            action = {.kind = Action::Kind::sleep,
+            action = {.kind = TracedStep::Kind::sleep,
                       .time = from_seconds(seconds > 0 ? std::min(seconds, 1e6) : 0)};
         } else if (word[5] == "still" && word[6] == "waiting") {
             const std::uint64_t id = std::strtoull(word[11].c_str(), nullptr, 10);
@@ -232,11 +233,14 @@ private:
         } else {
             return;
         }
-        if (!virtual_id_.empty() && virtual_id_ != word[1]) seen_.push_back({Action::Kind::commit});
+        if (!virtual_id_.empty() && virtual_id_ != word[1])
+            seen_.push_back({TracedStep::Kind::commit});
         virtual_id_ = word[1];
         if (is_bare) add_unseen_locks();
-        if (word[10] == "transaction") action = {Action::Kind::await, gates_.let_past(action.relation)};
-        if (action.kind != Action::Kind::lock || gates_.let_through(action.relation, action.mode))
+        if (word[10] == "transaction")
+            action = {TracedStep::Kind::await, gates_.let_past(action.relation)};
+        if (action.kind != TracedStep::Kind::lock ||
+            gates_.let_through(action.relation, action.mode))
             seen_.push_back(action);
     }
 
@@ -245,8 +249,8 @@ private:
         HeldNow held = read_locks();
         most_entries_ = std::max(most_entries_, held.entries);
         for (auto action = seen_.rbegin();
-             action != seen_.rend() && action->kind != Action::Kind::commit; ++action)
-            if (action->kind == Action::Kind::lock)
+             action != seen_.rend() && action->kind != TracedStep::Kind::commit; ++action)
+            if (action->kind == TracedStep::Kind::lock)
                 held.relations[action->relation].remove(action->mode);
         for (const auto& [oid, modes] : held.relations)
             for (const LockMode mode : modes)
@@ -277,14 +281,14 @@ private:
 
     // They count as the session's until they are seen to go with a transaction.
     void add_advisory_actions(TracedStatement& statement, const AdvisoryLocks& now) const {
-        std::vector<Action>& actions = statement.actions;
+        std::vector<TracedStep>& actions = statement.actions;
         for (const auto& [key, mode] : now)
             if (!held_.advisory.contains({key, mode}))
                 actions.insert(actions.begin(),
-                               {Action::Kind::lock, 0, mode, "", key, LockScope::session});
+                               {TracedStep::Kind::lock, 0, mode, "", key, LockScope::session});
         for (const auto& [key, mode] : held_.advisory)
             if (!now.contains({key, mode}))
-                actions.push_back({Action::Kind::unlock, 0, mode, "", key, LockScope::session});
+                actions.push_back({TracedStep::Kind::unlock, 0, mode, "", key, LockScope::session});
     }
 
     void end_transaction() {
@@ -293,13 +297,13 @@ private:
         if (held_.advisory.empty()) return;
         held_ = read_locks();
         for (TracedStatement& statement : std::span(trace_.statements).subspan(restart_.statement))
-            for (Action& action : statement.actions)
-                if (action.kind == Action::Kind::lock && action.relation == 0 &&
+            for (TracedStep& action : statement.actions)
+                if (action.kind == TracedStep::Kind::lock && action.relation == 0 &&
                     !held_.advisory.contains({action.advisory_key, action.mode}))
                     action.scope = LockScope::transaction;
     }
 
-    void end_session(const sql::Command& last) {
+    void end_session(const sql::PsqlCommand& last) {
         if (session_.in_transaction())
             throw StatementFailed(last.place() + ": the file ends within a transaction, which "
                                                  "would be rolled back; add COMMIT",
@@ -315,7 +319,7 @@ private:
         query.command.is_gexec = false;
         std::vector<Entry> entries;
         const Framing framing = query.command.framing;
-        for (sql::Command& command : generated_by(query.command, rows)) {
+        for (sql::PsqlCommand& command : generated_by(query.command, rows)) {
             command.framing = framing == Framing::alone ? framing : Framing::joined;
             entries.push_back({std::move(command), query.origin});
         }
@@ -369,7 +373,7 @@ private:
     bool is_own_block_ = false; // Its BEGIN was not the file's.
 
     // Of the statement that is running.
-    std::vector<Action> seen_;
+    std::vector<TracedStep> seen_;
     std::string virtual_id_;
     std::size_t most_entries_ = 0;
 };
@@ -383,7 +387,7 @@ struct Tracer::Parts {
     unsigned runs = 0;
 };
 
-Tracer::Tracer(const std::vector<sql::Command>& schema, unsigned release)
+Tracer::Tracer(const std::vector<sql::PsqlCommand>& schema, unsigned release)
     : parts_(std::make_unique<Parts>(release)) {
     ScratchSession session(parts_->instance, "postgres");
     load_schema(session, parts_->instance, schema);
@@ -394,7 +398,7 @@ Tracer::Tracer(const std::vector<sql::Command>& schema, unsigned release)
 
 Tracer::~Tracer() = default;
 
-Trace Tracer::trace(const std::vector<sql::Command>& commands) {
+Trace Tracer::trace(const std::vector<sql::PsqlCommand>& commands) {
     Instance& instance = parts_->instance;
     const std::string database = fmt::format("rehearsal_{}", ++parts_->runs);
     ScratchSession(instance, "template1")

@@ -4,14 +4,14 @@ namespace pgcontend::server {
 
 struct Tracer::Parts {};
 
-Tracer::Tracer(const std::vector<sql::Command>& /*schema*/, unsigned /*release*/) {
+Tracer::Tracer(const std::vector<sql::PsqlCommand>& /*schema*/, unsigned /*release*/) {
     throw InputError("this pgcontend was built without libpq, so it cannot run SQL; install "
                      "libpq-dev and build with -Dlibpq=enabled");
 }
 
 Tracer::~Tracer() = default;
 
-Trace Tracer::trace(const std::vector<sql::Command>& /*commands*/) {
+Trace Tracer::trace(const std::vector<sql::PsqlCommand>& /*commands*/) {
     return {};
 }
 

@@ -135,8 +135,9 @@ std::optional<std::string> logged_sql(const std::string& line) {
 
 // Rails logs each statement after its time, with no semicolon, and among lines of its own.
 void convert_rails_log(std::vector<Line>& lines) {
-    if (std::ranges::none_of(
-            lines, [](const Line& line) { return logged_sql(without_colours(line.text)); }))
+    if (std::ranges::none_of(lines, [](const Line& line) {
+            return logged_sql(without_colours(line.text)).has_value();
+        }))
         return;
     bool is_sql = false;
     for (Line& line : lines) {
@@ -144,7 +145,8 @@ void convert_rails_log(std::vector<Line>& lines) {
         const std::string_view text = trimmed(line.text);
         if (const auto sql = logged_sql(line.text)) {
             // Its own records are of no account, and their values are not in the SQL.
-            is_sql = !mentions(*sql, "schema_migrations") && !mentions(*sql, "ar_internal_metadata");
+            is_sql =
+                !mentions(*sql, "schema_migrations") && !mentions(*sql, "ar_internal_metadata");
             line.text = ';' + *sql;
         } else if (text.starts_with("==") || text.starts_with("->") || text.starts_with("↳") ||
                    text.starts_with("Migrating to ")) {
@@ -169,10 +171,11 @@ std::string joined_lines(const std::vector<Line>& lines) {
     return text;
 }
 
-void join_in_transaction(std::span<Command> commands) {
-    for (Command& command : commands) {
+void join_in_transaction(std::span<PsqlCommand> commands) {
+    for (PsqlCommand& command : commands) {
         command.ends_session = &command == &commands.back();
-        command.framing = command.ends_session ? Command::Framing::last : Command::Framing::joined;
+        command.framing =
+            command.ends_session ? PsqlCommand::Framing::last : PsqlCommand::Framing::joined;
     }
 }
 
@@ -184,18 +187,19 @@ void add_migration_file(Migration& migration, std::vector<Line> lines, const std
     const auto goose = keep_section(lines, "+gooseup", "+goosedown");
     const auto dbmate = keep_section(lines, "migrate:up", "migrate:down");
     convert_rails_log(lines);
-    std::vector<Command> commands =
+    std::vector<PsqlCommand> commands =
         read_psql_script(joined_lines(lines), path, ScriptKind::migration);
     if (commands.empty()) return;
     commands.back().ends_session = true;
 
-    const auto loner = std::ranges::find_if(
-        commands, [](const Command& command) { return needs_no_transaction(Words(command.text)); });
+    const auto loner = std::ranges::find_if(commands, [](const PsqlCommand& command) {
+        return needs_no_transaction(Words(command.text));
+    });
     const auto caution = [&](std::string_view consequence) {
         if (loner != commands.end() && commands.size() > 1)
-            migration.notes.push_back(fmt::format(
-                "{} cannot run in a transaction, so each statement of its file was run by itself; {}",
-                loner->place(), consequence));
+            migration.notes.push_back(fmt::format("{} cannot run in a transaction, so each "
+                                                  "statement of its file was run by itself; {}",
+                                                  loner->place(), consequence));
     };
     const std::string name = file_name(path);
     bool in_transaction = false;
@@ -234,7 +238,7 @@ Migration read_migration(const std::vector<std::string>& paths, bool single_tran
     return migration;
 }
 
-std::vector<Command> read_schema(const std::string& path) {
+std::vector<PsqlCommand> read_schema(const std::string& path) {
     const std::string bytes = read_bytes(path);
     if (bytes.starts_with("PGDMP"))
         throw InputError(path + ": this is an archive; turn it into SQL with pg_restore "

@@ -15,8 +15,9 @@ public:
     PsqlReader(std::string_view text, const std::string& file, ScriptKind kind)
         : rest_(text), file_(file), kind_(kind) {}
 
-    std::vector<Command> read() {
-        while (read_until_other_text()) {}
+    std::vector<PsqlCommand> read() {
+        while (read_until_other_text()) {
+        }
         end_statement();
         return std::move(commands_);
     }
@@ -84,12 +85,12 @@ private:
                                        {"on_error_stop", "echo", "verbosity", "quiet"})) ||
             (kind_ == ScriptKind::schema && is_among(name, {"c", "connect", "encoding"}));
         if (!is_harmless || !tokens_.empty())
-            throw InputError(fmt::format(
-                "{}:{}: psql's \\{} cannot be followed here; {}", file_, line,
-                printable(name.substr(0, 20)),
-                is_among(name, {"i", "ir", "include", "include_relative"})
-                    ? "put that file's SQL in its place"
-                    : "take it out, and give the SQL that the server would receive"));
+            throw InputError(
+                fmt::format("{}:{}: psql's \\{} cannot be followed here; {}", file_, line,
+                            printable(name.substr(0, 20)),
+                            is_among(name, {"i", "ir", "include", "include_relative"})
+                                ? "put that file's SQL in its place"
+                                : "take it out, and give the SQL that the server would receive"));
     }
 
     bool end_statement() {
@@ -106,13 +107,13 @@ private:
     ScriptKind kind_;
     StatementEnd end_;
     std::vector<Token> tokens_; // Of the statement so far.
-    std::vector<Command> commands_;
+    std::vector<PsqlCommand> commands_;
 };
 
 }
 
-std::vector<Command> read_psql_script(std::string_view text, const std::string& file,
-                                      ScriptKind kind) {
+std::vector<PsqlCommand> read_psql_script(std::string_view text, const std::string& file,
+                                          ScriptKind kind) {
     return PsqlReader(text, file, kind).read();
 }
 

@@ -17,9 +17,9 @@ using rehearse::LongSession;
 
 constexpr std::size_t max_long_sessions = 20;
 
-constexpr std::array sql_options{"single-transaction", "retries", "retry-pause", "rate-per-table",
-                                 "size", "time-of", "work-rate", "reader", "writer", "autovacuum",
-                                 "wraparound", "markdown"};
+constexpr std::array sql_options{
+    "single-transaction", "retries", "retry-pause", "rate-per-table", "size",       "time-of",
+    "work-rate",          "reader",  "writer",      "autovacuum",     "wraparound", "markdown"};
 
 bool names_sql(const std::string& path) {
     std::error_code ignored;
@@ -30,8 +30,9 @@ bool names_sql(const std::string& path) {
 Arguments with_each_file_flagged(const Arguments& arguments) {
     Arguments result;
     for (const std::string& argument : arguments) {
-        const bool follows_one = (result.size() >= 2 && result[result.size() - 2] == "--migration") ||
-                                 (!result.empty() && result.back().starts_with("--migration="));
+        const bool follows_one =
+            (result.size() >= 2 && result[result.size() - 2] == "--migration") ||
+            (!result.empty() && result.back().starts_with("--migration="));
         if (follows_one && !argument.starts_with('-') && names_sql(argument))
             result.emplace_back("--migration");
         result.push_back(argument);
@@ -80,8 +81,9 @@ void set_work_rate(rehearse::WorkRates& rates, const std::string& kind, const st
     if (found == rehearse::work_rate_keys.end())
         throw InputError(in_quotes(kind) + " is no kind of work; use scan, foreign_key, rewrite, "
                                            "index_build, rows or bytes");
-    rates.*found->rate = found->key == "bytes" ? std::max(static_cast<double>(parse_bytes(value)), 1.0)
-                                               : parse_rate(value);
+    rates.*found->rate = found->key == "bytes"
+                             ? std::max(static_cast<double>(parse_bytes(value)), 1.0)
+                             : parse_rate(value);
 }
 
 rehearse::Request rehearsal_request(const CommandLine& line) {
@@ -100,18 +102,20 @@ rehearse::Request rehearsal_request(const CommandLine& line) {
                           request.sessions.push_back(
                               {static_cast<LongSession::Kind>(kind), table, parse_length(time)});
                       });
-    for_each_pair(line, "size", "TABLE=ROWS or TABLE=40GB",
-                  [&](const auto& table, const auto& size) { add_size(request.sizes, table, size); });
+    for_each_pair(
+        line, "size", "TABLE=ROWS or TABLE=40GB",
+        [&](const auto& table, const auto& size) { add_size(request.sizes, table, size); });
     for_each_pair(line, "work-rate", "KIND=RATE", [&](const auto& kind, const auto& rate) {
         set_work_rate(request.rates, kind, rate);
     });
-    for_each_pair(line, "time-of", "[FILE:]LINE=TIME", [&](const std::string& place, const auto& time) {
-        const std::size_t colon = place.rfind(':');
-        request.times.push_back(
-            {colon == place.npos ? "" : place.substr(0, colon),
-             static_cast<std::size_t>(parse_integer(place.substr(colon + 1), 1, INT32_MAX)),
-             parse_length(time)});
-    });
+    for_each_pair(
+        line, "time-of", "[FILE:]LINE=TIME", [&](const std::string& place, const auto& time) {
+            const std::size_t colon = place.rfind(':');
+            request.times.push_back(
+                {colon == place.npos ? "" : place.substr(0, colon),
+                 static_cast<std::size_t>(parse_integer(place.substr(colon + 1), 1, INT32_MAX)),
+                 parse_length(time)});
+        });
     request.max_stall = line.value("max-stall", parse_length);
     if (const auto machine = line.value("machine")) request.machine = load_machine(*machine);
     return request;
@@ -131,7 +135,7 @@ ExitStatus rehearse_sql(const CommandLine& line) {
         if (!judgement.unknown_sizes.empty()) throw InputError(question_about_sizes(judgement));
     }
     return std::ranges::any_of(judgements, &rehearse::Judgement::fails_the_gate) ? exit_failed
-                                                                                : exit_done;
+                                                                                 : exit_done;
 }
 
 ExitStatus rehearse_locks(const CommandLine& line, const std::string& file) {
@@ -178,7 +182,8 @@ ExitStatus rehearse_command(const Arguments& arguments) {
                     "  pgcontend rehearse -c 100 -R 2000 \\\n"
                     "      --migration conf/migrations/add-column.migration\n",
     });
-    line.add_value("migration", "FILE", "the migration: .sql files, a folder of them, or a list of locks");
+    line.add_value("migration", "FILE",
+                   "the migration: .sql files, a folder of them, or a list of locks");
     line.add_value("schema", "FILE", "what the SQL changes, from pg_dump --schema-only");
     line.add_value("max-stall", "TIME", "exit with 1 if a stall is longer, or the migration fails");
     line.add_flag("single-transaction", "run all the files in one, as psql -1 does");

@@ -13,7 +13,7 @@
 
 namespace pgcontend::server {
 
-struct Action {
+struct TracedStep {
     enum class Kind : std::uint8_t {
         lock,
         unlock,
@@ -50,15 +50,15 @@ struct TableWork {
     bool is_updated = false; // Or its rows are deleted.
     bool is_filled = false;  // With the rows that the statement reads, if it reads any.
     IndexMix built = {};
-    IndexMix indexes = {}; // All that it has.
+    IndexMix indexes = {};      // All that it has.
     std::uint32_t triggers = 0; // For each row, the user's own.
 };
 
 struct TracedStatement {
-    sql::Command command;
+    sql::PsqlCommand command;
     std::size_t origin = 0; // The command that it is, or that \gexec made it from.
     // A lock is left out if the transaction already has one that stops as much.
-    std::vector<Action> actions = {};
+    std::vector<TracedStep> actions = {};
     std::vector<TableWork> work = {};
     std::optional<double> most_rows = {}; // That it writes, if it says.
     Duration lock_timeout{};
@@ -74,7 +74,7 @@ struct TracedStatement {
 
 struct Trace {
     unsigned release = 0;
-    Catalog schema; // With every relation that there ever was, as it first appeared.
+    Catalog schema;        // With every relation that there ever was, as it first appeared.
     Oid first_new_oid = 0; // From here on, the migration made them.
     std::vector<TracedStatement> statements;
     std::vector<std::string> notes;
@@ -91,11 +91,11 @@ struct StatementFailed : InputError {
 class Tracer {
 public:
     // Prefers a server of `release`. Throws InputError.
-    Tracer(const std::vector<sql::Command>& schema, unsigned release);
+    Tracer(const std::vector<sql::PsqlCommand>& schema, unsigned release);
     ~Tracer();
 
     // Each call starts from the schema as it was given.
-    Trace trace(const std::vector<sql::Command>& commands);
+    Trace trace(const std::vector<sql::PsqlCommand>& commands);
 
 private:
     struct Parts;

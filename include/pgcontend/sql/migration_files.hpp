@@ -11,7 +11,7 @@ inline constexpr std::size_t max_migration_files = 1000;
 inline constexpr std::size_t max_migration_statements = 10'000;
 
 struct Migration {
-    std::vector<Command> commands;
+    std::vector<PsqlCommand> commands;
     std::vector<std::string> notes;
 };
 
@@ -22,6 +22,6 @@ Migration read_migration(const std::vector<std::string>& paths, bool single_tran
 // One file of it. The name and the contents say which tool it is for.
 void add_migration_file(Migration& migration, std::vector<Line> lines, const std::string& path);
 
-std::vector<Command> read_schema(const std::string& path);
+std::vector<PsqlCommand> read_schema(const std::string& path);
 
 }

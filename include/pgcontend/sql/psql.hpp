@@ -5,7 +5,7 @@
 
 namespace pgcontend::sql {
 
-struct Command {
+struct PsqlCommand {
     // What the tool that sends it does about transactions, beside any BEGIN and COMMIT in the file.
     enum class Framing : std::uint8_t {
         alone,  // Nothing.
@@ -16,8 +16,8 @@ struct Command {
     std::string text; // Without the semicolon.
     std::string file = {};
     std::size_t line = 0;
-    std::string copy_data = {};   // The lines that follow COPY ... FROM stdin.
-    bool is_gexec = false;        // Each value that it returns is a statement to run.
+    std::string copy_data = {}; // The lines that follow COPY ... FROM stdin.
+    bool is_gexec = false;      // Each value that it returns is a statement to run.
     Framing framing = Framing::alone;
     bool ends_session = false;
     // If it is a loop that commits after so many rows.
@@ -31,8 +31,8 @@ enum class ScriptKind : std::uint8_t { schema, migration };
 // Meta-commands that change nothing on the server are dropped, and so is a schema's \connect. For
 // any other but \g and \gexec, and for a quotation that never ends, it throws an InputError that
 // begins with "FILE:LINE".
-std::vector<Command> read_psql_script(std::string_view text, const std::string& file,
-                                      ScriptKind kind);
+std::vector<PsqlCommand> read_psql_script(std::string_view text, const std::string& file,
+                                          ScriptKind kind);
 
 // A statement's tokens, without its comments. They point into `text`.
 class Words {

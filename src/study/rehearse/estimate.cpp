@@ -37,9 +37,9 @@ double weight_of(const IndexMix& indexes) {
 
 // Where the migration tools keep their records, a few rows in each.
 bool is_bookkeeping(const Relation& table) {
-    return sql::is_among(table.relname, {"schema_migrations", "ar_internal_metadata",
-                                         "alembic_version", "django_migrations",
-                                         "flyway_schema_history", "goose_db_version"});
+    return sql::is_among(table.relname,
+                         {"schema_migrations", "ar_internal_metadata", "alembic_version",
+                          "django_migrations", "flyway_schema_history", "goose_db_version"});
 }
 
 // The N of a LIMIT N anywhere in a block.
@@ -88,7 +88,8 @@ public:
             const std::optional<Duration> time = given[result_.statements.size()];
             missing_.clear();
             Estimate estimate = of(statement);
-            const std::size_t added = statement.lock_entries - std::min(entries, statement.lock_entries);
+            const std::size_t added =
+                statement.lock_entries - std::min(entries, statement.lock_entries);
             if (statement.lock_entries > 0 || statement.commits_inside)
                 estimate.catalog_time =
                     time_for_a_statement + time_for_a_lock * static_cast<std::int64_t>(added);
@@ -114,17 +115,18 @@ private:
         std::vector<std::size_t> all, working;
         std::set<std::string> files;
         for (std::size_t index = 0; index < given.size(); ++index) {
-            const sql::Command& command = trace_.statements[index].command;
-                        if (!is_for(time, command)) continue;
-files.insert(command.file);
+            const sql::PsqlCommand& command = trace_.statements[index].command;
+            if (!is_for(time, command)) continue;
+            files.insert(command.file);
             all.push_back(index);
             if (!trace_.statements[index].work.empty()) working.push_back(index);
         }
-                if (files.size() != 1)
-            throw InputError(fmt::format("--time-of: {} on line {}; write FILE:LINE=TIME, with a statement's first line",
-                                         files.empty() ? "no statement begins" : "several files have a statement",
-                                         time.line));
-if (working.empty()) working = {all.back()};
+        if (files.size() != 1)
+            throw InputError(fmt::format(
+                "--time-of: {} on line {}; write FILE:LINE=TIME, with a statement's first line",
+                files.empty() ? "no statement begins" : "several files have a statement",
+                time.line));
+        if (working.empty()) working = {all.back()};
         for (const std::size_t index : working)
             given[index] = time.time / std::ssize(working);
     }
@@ -181,11 +183,11 @@ if (working.empty()) working = {all.back()};
     }
 
     static WorkKind kind_of(const TableWork& work) {
-        return work.is_rewritten                     ? WorkKind::rewrite
+        return work.is_rewritten                   ? WorkKind::rewrite
                : work.is_updated || work.is_filled ? WorkKind::rows
-               : work.built.count() > 0              ? WorkKind::index_build
-               : work.scans > 0                      ? WorkKind::scan
-                                                     : WorkKind::none;
+               : work.built.count() > 0            ? WorkKind::index_build
+               : work.scans > 0                    ? WorkKind::scan
+                                                   : WorkKind::none;
     }
 
     // A partitioned table counts whole.
@@ -200,8 +202,8 @@ if (working.empty()) working = {all.back()};
         for (const Estimate::Update& update : updates)
             total += update.share_of_time;
         for (Estimate::Update& update : updates)
-            update.share_of_time = total > 0 ? update.share_of_time / total
-                                             : 1 / static_cast<double>(updates.size());
+            update.share_of_time =
+                total > 0 ? update.share_of_time / total : 1 / static_cast<double>(updates.size());
     }
 
     double bounded_updates(const TracedStatement& statement, Estimate& estimate) const {
@@ -236,7 +238,7 @@ if (working.empty()) working = {all.back()};
     }
 
     void find_batches(const TracedStatement& statement, Estimate& estimate, double rows) {
-        const sql::Command& command = statement.command;
+        const sql::PsqlCommand& command = statement.command;
         const std::uint64_t batch = !statement.commits_inside ? 0
                                     : command.batch_rows > 0  ? command.batch_rows
                                                               : limit_in(command.text);
@@ -268,9 +270,10 @@ if (working.empty()) working = {all.back()};
 
 }
 
-bool is_for(const GivenTime& time, const sql::Command& command) {
+bool is_for(const GivenTime& time, const sql::PsqlCommand& command) {
     return time.line == command.line &&
-           (time.file.empty() || ('/' + command.file).ends_with('/' + time.file) || time.file == command.file);
+           (time.file.empty() || ('/' + command.file).ends_with('/' + time.file) ||
+            time.file == command.file);
 }
 
 Estimates estimate(const Stage& stage, const Request& request) {

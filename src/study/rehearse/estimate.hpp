@@ -30,7 +30,7 @@ struct Estimates {
     std::vector<std::string> notes;
 };
 
-bool is_for(const GivenTime& time, const sql::Command& command);
+bool is_for(const GivenTime& time, const sql::PsqlCommand& command);
 
 // Throws an InputError for a given size or time that is of nothing in the migration.
 Estimates estimate(const Stage& stage, const Request& request);

@@ -13,8 +13,8 @@ namespace pgcontend::rehearse {
 namespace {
 
 using namespace std::chrono_literals;
-using server::Action;
 using server::TracedStatement;
+using server::TracedStep;
 
 constexpr std::uint32_t uniform_clients = 50;
 constexpr Duration noticeable_stall = 10ms;
@@ -31,19 +31,24 @@ std::vector<StatementReport> reports_of(const server::Trace& trace, const Estima
     std::vector<StatementReport> reports;
     for (const TracedStatement& statement : trace.statements) {
         const Estimate& estimate = estimates.statements[reports.size()];
-        const sql::Command& command = statement.command;
-        StatementReport report{command.file, command.line, command.text, {}, estimate.kind, {},
+        const sql::PsqlCommand& command = statement.command;
+        StatementReport report{command.file,
+                               command.line,
+                               command.text,
+                               {},
+                               estimate.kind,
+                               {},
                                estimate.is_given ? Duration::zero() : estimate.work_time,
                                statement.lock_entries};
         Duration time = estimate.catalog_time + estimate.work_time;
         std::set<std::pair<std::string, LockMode>> listed;
-        for (const Action& action : statement.actions) {
+        for (const TracedStep& action : statement.actions) {
             if (!estimate.is_given) time += action.time;
-            if (action.kind != Action::Kind::lock) continue;
-            std::string name =
-                action.relation != 0
-                    ? action.name
-                    : fmt::format("advisory key {}", static_cast<std::int64_t>(action.advisory_key));
+            if (action.kind != TracedStep::Kind::lock) continue;
+            std::string name = action.relation != 0
+                                   ? action.name
+                                   : fmt::format("advisory key {}",
+                                                 static_cast<std::int64_t>(action.advisory_key));
             if (listed.emplace(name, action.mode).second)
                 report.locks.push_back({std::move(name), action.mode});
         }
@@ -66,8 +71,9 @@ class Judge {
 public:
     Judge(const Settings& settings, const Request& request, const sql::Migration& migration,
           server::Tracer& tracer, const server::Trace& trace)
-        : request_(request), migration_(migration), tracer_(tracer), trace_(trace),
-          result_{request, settings, trace.release, {}, {}, {}, migration.notes, {}, {}, {}},
+        : request_(request), migration_(migration), tracer_(tracer),
+          trace_(trace), result_{request, settings, trace.release, {}, {}, {}, migration.notes, {},
+                                 {},      {}},
           traffic_(request.rate_per_table > 0
                        ? uniform_traffic(trace, request.rate_per_table,
                                          settings.is_given("clients") ? settings.clients
@@ -108,9 +114,9 @@ private:
         // Beyond its nominal size the table borrows spare shared memory, which others may have
         // taken for good. A tenth is left for the traffic.
         if (need.entries > need.sized_for)
-            need.max_locks_per_transaction = static_cast<std::uint32_t>(
-                std::ceil(1.1 * static_cast<double>(need.entries) / static_cast<double>(need.sized_for) *
-                          settings.max_locks_per_transaction));
+            need.max_locks_per_transaction = static_cast<std::uint32_t>(std::ceil(
+                1.1 * static_cast<double>(need.entries) / static_cast<double>(need.sized_for) *
+                settings.max_locks_per_transaction));
         else if (!settings.is_given("lock_table") &&
                  std::ranges::any_of(traffic_.transactions, &Transaction::upper_bound))
             settings = with(settings, "lock_table", "growing");
@@ -118,17 +124,18 @@ private:
 
     void check_traffic(const Stage& stage) {
         if (result_.settings.is_given("design") && result_.settings.release != trace_.release)
-            result_.notes.push_back(fmt::format(
-                "the SQL ran on PostgreSQL {}, though the traffic is of {}, whose locks may differ; "
-                "set PG_CONFIG to that release",
-                trace_.release, result_.settings.release));
+            result_.notes.push_back(fmt::format("the SQL ran on PostgreSQL {}, though the traffic "
+                                                "is of {}, whose locks may differ; "
+                                                "set PG_CONFIG to that release",
+                                                trace_.release, result_.settings.release));
         if (request_.rate_per_table > 0) return;
         if (stage.shared_tables() == 0 && request_.max_stall)
             throw InputError("the traffic uses none of the schema's tables, so no stall could be "
                              "found; give the traffic of this database, or --rate-per-table");
         if (stage.shared_tables() == 0)
-            result_.doubts.emplace_back("the traffic uses none of the schema's tables, so it cannot "
-                                        "stall; give this database's, or --rate-per-table");
+            result_.doubts.emplace_back(
+                "the traffic uses none of the schema's tables, so it cannot "
+                "stall; give this database's, or --rate-per-table");
         else if (!stage.strangers().empty())
             result_.doubts.push_back(
                 fmt::format("the schema lacks tables of the traffic, which so cannot stall: {}",
@@ -166,7 +173,8 @@ private:
                  longest_transactions(plan.migration, rehearsals.scenarios[0].timeline))
                 add({obstacle});
         if (const auto timeout = shortest_timeout(stage.trace()))
-            rehearsals.chance = chance_of_getting_through(settings, plan.migration, named, *timeout);
+            rehearsals.chance =
+                chance_of_getting_through(settings, plan.migration, named, *timeout);
         return rehearsals;
     }
 
@@ -189,7 +197,8 @@ private:
             if (words.begins({"alter", "table"}) && words.has({"add", "column"}) &&
                 words.has({"not", "null"}) && !words.has({"default"}) &&
                 std::ranges::any_of(statement.work, [&](const server::TableWork& work) {
-                    return work.scans > 0 && !work.is_rewritten && work.table < trace_.first_new_oid;
+                    return work.scans > 0 && !work.is_rewritten &&
+                           work.table < trace_.first_new_oid;
                 }))
                 note("adds a NOT NULL column with no default, which fails if the table has a row");
         }
@@ -200,7 +209,8 @@ private:
         const auto check = [&](const char* what, std::uint32_t limit, auto count) {
             const auto full = std::ranges::find_if(
                 worst.series, [&](const Sample& sample) { return count(sample) >= limit; });
-            if (full != worst.series.end()) result_.exhaustions.push_back({what, limit, full->time});
+            if (full != worst.series.end())
+                result_.exhaustions.push_back({what, limit, full->time});
         };
         const auto on_locks = [](const Sample& sample) { return sample.on_locks; };
         if (settings.pool_size > 0) return check("pool_size", settings.pool_size, on_locks);
@@ -246,7 +256,7 @@ private:
         // A time may have been given for a line that the form has no statement on.
         Request request = request_;
         std::erase_if(request.times, [&](const GivenTime& time) {
-            return std::ranges::none_of(form.commands, [&](const sql::Command& command) {
+            return std::ranges::none_of(form.commands, [&](const sql::PsqlCommand& command) {
                 return is_for(time, command);
             });
         });
@@ -300,10 +310,11 @@ std::vector<Judgement> judge(const std::vector<Settings>& runs, const Request& r
 }
 
 std::string question_about_sizes(const Judgement& judgement) {
-    return fmt::format("production's size of {0} is not known, so no time or stall can be given; add "
-                       "--size {1}=ROWS or --size {1}=40GB, give the statement's time with --time-of "
-                       "LINE=TIME, or capture the traffic, which records sizes",
-                       first_few(judgement.unknown_sizes), judgement.unknown_sizes.at(0));
+    return fmt::format(
+        "production's size of {0} is not known, so no time or stall can be given; add "
+        "--size {1}=ROWS or --size {1}=40GB, give the statement's time with --time-of "
+        "LINE=TIME, or capture the traffic, which records sizes",
+        first_few(judgement.unknown_sizes), judgement.unknown_sizes.at(0));
 }
 
 }

@@ -19,11 +19,11 @@ Json statement_json(const StatementReport& report, const StatementFate& fate) {
     return {{"file", report.file},
             {"line", report.line},
             {"sql", report.sql},
-            {"locks", output::array_of(report.locks,
-                                       [](const TakenLock& lock) -> Json {
-                                           return {{"relation", lock.relation},
-                                                   {"mode", name(lock.mode)}};
-                                       })},
+            {"locks",
+             output::array_of(report.locks,
+                              [](const TakenLock& lock) -> Json {
+                                  return {{"relation", lock.relation}, {"mode", name(lock.mode)}};
+                              })},
             {"lock_entries", report.lock_entries},
             {"work", work_keys[static_cast<std::size_t>(report.work)]},
             {"time_s", seconds_json(report.time)},
@@ -83,7 +83,7 @@ std::string render_json(const Judgement& judgement, const std::optional<std::str
                  {"release", judgement.release},
                  {"max_stall_s", seconds_json(request.max_stall)},
                  {"work_rates", rates},
-{"unknown_sizes", judgement.unknown_sizes},
+                 {"unknown_sizes", judgement.unknown_sizes},
                  {"lock_table",
                   {{"entries", need.entries},
                    {"sized_for", need.sized_for},

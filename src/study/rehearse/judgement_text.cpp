@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <utility>
 
 namespace pgcontend::rehearse {
 namespace {
@@ -81,7 +82,8 @@ std::string stalls_text(const StatementFate& fate) {
     Sentences parts;
     for (const auto& [longest, who] : std::span(stalls).first(std::min(stalls.size(), max_names)))
         parts.push_back(fmt::format("{} for {}", who, in_seconds(longest)));
-    if (stalls.size() > max_names) parts.push_back(fmt::format("{} more", stalls.size() - max_names));
+    if (stalls.size() > max_names)
+        parts.push_back(fmt::format("{} more", stalls.size() - max_names));
     return parts.empty() ? "nobody" : fmt::to_string(fmt::join(parts, ", "));
 }
 
@@ -104,12 +106,14 @@ output::Table statements_table(const Rehearsals& rehearsals) {
     std::ranges::sort(shown);
 
     output::Table table{
-        .columns = {"Line", {"Statement", output::Column::code}, "Locks", "Work", "Held", "Stalls"}};
+        .columns = {
+            "Line", {"Statement", output::Column::code}, "Locks", "Work", "Held", "Stalls"}};
     for (const std::size_t index : shown) {
         const StatementReport& report = rehearsals.statements[index];
         const StatementFate fate = fate_of(index);
         table.rows.push_back(
-            {fmt::format("{}:{}", std::filesystem::path(report.file).filename().string(), report.line),
+            {fmt::format("{}:{}", std::filesystem::path(report.file).filename().string(),
+                         report.line),
              opening_of(report.sql), locks_text(report), work_text(report),
              was_run ? hold_text(fate) : "not known", was_run ? stalls_text(fate) : "not known"});
     }
@@ -133,13 +137,12 @@ std::string outcome_text(const Scenario& scenario) {
             break;
         }
     const Stalls& stalls = timeline.stalls;
-    text += stalls.queries == 0
-                ? ", and no query stalls."
-                : fmt::format(". The longest stall is {}; {} by {} after it began.",
-                              in_seconds(stalls.longest),
-                              counted(stalls.queries, "query queues, and is served",
-                                      "queries queue, and are served"),
-                              in_seconds(stalls.last_end - start));
+    text += stalls.queries == 0 ? ", and no query stalls."
+                                : fmt::format(". The longest stall is {}; {} by {} after it began.",
+                                              in_seconds(stalls.longest),
+                                              counted(stalls.queries, "query queues, and is served",
+                                                      "queries queue, and are served"),
+                                              in_seconds(stalls.last_end - start));
     for (const auto& [failure, queries] : timeline.failures)
         text += fmt::format(" {}: {}.", counted(queries, "query fails", "queries fail"), failure);
     return text;
@@ -149,7 +152,8 @@ Sentences outcomes_of(const Rehearsals& rehearsals) {
     if (rehearsals.scenarios.empty()) return {};
     Sentences sentences{"Usually " + outcome_text(rehearsals.scenarios.front())};
     if (const Scenario& worst = rehearsals.worst(); !worst.luck.empty())
-        sentences.push_back(fmt::format("At worst, behind {}, {}", worst.luck, outcome_text(worst)));
+        sentences.push_back(
+            fmt::format("At worst, behind {}, {}", worst.luck, outcome_text(worst)));
     if (rehearsals.chance)
         sentences.push_back(
             fmt::format("Its chance of getting through is {:.0f}%.", *rehearsals.chance * 100));
@@ -198,7 +202,8 @@ Sentences notes_of(const Judgement& judgement) {
                             [](const auto& report) { return report.assumed > Duration::zero(); }))
         notes.push_back(fmt::format(
             "times assume these rows a second: scan={:.0f}, foreign_key={:.0f}, rewrite={:.0f}, "
-            "index_build={:.0f} and rows={:.0f}, and reading at {:.0f} MB/s; set your server's with "
+            "index_build={:.0f} and rows={:.0f}, and reading at {:.0f} MB/s; set your server's "
+            "with "
             "--work-rate, or a statement's time with --time-of",
             rates.scan, rates.foreign_key, rates.rewrite, rates.index_build, rates.rows,
             rates.bytes / (1 << 20)));
@@ -206,8 +211,8 @@ Sentences notes_of(const Judgement& judgement) {
 }
 
 std::string heading_of(const Judgement& judgement) {
-    std::string text =
-        fmt::format("Locks and work measured on PostgreSQL {}; times and stalls modelled", judgement.release);
+    std::string text = fmt::format(
+        "Locks and work measured on PostgreSQL {}; times and stalls modelled", judgement.release);
     if (!judgement.rehearsals.scenarios.empty())
         text += ", under " + judgement.rehearsals.scenarios[0].timeline.workload;
     return text;
@@ -240,7 +245,8 @@ std::string markdown_list(const Sentences& sentences) {
 }
 
 std::string render_text(const Judgement& judgement) {
-    std::string text = paragraphs(judgement.doubts, "Warning: ") + paragraphs({heading_of(judgement)});
+    std::string text =
+        paragraphs(judgement.doubts, "Warning: ") + paragraphs({heading_of(judgement)});
     const output::Table table = statements_table(judgement.rehearsals);
     for (const output::Json::Array& row : table.rows) {
         text += fmt::format("\n{}  {}\n", printable(row[0].text()), printable(row[1].text()));
@@ -256,7 +262,8 @@ std::string render_text(const Judgement& judgement) {
                             paragraphs(safer_findings(*judgement.safer)));
     if (const Sentences notes = notes_of(judgement); !notes.empty())
         text += '\n' + paragraphs(notes, "note: ");
-    if (const std::string gate = gate_text(judgement); !gate.empty() && judgement.unknown_sizes.empty())
+    if (const std::string gate = gate_text(judgement);
+        !gate.empty() && judgement.unknown_sizes.empty())
         text += '\n' + paragraphs({gate});
     return text;
 }
@@ -273,8 +280,8 @@ std::string render_markdown(const Judgement& judgement) {
         std::string fence = "```";
         while (judgement.safer->sql.find(fence) != std::string::npos)
             fence += '`';
-        text += fmt::format("#### A safer form\n\n{0}sql\n{1}{0}\n\n{2}", fence, judgement.safer->sql,
-                            markdown_list(safer_findings(*judgement.safer)));
+        text += fmt::format("#### A safer form\n\n{0}sql\n{1}{0}\n\n{2}", fence,
+                            judgement.safer->sql, markdown_list(safer_findings(*judgement.safer)));
     }
     Sentences notes = notes_of(judgement);
     notes.insert(notes.begin(), heading_of(judgement));

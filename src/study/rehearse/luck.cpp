@@ -102,8 +102,11 @@ std::vector<Obstacle> named_obstacles(Stage& stage, const std::vector<LongSessio
         const bool is_vacuum = session.kind == autovacuum || session.kind == wraparound;
         const std::string name = fmt::format(
             "{} of {}", session.kind == wraparound ? "wraparound vacuum" : kind, session.table);
-        Obstacle obstacle{name, fmt::format("{} for {}", name, format_duration(session.time)), {},
-                          session.time, *session_named("").start - just_ahead,
+        Obstacle obstacle{name,
+                          fmt::format("{} for {}", name, format_duration(session.time)),
+                          {},
+                          session.time,
+                          *session_named("").start - just_ahead,
                           session.kind == autovacuum};
         // A worker takes one partition at a time, and concurrent builds ignore its snapshot.
         std::vector<Oid> locked =
@@ -136,9 +139,10 @@ std::vector<Obstacle> longest_transactions(const Migration& migration, const Tim
         const auto& [place, statement] = *at;
         const auto next = std::next(at);
         const std::vector<Step>& steps = workload.transactions[place.first].steps;
-        const std::size_t end = next != migration.statements.end() && next->first.first == place.first
-                                    ? next->first.second
-                                    : steps.size();
+        const std::size_t end =
+            next != migration.statements.end() && next->first.first == place.first
+                ? next->first.second
+                : steps.size();
         if (!usual.statements[statement].begun) continue;
         Duration time = *usual.statements[statement].begun;
         for (const Step& step : std::span(steps).first(end).subspan(place.second)) {
@@ -151,11 +155,15 @@ std::vector<Obstacle> longest_transactions(const Migration& migration, const Tim
                 std::vector<Step> locks = locks_against(transaction, need);
                 if (locks.empty()) continue;
                 const Duration start = time - just_ahead - 10us * std::ssize(locks);
-                found[{number, statement}] = {
-                    "long " + transaction.name,
-                    fmt::format("the traffic's {}, which takes {} s", transaction.name,
-                                output::figure(to_seconds(length))),
-                    std::move(locks), length, start, false, is_one_of<step::Lock>(step) && is_strong(need->mode)};
+                found[{number, statement}] = {"long " + transaction.name,
+                                              fmt::format("the traffic's {}, which takes {} s",
+                                                          transaction.name,
+                                                          output::figure(to_seconds(length))),
+                                              std::move(locks),
+                                              length,
+                                              start,
+                                              false,
+                                              is_one_of<step::Lock>(step) && is_strong(need->mode)};
                 break;
             }
         }

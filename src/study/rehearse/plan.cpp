@@ -1,6 +1,6 @@
-// A backfill locks millions of rows, which is more than the model can hold. So its table is cut into
-// *stripes*, each a lock of the page type. The backfill takes one after another as it works, and a
-// transaction of the traffic takes its row's, in a weak mode, before it locks the row.
+// A backfill locks millions of rows, which is more than the model can hold. So its table is cut
+// into *stripes*, each a lock of the page type. The backfill takes one after another as it works,
+// and a transaction of the traffic takes its row's, in a weak mode, before it locks the row.
 #include "plan.hpp"
 
 #include "pgcontend/config/values.hpp"
@@ -15,8 +15,8 @@ namespace pgcontend::rehearse {
 namespace {
 
 using namespace std::chrono_literals;
-using server::Action;
 using server::TracedStatement;
+using server::TracedStep;
 using sql::Concurrently;
 
 constexpr std::size_t max_stripes = 128;
@@ -42,7 +42,7 @@ double steps_per_second(const Workload& traffic) {
 
 Duration sleeping_time(const TracedStatement& statement) {
     Duration time{};
-    for (const Action& action : statement.actions)
+    for (const TracedStep& action : statement.actions)
         time += action.time;
     return time;
 }
@@ -109,8 +109,10 @@ private:
             std::vector<Step> steps;
             for (const Step& step : transaction.steps) {
                 const RelationChoice* const table = relation_in(step);
-                const auto first = table != nullptr ? striped_.lower_bound(table->first) : striped_.end();
-                const bool meets = first != striped_.end() && *first < table->first + table->count &&
+                const auto first =
+                    table != nullptr ? striped_.lower_bound(table->first) : striped_.end();
+                const bool meets = first != striped_.end() &&
+                                   *first < table->first + table->count &&
                                    (names_rows ? waits_for_rows(step, deletes) : may_write(step));
                 // A table's lock comes before its rows'.
                 if (!names_rows) steps.push_back(step);
@@ -171,18 +173,19 @@ private:
             add_concurrent_index(statement, estimate, kind);
     }
 
-    // All the work comes after all the locks, which is the worse order where it is not the true one.
+    // All the work comes after all the locks, which is the worse order where it is not the true
+    // one.
     void add_plain(const TracedStatement& statement, const Estimate& estimate) {
-        const auto phases = 1 + std::ranges::count(statement.actions, Action::Kind::commit,
-                                                   &Action::kind);
+        const auto phases =
+            1 + std::ranges::count(statement.actions, TracedStep::Kind::commit, &TracedStep::kind);
         std::vector<Oid> locked; // Since the last commit.
-        for (const Action& action : statement.actions) {
-            if (action.kind == Action::Kind::lock) {
+        for (const TracedStep& action : statement.actions) {
+            if (action.kind == TracedStep::Kind::lock) {
                 lock(action);
                 locked.push_back(action.relation);
-            } else if (action.kind == Action::Kind::sleep && !estimate.is_given) {
+            } else if (action.kind == TracedStep::Kind::sleep && !estimate.is_given) {
                 sleep(action.time);
-            } else if (action.kind == Action::Kind::commit) {
+            } else if (action.kind == TracedStep::Kind::commit) {
                 sleep(estimate.catalog_time / phases);
                 // Such as VACUUM FULL, whose time may all go to any one of its tables.
                 if (estimate.updates.empty() && !locked.empty()) sleep(estimate.work_time);
@@ -196,16 +199,16 @@ private:
             update_in_batches(estimate);
         else
             work(estimate);
-        for (const Action& action : statement.actions)
-            if (action.kind == Action::Kind::unlock)
+        for (const TracedStep& action : statement.actions)
+            if (action.kind == TracedStep::Kind::unlock)
                 steps().emplace_back(step::Unlock{target_of(action), action.mode, action.scope});
     }
 
     void add_concurrent_index(const TracedStatement& statement, const Estimate& estimate,
                               Concurrently kind) {
         std::vector<Oid> tables;
-        for (const Action& action : statement.actions)
-            if (action.kind == Action::Kind::lock &&
+        for (const TracedStep& action : statement.actions)
+            if (action.kind == TracedStep::Kind::lock &&
                 action.mode == LockMode::share_update_exclusive &&
                 trace_.schema.relation(action.relation).has_file() &&
                 std::ranges::count(tables, action.relation) == 0)
@@ -242,9 +245,9 @@ private:
     }
 
     void add_concurrent_detach(const TracedStatement& statement, const Estimate& estimate) {
-        for (const Action& action : statement.actions) {
-            if (action.kind == Action::Kind::lock) lock(action);
-            if (action.kind != Action::Kind::await || action.relation == 0) continue;
+        for (const TracedStep& action : statement.actions) {
+            if (action.kind == TracedStep::Kind::lock) lock(action);
+            if (action.kind != TracedStep::Kind::await || action.relation == 0) continue;
             const LockTarget parent{.relation = {stage_.place_of(action.relation)}};
             sleep(estimate.catalog_time);
             steps().emplace_back(step::Commit{});
@@ -254,7 +257,7 @@ private:
         sleep(estimate.catalog_time + estimate.work_time);
     }
 
-    LockTarget target_of(const Action& action) {
+    LockTarget target_of(const TracedStep& action) {
         if (action.relation == 0) return {LockTagType::advisory, {}, 0, action.advisory_key};
         // The planner opens every index of a table, though a workload may not say so.
         const Relation& relation = trace_.schema.relation(action.relation);
@@ -264,7 +267,7 @@ private:
         return {.relation = {stage_.place_of(stops_planning ? relation.parent : relation.oid)}};
     }
 
-    void lock(const Action& action) {
+    void lock(const TracedStep& action) {
         steps().emplace_back(step::Lock{target_of(action), action.mode, action.scope, nowait_,
                                         tries_ && action.relation == 0});
         ++entries_;
@@ -273,13 +276,14 @@ private:
     // For the locks that stop nobody, such as those on what is dropped with a table.
     void fill_lock_table(std::size_t entries) {
         for (; entries_ < entries; ++entries_)
-            steps().emplace_back(step::Lock{{LockTagType::object, {}, 0, entries_},
-                                            LockMode::access_exclusive});
+            steps().emplace_back(
+                step::Lock{{LockTagType::object, {}, 0, entries_}, LockMode::access_exclusive});
     }
 
     void sleep(Duration time) {
         const Duration simulated = from_seconds(to_seconds(time) * scale_);
-        if (simulated < time && scale_ < 1) plan_.migration.skipped[next_place()] = time - simulated;
+        if (simulated < time && scale_ < 1)
+            plan_.migration.skipped[next_place()] = time - simulated;
         steps().emplace_back(step::Sleep{simulated});
     }
 
@@ -295,7 +299,8 @@ private:
     void work(const Estimate& estimate) {
         if (estimate.updates.empty()) return sleep(estimate.work_time);
         for (const Estimate::Update& update : estimate.updates) {
-            const Duration time = from_seconds(to_seconds(estimate.work_time) * update.share_of_time);
+            const Duration time =
+                from_seconds(to_seconds(estimate.work_time) * update.share_of_time);
             const auto stripes = std::max<std::int64_t>(
                 std::llround(update.share_of_rows * static_cast<double>(stripes_)), 1);
             if (!is_striped(update.table)) {
@@ -311,7 +316,8 @@ private:
 
     void update_in_batches(const Estimate& estimate) {
         const Duration each = estimate.work_time / static_cast<std::int64_t>(estimate.batches);
-        const auto affordable = static_cast<std::uint64_t>(horizon_ / std::max<Duration>(each, 1us));
+        const auto affordable =
+            static_cast<std::uint64_t>(horizon_ / std::max<Duration>(each, 1us));
         const std::uint64_t batches =
             std::min({estimate.batches, max_simulated_batches, affordable + 1});
         const std::uint64_t stripes = std::max<std::uint64_t>(stripes_ / estimate.batches, 1);

@@ -82,9 +82,9 @@ public:
     // The backends get no length: the rehearsal ends the run itself.
     Rehearsal(const Machine& machine, const Settings& settings, const Migration& migration,
               Until until, Timeline& timeline)
-        : until_(until), length_(settings.time), expected_length_(expected_length(settings, migration)),
-          settings_(untimed(settings)), migration_(migration), timeline_(timeline),
-          watcher_(settings_, migration, timeline),
+        : until_(until), length_(settings.time),
+          expected_length_(expected_length(settings, migration)), settings_(untimed(settings)),
+          migration_(migration), timeline_(timeline), watcher_(settings_, migration, timeline),
           server_(machine, settings_, migration.workload, watcher_) {
         watcher_.watch(server_);
     }
@@ -159,7 +159,8 @@ private:
 
 }
 
-Timeline run(Settings settings, const Migration& migration, const std::optional<Machine>& given, Until until) {
+Timeline run(Settings settings, const Migration& migration, const std::optional<Machine>& given,
+             Until until) {
     if (settings.transactions != 0)
         settings.refuse("transactions", "a rehearsal runs for a time; use -T, or neither");
     if (settings.time > longest_run) settings.refuse("time", "a rehearsal may last 6 hours");

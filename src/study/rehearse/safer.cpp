@@ -45,9 +45,13 @@ public:
         : statement_(statement), trace_(trace), words_(statement.command.text) {}
 
     Pieces safest() const {
-        const bool touches_production = std::ranges::any_of(
-            statement_.actions, [&](const server::Action& action) { return is_old(action.relation); }) ||
-            std::ranges::any_of(statement_.work, [&](const auto& work) { return is_old(work.table); });
+        const bool touches_production = std::ranges::any_of(statement_.actions,
+                                                            [&](const server::TracedStep& action) {
+                                                                return is_old(action.relation);
+                                                            }) ||
+                                        std::ranges::any_of(statement_.work, [&](const auto& work) {
+                                            return is_old(work.table);
+                                        });
         if (!touches_production || sql::concurrently(words_) != sql::Concurrently::no) return {};
         if (words_.begins({"create", "index"}) || words_.begins({"create", "unique", "index"}))
             return create_index();
@@ -89,13 +93,14 @@ private:
         if (words_.tokens().at(rest - 1).name() == first.relname || first.parent == 0)
             return {{words_.text(0, index) + " CONCURRENTLY " + words_.text(index), false}};
         if (statement_.work.size() > max_concurrent_partitions) return {};
-        return {{fmt::format("SELECT '{} CONCURRENTLY ON ' || relid || {}\n"
-                             "FROM pg_partition_tree({}) WHERE isleaf",
-                             words_.has({"create", "unique"}) ? "CREATE UNIQUE INDEX" : "CREATE INDEX",
-                             dollar_quoted(' ' + words_.text(rest)),
-                             dollar_quoted(words_.text(on + 1, rest))),
-                 false, true},
-                {statement_.command.text}};
+        return {
+            {fmt::format("SELECT '{} CONCURRENTLY ON ' || relid || {}\n"
+                         "FROM pg_partition_tree({}) WHERE isleaf",
+                         words_.has({"create", "unique"}) ? "CREATE UNIQUE INDEX" : "CREATE INDEX",
+                         dollar_quoted(' ' + words_.text(rest)),
+                         dollar_quoted(words_.text(on + 1, rest))),
+             false, true},
+            {statement_.command.text}};
     }
 
     Pieces alter_table() const {
@@ -122,8 +127,8 @@ private:
         if (!words_.has_at(action, {"add"})) return {};
         const bool is_named = words_.has_at(action + 1, {"constraint"});
         const std::size_t kind = action + (is_named ? 3 : 1);
-        const std::string constraint =
-            is_named ? words_.text(action + 2, action + 3) : name_in_sql(statement_.newest_constraint);
+        const std::string constraint = is_named ? words_.text(action + 2, action + 3)
+                                                : name_in_sql(statement_.newest_constraint);
         if (words_.has_at(kind, {"check"}) || words_.has_at(kind, {"foreign", "key"}))
             return {{whole + " NOT VALID"},
                     {fmt::format("{} VALIDATE CONSTRAINT {}", alter, constraint), false}};
@@ -178,7 +183,7 @@ private:
 
 class Rewriter {
 public:
-    Rewriter(const std::vector<sql::Command>& commands, const server::Trace& trace,
+    Rewriter(const std::vector<sql::PsqlCommand>& commands, const server::Trace& trace,
              const Estimates& estimates, Duration lock_timeout, const std::set<std::size_t>& kept)
         : commands_(commands), trace_(trace), estimates_(estimates), lock_timeout_(lock_timeout),
           kept_(kept) {}
@@ -186,7 +191,8 @@ public:
     Rewrite run() {
         const std::vector<TracedStatement>& statements = trace_.statements;
         for (std::size_t first = 0, end = 0; first < statements.size(); first = end) {
-            while (end < statements.size() && !statements[end++].ends_transaction) {}
+            while (end < statements.size() && !statements[end++].ends_transaction) {
+            }
             add_transaction(std::span(statements).subspan(first, end - first));
         }
         if (!result_.commands.empty()) result_.commands.back().ends_session = true;
@@ -207,32 +213,33 @@ private:
     void add_transaction(std::span<const TracedStatement> statements) {
         const bool stays_whole = std::ranges::any_of(statements, must_stay_whole);
         const bool is_block = statements.size() > 1 ||
-                              statements[0].command.framing != sql::Command::Framing::alone;
+                              statements[0].command.framing != sql::PsqlCommand::Framing::alone;
         for (const TracedStatement& statement : statements) {
             const std::size_t origin = statement.origin;
-            const sql::Command& command = commands_[origin];
+            const sql::PsqlCommand& command = commands_[origin];
             const Words words(command.text);
             const bool is_generated = std::exchange(last_origin_, origin) == origin;
-            const bool is_plain_frame =
-                words.tokens().size() <= 2 && words.begins_with_any({"begin", "start", "commit", "end"});
+            const bool is_plain_frame = words.tokens().size() <= 2 &&
+                                        words.begins_with_any({"begin", "start", "commit", "end"});
             if (is_generated || is_plain_frame ||
                 (words.begins_with_any({"set", "reset"}) && words.has({"lock_timeout"})))
                 continue;
 
             const auto index = static_cast<std::size_t>(&statement - trace_.statements.data());
-            const bool is_worth_it = statement.work.empty() ||
-                                     estimates_.statements[index].work_time > Duration::zero();
-            const Pieces pieces = stays_whole || kept_.contains(origin) || command.is_gexec || !is_worth_it
-                                      ? Pieces{}
-                                      : Forms(statement, trace_).safest();
+            const bool is_worth_it =
+                statement.work.empty() || estimates_.statements[index].work_time > Duration::zero();
+            const Pieces pieces =
+                stays_whole || kept_.contains(origin) || command.is_gexec || !is_worth_it
+                    ? Pieces{}
+                    : Forms(statement, trace_).safest();
             // A backfill that cannot be batched need not be done under the DDL's lock.
             const bool goes_apart = !stays_whole && is_block && is_worth_it &&
                                     words.begins({"update"}) && !statement.most_rows &&
                                     !statement.work.empty();
             if (pieces.empty() && !goes_apart) {
-                pending_.emplace_back(origin, Piece{command.text,
-                                                    sql::concurrently(words) == sql::Concurrently::no,
-                                                    command.is_gexec});
+                pending_.emplace_back(
+                    origin, Piece{command.text, sql::concurrently(words) == sql::Concurrently::no,
+                                  command.is_gexec});
                 continue;
             }
             flush(is_block);
@@ -267,12 +274,13 @@ private:
     // A wait that stops nobody should not be cut short, least of all halfway through CONCURRENTLY.
     void set_timeout(std::size_t origin, bool is_needed) {
         if (std::exchange(has_timeout_, is_needed) == is_needed) return;
-        emit(origin, {is_needed ? fmt::format("SET lock_timeout = '{}'", format_duration(lock_timeout_))
-                                : "SET lock_timeout = 0"});
+        emit(origin,
+             {is_needed ? fmt::format("SET lock_timeout = '{}'", format_duration(lock_timeout_))
+                        : "SET lock_timeout = 0"});
     }
 
     void emit(std::size_t origin, const Piece& piece) {
-        const sql::Command& old = commands_[origin];
+        const sql::PsqlCommand& old = commands_[origin];
         const std::string data = piece.text == old.text ? old.copy_data : "";
         result_.commands.push_back({.text = piece.text,
                                     .file = old.file,
@@ -289,7 +297,7 @@ private:
         if (std::ranges::count(result_.cautions, text) == 0) result_.cautions.push_back(text);
     }
 
-    const std::vector<sql::Command>& commands_;
+    const std::vector<sql::PsqlCommand>& commands_;
     const server::Trace& trace_;
     const Estimates& estimates_;
     Duration lock_timeout_;
@@ -302,7 +310,7 @@ private:
 
 }
 
-Rewrite rewrite(const std::vector<sql::Command>& commands, const server::Trace& trace,
+Rewrite rewrite(const std::vector<sql::PsqlCommand>& commands, const server::Trace& trace,
                 const Estimates& estimates, Duration lock_timeout,
                 const std::set<std::size_t>& kept) {
     return Rewriter(commands, trace, estimates, lock_timeout, kept).run();

@@ -34,7 +34,7 @@ std::vector<Oid> locked_tables(const server::Trace& trace) {
     std::vector<Oid> tables;
     std::map<Oid, std::size_t> counts; // By root.
     for (const server::TracedStatement& statement : trace.statements)
-        for (const server::Action& action : statement.actions) {
+        for (const server::TracedStep& action : statement.actions) {
             if (action.relation == 0 || action.relation >= trace.first_new_oid) continue;
             const Relation& table = trace.schema.table_of(trace.schema.relation(action.relation));
             if (tables.size() < max_tables && std::ranges::count(tables, table.oid) == 0 &&
@@ -71,7 +71,8 @@ std::vector<Oid> leaves_of(const Catalog& schema, Oid table) {
 Workload uniform_traffic(const server::Trace& trace, double rate, std::uint32_t clients) {
     constexpr std::uint32_t rows = 100'000;
     Workload traffic;
-    traffic.description = fmt::format("{} queries a second on each table, half of them writes", rate);
+    traffic.description =
+        fmt::format("{} queries a second on each table, half of them writes", rate);
     ClientGroup group{.name = "traffic", .clients = clients, .mix = {}, .start = {}};
     for (const Oid table : locked_tables(trace)) {
         Transaction read{"reads of " + trace.schema.relation(table).name, {}};

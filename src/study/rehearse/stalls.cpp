@@ -87,7 +87,7 @@ void StallCounter::count(const Connection& connection, Duration begun, bool has_
     queues_.add(&Sample::at_clients, due, sent);
     queues_.add(&Sample::at_pooler, sent, begun);
 
-        Duration stall = begun - due + connection.waited.value_or(Duration());
+    Duration stall = begun - due + connection.waited.value_or(Duration());
     Stalls& stalls = timeline_.stalls;
     const Duration end = due + stall;
     stalls.last_end = std::max(stalls.last_end, end);
@@ -105,7 +105,7 @@ void StallCounter::count(const Connection& connection, Duration begun, bool has_
         ++stalled.queries;
         stalled.longest = std::max(stalled.longest, stall);
     }
-if (stall <= stalls.longest) return;
+    if (stall <= stalls.longest) return;
     stalls.longest = stall;
     stalls.longest_from = due;
 }

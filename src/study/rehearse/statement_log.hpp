@@ -27,9 +27,9 @@ private:
     const Migration& migration_;
     StallCounter& stalls_;
     Timeline& timeline_;
-    std::optional<StepPlace> at_;                 // Nothing between transactions.
-    std::map<std::size_t, Duration> held_since_;  // By statement.
-    bool has_committed_inside_ = false;           // The current statement.
+    std::optional<StepPlace> at_;                // Nothing between transactions.
+    std::map<std::size_t, Duration> held_since_; // By statement.
+    bool has_committed_inside_ = false;          // The current statement.
     Duration waiting_since_{};
     std::size_t last_culprit_ = 0;
 };

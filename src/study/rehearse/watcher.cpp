@@ -65,7 +65,7 @@ void Watcher::on_step(Slot slot, std::size_t index) {
 
 void Watcher::on_wait(Slot slot, bool is_waiting) {
     waiters_ += is_waiting ? 1 : -1;
-        if (!group_of(slot).once)
+    if (!group_of(slot).once)
         return is_waiting ? on_traffic_wait(slot)
                           : stalls_.end_wait(at_[slot].client.number, server_->time());
     if (is_migration(slot)) {
@@ -75,8 +75,9 @@ void Watcher::on_wait(Slot slot, bool is_waiting) {
     if (!is_waiting) return;
     for (const auto& [request, blockers] : blocked()) {
         if (request.slot != slot) continue;
-        record(slot, Event::Kind::waits,
-               {.target = describe(request.tag), .mode = request.mode, .blockers = named(blockers)});
+        record(
+            slot, Event::Kind::waits,
+            {.target = describe(request.tag), .mode = request.mode, .blockers = named(blockers)});
         // The groups that run once come last, and have a backend each.
         for (const auto& [group, holds] : blockers)
             if (is_migration(slot) && holds && migration_.autovacuums.contains(group))

@@ -21,8 +21,8 @@ struct Migration {
 
     // Only a migration in SQL has the rest.
     std::map<StepPlace, std::size_t> statements = {}; // By the step that each begins with.
-    std::map<StepPlace, Duration> skipped = {};       // What a sleep stands for beyond its own time.
-    std::set<std::uint32_t> autovacuums = {};         // Groups that yield to it.
+    std::map<StepPlace, Duration> skipped = {}; // What a sleep stands for beyond its own time.
+    std::set<std::uint32_t> autovacuums = {};   // Groups that yield to it.
 };
 
 // A session that runs once, beside the traffic.
