@@ -1,6 +1,7 @@
 #include "statements.hpp"
 
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/sql/token.hpp"
 
 #include <fmt/core.h>
 
