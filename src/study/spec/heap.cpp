@@ -21,8 +21,8 @@ std::size_t stored_bytes(const Row& row) {
     return bytes;
 }
 
-bool is_changed(const Index& index, const Row& before, const Row& after) {
-    return std::ranges::any_of(index.columns,
+bool is_changed(const std::vector<std::size_t>& columns, const Row& before, const Row& after) {
+    return std::ranges::any_of(columns,
                                [&](std::size_t column) { return before[column] != after[column]; });
 }
 
@@ -53,11 +53,13 @@ void Heap::add_index(const IndexDefinition& definition) {
     Index index{definition.name, {}, definition.is_unique, definition.is_primary};
     for (const std::string& key : definition.columns) {
         const std::size_t column = place_of(columns, key);
-        if (columns[column].type == Type::time || std::ranges::count(index.columns, column) != 0)
-            throw InputError("an index cannot have a date, a timestamp or a column twice");
+        if (columns[column].type == Type::time)
+            throw InputError("an index cannot have a date or a timestamp in its key");
         columns[column].not_null |= index.is_primary;
         index.columns.push_back(column);
     }
+    for (const std::string& extra : definition.included)
+        index.included.push_back(place_of(columns, extra));
     for (Tuple& tuple : tuples) {
         const auto is_duplicate = [&](const Tuple& other) {
             return &other != &tuple && index.has_same_key(tuple.values, other.values);
@@ -94,7 +96,8 @@ bool Heap::has_constraint(const std::string& constraint) const {
 Tuple& Heap::add(Tuple tuple, const Tuple* predecessor) {
     tuple.place = tuple.root = tuples.size();
     if (predecessor != nullptr && std::ranges::none_of(indexes, [&](const Index& index) {
-            return is_changed(index, predecessor->values, tuple.values);
+            return is_changed(index.columns, predecessor->values, tuple.values) ||
+                   is_changed(index.included, predecessor->values, tuple.values);
         })) {
         tuple.root = predecessor->root;
         tuple.indexed = indexes.size();
@@ -114,7 +117,7 @@ void Heap::check_size() const {
 
 bool Heap::changes_key(const Row& before, const Row& after) const {
     return std::ranges::any_of(indexes, [&](const Index& index) {
-        return index.is_unique && is_changed(index, before, after);
+        return index.is_unique && is_changed(index.columns, before, after);
     });
 }
 

@@ -27,6 +27,7 @@ struct Index {
     std::vector<std::size_t> columns;
     bool is_unique;
     bool is_primary;
+    std::vector<std::size_t> included{};
 
     bool has_same_key(const Row& a, const Row& b) const;
 };

@@ -20,11 +20,22 @@ Names read_names(const std::vector<ParseTree::Node>& nodes, const char* field = 
 }
 
 // ChooseRelationName, where no other has the name and it need not be cut short.
-std::string name_or_default(std::string given, const std::string& table, const Names& columns,
-                            std::string_view label) {
+std::string name_or_default(std::string given, const std::string& table, Names columns,
+                            const Names& included, std::string_view label) {
+    columns.insert(columns.end(), included.begin(), included.end());
+    if (std::set(columns.begin(), columns.end()).size() != columns.size())
+        refuse_unsupported("a column twice in a key or an index");
     if (!given.empty()) return given;
-    return fmt::format("{}{}{}_{}", table, columns.empty() ? "" : "_", fmt::join(columns, "_"),
-                       label);
+    if (label == "pkey") return table + "_pkey";
+    return fmt::format("{}_{}_{}", table, fmt::join(columns, "_"), label);
+}
+
+Names read_index_columns(const std::vector<ParseTree::Node>& parts) {
+    for (const ParseTree::Node& part : parts) {
+        part.accept("ordering", "SORTBY_DEFAULT");
+        part.accept("nulls_ordering", "SORTBY_NULLS_DEFAULT");
+    }
+    return read_names(parts, "name");
 }
 
 void read_type(const ParseTree::Node& node, Column& column) {
@@ -93,16 +104,16 @@ private:
         if (!is_foreign && !is_primary && kind != "CONSTR_UNIQUE")
             refuse_unsupported("the constraint that PostgreSQL's parser calls " + kind);
         if (columns.empty()) columns = read_names(node.list(is_foreign ? "fk_attrs" : "keys"));
-        std::string name =
-            name_or_default(node.text("conname"), table_, is_primary ? Names{} : columns,
-                            is_primary   ? "pkey"
-                            : is_foreign ? "fkey"
-                                         : "key");
+        const Names included = read_names(node.list("including"));
+        std::string name = name_or_default(node.text("conname"), table_, columns, included,
+                                           is_primary   ? "pkey"
+                                           : is_foreign ? "fkey"
+                                                        : "key");
         if (is_foreign) return read_reference(node, std::move(name), columns);
         // The server would merge them.
         if (std::ranges::count(rows_.indexes, columns, &IndexDefinition::columns) != 0)
             refuse_unsupported("a second key on the same columns");
-        rows_.indexes.push_back({std::move(name), std::move(columns), true, is_primary});
+        rows_.indexes.push_back({std::move(name), std::move(columns), true, is_primary, included});
     }
 
     void read_reference(const ParseTree::Node& node, std::string name, const Names& columns) {
@@ -139,15 +150,11 @@ RowDefinition read_row_definition(const std::string& statement) {
 CreateIndex read_create_index(const ParseTree::Node& node) {
     const std::string table = read_range_var(node.child("relation")).name;
     node.accept("accessMethod", "btree");
-    const std::vector<ParseTree::Node> parts = node.list("indexParams");
-    for (const ParseTree::Node& part : parts) {
-        part.accept("ordering", "SORTBY_DEFAULT");
-        part.accept("nulls_ordering", "SORTBY_NULLS_DEFAULT");
-    }
-    const Names columns = read_names(parts, "name");
+    const Names columns = read_index_columns(node.list("indexParams"));
+    const Names included = read_index_columns(node.list("indexIncludingParams"));
     return {table,
-            {name_or_default(node.text("idxname"), table, columns, "idx"), columns,
-             node.flag("unique")}};
+            {name_or_default(node.text("idxname"), table, columns, included, "idx"), columns,
+             node.flag("unique"), false, included}};
 }
 
 }

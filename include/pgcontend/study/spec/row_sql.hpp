@@ -46,6 +46,7 @@ struct IndexDefinition {
     std::vector<std::string> columns;
     bool is_unique = true;
     bool is_primary = false;
+    std::vector<std::string> included{}; // INCLUDE's columns, which are no part of the key.
 };
 
 struct Reference {
