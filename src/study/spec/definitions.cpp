@@ -12,6 +12,9 @@ void Definitions::execute(const CreateTable& create) {
     if (!rows.references.empty()) require_setup("REFERENCES");
     const Oid oid = tables_.execute(create);
     if (oid == 0) return;
+    // A name that is too long is only cut short, but one that is taken may fail the statement.
+    for (const IndexDefinition& index : rows.indexes)
+        if (index.name.size() <= max_name_bytes) require_free(index.name);
     Heap& heap = heaps_.by_table.emplace(oid, Heap{oid, create.name, rows.columns, rows.obstacle})
                      .first->second;
     try {
@@ -65,11 +68,8 @@ void Definitions::execute(const DropTable& drop) {
 
 // The server would choose another name, or fail.
 void Definitions::require_free(const std::string& name) const {
-    const auto has_it = [&](const auto& table) {
-        return catalog_.sees(table.first) && table.second.has_constraint(name);
-    };
     if (name.size() > max_name_bytes || catalog_.find(name) != 0 ||
-        std::ranges::any_of(heaps_.by_table, has_it))
+        heaps_.is_reserved(name, catalog_))
         throw InputError(fmt::format("the name {} is taken or too long; give the key or index "
                                      "another",
                                      in_quotes(name)));

@@ -88,9 +88,17 @@ void Heap::add_foreign_key(const Reference& reference, const Heap& parent) {
     foreign_keys.push_back({reference.name, column, parent.oid, key->columns[0]});
 }
 
-bool Heap::has_constraint(const std::string& constraint) const {
-    return std::ranges::count(indexes, constraint, &Index::name) != 0 ||
-           std::ranges::count(foreign_keys, constraint, &ForeignKey::name) != 0;
+bool Heap::may_own(const std::string& object) const {
+    // With an obstacle its keys and columns are unknown, so any name of the server's making counts.
+    if (!obstacle.empty() && object.starts_with(name + '_') &&
+        (object.ends_with("_pkey") || object.ends_with("_key") || object.ends_with("_seq")))
+        return true;
+    const auto is_its_sequence = [&](const Column& column) {
+        return column.is_serial && object == fmt::format("{}_{}_seq", name, column.name);
+    };
+    return std::ranges::count(indexes, object, &Index::name) != 0 ||
+           std::ranges::count(foreign_keys, object, &ForeignKey::name) != 0 ||
+           std::ranges::any_of(columns, is_its_sequence);
 }
 
 Tuple& Heap::add(Tuple tuple, const Tuple* predecessor) {
@@ -155,6 +163,12 @@ std::vector<std::pair<Heap*, const ForeignKey*>> SharedHeaps::references_to(Oid 
         for (const ForeignKey& key : child.foreign_keys)
             if (key.parent == parent) references.emplace_back(&child, &key);
     return references;
+}
+
+bool SharedHeaps::is_reserved(const std::string& name, const CatalogView& catalog) const {
+    return name.starts_with("pg_") || std::ranges::any_of(by_table, [&](const auto& table) {
+               return catalog.sees(table.first) && table.second.may_own(name);
+           });
 }
 
 }

@@ -55,7 +55,8 @@ struct Heap {
     Heap& usable();
     void add_index(const IndexDefinition& definition);
     void add_foreign_key(const Reference& reference, const Heap& parent);
-    bool has_constraint(const std::string& constraint) const;
+    // Whether one of its indexes, constraints or sequences has this name, or may have.
+    bool may_own(const std::string& object) const;
 
     // `predecessor` is null for a new row.
     Tuple& add(Tuple tuple, const Tuple* predecessor);
@@ -70,6 +71,8 @@ struct Heap {
 struct SharedHeaps {
     // Each foreign key to `parent` with its table, oldest first.
     std::vector<std::pair<Heap*, const ForeignKey*>> references_to(Oid parent);
+    // Whether the server may have something of this name that the catalog here lacks.
+    bool is_reserved(const std::string& name, const CatalogView& catalog) const;
 
     std::map<Oid, Heap> by_table;
     std::optional<Slot> serializable; // The one backend that may use rows at that level.

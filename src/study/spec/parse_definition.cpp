@@ -1,6 +1,5 @@
 // Columns, keys and indexes.
 #include "parse_rows.hpp"
-#include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/words.hpp"
 
 #include <fmt/format.h>
@@ -69,17 +68,13 @@ public:
             else
                 read_key(element, {});
         }
-        const auto others =
-            std::ranges::stable_partition(rows_.indexes, &IndexDefinition::is_primary);
-        if (others.begin() - rows_.indexes.begin() > 1) throw InputError("give one primary key");
+        std::ranges::stable_partition(rows_.indexes, &IndexDefinition::is_primary);
         return std::move(rows_);
     }
 
 private:
     void read_column(const ParseTree::Node& node) {
         Column column{node.text("colname")};
-        if (!taken_names_.insert(column.name).second)
-            throw InputError(fmt::format("the name {} is taken", in_quotes(column.name)));
         node.flag("is_local");
         read_type(node.child("typeName"), column);
         bool has_default = column.is_serial;
@@ -131,7 +126,6 @@ private:
 
     std::string table_;
     RowDefinition rows_;
-    std::set<std::string> taken_names_{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
 };
 
 }

@@ -136,20 +136,34 @@ Ordering ordering_of(const Node& type) {
     return Ordering::as_written;
 }
 
-// Columns and constraints have no bearing on table locks, unless they name another table. Returns
-// whether it is or has a foreign key.
-bool read_table_element(const Node& node, CreateTable& create) {
+// What is checked of any table's constraints, even if it can have no rows.
+struct Constraints {
+    bool refers = false;
+    int primary_keys = 0;
+    std::vector<std::string> key_columns;
+};
+
+// Columns and constraints have no bearing on table locks, unless they name another table.
+void read_table_element(const Node& node, CreateTable& create, Constraints& constraints) {
     if (node.type() == "TableLikeClause") refuse_unsupported("LIKE");
-    bool refers = node.accept("contype", "CONSTR_FOREIGN");
+    constraints.refers |= node.accept("contype", "CONSTR_FOREIGN");
+    if (node.accept("contype", "CONSTR_PRIMARY") && ++constraints.primary_keys > 1)
+        throw InputError("give one primary key");
+    for (const char* const field : {"keys", "including"})
+        for (const Node& column : node.list(field))
+            constraints.key_columns.push_back(column.text("sval"));
     if (node.type() == "ColumnDef") {
+        const std::string name = node.text("colname");
         const Node type = node.child("typeName");
-        create.columns[node.text("colname")] = ordering_of(type);
+        if (sql::is_among(name, {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}) ||
+            !create.columns.emplace(name, ordering_of(type)).second)
+            throw InputError(
+                fmt::format("the name {} is taken; give the column another", in_quotes(name)));
         type.ignore_the_rest();
         for (const Node& constraint : node.list("constraints"))
-            refers |= read_table_element(constraint, create);
+            read_table_element(constraint, create, constraints);
     }
     node.ignore_the_rest();
-    return refers;
 }
 
 void read_partition_key(const Node& node, CreateTable& create) {
@@ -169,7 +183,7 @@ void read_partition_key(const Node& node, CreateTable& create) {
 // rows, and what is not supported there matters only if it gets some, or has a foreign key.
 CreateTable read_create(const Node& node, const std::string& statement) {
     CreateTable create;
-    bool refers = false;
+    Constraints constraints;
     create.name = read_range_var(node.child("relation")).name;
     create.if_not_exists = node.flag("if_not_exists");
     node.accept("oncommit", "ONCOMMIT_NOOP");
@@ -178,13 +192,17 @@ CreateTable read_create(const Node& node, const std::string& statement) {
         create.bound = read_bound(node.child("partbound"));
     } else {
         for (const Node& element : node.list("tableElts"))
-            refers |= read_table_element(element, create);
+            read_table_element(element, create, constraints);
+        for (const std::string& column : constraints.key_columns)
+            if (!create.columns.contains(column))
+                throw InputError(
+                    fmt::format("there is no column {} for the key", in_quotes(column)));
     }
     if (node.has("partspec")) read_partition_key(node.child("partspec"), create);
     try {
         create.rows = read_row_definition(statement);
     } catch (const InputError& error) {
-        if (refers) throw;
+        if (constraints.refers) throw;
         create.rows.obstacle = error.what();
     }
     return create;

@@ -24,7 +24,8 @@ bool is_one_of(const Statement& statement) {
 SqlBackend::SqlBackend(Cluster& cluster, Slot slot, Database& database, Jitter& jitter,
                        bool is_session)
     : session_(cluster, slot), database_(database), jitter_(jitter),
-      catalog_(database.catalog, slot), tables_(session_, catalog_, connection, jitter),
+      catalog_(database.catalog, slot),
+      tables_(session_, catalog_, database.heaps, connection, jitter),
       access_(session_, database.heaps, jitter), advisory_(session_.locks, connection),
       definitions_(database.heaps, access_, tables_, catalog_, is_session),
       rows_(database.heaps, access_, tables_, advisory_),

@@ -1,6 +1,8 @@
 #include "table_commands.hpp"
 
 #include "bounds.hpp"
+#include "pgcontend/config/input_error.hpp"
+#include "pgcontend/config/words.hpp"
 
 #include <fmt/core.h>
 
@@ -37,6 +39,17 @@ void await_writer(Session& session, const Writer& writer, Xid& last_awaited) {
     require_granted(session.locks, session.xact.await(is_released ? writer.top_id : writer.id));
 }
 
+// Zero only if the server would find no relation either.
+Oid TableCommands::find(const std::string& name) const {
+    const Oid oid = catalog_.find(name);
+    if (oid == 0 && heaps_.is_reserved(name, catalog_))
+        throw InputError(
+            fmt::format("{} may be a system catalog, an index or a sequence, which are "
+                        "not simulated; use a table of another name",
+                        in_quotes(name)));
+    return oid;
+}
+
 void TableCommands::acquire(const LockRequest& request, const std::string& table) {
     jitter_.delay();
     require_granted(session_.locks, session_.locks.acquire(request), table);
@@ -62,7 +75,7 @@ void TableCommands::lock_type(Oid type) {
 
 // RangeVarGetRelidExtended. After a wait the name may mean another table, or none.
 Oid TableCommands::lock_existing(const std::string& name, LockMode mode, bool nowait) {
-    while (const Oid oid = catalog_.find(name))
+    while (const Oid oid = find(name))
         if (lock_if_it_survives(oid, mode, nowait)) return oid;
     throw SqlError{fmt::format("relation \"{}\" does not exist", name)};
 }
@@ -78,13 +91,13 @@ void TableCommands::execute(const LockTables& lock) {
 
 Oid TableCommands::execute(const CreateTable& create) {
     const std::string exists = fmt::format("relation \"{}\" already exists", create.name);
-    if (create.if_not_exists && catalog_.find(create.name) != 0) {
+    if (create.if_not_exists && find(create.name) != 0) {
         connection_.reply(Message::Kind::notice, fmt::format("NOTICE:  {}, skipping", exists));
         return 0;
     }
     const Oid parent =
         create.parent.empty() ? 0 : lock_existing(create.parent, access_exclusive, false);
-    if (catalog_.find(create.name) != 0) throw SqlError{exists};
+    if (find(create.name) != 0) throw SqlError{exists};
     const Writer writer = current_writer(session_);
     await_rival_creators(create.name);
 
@@ -101,7 +114,7 @@ void TableCommands::await_rival_creators(const std::string& name) {
     while (const Writer rival = catalog_.being_created_by_another(name)) {
         jitter_.delay();
         await_writer(session_, rival, last_awaited);
-        if (catalog_.find(name) != 0)
+        if (find(name) != 0)
             throw SqlError{
                 "duplicate key value violates unique constraint \"pg_type_typname_nsp_index\""};
     }
@@ -111,9 +124,9 @@ void TableCommands::execute(const DropTable& drop) {
     sql::Oids tables;
     for (const std::string& name : drop.names) {
         const std::string missing = fmt::format("table \"{}\" does not exist", name);
-        Oid oid = catalog_.find(name);
+        Oid oid = find(name);
         while (oid != 0 && !sql::lock_to_drop(catalog_.all(), oid, *this))
-            oid = catalog_.find(name);
+            oid = find(name);
         if (oid != 0)
             tables.push_back(oid);
         else if (drop.if_exists)

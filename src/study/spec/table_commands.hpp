@@ -1,17 +1,19 @@
 #pragma once
 
 #include "connection.hpp"
+#include "heap.hpp"
 #include "pgcontend/backend/session.hpp"
 #include "pgcontend/sql/locks.hpp"
-#include "visibility.hpp"
 
 namespace pgcontend::spec {
 
 // The statements that lock tables, by the rules in sql/locks.hpp. They throw SqlError.
 class TableCommands : private sql::DdlLocks {
 public:
-    TableCommands(Session& session, CatalogView& catalog, Connection& connection, Jitter& jitter)
-        : session_(session), catalog_(catalog), connection_(connection), jitter_(jitter) {}
+    TableCommands(Session& session, CatalogView& catalog, const SharedHeaps& heaps,
+                  Connection& connection, Jitter& jitter)
+        : session_(session), catalog_(catalog), heaps_(heaps), connection_(connection),
+          jitter_(jitter) {}
 
     void execute(const LockTables& lock);
     // Zero if IF NOT EXISTS found a table.
@@ -28,11 +30,13 @@ private:
     void lock_type(Oid type) override;
     void dropped(Oid relation) override { catalog_.drop(relation); }
 
+    Oid find(const std::string& name) const;
     void acquire(const LockRequest& request, const std::string& table = {});
     void await_rival_creators(const std::string& name);
 
     Session& session_;
     CatalogView& catalog_;
+    const SharedHeaps& heaps_;
     Connection& connection_;
     Jitter& jitter_;
 };
