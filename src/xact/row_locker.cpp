@@ -47,6 +47,8 @@ struct RowLocker::Survey {
     std::optional<Stamp> later_rival; // The same on a version that is not yet committed.
     std::optional<Stamp> changer;     // The first by which another transaction changes the row.
     std::optional<RowMode> own;       // The strongest of this transaction's.
+    Xid oldest_own = 0;
+    Xid youngest_rival = 0;
     std::uint32_t own_changes = 0;
     RowMode strongest = RowMode::key_share;
     std::uint32_t last = 0;
@@ -74,13 +76,18 @@ RowLocker::Survey RowLocker::survey(const RowState& state, std::uint32_t version
             found.own_changes += is_change ? 1 : 0;
             const bool is_inherited = stamp.version < version && stamp.mode == RowMode::key_share;
             if (stamp.version != version && (is_change || !is_inherited)) continue;
+            if (!found.own || precedes(stamp.id, found.oldest_own)) found.oldest_own = stamp.id;
             found.own = std::max(found.own.value_or(stamp.mode), stamp.mode);
         } else {
             if (is_change && !found.changer) found.changer = stamp;
             std::optional<Stamp>& first = stamp.version > version ? found.later_rival : found.rival;
             // A MultiXact's members are sorted by id, and awaited in that order.
-            if (conflict(stamp.mode, mode) && (!first || precedes(stamp.id, first->id)))
-                first = stamp;
+            if (conflict(stamp.mode, mode)) {
+                if (stamp.version <= version &&
+                    (!first || precedes(found.youngest_rival, stamp.id)))
+                    found.youngest_rival = stamp.id;
+                if (!first || precedes(stamp.id, first->id)) first = stamp;
+            }
         }
         if (stamp.version > version || (is_change && stamp.version < version)) continue;
         found.strongest = std::max(found.strongest, stamp.mode);
@@ -124,6 +131,8 @@ RowResult RowLocker::attempt(RowEntry& row, std::uint32_t version, const RowRequ
         if (result == LockResult::granted && finding.obstacle->id != 0)
             result = await(*finding.obstacle, nowait, progress.last_awaited);
         progress.has_awaited_updater = finding.obstacle->is_updating;
+        if (!progress.awaits(finding.obstacle->id))
+            progress.awaits_up_to = finding.obstacle->youngest_rival;
     }
     if (progress.has_tuple_lock) locks_.release(tuple.tag, tuple.mode);
     return result == LockResult::granted ? *finding.result : failure(result);
@@ -151,7 +160,11 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
         }
         // One of the row's holders would deadlock with the head of the queue, and so skips it.
         const auto must_queue = [&] { return !found.own && !progress.has_tuple_lock; };
-        const bool is_held_up = is_still_held && (found.rival || must_queue());
+        // After its wait SELECT FOR goes down the chain, where a second update sends it on its way.
+        const bool is_sent_on = request.follows_updates && progress.has_awaited_updater &&
+                                state.version > version + 1 && found.rival &&
+                                !progress.awaits(found.rival->id);
+        const bool is_held_up = is_still_held && !is_sent_on && (found.rival || must_queue());
         // heap_lock_updated_tuple: SELECT FOR goes on to lock what the awaited updater made.
         const bool follows = request.follows_updates && result.status == Status::moved &&
                              (progress.has_awaited_updater || is_still_held) &&
@@ -160,14 +173,24 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
             if (result.status != Status::locked && !follows) return {result};
             found = survey(state, std::max(version, state.version), request.mode);
             if (only_locks && found.own >= request.mode) return {result};
+            // The walk passes over a version on meeting an id of its own there, however weak its
+            // lock.
+            const auto comes_first = [&](const std::optional<Stamp>& rival) {
+                return rival && precedes(rival->id, found.oldest_own);
+            };
+            if (follows && found.own && !comes_first(found.rival)) {
+                if (!comes_first(found.later_rival)) return {result};
+                found.rival.reset();
+            }
             if (follows) ++version;
         }
 
         const bool is_first_version = is_held_up || !is_superseded;
         const bool queues = is_first_version && must_queue();
         if (const auto& rival = found.rival)
-            obstacle = {rival->id, rival->top_id, queues,
-                        is_superseded || found.changer.has_value(), is_first_version};
+            obstacle = {rival->id,        rival->top_id,
+                        queues,           is_superseded || found.changer.has_value(),
+                        is_first_version, found.youngest_rival};
         else if (is_held_up)
             obstacle = Obstacle{.queues = true, .is_updating = true};
         else if (const auto& later = found.later_rival; later && request.follows_updates)

@@ -68,6 +68,7 @@ private:
         bool queues = false; // For the tuple lock.
         bool is_updating = false;
         bool heeds_policy = true;
+        Xid youngest_rival = 0; // Of all that conflict on this version now, as `id` is the oldest.
     };
 
     // One attempt's way through the protocol.
@@ -75,6 +76,10 @@ private:
         bool has_tuple_lock = false;
         bool has_awaited_updater = false;
         Xid last_awaited = 0;
+        // A wait is for the MultiXact as it was found, and not for those who have joined it since.
+        Xid awaits_up_to = 0;
+
+        bool awaits(Xid id) const { return awaits_up_to != 0 && !precedes(awaits_up_to, id); }
     };
 
     // Either the attempt's result, or what it must wait for. Neither: it needs an id first.
