@@ -47,8 +47,8 @@ struct RowLocker::Survey {
     std::optional<Stamp> later_rival; // The same on a version that is not yet committed.
     std::optional<Stamp> changer;     // The first by which another transaction changes the row.
     std::optional<RowMode> own;       // The strongest of this transaction's.
-    Xid oldest_own = 0;
-    Xid youngest_rival = 0;
+    Xid oldest_own = 0;               // Among the stamps that make up `own`.
+    Xid youngest_rival = 0;           // Among those that `rival` is the oldest of.
     std::uint32_t own_changes = 0;
     RowMode strongest = RowMode::key_share;
     std::uint32_t last = 0;
@@ -160,7 +160,7 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
         }
         // One of the row's holders would deadlock with the head of the queue, and so skips it.
         const auto must_queue = [&] { return !found.own && !progress.has_tuple_lock; };
-        // After its wait SELECT FOR goes down the chain, where a second update sends it on its way.
+        // After its wait, SELECT FOR walks the chain, and a second committed update ends the walk.
         const bool is_sent_on = request.follows_updates && progress.has_awaited_updater &&
                                 state.version > version + 1 && found.rival &&
                                 !progress.awaits(found.rival->id);
@@ -173,8 +173,7 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
             if (result.status != Status::locked && !follows) return {result};
             found = survey(state, std::max(version, state.version), request.mode);
             if (only_locks && found.own >= request.mode) return {result};
-            // The walk passes over a version on meeting an id of its own there, however weak its
-            // lock.
+            // The walk skips a version once it meets its own id there, however weak that lock.
             const auto comes_first = [&](const std::optional<Stamp>& rival) {
                 return rival && precedes(rival->id, found.oldest_own);
             };
