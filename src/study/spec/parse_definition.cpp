@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 namespace pgcontend::spec {
@@ -68,7 +69,8 @@ public:
             else
                 read_key(element, {});
         }
-        std::ranges::stable_partition(rows_.indexes, &IndexDefinition::is_primary);
+        std::stable_partition(rows_.indexes.begin(), rows_.indexes.end(),
+                              [](const IndexDefinition& index) { return index.is_primary; });
         return std::move(rows_);
     }
 
