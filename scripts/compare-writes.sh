@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# compare-writes.sh [--quick] [replays | remedies | flushes]...
+# compare-writes.sh [replays | remedies | flushes]...
 #
 # Captures the scripts of tests/capture/writes from a throwaway server, and prints beside what
 # pgbench then measures on that server:
@@ -8,7 +8,7 @@
 #   flushes    commits per flush, with commit_delay standing in for a slow disk
 # The scripts sleep, so the host's cores do not matter. The status is 1 if a figure is beyond its
 # limit. PG_CONFIG or PATH gives the server, and PGCONTEND our program. RUN_SECONDS is the length of
-# a run, and ONLY a pattern for the scripts to replay.
+# a run, CLIENTS a list of their numbers, and ONLY a pattern for the scripts or remedies to try.
 set -euo pipefail
 export LC_ALL=C
 
@@ -30,18 +30,12 @@ tie=0.10                                         # Two waits this near in share 
 mixes=(hot-row child-insert 'child-insert@9 parent-for-update@1' 'child-insert@9 parent-no-key@1'
     row-deadlock transfer sorted-transfer zipf own-row range upsert trigger function queue
     queue-skip-locked 'zipf@9 hot-row@1')
-clients=(1 4 16 32)
-seconds=${RUN_SECONDS:-8}
-if [[ ${1:-} == --quick ]]; then
-    shift
-    mixes=(hot-row 'child-insert@9 parent-no-key@1' upsert function queue-skip-locked)
-    clients=(16)
-    seconds=${RUN_SECONDS:-2}
-fi
+read -ra clients <<<"${CLIENTS:-1 4 16 32}"
+seconds=${RUN_SECONDS:-20}
 parts=("$@")
 ((${#parts[@]} > 0)) || parts=(replays remedies flushes)
 if [[ ! "${parts[*]} " =~ ^((replays|remedies|flushes)\ )+$ ]]; then
-    echo "usage: ${0##*/} [--quick] [replays | remedies | flushes]..." >&2
+    echo "usage: ${0##*/} [replays | remedies | flushes]..." >&2
     exit 2
 fi
 warmup=0.5
@@ -131,7 +125,7 @@ replays() {
                     def top: to_entries | max_by(.value).key;
                     . as [$real, $replay] | ($real | shares) as $waits | ($replay | shares | top) as $top
                     | ($replay.tps / $real.tps) as $ratio
-                    | ($replay | .failures.deadlock / (.failures.deadlock + .transactions)) as $deadlocks
+                    | ($replay | .errors.deadlock / (.errors.deadlock + .transactions)) as $deadlocks
                     | [$mix, $clients, $real.tps, $replay.tps, $ratio, ($waits | top), $top, $real.deadlocks, $deadlocks,
                        if ($ratio - 1 | fabs) > $limits[0] then "RATE"
                        elif ($deadlocks - $real.deadlocks | fabs) > $limits[1] then "DEADLOCKS"
@@ -139,6 +133,36 @@ replays() {
                        else "ok" end] | @tsv' real.json replay.json)
         done
     done
+}
+
+# remedy KEY BEFORE AFTER CLIENTS: the two mixes differ by what the remedy says to do.
+remedy() {
+    [[ $1 =~ ${ONLY:-.} ]] || return 0
+    choose "$2"
+    capture
+    "$pgcontend" advise out.conf --machine xeon-16c -c "$4" --json >advice.json
+    real "$4"
+    mv real.json before.json
+    choose "$3"
+    real "$4"
+    show '%-15s %7d %8.1f %8.1f %9.2f %8.2f %6.2f' < <(
+        jq -rs --arg key "$1" --argjson clients "$4" --argjson limit "$gain_limit" '
+            . as [$advice, $before, $after] | ($after.tps / $before.tps) as $real
+            | (first($advice.remedies[] | select(.keys == [$key]).gain) // 0) as $advised
+            | [$key, $clients, $before.tps, $after.tps, $real, $advised, $advised / $real,
+               if ($advised / $real - 1 | fabs) > $limit then "GAIN" else "ok" end] | @tsv
+            ' advice.json before.json real.json)
+}
+
+remedies() {
+    echo 'Measured: pgbench before and after each remedy. Modelled: the gain that advise gives for it'
+    printf '%-15s %7s %8s %8s %9s %8s %6s\n' remedy clients before after real_gain advised ratio
+    remedy shorter_hold hot-row hot-short 16
+    remedy spread_counter hot-row spread-row 16
+    remedy hot_row_last hot-first hot-last 16
+    remedy skip_locked queue queue-skip-locked 16
+    remedy no_key_update 'child-insert@9 parent-for-update@1' 'child-insert@9 parent-no-key@1' 16
+    remedy lock_order transfer sorted-transfer 32
 }
 
 flushes() {

@@ -220,7 +220,9 @@ bool Interpreter::perform(const step::Compute& step) {
 bool Interpreter::perform(const step::Sleep& step) {
     if (step.idle) session_.xact.drop_snapshot();
     const TimedWait wait(waiter_, step.idle ? "Client:ClientRead"_wait : "Timeout:PgSleep"_wait);
-    const Instant end = wait.start() + step.time;
+    Instant end = wait.start() + step.time;
+    if (step.varies > 0)
+        end += from_seconds(to_seconds(step.time) * step.varies * (random_->exponential(1) - 1));
     const Instant deadline = step.idle ? never : locks_.timeouts().until;
     waiter_.wait_until(std::min(end, deadline));
     return check_for_interrupt() && (end <= deadline || fail(Failure::lock_timeout));

@@ -107,8 +107,8 @@ void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& executi
 void describe_without_locking(Connection& connection, Catalog& catalog,
                               const std::vector<Oid>& oids) {
     if (oids.empty()) return;
-    for (Relation& relation :
-         with_relatives(connection, oids, fmt::format(entries_query, "greatest(relpages, 0)", "''")))
+    for (Relation& relation : with_relatives(
+             connection, oids, fmt::format(entries_query, "greatest(relpages, 0)", "''")))
         if (catalog.find(relation.oid) == nullptr) catalog.add(std::move(relation));
 }
 

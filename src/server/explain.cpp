@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 namespace pgcontend::server {
 namespace {
 
@@ -42,31 +44,53 @@ std::optional<std::string> constant_at(std::span<const sql::Token> tokens) {
 // From conditions such as (t.id = 1) and ((t.name)::text = 'a'::text).
 void note_equalities(const std::string& condition, PlannedRows& rows) {
     const std::vector<sql::Token> tokens = sql::scan(condition, "the plan");
-    if (std::ranges::any_of(tokens, [](const sql::Token& each) { return each.is_among({"or", "not", "case"}); }))
-        return;
-    for (std::size_t at = 2; at < tokens.size(); ++at) {
+    const auto count = [&](std::initializer_list<std::string_view> words) {
+        return std::ranges::count_if(tokens,
+                                     [&](const sql::Token& each) { return each.is_among(words); });
+    };
+    if (tokens.empty()) return;
+    // The planner can only guess how many rows lie beyond a parameter.
+    if (condition.find('$') != std::string::npos &&
+        condition.find_first_of("<>~") != std::string::npos)
+        rows.estimate = 1;
+    auto unexplained = count({"and"}) + 1;
+    const bool is_conjunction = count({"or", "not", "case"}) == 0;
+    for (std::size_t at = 2; is_conjunction && at < tokens.size(); ++at) {
         if (!tokens[at].is("=")) continue;
         const std::size_t column = at >= 5 && tokens[at - 2].is("::") ? at - 4 : at - 1;
         if (column < 3 || !tokens[column - 1].is(".") || !tokens[column - 3].is("(")) continue;
-        if (const auto value = constant_at(std::span(tokens).subspan(at + 1)))
+        if (const auto value = constant_at(std::span(tokens).subspan(at + 1))) {
             rows.equalities[std::string(tokens[column].text)] = *value;
+            --unexplained;
+        }
     }
+    rows.has_other_conditions |= unexplained > 0;
 }
 
 // Adds the scans under `node` that have one of these aliases, or all of them if there is none.
-void note_scans(const nlohmann::json& node, step::Row::Action action,
+// `above` is what the nodes above have shown of their rows.
+void note_scans(const nlohmann::json& node, const PlannedRows& above,
                 const std::set<std::string>& aliases, Plan& plan) {
     for (const auto& child : node.value("Plans", nlohmann::json::array())) {
-        if (sql::is_among(child.value("Parent Relationship", ""), {"InitPlan", "SubPlan"})) continue;
-        note_scans(child, action, aliases, plan);
+        if (sql::is_among(child.value("Parent Relationship", ""), {"InitPlan", "SubPlan"}))
+            continue;
+        PlannedRows rows = above;
+        rows.estimate = std::min(above.estimate, child.value("Plan Rows", 1.0));
+        rows.has_other_conditions |= child.contains("Join Type");
+        note_scans(child, rows, aliases, plan);
         if (!child.contains("Relation Name") ||
             !(aliases.empty() || aliases.contains(child.value("Alias", ""))))
             continue;
-        PlannedRows rows{child.value("Schema", ""), child.value("Relation Name", ""), action};
-        for (const char* key : {"Index Cond", "Recheck Cond", "Filter"})
+        rows.schema = child.value("Schema", "");
+        rows.table = child.value("Relation Name", "");
+        for (const char* key : {"Index Cond", "Recheck Cond", "TID Cond", "Filter"})
             note_equalities(child.value(key, ""), rows);
         plan.rows.push_back(std::move(rows));
     }
+}
+
+PlannedRows at_most(double rows, step::Row::Action action) {
+    return {.schema = {}, .table = {}, .action = action, .estimate = rows};
 }
 
 void note_modified_rows(const nlohmann::json& node, Plan& plan) {
@@ -76,7 +100,8 @@ void note_modified_rows(const nlohmann::json& node, Plan& plan) {
         std::set aliases{node.value("Alias", "")};
         for (const auto& partition : node.value("Target Tables", nlohmann::json::array()))
             aliases.insert(partition.value("Alias", ""));
-        return note_scans(node, operation == "Delete" ? remove : update, aliases, plan);
+        return note_scans(node, at_most(HUGE_VAL, operation == "Delete" ? remove : update), aliases,
+                          plan);
     }
     PlannedRows rows{node.value("Schema", ""), node.value("Relation Name", ""),
                      node.value("Conflict Resolution", "") == "UPDATE" ? upsert : insert};
@@ -89,19 +114,36 @@ void note_modified_rows(const nlohmann::json& node, Plan& plan) {
 }
 
 // A bitmap index scan has the schema of the heap scan above it.
-void visit(const nlohmann::json& node, const std::string& schema_above, Plan& plan) {
+void visit(const nlohmann::json& node, const std::string& schema_above, Plan& plan,
+           double limit = HUGE_VAL) {
     const std::string schema = node.value("Schema", schema_above);
     for (const char* key : {"Relation Name", "Index Name"})
         if (node.contains(key)) plan.scanned.emplace(schema, node.value(key, ""));
     const std::string type = node.value("Node Type", "");
     plan.writes |= type == "ModifyTable" || type == "LockRows";
     if (type == "ModifyTable") note_modified_rows(node, plan);
-    if (type == "LockRows") note_scans(node, step::Row::Action::lock, {}, plan);
+    if (type == "LockRows") note_scans(node, at_most(limit, step::Row::Action::lock), {}, plan);
     plan.parallel |= node.value("Workers Planned", 0) > 0;
     note_conditions(node, plan);
     if (node.contains("Plans"))
         for (const auto& child : node["Plans"])
-            visit(child, schema, plan);
+            visit(child, schema, plan, type == "Limit" ? node.value("Plan Rows", 1.0) : HUGE_VAL);
+}
+
+// PostgreSQL prints the counts of a MERGE into a partitioned table inside the array of its target
+// tables, which is not JSON. Within a string, these quotes would be escaped.
+std::string without_merge_counts(std::string json) {
+    for (std::size_t at = 0; (at = json.find(R"("Tuples Inserted":)", at)) != std::string::npos;) {
+        const std::size_t last = json.find(R"("Tuples Skipped":)", at);
+        // An INSERT with ON CONFLICT has the first count too, and no braces lie among a MERGE's.
+        if (last >= json.find_first_of("{}", at)) {
+            ++at;
+            continue;
+        }
+        at = json.find_last_not_of(", \n", at - 1) + 1;
+        json.erase(at, json.find('\n', last) - at);
+    }
+    return json;
 }
 
 }
@@ -125,7 +167,7 @@ bool Plan::could_prune(std::string_view partition_key) const {
 Plan parse_plan(const std::string& json) {
     Plan plan;
     // Rules can make several queries of one statement.
-    for (const auto& query : nlohmann::json::parse(json)) {
+    for (const auto& query : nlohmann::json::parse(without_merge_counts(json))) {
         if (!query.contains("Plan")) continue;
         plan.times.planning += from_seconds(query.value("Planning Time", 0.0) / 1000);
         plan.times.execution += from_seconds(query.value("Execution Time", 0.0) / 1000);

@@ -58,8 +58,8 @@ Execution Probe::run(sql::Client& client, Pass pass, Planning planning) {
                     if (command().kind == sql::Command::Kind::sql)
                         sandbox_.check_keeps_read_only(client.substituted(command()));
             start(pass, planning);
-                        go_through(client);
-finish();
+            go_through(client);
+            finish();
             return std::move(run_.execution);
         } catch (const ServerError& error) {
             // Only the server can tell that a function, a WITH or a FOR UPDATE writes.
@@ -233,8 +233,8 @@ void Probe::finish() {
             if (!is_advisory(lock)) continue;
             if (run_.session_locks.contains(lock)) lock.scope = LockScope::session;
             // pg_locks does not say whether a lock would have been waited for, but names do.
-                        effect().tries_advisory_locks = reaches(current_, "pg_try_advisory_");
-}
+            effect().tries_advisory_locks = reaches(current_, "pg_try_advisory_");
+        }
 }
 
 std::optional<Rows> Probe::run_sql(const sql::Query& given) {

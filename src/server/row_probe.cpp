@@ -76,6 +76,23 @@ RowTouch touch_like(RowTouch touch, Action action, RowMode mode, RowKey key = {}
     return touch;
 }
 
+// Adds as many rows as the planner expects, where no unique key picks one. If only equalities pick
+// them, runs with the same values take the same rows, so those values can stand for a key.
+void add_group(std::vector<RowTouch>& touches, RowTouch touch, const PlannedRows& rows, Oid leaf) {
+    RowKey values{std::int64_t{leaf}};
+    for (const auto& [column, value] : rows.equalities)
+        values.push_back(key_part(value));
+    touch.by_second_key = !rows.has_other_conditions;
+    const auto count =
+        static_cast<std::int64_t>(std::clamp<double>(rows.estimate, 1, RowRun::max_rows));
+    for (std::int64_t row = 0; row < count; ++row) {
+        touches.push_back(touch);
+        if (rows.has_other_conditions) continue;
+        touches.back().key = values;
+        touches.back().key.emplace_back(row);
+    }
+}
+
 }
 
 // Runs queries of our own, and undoes their settings and locks. False if the server refused one.
@@ -185,11 +202,11 @@ RowProbe::MultiXacts RowProbe::multixacts(const Note& note, Status status) {
         std::min<std::uint64_t>(next_multixact(), note.first_multixact + most);
     MultiXacts found;
     if (end <= note.first_multixact) return found;
-    const Rows members = sandbox_.connection().ask(
-        "SELECT m, mode FROM generate_series($1::int8, $2::int8 - 1) m, "
-        "pg_get_multixact_members(m::text::xid) member WHERE " +
-            is_sought("member.xid", note, status),
-        {std::to_string(note.first_multixact), std::to_string(end)});
+    const Rows members =
+        sandbox_.connection().ask("SELECT m, mode FROM generate_series($1::int8, $2::int8 - 1) m, "
+                                  "pg_get_multixact_members(m::text::xid) member WHERE " +
+                                      is_sought("member.xid", note, status),
+                                  {std::to_string(note.first_multixact), std::to_string(end)});
     for (int row = 0; row < members.size(); ++row) {
         RowMode& mode = found[members.oid(row, 0)];
         mode = std::max(mode, mode_of_member(members.text(row, 1)));
@@ -309,8 +326,8 @@ void RowProbe::find_modes(Note& note, const std::vector<Version>& locked) {
 
     Connection& connection = sandbox_.connection();
     if (facts.can_lock) connection.ask(select + " FOR UPDATE SKIP LOCKED", parameters);
-    Note statement_alone = {.common = {}, .first = note.first, .end = no_end,
-                            .first_multixact = note.first_multixact};
+    Note statement_alone = {
+        .common = {}, .first = note.first, .end = no_end, .first_multixact = note.first_multixact};
     if (const Id ours = newest_id(); ours > note.first) statement_alone.end = ours;
     const MultiXacts modes = multixacts(statement_alone, Status::running);
     const Rows rows = connection.ask(select, parameters);
@@ -331,6 +348,7 @@ void RowProbe::find_modes(Note& note, const std::vector<Version>& locked) {
 }
 
 void RowProbe::infer(std::size_t index, const sql::Command& command, const Plan& plan) {
+    std::set<Oid> unknown; // Tables for whose rows one partition's already stand.
     for (const Relation& relation : catalog_) {
         const auto found = std::ranges::find_if(plan.rows, [&](const PlannedRows& rows) {
             return rows.schema == relation.nspname && rows.table == relation.relname;
@@ -338,8 +356,23 @@ void RowProbe::infer(std::size_t index, const sql::Command& command, const Plan&
         if (found == plan.rows.end() || !relation.is_table()) continue;
         Note note = new_note(index, command, relation.oid, found->action == Action::upsert);
         take_from_plan(note, command, plan);
+        // A plan without values has every partition, though a run may touch only one.
+        if (!note.touches.empty() && note.touches[0].key.empty() &&
+            !unknown.insert(note.common.table).second)
+            continue;
         notes_.push_back(std::move(note));
     }
+}
+
+// Empty unless the plan has a constant for each column.
+RowKey RowProbe::planned_key(const PlannedRows& rows, const std::vector<Column>& columns) {
+    RowKey key;
+    for (const Column& column : columns) {
+        const auto value = rows.value_of(column.name, column.number);
+        if (!value) return {};
+        key.push_back(key_part(*value));
+    }
+    return key;
 }
 
 void RowProbe::take_from_plan(Note& note, const sql::Command& command, const Plan& plan) {
@@ -352,21 +385,22 @@ void RowProbe::take_from_plan(Note& note, const sql::Command& command, const Pla
         // The plan of an insert names the root, whichever partition gets the row.
         const Relation& named = rows.table == leaf.relname ? leaf : root;
         if (rows.schema != named.nspname || rows.table != named.relname) continue;
-        RowKey key;
-        for (const Column& column : note.common.by_second_key ? facts.given_key : facts.key) {
-            const auto value = rows.value_of(column.name, column.number);
-            if (!value) {
-                key.clear();
-                break;
-            }
-            key.push_back(key_part(*value));
-        }
         note.common.has_for_clause |= rows.action == Action::lock;
-        const RowMode mode = rows.action == Action::lock     ? mode_of_for_clause(command)
-                             : rows.action == Action::remove ? RowMode::update
-                                                             : RowMode::no_key_update;
-        note.touches.push_back(touch_like(note.common, rows.action, mode, std::move(key),
-                                          rows.action == Action::lock ? 0 : 1));
+        const bool keeps_key = rows.action == Action::update || rows.action == Action::upsert;
+        RowTouch touch = touch_like(note.common, rows.action,
+                                    rows.action == Action::lock ? mode_of_for_clause(command)
+                                    : keeps_key                 ? RowMode::no_key_update
+                                                                : RowMode::update,
+                                    {}, rows.action == Action::lock ? 0 : 1);
+        if (!touch.by_second_key) touch.key = planned_key(rows, facts.key);
+        if (touch.key.empty()) {
+            touch.key = planned_key(rows, facts.given_key);
+            touch.by_second_key |= !touch.key.empty();
+        }
+        if (!touch.key.empty() || rows.action == Action::insert || rows.action == Action::upsert)
+            note.touches.push_back(std::move(touch));
+        else
+            add_group(note.touches, std::move(touch), rows, leaf.oid);
     }
     // A table that the plan does not show, and that was not written, is a foreign key's.
     const Counts& counts = note.counts;
@@ -461,8 +495,10 @@ std::map<Oid, std::size_t> RowProbe::cut_short(const sql::Query& query, Duration
     for (const auto& [oid, after] : counters()) {
         if (after.fetched == before[oid].fetched) continue;
         note.leaf = oid;
-        std::size_t rows = after.updated - before[oid].updated + after.deleted - before[oid].deleted;
-        if (table(oid).can_scan) aside([&] { rows = std::max(rows, scan(note, Status::aborted).size()); });
+        std::size_t rows =
+            after.updated - before[oid].updated + after.deleted - before[oid].deleted;
+        if (table(oid).can_scan)
+            aside([&] { rows = std::max(rows, scan(note, Status::aborted).size()); });
         reached[catalog_.root_of(catalog_.relation(oid)).oid] +=
             rows + after.inserted - before[oid].inserted;
     }

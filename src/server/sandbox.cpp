@@ -18,10 +18,21 @@ SELECT pg_catalog.set_config('pg_stat_statements.track', 'none', true)
 WHERE pg_catalog.current_setting('pg_stat_statements.track', true) IS NOT NULL
   AND pg_catalog.has_parameter_privilege('pg_stat_statements.track', 'SET'))";
 
-// A table stands for its triggers, as if its source were their functions' names.
+// A table stands for its triggers, as if its source were their functions' names. A BEGIN ATOMIC
+// body is stored parsed, and printing it would lock its tables, so its calls and clauses are picked
+// out.
 constexpr const char* reaches_query = R"(
 WITH RECURSIVE routine(called, source) AS NOT MATERIALIZED (
     SELECT lower(proname), lower(prosrc) FROM pg_proc
+  UNION ALL
+    SELECT lower(proname), concat_ws(' ',
+        (SELECT string_agg(lower(callee.proname), ' ')
+         FROM regexp_matches(p.prosqlbody::text, ':funcid (\d+)', 'g') id
+         JOIN pg_proc callee ON callee.oid = id[1]::oid),
+        CASE WHEN prosqlbody::text ~ ':limitCount [{]' THEN 'limit' END,
+        CASE substring(prosqlbody::text FROM ':waitPolicy ([12])')
+            WHEN '1' THEN 'skip locked' WHEN '2' THEN 'nowait' END)
+    FROM pg_proc p WHERE prosqlbody IS NOT NULL AND oid >= 16384
   UNION ALL
     SELECT lower(relname), lower(proname) FROM pg_trigger, pg_class c, pg_proc p
     WHERE $3 AND NOT tgisinternal AND c.oid = tgrelid AND p.oid = tgfoid
@@ -131,7 +142,8 @@ void Sandbox::release_as_if_committed() {
 
 bool Sandbox::reaches(const std::string& sql, const char* pattern, bool through_triggers) {
     read_catalogs();
-    const bool matches = connection_.ask(reaches_query, {sql, pattern, through_triggers ? "t" : "f"}).flag(0, 0);
+    const bool matches =
+        connection_.ask(reaches_query, {sql, pattern, through_triggers ? "t" : "f"}).flag(0, 0);
     rewind();
     return matches;
 }

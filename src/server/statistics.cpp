@@ -2,31 +2,39 @@
 
 #include "pgcontend/server/sandbox.hpp"
 
+#include "pgcontend/server/index_facts.hpp"
 #include <fmt/core.h>
 
 namespace pgcontend::server {
 namespace {
 
-// A table grows between one VACUUM or ANALYZE and the next, so its pages are scaled by its live
-// rows. Without either, a page is taken to hold 50 rows.
+// A table grows between one VACUUM or ANALYZE and the next, and its count of live rows shows that.
+// If $1 allows, such a table is then measured; otherwise its pages are scaled by that count. A page
+// of which nothing is known is taken to hold 50 rows. The counts are at least $2 seconds old.
 constexpr const char* sizes_query = R"(
 SELECT nspname, c.relname,
-       ceil(CASE WHEN c.reltuples > 0 THEN c.relpages * greatest(live / c.reltuples, 1)
-                 ELSE greatest(c.relpages, live / 50.0) END + coalesce(t.relpages, 0))::bigint,
-       coalesce(i.pages, 0), greatest(c.reltuples::bigint, live),
+       ceil(CASE WHEN heap IS NOT NULL THEN heap + coalesce(pg_relation_size(t.oid) / block, 0)
+                 WHEN c.reltuples > 0 THEN c.relpages * greatest(live / c.reltuples, 1) + coalesce(t.relpages, 0)
+                 ELSE greatest(c.relpages, live / 50.0) + coalesce(t.relpages, 0) END)::bigint,
+       CASE WHEN heap IS NULL THEN coalesce(i.pages, 0) ELSE pg_indexes_size(c.oid) / block END,
+       CASE WHEN heap IS NULL THEN greatest(c.reltuples, live::float8)
+            WHEN c.reltuples > 0 THEN least(live, c.reltuples::float8 * heap / greatest(c.relpages, 1))
+            ELSE coalesce(nullif(live, 0), 50 * heap) END::bigint,
        CASE WHEN current_setting('track_counts')::bool THEN
            round((pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_tuples_updated(c.oid) +
-                  pg_stat_get_tuples_deleted(c.oid)) / greatest(extract(epoch FROM now() - since), 1), 3)
+                  pg_stat_get_tuples_deleted(c.oid)) / greatest(seconds, $2::numeric, 1), 3)
        END
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_class t ON t.oid = c.reltoastrelid
 LEFT JOIN (SELECT indrelid, sum(relpages) AS pages FROM pg_index JOIN pg_class ON oid = indexrelid
            GROUP BY 1) i ON indrelid = c.oid,
 LATERAL pg_stat_get_live_tuples(c.oid) live,
-(SELECT coalesce(stats_reset, pg_postmaster_start_time()) AS since FROM pg_stat_database
- WHERE datname = current_database()) reset
+(SELECT extract(epoch FROM now() - coalesce(stats_reset, pg_postmaster_start_time())) AS seconds,
+        current_setting('block_size')::int AS block
+ FROM pg_stat_database WHERE datname = current_database()) server,
+LATERAL (SELECT CASE WHEN $1 AND live > 1.1 * c.reltuples THEN pg_relation_size(c.oid) / block END AS heap) file
 WHERE c.relkind IN ('r', 'm') AND c.oid >= 16384 AND c.relpersistence <> 't'
-      AND (c.reltuples >= 0 OR live > 0)
+      AND (c.reltuples >= 0 OR live > 0 OR $1)
 ORDER BY 1, 2)";
 
 // Milliseconds for each flush. Where wal_sync_method syncs as it writes, only writes are counted.
@@ -45,6 +53,20 @@ FROM (SELECT current_setting('synchronous_standby_names') <> ''
              AND current_setting('synchronous_commit') NOT IN ('off', 'local') AS waits,
              min(flush_lag) AS lag
       FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum')) standbys)";
+
+std::vector<TableSize> read_sizes(Connection& connection, bool may_measure) {
+    const Rows rows =
+        connection.ask(sizes_query, {may_measure ? "t" : "f",
+                                     std::to_string(to_seconds(statistics_age(connection)))});
+    std::vector<TableSize> sizes;
+    for (int row = 0; row < rows.size(); ++row) {
+        TableSize& size =
+            sizes.emplace_back(TableSize{rows.text(row, 0), rows.text(row, 1), rows.number(row, 2),
+                                         rows.number(row, 3), rows.number(row, 4)});
+        if (!rows.is_null(row, 5)) size.writes_per_second = rows.real(row, 5);
+    }
+    return sizes;
+}
 
 }
 
@@ -71,19 +93,18 @@ std::optional<Statements> pg_stat_statements(Sandbox& sandbox) {
 
 std::vector<TableSize> table_sizes(Sandbox& sandbox) {
     sandbox.read_catalogs();
+    try {
+        return read_sizes(sandbox.connection(), true);
+    } catch (const ServerError&) {
+        // DDL holds a table, or there are too many to measure in time.
+        sandbox.rewind();
+        sandbox.read_catalogs();
+    }
     return table_sizes(sandbox.connection());
 }
 
 std::vector<TableSize> table_sizes(Connection& connection) {
-    const Rows rows = connection.ask(sizes_query);
-    std::vector<TableSize> sizes;
-    for (int row = 0; row < rows.size(); ++row) {
-        TableSize& size =
-            sizes.emplace_back(TableSize{rows.text(row, 0), rows.text(row, 1), rows.number(row, 2),
-                                         rows.number(row, 3), rows.number(row, 4)});
-        if (!rows.is_null(row, 5)) size.writes_per_second = rows.real(row, 5);
-    }
-    return sizes;
+    return read_sizes(connection, false);
 }
 
 std::optional<Duration> flush_time(Sandbox& sandbox) {

@@ -18,6 +18,7 @@ void extend_catalog(Sandbox& sandbox, Catalog& catalog, const Execution& executi
 
 // The same for `oids`, in a transaction whose search_path is pg_catalog. It locks none of them, so
 // sizes are the planner's, and partition keys stay unknown.
-void describe_without_locking(Connection& connection, Catalog& catalog, const std::vector<Oid>& oids);
+void describe_without_locking(Connection& connection, Catalog& catalog,
+                              const std::vector<Oid>& oids);
 
 }

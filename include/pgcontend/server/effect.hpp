@@ -45,6 +45,7 @@ struct Effect {
     std::map<Oid, Access> accesses;
     Times times;
     Duration sleep{};
+    double sleep_varies = 0; // Its standard deviation over its mean.
     sql::SavepointChange savepoints;
     bool round_trip = false;
     bool sent = false; // BEGIN, COMMIT and savepoints never reach the server as they are written.

@@ -11,8 +11,10 @@ struct PlannedRows {
     std::string schema;
     std::string table;
     step::Row::Action action = step::Row::Action::lock;
-    std::map<std::string, std::string> equalities = {};   // By column, as SQL spells it.
+    std::map<std::string, std::string> equalities = {};    // By column, as SQL spells it.
     std::vector<std::optional<std::string>> inserted = {}; // The constants of a lone new row.
+    bool has_other_conditions = false;                     // Than those equalities.
+    double estimate = 1; // Of their number, from the planner's statistics.
 
     // The constant that the plan has for the column of this name and number.
     std::optional<std::string> value_of(const std::string& column, std::size_t number) const;

@@ -41,7 +41,8 @@ public:
     RowRun find_rows(sql::Client& client, bool as_second = false);
     // How many rows of each table the command of this index has reached after `time`.
     std::map<Oid, std::size_t> rows_reached(sql::Client client, std::size_t index, Duration time);
-    // Whether that command, or a function or trigger that it sets off, matches a regular expression.
+    // Whether that command, or a function or trigger that it sets off, matches a regular
+    // expression.
     bool reaches(std::size_t index, const char* pattern);
     // Each statement is prepared afresh when it next runs.
     void forget_plans();

@@ -84,6 +84,7 @@ private:
     Note new_note(std::size_t index, const sql::Command& command, Oid leaf, bool inserts);
     void find_rows(Note& note);
     void find_modes(Note& note, const std::vector<Version>& locked);
+    static RowKey planned_key(const PlannedRows& rows, const std::vector<Column>& columns);
     void take_from_plan(Note& note, const sql::Command& command, const Plan& plan);
     void add_writes(Note& note);
 

@@ -23,7 +23,7 @@ struct RowTouch {
     // The command id, which orders the writes of a statement's functions and triggers.
     std::uint32_t order = 0;
     bool has_for_clause = false; // The table has a RowShareLock, as SELECT FOR takes.
-    bool by_second_key = false;  // `key` is a unique key, but the table has a primary key too.
+    bool by_second_key = false;  // `key` is not the primary key, by which others may know the row.
 };
 
 struct RowRun {

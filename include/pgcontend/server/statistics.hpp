@@ -32,11 +32,11 @@ struct Statements {
 // Nothing if this database lacks the extension.
 std::optional<Statements> pg_stat_statements(Sandbox& sandbox);
 
-// Every table of the users, by the planner's statistics: measuring a file would lock it. One that
-// was never vacuumed or analysed has none, and is sized by its count of live rows or else left out.
-// Write rates are averages since the statistics were reset.
+// Every table of the users, by the planner's statistics. One that has outgrown them or has none is
+// measured, which locks it for a moment. Write rates are averages since the statistics were reset.
 std::vector<TableSize> table_sizes(Sandbox& sandbox);
-// The same, in a transaction whose search_path is pg_catalog.
+// The same, in a transaction whose search_path is pg_catalog. It locks no table, so it sizes such a
+// one by its count of live rows, or else leaves it out.
 std::vector<TableSize> table_sizes(Connection& connection);
 
 // The mean time of a flush of WAL, with the wait for a synchronous standby. Nothing unless the

@@ -232,6 +232,9 @@ struct Sleep {
     static constexpr Traits traits{"sleep", Locks::unaffected};
     Duration time{};
     bool idle = false; // It is the client that pauses, so the backend is idle in its transaction.
+    // The share of `time` that is drawn at random, exponentially. It is also the standard deviation
+    // over the mean.
+    double varies = 0;
 
     bool operator==(const Sleep&) const = default;
 };
@@ -263,7 +266,8 @@ using Step =
     std::variant<step::DrawKey, step::Lock, step::Unlock, step::AwaitTransactions, step::Read,
                  step::Unpin, step::Compute, step::Sleep, step::Savepoint, step::ReleaseSavepoint,
                  step::RollbackToSavepoint, step::Commit, step::Allocate, step::DeleteContext,
-                 step::Seek, step::SortKeys, step::Snapshot, step::Row, step::AwaitLockers, step::AwaitSnapshots, step::Timeouts>;
+                 step::Seek, step::SortKeys, step::Snapshot, step::Row, step::AwaitLockers,
+                 step::AwaitSnapshots, step::Timeouts>;
 
 template <class... Kinds>
 bool is_one_of(const Step& step) {

@@ -21,6 +21,19 @@ bool varies_widely(const Variant& variant) {
     return variant.share > 0 && std::abs(mean - typical) > std::max(tolerance * mean, 1.0);
 }
 
+// A function that does not get its lock may well return at once, and no run has shown that.
+bool sleeps_where_it_tries(const ObservedScript& script) {
+    const Execution& typical = typical_sample(script.variants[0]);
+    return std::ranges::any_of(
+               typical,
+               [](const Effect& effect) { return effect.sleeps && effect.tries_advisory_locks; }) ||
+           std::ranges::any_of(script.rows.uses, [&](const RowUse& use) {
+               return typical[use.command].sleeps && use.progress < 1 &&
+                      use.step.action == step::Row::Action::lock &&
+                      use.step.wait == WaitPolicy::skip_locked;
+           });
+}
+
 bool has_rows_under_two_keys(const ObservedScript& script, const Observations& seen) {
     for (const KeyFamily& own : script.rows.families)
         for (const ObservedScript& other : seen.scripts)
@@ -94,10 +107,33 @@ std::vector<Gap> gaps_in(const Observations& seen) {
         "the row locks of a write that matched no row, in {} (capture while it has rows to match)");
     add(Kind::writes, row_doubt(&RowDoubts::too_many_rows),
         "all but the first 1,000 row locks of a statement, in {}");
-    add(Kind::writes, [&](Script script) { return has_rows_under_two_keys(script, seen); },
-        "the waits between {} that upsert by a unique key and those that take the same rows by the "
+    add(
+        Kind::writes, [&](Script script) { return has_rows_under_two_keys(script, seen); },
+        "the waits between {} whose rows are known by another key and those that take the same "
+        "rows by the "
         "primary key");
-    add(Kind::writes,
+    add(Kind::writes, row_doubt(&RowDoubts::depends_on_commits),
+        "the rows of {} whose second run takes other rows than its first (choose keys with \\set)");
+    add(Kind::unknown, sleeps_where_it_tries,
+        "the time that {} would save when a lock that is only tried is taken, since the replay "
+        "goes on "
+        "as if it were free");
+    add(
+        Kind::writes,
+        [](Script script) { return script.sets_timeouts && !script.rows.families.empty(); },
+        "the failures of {} whose own timeouts would end a wait for a row");
+    const auto synchronous = seen.server_settings.find("synchronous_commit");
+    if (synchronous != seen.server_settings.end() && synchronous->second != "off")
+        add(
+            Kind::writes,
+            [](Script script) {
+                return (script.commits_asynchronously || script.rolls_back) &&
+                       !script.rows.uses.empty();
+            },
+            "the flush that a ROLLBACK or a synchronous_commit of its own spares {}, since the "
+            "replay waits for it");
+    add(
+        Kind::writes,
         [](Script script) {
             return (script.repeatable_read || script.serializable) && !script.rows.families.empty();
         },

@@ -50,7 +50,9 @@ std::vector<PartFormula> guesses(const KeyPart& part, const sql::Variables& vari
 
 bool fits(const PartFormula& formula, std::size_t column, const KeyEvidence& run) {
     const KeyPart value = formula.value(run.variables);
-    const auto has_it = [&](const RowKey& key) { return column < key.size() && key[column] == value; };
+    const auto has_it = [&](const RowKey& key) {
+        return column < key.size() && key[column] == value;
+    };
     return run.taken.empty() || std::ranges::any_of(run.taken, has_it) ||
            std::ranges::any_of(run.held, has_it);
 }
@@ -93,8 +95,8 @@ RowKey key_of(const KeyFormula& formula, const sql::Variables& variables) {
 
 std::vector<KeyFormula> find_formulas(std::span<const KeyEvidence> runs,
                                       const sql::Command& command) {
-    const KeyEvidence& fullest =
-        *std::ranges::max_element(runs, {}, [](const KeyEvidence& run) { return run.taken.size(); });
+    const KeyEvidence& fullest = *std::ranges::max_element(
+        runs, {}, [](const KeyEvidence& run) { return run.taken.size(); });
     std::vector<KeyFormula> formulas;
     for (const RowKey& key : fullest.taken) {
         KeyFormula& formula = formulas.emplace_back();

@@ -25,7 +25,7 @@ RowKey key_of(const KeyFormula& formula, const sql::Variables& variables);
 
 // One real run of a site.
 struct KeyEvidence {
-    sql::Variables variables;  // Those that a dry run can give.
+    sql::Variables variables; // Those that a dry run can give.
     std::vector<RowKey> taken;
     std::vector<RowKey> held; // From earlier in the run. To lock one again leaves no trace.
 };

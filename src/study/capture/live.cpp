@@ -73,6 +73,18 @@ bool may_lock_rows(const Variant& variant) {
     return false;
 }
 
+bool sets(const sql::Command& command, std::string_view setting) {
+    return (command.word == "set" || command.mentions("set_config")) && command.mentions(setting);
+}
+
+// A replay has one synchronous_commit for all of its transactions.
+bool all_commit_asynchronously(const std::vector<ObservedScript>& scripts) {
+    return std::ranges::any_of(scripts, &ObservedScript::commits_asynchronously) &&
+           std::ranges::all_of(scripts, [](const ObservedScript& script) {
+               return script.commits_asynchronously || script.rows.uses.empty();
+           });
+}
+
 std::set<Oid> scanned_by(const std::vector<ObservedScript>& scripts) {
     std::set<Oid> scanned;
     for (const ObservedScript& script : scripts)
@@ -99,6 +111,8 @@ public:
         seen_.source = fmt::format("captured from PostgreSQL {}", connection_.release());
 
         measure_overheads(sandbox);
+        // These come first, or the write rates would count the capture's own runs.
+        if (!request_.anonymise) seen_.sizes = table_sizes(sandbox);
     }
 
     Statements live_statements() {
@@ -150,8 +164,9 @@ public:
                     observe_path({probe, path}, result);
                     const Variant& variant = result.variants[0];
                     if (may_lock_rows(variant))
-                        result.rows = pattern_of(
-                            survey_rows(script, path, probe, typical_sample(variant)), seen_.catalog);
+                        result.rows =
+                            pattern_of(survey_rows(script, path, probe, typical_sample(variant)),
+                                       seen_.catalog);
                 });
                 if (request_.mode != QueryMode::prepared && !result.blind)
                     with_probe([&](Probe& probe) { add_prepared_twin(probe, path, result); });
@@ -175,9 +190,10 @@ public:
         sandbox.read_catalogs();
         const auto spare = add_index_facts(connection_, seen_.catalog, scanned_by(seen_.scripts));
         if (seen_.counts_accesses) seen_.statistics_age = statistics_age(connection_);
+        if (all_commit_asynchronously(seen_.scripts))
+            seen_.server_settings["synchronous_commit"] = "off";
         if (const auto time = flush_time(sandbox))
             seen_.server_settings["commit_flush_time"] = format_duration(*time);
-        if (!request_.anonymise) seen_.sizes = table_sizes(sandbox);
         try {
             if (!request_.anonymise) add_definitions(connection_, seen_.catalog, spare);
         } catch (const ServerError& error) {
@@ -233,7 +249,7 @@ private:
 
     // What the script's text or its source says, and the probe cannot see.
     void add_what_is_known(const Script& script, ObservedScript& result) const {
-                const auto may_run_at = [&](std::string_view level) {
+        const auto may_run_at = [&](std::string_view level) {
             return isolation_ == level ||
                    std::ranges::any_of(script.commands, [&](const sql::Command& command) {
                        return sql::is_among(command.word, {"begin", "start", "set"}) &&
@@ -242,7 +258,20 @@ private:
         };
         result.serializable = may_run_at("serializable");
         result.repeatable_read = may_run_at("repeatable read");
-result.has_short_list = script.has_squashed_list && !result.blind;
+        result.has_short_list = script.has_squashed_list && !result.blind;
+        const auto has = [&](const auto& test) {
+            return std::ranges::any_of(script.commands, test);
+        };
+        result.commits_asynchronously = has([](const sql::Command& command) {
+            return sets(command, "synchronous_commit") &&
+                   (command.mentions("off") || command.mentions("false"));
+        });
+        result.rolls_back = has([](const sql::Command& command) {
+            return command.kind == sql::Command::Kind::rollback;
+        });
+        result.sets_timeouts = has([](const sql::Command& command) {
+            return sets(command, "lock_timeout") || sets(command, "statement_timeout");
+        });
         if (!script.imported) return;
         for (Variant& variant : result.variants)
             for (Execution& sample : variant.samples) {
@@ -364,15 +393,12 @@ result.has_short_list = script.has_squashed_list && !result.blind;
             const bool sleeps = ran && whole >= std::chrono::milliseconds(1) &&
                                 run.probe.reaches(command, "pg_sleep");
             if (sleeps && inside == Duration::zero()) std::swap(times.execution, times.other);
-            Duration slept{};
-            for (const Execution& sample : variant.samples)
-                slept += sample[command].sleep;
             for (Execution& sample : variant.samples) {
                 sample[command].times = times;
                 sample[command].sleeps = sleeps;
-                sample[command].sleep = slept / std::ssize(variant.samples);
             }
         }
+        run.path.average_sleeps(variant.samples);
         return variant;
     }
 

@@ -38,6 +38,9 @@ struct ObservedScript {
     RowPattern rows;
     bool serializable = false;
     bool repeatable_read = false;
+    bool commits_asynchronously = false;
+    bool rolls_back = false;
+    bool sets_timeouts = false;
     bool lacks_paths = false;
     bool has_short_list = false; // It ran with one value for a whole IN list.
 };
@@ -66,7 +69,9 @@ inline constexpr std::array copied_settings{"max_connections",
                                             "shared_buffers",
                                             "max_files_per_process",
                                             "plan_cache_mode",
-"synchronous_commit", "commit_delay", "commit_siblings"};
+                                            "synchronous_commit",
+                                            "commit_delay",
+                                            "commit_siblings"};
 
 Observations observe_server(const Request& request);
 Observations import_locks(const std::string& path);

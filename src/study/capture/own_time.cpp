@@ -47,7 +47,8 @@ Duration median_time(Cluster& cluster, Workload& alone, Transaction transaction)
 }
 
 void deduct_own_time(Workload& workload, const Variables& server_settings) {
-    AnonymousCluster cluster(trial_settings(server_settings), {.row_stamps = most_row_stamps(workload)});
+    AnonymousCluster cluster(trial_settings(server_settings),
+                             {.row_stamps = most_row_stamps(workload)});
     Workload alone;
     alone.relations = workload.relations;
     alone.distributions = workload.distributions;

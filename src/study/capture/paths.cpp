@@ -1,7 +1,10 @@
 #include "paths.hpp"
 
+#include "pgcontend/config/input_error.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace pgcontend::capture {
 namespace {
@@ -12,6 +15,7 @@ constexpr std::size_t dry_runs = 10'000;
 constexpr std::size_t live_runs = 1000;
 constexpr std::size_t fewest_runs = 20;
 constexpr auto time_to_survey = std::chrono::seconds(5);
+constexpr auto time_to_average = std::chrono::seconds(1);
 
 bool has_branches(const Script& script) {
     return std::ranges::count(script.commands, sql::Command::Kind::if_, &sql::Command::kind) > 0;
@@ -29,6 +33,49 @@ server::Execution PathRunner::run(server::Probe& probe, server::Pass pass,
         if (client.path() == path_) return execution;
     }
     throw Lost{};
+}
+
+void PathRunner::average_sleeps(std::vector<server::Execution>& samples) const {
+    std::map<std::size_t, std::vector<Duration>> sleeps; // By command.
+    for (const server::Execution& sample : samples)
+        for (std::size_t command = 0; command < sample.size(); ++command)
+            if (sample[command].sleep > Duration::zero()) sleeps[command];
+    if (sleeps.empty()) return;
+    for (auto& [command, times] : sleeps)
+        for (const server::Execution& sample : samples)
+            times.push_back(sample[command].sleep);
+
+    // Where the server's answers set variables, a dry run would keep repeating the last of them.
+    sql::Client client = starts_.front();
+    const bool can_run_dry = std::ranges::none_of(client.variables(), [&](const auto& variable) {
+        return client.is_from_outside(variable.first);
+    });
+    const auto deadline = std::chrono::steady_clock::now() + time_to_average;
+    try {
+        for (std::size_t run = 0;
+             can_run_dry && run < dry_runs && std::chrono::steady_clock::now() < deadline; ++run) {
+            std::map<std::size_t, Duration> slept;
+            client.run([&](const sql::Action& action) { slept[action.index] = action.sleep; });
+            if (!is_taken_by(client)) continue;
+            for (auto& [command, times] : sleeps)
+                times.push_back(slept[command]);
+        }
+    } catch (const InputError&) {
+        // The script needs the server after all, so the runs so far must do.
+    }
+
+    for (const auto& [command, times] : sleeps) {
+        const Duration mean = std::reduce(times.begin(), times.end()) / std::ssize(times);
+        double squares = 0;
+        for (const Duration time : times)
+            squares += std::pow(to_seconds(time - mean), 2);
+        const double deviation = std::sqrt(squares / static_cast<double>(times.size()));
+        const double varies = deviation < to_seconds(mean) ? deviation / to_seconds(mean) : 1;
+        for (server::Execution& sample : samples) {
+            sample[command].sleep = mean;
+            sample[command].sleep_varies = std::round(varies * 100) / 100;
+        }
+    }
 }
 
 PathRunner PathRunner::prepared() const {

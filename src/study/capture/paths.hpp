@@ -26,7 +26,12 @@ public:
     bool goes_on() const { return !branches_ && starts_.size() == 1; }
     const sql::Client& next_start() { return starts_[runs_++ % starts_.size()]; }
     std::size_t starts() const { return starts_.size(); }
-    bool is_taken_by(const sql::Client& client) const { return !branches_ || client.path() == path_; }
+    bool is_taken_by(const sql::Client& client) const {
+        return !branches_ || client.path() == path_;
+    }
+
+    // Gives each \sleep in `samples` its mean and its spread, with the help of many dry runs.
+    void average_sleeps(std::vector<server::Execution>& samples) const;
 
     // The same runs, with their variables as parameters.
     PathRunner prepared() const;

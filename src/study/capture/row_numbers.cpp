@@ -118,8 +118,7 @@ private:
     // each further set of them gets numbers of its own.
     Placement place_per_client(const KeySpread& spread) {
         const auto [block, is_new] = client_blocks_.try_emplace(spread.rest.front(), end_);
-        if (is_new && client_blocks_.size() == 1 && hot_.empty())
-            block->second = start_of(spread);
+        if (is_new && client_blocks_.size() == 1 && hot_.empty()) block->second = start_of(spread);
         if (is_new) end_ = std::max(end_, row_number(block->second + spread.values));
         Placement placement = evenly(block->second, spread.values);
         placement.distribution.kind = KeyDistribution::Kind::per_client;

@@ -39,7 +39,9 @@ struct Comparison {
         const Column &first = are_drawn ? a.drawn : a.seen, &second = are_drawn ? b.drawn : b.seen;
         for (std::size_t run = 0; run < first.size(); ++run)
             if (first[run] != nullptr && second[run] != nullptr)
-                ++(*first[run] < *second[run] ? less : *first[run] == *second[run] ? equal : greater);
+                ++(*first[run] < *second[run]    ? less
+                   : *first[run] == *second[run] ? equal
+                                                 : greater);
     }
     double runs() const { return less + equal + greater; }
     bool is_same() const { return equal > 0 && less + greater == 0; }
@@ -87,7 +89,8 @@ public:
         std::vector<const Slot*> originals; // By slot: the first that has its key.
         for (Slot& slot : slots_) {
             originals.push_back(&original_of(slot));
-            if (originals.back() == &slot && slot.site->pick != RowSite::Pick::fresh) join_family(slot);
+            if (originals.back() == &slot && slot.site->pick != RowSite::Pick::fresh)
+                join_family(slot);
         }
         for (std::size_t family = 0; family < members_.size(); ++family)
             describe(family);
@@ -127,7 +130,8 @@ private:
             if (key == nullptr) continue;
             ++runs;
             keeps_to_one &= key_by_client.try_emplace(clients[run], *key).first->second == *key;
-            never_meet &= client_by_key.try_emplace(*key, clients[run]).first->second == clients[run];
+            never_meet &=
+                client_by_key.try_emplace(*key, clients[run]).first->second == clients[run];
         }
         const auto returns = [&](std::size_t different) {
             return runs - static_cast<double>(different) >= times_to_rule_out;
@@ -160,8 +164,8 @@ private:
             !can_share_a_distribution(b))
             return false;
         const double across = chance_of_meeting(a.counts, b.counts);
-        const double within = std::max(chance_of_meeting(a.counts, a.counts),
-                                       chance_of_meeting(b.counts, b.counts));
+        const double within =
+            std::max(chance_of_meeting(a.counts, a.counts), chance_of_meeting(b.counts, b.counts));
         return across > 0.8 * within || (across > 0 && Comparison(a, b).is_ordered());
     }
 
@@ -218,6 +222,12 @@ private:
             misses == 0 && rows > 0 && first.site->action != step::Row::Action::upsert;
         family.spread =
             spread_of(pooled, misses, picks_among_rows ? rows / first.count : countless_rows);
+        // An estimate that is this near the table's size is that size.
+        constexpr double near = 0.05;
+        if (picks_among_rows && first.count == 1 && family.spread.hot.empty() &&
+            family.spread.values > rows && family.spread.values < (1 + near) * rows &&
+            static_cast<double>(pooled.size()) <= rows)
+            family.spread.values = rows;
         if (first.count > 1) describe_range(family, first);
         if (members.size() > 1) find_order(family, members, chance_of_meeting(pooled, pooled));
     }
@@ -267,12 +277,13 @@ private:
         const RowSite& site = *slot.site;
         // Nobody else can see a row that this run has inserted.
         if (&slot != &original && !original.family) return;
-        RowUse use{.command = site.command,
-                   .progress = site.progress,
-                   .table = site.table,
-                   .step = {.relation = {}, .action = site.action, .mode = site.mode, .count = slot.count},
-                   .family = original.family,
-                   .member = original.member};
+        RowUse use{
+            .command = site.command,
+            .progress = site.progress,
+            .table = site.table,
+            .step = {.relation = {}, .action = site.action, .mode = site.mode, .count = slot.count},
+            .family = original.family,
+            .member = original.member};
         // Only a lock can refuse to wait, so a write that does is a lock and then the write.
         const bool dequeues = site.pick == RowSite::Pick::queue && &slot == &original;
         if (dequeues || site.wait != WaitPolicy::block) {

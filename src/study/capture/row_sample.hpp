@@ -38,6 +38,7 @@ struct RowDoubts {
     bool too_few_runs = false;
     bool found_nothing = false;
     bool too_many_rows = false;
+    bool depends_on_commits = false;
 };
 
 struct RowSample {

@@ -33,6 +33,8 @@ constexpr std::int64_t real_clients = 16;
 constexpr std::int64_t dry_clients = 256;
 constexpr int most_failures = 3; // Each is a line in the server's log.
 
+constexpr const char* limit_clause = R"(\mlimit\M|\mfetch\s+(first|next)\M)";
+
 template <class Run>
 void repeat(const Effort& effort, Run run) {
     const auto deadline = std::chrono::steady_clock::now() + effort.time;
@@ -100,9 +102,11 @@ public:
             study();
         }
         run_dry();
+        check_first_fixed_row();
         for (std::size_t command = 0; command < typical.size(); ++command) {
             if (typical[command].sleeps) find_progress(command, typical[command].times.execution);
             check_found(command, typical[command]);
+            if (typical[command].tries_advisory_locks) guard_by_try(command);
         }
 
         for (Site& site : sites_) {
@@ -162,7 +166,8 @@ private:
         for (std::size_t at = 0; at < sites_.size(); ++at) {
             Site& site = sites_[at];
             if (site.found.pick == RowPick::by_key)
-                site.formulas = find_formulas(evidence_for(at), script_.commands[site.name.command]);
+                site.formulas =
+                    find_formulas(evidence_for(at), script_.commands[site.name.command]);
             if (site.found.action == RowAction::insert) classify_insert(site.found);
             if (site.has_for_clause && site.found.mode != RowMode::key_share) read_for_clause(site);
             check_for_session_keys(site);
@@ -222,13 +227,16 @@ private:
     }
 
     // Every run is rolled back, so an upsert may insert each time a row that would really be there
-    // from the first run on. With DO NOTHING, nobody waits for it from then on. Any other insert
-    // whose key comes again must also be making up for a missing row, or it would fail.
+    // from the first run on. With DO NOTHING, nobody waits for it from then on, unless the script
+    // deletes it. Any other insert whose key comes again must also be making up for a missing row,
+    // or it would fail.
     void classify_insert(RowSite& site) {
+        const bool deletes = std::ranges::count(std::span(script_.commands).subspan(site.command),
+                                                "delete", &sql::Command::word) > 0;
         const bool upserts = site.pick == RowPick::by_key &&
                              (probe_.reaches(site.command, R"(\mdo\s+update\M|\mmerge\s+into\M)") ||
                               (repeats_a_key(site.seen) && !script_.imported &&
-                               !probe_.reaches(site.command, R"(\mdo\s+nothing\M)")));
+                               (deletes || !probe_.reaches(site.command, R"(\mdo\s+nothing\M)"))));
         if (upserts) {
             site.action = RowAction::upsert;
             site.mode = RowMode::no_key_update;
@@ -247,14 +255,17 @@ private:
         if (reaches(R"(\mskip\s+locked\M)"))
             found.wait = WaitPolicy::skip_locked;
         else if (reaches(R"(\mnowait\M)"))
-            found.wait = WaitPolicy::nowait;
+            // A function that catches the error only tries the lock.
+            found.wait = reaches(R"(\mnowait\M.*\mwhen\M.*(lock_not_available|55p03|\mothers\M))")
+                             ? WaitPolicy::skip_locked
+                             : WaitPolicy::nowait;
+
         // The update has overwritten the stamp of the lock that the same statement took first.
         if (found.action == RowAction::update && reaches(R"(\mfor\s+update\M)"))
             found.mode = RowMode::update;
 
         if (found.mode >= RowMode::no_key_update && !site.follows_a_variable() &&
-            reaches(R"(\mlimit\M|\mfetch\s+(first|next)\M)") &&
-            (found.wait == WaitPolicy::skip_locked || moves_on(site)))
+            reaches(limit_clause) && (found.wait == WaitPolicy::skip_locked || moves_on(site)))
             found.pick = RowPick::queue;
     }
 
@@ -270,6 +281,29 @@ private:
         } catch (const server::ServerError&) {
             return false;
         }
+    }
+
+    // A row that every run took may be another once a run commits, as with max(id). Those that are
+    // taken under its lock do not matter so.
+    void check_first_fixed_row() {
+        const auto site = std::ranges::find_if(sites_, [](const Site& each) {
+            return each.found.pick == RowPick::by_key &&
+                   each.found.mode >= RowMode::no_key_update && !each.formulas.empty() &&
+                   !each.follows_a_variable();
+        });
+        sample_.doubts.depends_on_commits =
+            site != sites_.end() && !is_own(*site) && moves_on(*site);
+    }
+
+    // Whoever tries an advisory lock and heeds the answer leaves its rows alone when another
+    // session has it, and so does not wait for them.
+    void guard_by_try(std::size_t command) {
+        if (probe_.reaches(command, R"(\mperform\s+pg_try_advisory_)")) return;
+        const bool keeps_answer = script_.commands[command].store.has_value();
+        for (Site& site : sites_)
+            if (site.found.pick != RowPick::fresh && site.found.mode != RowMode::key_share &&
+                (site.name.command == command || (keeps_answer && site.name.command > command)))
+                site.found.wait = WaitPolicy::skip_locked;
     }
 
     // All runs share one session and one transaction, so a key made from either only seems fixed.
@@ -375,8 +409,9 @@ private:
     // A write that matches nothing, as on an empty queue, may match much when the server is busy.
     void check_found(std::size_t command, const server::Effect& effect) {
         const sql::Command& sent = script_.commands[command];
-        const bool seeks_rows = effect.sent && (sql::is_among(sent.word, {"update", "delete"}) ||
-                                                (sent.word == "select" && sent.mentions(" for update")));
+        const bool seeks_rows =
+            effect.sent && (sql::is_among(sent.word, {"update", "delete"}) ||
+                            (sent.word == "select" && sent.mentions(" for update")));
         const bool has_site = std::ranges::any_of(sites_, [&](const Site& site) {
             return site.name.command == command ||
                    (site.name.command < command && effect.accesses.contains(site.name.table));

@@ -214,7 +214,9 @@ void StepMaker::add_effect(const Effect& effect, const std::vector<TimedRowStep>
         keyed_session_locks_.erase(lock);
     }
     if (!accesses.empty()) steps_.emplace_back(step::DeleteContext{Context::executor});
-    if (effect.sleep > Duration::zero()) steps_.emplace_back(step::Sleep{.time = effect.sleep, .idle = true});
+    if (effect.sleep > Duration::zero())
+        steps_.emplace_back(
+            step::Sleep{.time = effect.sleep, .idle = true, .varies = effect.sleep_varies});
 }
 
 void StepMaker::add_rows(const std::vector<TimedRowStep>& rows, Duration sleep) {

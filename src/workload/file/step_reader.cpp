@@ -102,6 +102,7 @@ void StepReader::fill(step::Compute& compute, Directive& directive) {
 void StepReader::fill(step::Sleep& sleep, Directive& directive) {
     sleep.time = parse_time(directive.next("a time, such as 5ms"));
     sleep.idle = directive.flag("idle");
+    sleep.varies = directive.amount("varies", 0, 1).value_or(0);
 }
 
 void StepReader::fill(step::DrawKey& draw, Directive& directive) {

@@ -25,7 +25,8 @@ public:
     requires std::is_empty_v<Kind> std::string operator()(Kind) const { return ""; }
 
     std::string operator()(step::Sleep sleep) const {
-        return format_duration(sleep.time) + (sleep.idle ? " idle" : "");
+        return format_duration(sleep.time) + (sleep.idle ? " idle" : "") +
+               (sleep.varies > 0 ? fmt::format(" varies={}", sleep.varies) : "");
     }
 
     std::string operator()(step::DrawKey draw) const {
