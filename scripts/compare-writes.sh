@@ -140,7 +140,7 @@ remedy() {
     [[ $1 =~ ${ONLY:-.} ]] || return 0
     choose "$2"
     capture
-    "$pgcontend" advise out.conf --machine xeon-16c -c "$4" --json >advice.json
+    "$pgcontend" advise out.conf --machine xeon-16c -c "$4" --json >advice.json 2>progress
     real "$4"
     mv real.json before.json
     choose "$3"

@@ -92,9 +92,11 @@ RowRun Probe::find_rows(sql::Client& client, bool as_second) {
     RowRun found;
     try {
         if (as_second) {
-            start(Pass::clock, planning);
+            // It is watched too, so that its ids are not taken for the second run's.
+            start(Pass::rows, planning);
             run_.is_followed = true;
             go_through(client);
+            rows_.forget();
         }
         start(Pass::rows, planning);
         go_through(client, &found);

@@ -4,7 +4,7 @@ capture_env = {'PGCONTEND': pgcontend.full_path()}
 test('capture imports', bats, args: files('import.bats'), env: capture_env, depends: pgcontend)
 
 if libpq.found()
-  capture_tests = files('coverage.bats', 'guards.bats', 'indexes.bats', 'pgbench.bats', 'server.bats', 'statements.bats')
+  capture_tests = files('coverage.bats', 'guards.bats', 'indexes.bats', 'pgbench.bats', 'rows.bats', 'server.bats', 'statements.bats')
   foreach release : ['15', '16', '17', '18']
     # The older two run only the tests of what differs between releases.
     only = release.version_compare('< 17') ? ['--filter-tags', 'every_release'] : []

@@ -127,7 +127,7 @@ SQL
     for mode in simple extended prepared; do
         capture -f mixed.sql@3 -f lookup.sql -M "$mode" user=reader
         grep -E '^    run "?mixed.* weight=3' out
-        grep -x '    sleep 20us' out
+        grep -x '    sleep 20us idle' out
         grep -x '    unlock advisory 1 scope=session' out
         lacks '987654321|secret' out out.conf
         "$PGCONTEND" run out.conf -t 20

@@ -41,6 +41,21 @@ Variables settings_of(const Observations& seen, const Request& request) {
     return settings;
 }
 
+// Who gets a row next is a race, which clients that are perfectly prompt would run unlike real
+// ones. One that came straight back would jump the queue, and those that woke together would stay
+// in step and leave no gap for a newcomer.
+void add_client_delays(Transaction& transaction) {
+    constexpr auto turnaround = std::chrono::microseconds(50);
+    constexpr auto jitter = std::chrono::microseconds(100);
+    for (Step& step : transaction.steps)
+        if (auto* const sleep = std::get_if<step::Sleep>(&step)) {
+            const double share = std::min(to_seconds(jitter) / to_seconds(sleep->time), 1.0);
+            sleep->varies = std::max(sleep->varies, std::round(share * 1e4) / 1e4);
+        }
+    transaction.steps.emplace(transaction.steps.begin(),
+                              step::Sleep{.time = turnaround, .idle = true});
+}
+
 double microseconds(Duration time) {
     return to_seconds(time) * 1e6;
 }
@@ -161,6 +176,7 @@ Capture capture(const Request& request) {
                  .plan = variant.plan,
                  .script = variant.plan != PlanKind::unknown ? name : "",
                  .upper_bound = script.doubts.upper_bound});
+            if (!script.rows.families.empty()) add_client_delays(workload.transactions.back());
             if (variant.plan == PlanKind::prepared) continue;
             table.rows.push_back(
                 report_row(workload.transactions.back().name + marks_of(script), weight, variant));

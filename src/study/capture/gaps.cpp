@@ -34,6 +34,16 @@ bool sleeps_where_it_tries(const ObservedScript& script) {
            });
 }
 
+bool holds_rows_over_a_round_trip(const ObservedScript& script) {
+    const Execution& typical = typical_sample(script.variants[0]);
+    return std::ranges::any_of(script.rows.uses, [&](const RowUse& use) {
+        for (std::size_t at = use.command;
+             use.family && !typical[at].commits && ++at < typical.size();)
+            if (typical[at].round_trip) return true;
+        return false;
+    });
+}
+
 bool has_rows_under_two_keys(const ObservedScript& script, const Observations& seen) {
     for (const KeyFamily& own : script.rows.families)
         for (const ObservedScript& other : seen.scripts)
@@ -122,6 +132,11 @@ std::vector<Gap> gaps_in(const Observations& seen) {
         Kind::writes,
         [](Script script) { return script.sets_timeouts && !script.rows.families.empty(); },
         "the failures of {} whose own timeouts would end a wait for a row");
+    if (seen.lacks_network_time)
+        add(Kind::writes, holds_rows_over_a_round_trip,
+            "the time on the network during which rows stay locked, in {} (give --round-trips, on "
+            "the "
+            "application's host)");
     const auto synchronous = seen.server_settings.find("synchronous_commit");
     if (synchronous != seen.server_settings.end() && synchronous->second != "off")
         add(

@@ -48,13 +48,16 @@ std::vector<PartFormula> guesses(const KeyPart& part, const sql::Variables& vari
     return found;
 }
 
-bool fits(const PartFormula& formula, std::size_t column, const KeyEvidence& run) {
-    const KeyPart value = formula.value(run.variables);
-    const auto has_it = [&](const RowKey& key) {
-        return column < key.size() && key[column] == value;
-    };
-    return run.taken.empty() || std::ranges::any_of(run.taken, has_it) ||
-           std::ranges::any_of(run.held, has_it);
+// The values that a run's keys have in each column.
+using Parts = std::set<std::pair<std::size_t, KeyPart>>;
+
+Parts parts_of(const KeyEvidence& run) {
+    Parts parts;
+    for (const std::vector<RowKey>* keys : {&run.taken, &run.held})
+        for (const RowKey& key : *keys)
+            for (std::size_t column = 0; column < key.size(); ++column)
+                parts.emplace(column, key[column]);
+    return parts;
 }
 
 bool explain(const std::vector<KeyFormula>& formulas, std::span<const KeyEvidence> runs) {
@@ -97,15 +100,23 @@ std::vector<KeyFormula> find_formulas(std::span<const KeyEvidence> runs,
                                       const sql::Command& command) {
     const KeyEvidence& fullest = *std::ranges::max_element(
         runs, {}, [](const KeyEvidence& run) { return run.taken.size(); });
+    std::vector<Parts> parts;
+    std::ranges::transform(runs, std::back_inserter(parts), parts_of);
+    const auto fits = [&](const PartFormula& guess, std::size_t column) {
+        for (std::size_t run = 0; run < runs.size(); ++run)
+            if (!runs[run].taken.empty() &&
+                !parts[run].contains({column, guess.value(runs[run].variables)}))
+                return false;
+        return true;
+    };
+
     std::vector<KeyFormula> formulas;
     for (const RowKey& key : fullest.taken) {
         KeyFormula& formula = formulas.emplace_back();
         for (std::size_t column = 0; column < key.size(); ++column) {
             const auto candidates = guesses(key[column], fullest.variables, command);
-            const auto found = std::ranges::find_if(candidates, [&](const PartFormula& guess) {
-                return std::ranges::all_of(
-                    runs, [&](const KeyEvidence& run) { return fits(guess, column, run); });
-            });
+            const auto found = std::ranges::find_if(
+                candidates, [&](const PartFormula& guess) { return fits(guess, column); });
             if (found == candidates.end()) return {};
             formula.push_back(*found);
         }

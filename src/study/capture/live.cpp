@@ -224,6 +224,9 @@ private:
             prepared.push_back(time(execute) - connection_.time_trivial_query(QueryMode::prepared));
         } while (trips.size() < 101 && Clock::now() < deadline);
         seen_.round_trip = median(std::move(trips));
+        seen_.lacks_network_time =
+            !request_.round_trips && seen_.round_trip >= std::chrono::microseconds(100) &&
+            connection_.ask("SELECT pg_catalog.inet_server_addr() IS NOT NULL").flag(0, 0);
         prepared_detour_ = std::max(median(std::move(prepared)), Duration{});
         if (request_.mode == QueryMode::simple)
             unprepared_detour_ = std::max(median(std::move(simple)), Duration{});

@@ -49,6 +49,7 @@ struct Observations {
     std::string source;
     Variables server_settings; // By PostgreSQL's names.
     Duration round_trip{};
+    bool lacks_network_time = false; // That round trip is a network's, and the steps leave it out.
     Catalog catalog;
     std::vector<ObservedScript> scripts;
     Coverage coverage;           // What the source lacks. gaps_in() has what the scripts do.

@@ -23,6 +23,7 @@ struct Effort {
 constexpr Effort first_look{3, 24, 2s};
 constexpr Effort long_look{0, 1000, 3s};
 constexpr Effort dry_look{100, 20'000, 2s};
+constexpr std::size_t most_rows_touched = 20'000; // Each that was written leaves a dead row.
 constexpr std::size_t most_dry_keys = 400'000;
 
 // With fewer runs than these, a key that never changed may yet, and one that did has no shape.
@@ -53,6 +54,13 @@ bool repeats_a_key(const KeysByRun& runs) {
     return std::ranges::any_of(runs, [&](const std::vector<RowKey>& run) {
         return !run.empty() && !keys.insert(run.front()).second;
     });
+}
+
+// So few that the runs so far show how often each comes up.
+bool has_few_keys(const KeysByRun& runs) {
+    constexpr std::size_t runs_for_each = 50;
+    const std::set different(runs.begin(), runs.end());
+    return runs.size() >= runs_to_trust_a_spread && runs.size() >= runs_for_each * different.size();
 }
 
 // What is the same about a site in every run. An upsert inserts in some runs and updates in others.
@@ -97,8 +105,13 @@ public:
         repeat(first_look, [&] { return run_for_real(); });
         sample_.doubts.unknown_rows = runs_.empty();
         study();
-        if (std::ranges::any_of(sites_, [&](const Site& site) { return needs_more_runs(site); })) {
-            repeat(long_look, [&] { return run_for_real(); });
+        if (needs_more_runs()) {
+            repeat(long_look, [&] {
+                if (!run_for_real() || rows_touched_ > most_rows_touched) return false;
+                if (runs_.size() % runs_to_trust_a_spread != 0) return true;
+                study();
+                return needs_more_runs();
+            });
             study();
         }
         run_dry();
@@ -142,6 +155,7 @@ private:
         if (varies_client_) client.set_client_id(client_id);
         try {
             RowRun run = probe_.find_rows(client);
+            rows_touched_ += run.touches.size();
             if (path_.is_taken_by(client)) {
                 runs_.push_back(std::move(run));
                 if (varies_client_) sample_.seen_clients.push_back(client_id);
@@ -276,8 +290,9 @@ private:
             sql::Client client = client_;
             const auto second = by_site(probe_.find_rows(client, true));
             const auto again = second.find(site.name);
-            return again == second.end() ||
-                   std::ranges::count(site.found.seen[0], again->second.second[0].key) == 0;
+            // To lock a row that the first run has locked leaves no trace.
+            if (again == second.end()) return site.found.action != RowAction::lock;
+            return std::ranges::count(site.found.seen[0], again->second.second[0].key) == 0;
         } catch (const server::ServerError&) {
             return false;
         }
@@ -316,8 +331,11 @@ private:
             site.found.pick = RowPick::anywhere;
     }
 
-    bool needs_more_runs(const Site& site) const {
-        return site.found.pick == RowPick::by_key && site.formulas.empty() && !is_own(site);
+    bool needs_more_runs() const {
+        return std::ranges::any_of(sites_, [&](const Site& site) {
+            return site.found.pick == RowPick::by_key && site.formulas.empty() && !is_own(site) &&
+                   !has_few_keys(site.found.seen);
+        });
     }
 
     // Whether it only takes rows that the same run has inserted or dequeued.
@@ -443,6 +461,7 @@ private:
     sql::Client client_; // As the last real run left it.
     bool varies_client_;
     std::size_t tries_ = 0;
+    std::size_t rows_touched_ = 0;
     int failures_ = 0;
     std::vector<RowRun> runs_;
     std::vector<Site> sites_;
