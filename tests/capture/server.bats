@@ -49,6 +49,7 @@ same() {
     [[ $1 == "$2" && $1 == [1-9]* ]]
 }
 
+# bats test_tags=fast_path
 @test "12 partitions replay with the server's counts under custom and generic plans" {
     local prepare='PREPARE p AS SELECT * FROM orders WHERE id = $1'
     local generic='SET plan_cache_mode = force_generic_plan'
@@ -65,6 +66,7 @@ same() {
     same "$(replayed 'lookup (replanned)')" "$(real "$generic" "$prepare" 'EXECUTE p(5)')"
 }
 
+# bats test_tags=fast_path
 @test "a table that gains indexes replays with the server's counts across the 16-slot edge" {
     sql -c 'CREATE TABLE growing (a int)'
     echo 'SELECT * FROM growing WHERE a = 1' >growing.sql
@@ -77,6 +79,7 @@ same() {
     if grep -x 'design = pg17' out.conf; then same "$(replayed)" '19|16'; fi
 }
 
+# bats test_tags=fast_path
 @test "OIDs that crowd one group overflow in a replay as they do on the server" {
     # Large objects use up OIDs, so that every index gets a multiple of 4.
     sql <<'SQL'
@@ -174,6 +177,7 @@ SQL
     grep -x '    lock advisory 1..5' out
 }
 
+# bats test_tags=fast_path
 @test "odd names, sub-partitions, views and TOAST work, and a flag hides the names" {
     sql <<'SQL'
 CREATE SCHEMA "é té";
