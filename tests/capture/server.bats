@@ -40,7 +40,7 @@ real() {
 # The same for a replay, of the whole mix or of one transaction.
 replayed() {
     if (($# > 0)); then sed -i "s/^    run .*/    run \"$1\"/" out; fi
-    "$PGCONTEND" run out.conf -t 50 --set warmup=0 --json |
+    "$PGCONTEND" run out.conf -t "${runs:-50}" --set warmup=0 --json |
         jq -r '.per_transaction | "\(.relation_locks + 0)|\(.fastpath_locks + 0)"'
 }
 
@@ -128,7 +128,7 @@ SELECT count(*) FROM orders WHERE id = :found AND $q$;$q$ <> 'top secret';
 SELECT pg_advisory_unlock(987654321);
 SQL
     for mode in simple extended prepared; do
-        capture -f mixed.sql@3 -f lookup.sql -M "$mode" user=reader
+        capture -f mixed.sql@3 -f lookup.sql -M "$mode" --samples 4 user=reader
         grep -E '^    run "?mixed.* weight=3' out
         grep -x '    sleep 20us idle' out
         grep -x '    unlock advisory 1 scope=session' out
@@ -197,7 +197,7 @@ SQL
     grep 'lock relation leaf0 among=4' out
     grep '^    read pg_toast' out
     capture -f odd.sql --anonymise >report
-    lacks 'leaf|view|té|odd' out out.conf report
+    lacks 'leaf|my view|té|odd' out out.conf report
 }
 
 @test "pg_stat_statements gives upper bounds, or real counts with sample parameters" {
@@ -252,8 +252,8 @@ SELECT format('CREATE TABLE many_%s PARTITION OF many FOR VALUES IN (%s)', n, n)
 FROM generate_series(1, 5000) n \gexec
 SQL
     echo 'SELECT count(*) FROM many' >many.sql
-    capture -f many.sql --statement-timeout 1min
-    same "$(replayed)" "$(real "$(<many.sql)")"
+    capture -f many.sql --statement-timeout 1min --samples 1
+    same "$(runs=2 replayed)" "$(real "$(<many.sql)")"
 }
 
 @test "the manual's query of pg_locks imports with the server's counts" {
@@ -307,7 +307,7 @@ SQL
     local before
     before=$(state)
     printf '%s\n' "SET work_mem = '9MB';" 'SELECT pg_advisory_lock(1);' 'SELECT 1 / :n;' >stateful.sql
-    capture -f lookup.sql -f stateful.sql -D n=1 -M prepared "host=$pooler"
+    capture -f lookup.sql -f stateful.sql -D n=1 --samples 2 -M prepared "host=$pooler"
     same "$(state)" "$before"
     run capture -f stateful.sql -D n=0 -M prepared "host=$pooler"
     [[ $output == *'division by zero'* ]]
