@@ -73,7 +73,7 @@ DO \$\$ DECLARE stop timestamptz := clock_timestamp() + '$seconds s'; BEGIN
     PERFORM pg_sleep($warmup);
     WHILE clock_timestamp() < stop LOOP
         INSERT INTO seen SELECT wait_event FROM pg_stat_activity WHERE application_name = 'pgbench';
-        PERFORM pg_stat_clear_snapshot(), pg_sleep(0.005 + 0.01 * random());
+        PERFORM pg_stat_clear_snapshot(), pg_sleep(0.1 * random());
     END LOOP;
 END \$\$;
 SELECT coalesce(json_object_agg(wait, json_build_object('share', n / all_seen)), '{}')
