@@ -127,6 +127,7 @@ rows_are() {
     script '\set pause random(5000, 15000)' 'SELECT 1;' '\sleep :pause us'
     planned script.sql
     grep -E '^    sleep (9[89]|10[01])[0-9.]*[nu]s idle varies=0.(28|29|3)$' out
+    "$PGCONTEND" run out.conf --machine i5-4c -t 500 --json | jq -e '.latency_ms | .p99 - .p50 > 5'
 }
 
 @test "every table has its size and write rate, though it has outgrown its statistics or is locked" {
