@@ -37,14 +37,15 @@ WHERE c.relkind IN ('r', 'm') AND c.oid >= 16384 AND c.relpersistence <> 't'
       AND (c.reltuples >= 0 OR live > 0 OR $1)
 ORDER BY 1, 2)";
 
-// Milliseconds for each flush. Where wal_sync_method syncs as it writes, only writes are counted.
+// Milliseconds for each flush. Writes count only where wal_sync_method syncs as it writes, since
+// a commit's own is short and their mean is that of bulk loads.
 constexpr const char* wal_times_query = R"(
-SELECT (wal_write_time + wal_sync_time) / nullif(coalesce(nullif(wal_sync, 0), wal_write), 0)
-FROM pg_stat_wal WHERE current_setting('track_wal_io_timing')::bool)";
+SELECT coalesce(wal_sync_time / nullif(wal_sync, 0), wal_write_time / nullif(wal_write, 0))
+FROM pg_stat_wal WHERE current_setting('track_wal_io_timing')::bool AND current_setting('fsync')::bool)";
 constexpr const char* io_times_query = R"(
-SELECT sum(write_time + fsync_time) / nullif(coalesce(nullif(sum(fsyncs), 0), sum(writes)), 0)
+SELECT coalesce(sum(fsync_time) / nullif(sum(fsyncs), 0), sum(write_time) / nullif(sum(writes), 0))
 FROM pg_stat_io WHERE object = 'wal' AND context = 'normal' AND backend_type = 'client backend'
-                      AND current_setting('track_wal_io_timing')::bool)";
+     AND current_setting('track_wal_io_timing')::bool AND current_setting('fsync')::bool)";
 
 // Whether commits wait for a standby whose lag is not shown, and then the lag in milliseconds.
 constexpr const char* standby_query = R"(
