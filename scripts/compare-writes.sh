@@ -170,12 +170,17 @@ flushes() {
     printf '%7s %8s %8s %6s\n' clients real replay ratio
     sql -c 'ALTER SYSTEM SET fsync = on' -c 'ALTER SYSTEM SET commit_delay = 10000' \
         -c 'ALTER SYSTEM SET commit_siblings = 0' -c 'SELECT pg_reload_conf()' >/dev/null
-    local count before flushed='SELECT wal_sync FROM pg_stat_wal'
-    (($(sql -c 'SHOW server_version_num') < 180000)) ||
+        local count before statistics=wal flushed='SELECT wal_sync FROM pg_stat_wal'
+    if (($(sql -c 'SHOW server_version_num') >= 180000)); then
+        statistics=io
         flushed="SELECT sum(fsyncs) FROM pg_stat_io WHERE object = 'wal' AND context = 'normal'"
-    choose commit
-    # The capture reads the time of a flush from the server, which needs some to have timed.
-    pgbench -n -t 10 "${files[@]}" >pgbench.out
+    fi
+choose commit
+    # The capture reads the time of a flush from the server, which needs some to have timed. The
+    # first is left out, since it syncs all that was written while fsync was off.
+    pgbench -n -t 1 "${files[@]}" >pgbench.out
+    sql -c 'SELECT pg_sleep(0.2)' -c "SELECT pg_stat_reset_shared('$statistics')" >/dev/null
+    pgbench -n -t 50 "${files[@]}" >pgbench.out
     capture
     for count in "${clients[@]}"; do
         before=$(sql -c "$flushed")

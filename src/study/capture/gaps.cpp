@@ -37,8 +37,9 @@ bool sleeps_where_it_tries(const ObservedScript& script) {
 bool holds_rows_over_a_round_trip(const ObservedScript& script) {
     const Execution& typical = typical_sample(script.variants[0]);
     return std::ranges::any_of(script.rows.uses, [&](const RowUse& use) {
-        for (std::size_t at = use.command;
-             use.family && !typical[at].commits && ++at < typical.size();)
+        if (!use.family) return false;
+        for (std::size_t at = use.command + 1; at < typical.size() && !typical[at - 1].commits;
+             ++at)
             if (typical[at].round_trip) return true;
         return false;
     });

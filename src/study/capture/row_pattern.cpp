@@ -88,7 +88,7 @@ public:
             add_slots(site);
         std::vector<const Slot*> originals; // By slot: the first that has its key.
         for (Slot& slot : slots_) {
-            originals.push_back(&original_of(slot));
+            originals.push_back(original_of(slot));
             if (originals.back() == &slot && slot.site->pick != RowSite::Pick::fresh)
                 join_family(slot);
         }
@@ -140,7 +140,7 @@ private:
                (never_meet && returns(client_by_key.size()));
     }
 
-    const Slot& original_of(const Slot& slot) const {
+    const Slot* original_of(const Slot& slot) const {
         for (const Slot* other = slots_.data(); other != &slot; ++other) {
             if (other->site->table != slot.site->table || slot.site->pick == RowSite::Pick::fresh)
                 continue;
@@ -148,9 +148,9 @@ private:
             if (is_unknown ? other->site->pick == RowSite::Pick::queue ||
                                  other->site->pick == RowSite::Pick::anywhere
                            : other->count == slot.count && Comparison(*other, slot).is_same())
-                return *other;
+                return other;
         }
-        return slot;
+        return &slot;
     }
 
     static bool can_share_a_distribution(const Slot& slot) {
