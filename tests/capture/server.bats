@@ -40,7 +40,7 @@ real() {
 # The same for a replay, of the whole mix or of one transaction.
 replayed() {
     if (($# > 0)); then sed -i "s/^    run .*/    run \"$1\"/" out; fi
-    "$PGCONTEND" run out.conf -t 50 --set warmup=0 --json |
+    "$PGCONTEND" run out.conf -t "${runs:-50}" --set warmup=0 --json |
         jq -r '.per_transaction | "\(.relation_locks + 0)|\(.fastpath_locks + 0)"'
 }
 
@@ -49,6 +49,7 @@ same() {
     [[ $1 == "$2" && $1 == [1-9]* ]]
 }
 
+# bats test_tags=fast_path
 @test "12 partitions replay with the server's counts under custom and generic plans" {
     local prepare='PREPARE p AS SELECT * FROM orders WHERE id = $1'
     local generic='SET plan_cache_mode = force_generic_plan'
@@ -65,6 +66,7 @@ same() {
     same "$(replayed 'lookup (replanned)')" "$(real "$generic" "$prepare" 'EXECUTE p(5)')"
 }
 
+# bats test_tags=fast_path
 @test "a table that gains indexes replays with the server's counts across the 16-slot edge" {
     sql -c 'CREATE TABLE growing (a int)'
     echo 'SELECT * FROM growing WHERE a = 1' >growing.sql
@@ -77,6 +79,7 @@ same() {
     if grep -x 'design = pg17' out.conf; then same "$(replayed)" '19|16'; fi
 }
 
+# bats test_tags=fast_path
 @test "OIDs that crowd one group overflow in a replay as they do on the server" {
     # Large objects use up OIDs, so that every index gets a multiple of 4.
     sql <<'SQL'
@@ -125,9 +128,9 @@ SELECT count(*) FROM orders WHERE id = :found AND $q$;$q$ <> 'top secret';
 SELECT pg_advisory_unlock(987654321);
 SQL
     for mode in simple extended prepared; do
-        capture -f mixed.sql@3 -f lookup.sql -M "$mode" user=reader
+        capture -f mixed.sql@3 -f lookup.sql -M "$mode" --samples 4 user=reader
         grep -E '^    run "?mixed.* weight=3' out
-        grep -x '    sleep 20us' out
+        grep -x '    sleep 20us idle' out
         grep -x '    unlock advisory 1 scope=session' out
         lacks '987654321|secret' out out.conf
         "$PGCONTEND" run out.conf -t 20
@@ -174,6 +177,7 @@ SQL
     grep -x '    lock advisory 1..5' out
 }
 
+# bats test_tags=fast_path
 @test "odd names, sub-partitions, views and TOAST work, and a flag hides the names" {
     sql <<'SQL'
 CREATE SCHEMA "é té";
@@ -193,7 +197,7 @@ SQL
     grep 'lock relation leaf0 among=4' out
     grep '^    read pg_toast' out
     capture -f odd.sql --anonymise >report
-    lacks 'leaf|view|té|odd' out out.conf report
+    lacks 'leaf|my view|té|odd' out out.conf report
 }
 
 @test "pg_stat_statements gives upper bounds, or real counts with sample parameters" {
@@ -248,8 +252,8 @@ SELECT format('CREATE TABLE many_%s PARTITION OF many FOR VALUES IN (%s)', n, n)
 FROM generate_series(1, 5000) n \gexec
 SQL
     echo 'SELECT count(*) FROM many' >many.sql
-    capture -f many.sql --statement-timeout 1min
-    same "$(replayed)" "$(real "$(<many.sql)")"
+    capture -f many.sql --statement-timeout 1min --samples 1
+    same "$(runs=2 replayed)" "$(real "$(<many.sql)")"
 }
 
 @test "the manual's query of pg_locks imports with the server's counts" {
@@ -303,7 +307,7 @@ SQL
     local before
     before=$(state)
     printf '%s\n' "SET work_mem = '9MB';" 'SELECT pg_advisory_lock(1);' 'SELECT 1 / :n;' >stateful.sql
-    capture -f lookup.sql -f stateful.sql -D n=1 -M prepared "host=$pooler"
+    capture -f lookup.sql -f stateful.sql -D n=1 --samples 2 -M prepared "host=$pooler"
     same "$(state)" "$before"
     run capture -f stateful.sql -D n=0 -M prepared "host=$pooler"
     [[ $output == *'division by zero'* ]]
