@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+#include "pgcontend/engine/model/instance.hpp"
 
 namespace pgcontend {
 namespace {
@@ -59,6 +60,7 @@ ExitStatus advise_command(const Arguments& arguments) {
                          "calibrate\" describes this host");
     Question question;
     question.machine = load_machine(*machine);
+    question.managed = is_managed_instance(*machine);
     question.observed.tps = line.value("observed-tps", parse_amount);
     question.observed.active_sessions = line.value("observed-active", parse_amount);
     question.observed.waiting_share = line.value("observed-waiting", parse_share);

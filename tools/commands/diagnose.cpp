@@ -80,7 +80,7 @@ ExitStatus diagnose_command(const Arguments& arguments) {
     diagnosis::Request request;
     if (const auto machine = line.value("machine")) {
         request.machine = load_machine(*machine);
-        request.is_managed = find_instance(*machine).value_or(Instance{}).is_managed;
+        request.is_managed = is_managed_instance(*machine);
     }
     request.growth = line.value("growth", parse_growth);
     request.on_progress = set_progress;

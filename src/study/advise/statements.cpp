@@ -3,6 +3,7 @@
 #include "pgcontend/config/words.hpp"
 
 #include <fmt/core.h>
+#include "pgcontend/sql/token.hpp"
 
 namespace pgcontend::advising {
 namespace {

@@ -149,7 +149,7 @@ private:
         const Profile& profile = *part.profile;
         steps_.emplace_back(step::Snapshot{});
         const capture::Variant variant{PlanKind::unknown, 1, {{effect_of(transaction, part)}}};
-        std::ranges::move(maker_.steps_of(variant), std::back_inserter(steps_));
+        std::ranges::move(maker_.steps_of(variant, {}), std::back_inserter(steps_));
 
         const auto claims = contention_.claims.find(profile.number);
         const bool has_claims = claims != contention_.claims.end();

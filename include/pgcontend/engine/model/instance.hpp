@@ -22,4 +22,8 @@ struct Instance {
 // cloud's rule. Throws InputError if it does, but does not give the size.
 std::optional<Instance> find_instance(std::string_view machine);
 
+inline bool is_managed_instance(std::string_view machine) {
+    return find_instance(machine).value_or(Instance{}).is_managed;
+}
+
 }
