@@ -109,6 +109,15 @@ private:
                !at(end_of_name(place + 1) + 1).is("(");
     }
 
+    // n = n + 1, n = usage.n - 1, and n = coalesce(n, 0) + 1, from the place of the first n.
+    bool adds_to_itself(std::size_t place) const {
+        if (!is_name(place) || !at(place + 1).is("=")) return false;
+        const bool has_default = at(place + 2).is("coalesce");
+        const std::size_t column = end_of_name(place + (has_default ? 4 : 2));
+        return is_name(column) && at(column).name() == at(place).name() &&
+               at(column + (has_default ? 4 : 1)).is_among({"+", "-"});
+    }
+
     void read_query() {
         outline_.verb = "SELECT";
         bool is_ordered = false;
@@ -116,6 +125,7 @@ private:
             const Token& token = at(place);
             const Token& next = at(place + 1);
             outline_.has_parameters |= token.kind == Token::Kind::parameter;
+            outline_.accumulates |= adds_to_itself(place);
             if (token.kind != Token::Kind::word) continue;
 
             if (token.is("insert") && next.is("into")) {

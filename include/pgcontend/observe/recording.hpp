@@ -112,6 +112,7 @@ struct Recording {
     std::vector<TableSize> sizes;
     std::optional<Duration> statements_span; // Between the two readings of pg_stat_statements.
     std::optional<double> fastpath_exceeded; // From pg_stat_lock, over the watch.
+    std::optional<double> deadlocks;         // In this database, over the watch.
     bool may_explain = false;
 
     Duration sampling_cost{};       // The server's time on pg_stat_activity.

@@ -36,6 +36,7 @@ struct Outline {
     std::string function;            // The first that it calls, if it names no table.
     std::vector<std::string> tables; // All that it names, without their schemas.
     Rows rows = Rows::none;
+    bool accumulates = false; // It sets a column to itself plus or minus something.
     bool skips_locked = false;
     bool takes_first = false; // It has ORDER BY and LIMIT, as the reader of a queue does.
     bool has_parameters = false;

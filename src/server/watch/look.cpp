@@ -13,12 +13,17 @@ namespace {
 
 // Called in the select list, the function hands over its rows one by one; in FROM, a million would
 // go through a temporary file. Grouping them spares the network.
+// The function copies the locks before its first row. That row runs the subquery, which has the
+// server copy pg_stat_activity anew, so few sessions have moved on between the two copies.
 constexpr const char* all_locks_query = R"(
 SELECT (l).pid, (l).locktype, (l).database, (l).mode, (l).granted, (l).fastpath,
        array_agg(coalesce((l).relation::int8, (l).classid::int8 << 32 | (l).objid::int8,
                           (l).transactionid::text::int8, 0))
 FROM (SELECT pg_lock_status() AS l OFFSET 0) locks
-WHERE (l).mode <> 'SIReadLock' GROUP BY 1, 2, 3, 4, 5, 6)";
+WHERE (l).mode <> 'SIReadLock'
+      AND ((l).pid IS NULL OR (SELECT pg_stat_clear_snapshot() IS NOT NULL
+                                      AND EXISTS (SELECT FROM pg_stat_get_activity(pg_backend_pid()))))
+GROUP BY 1, 2, 3, 4, 5, 6)";
 
 // "{1,2,3}".
 std::vector<std::uint64_t> ids_in(const std::string& array) {

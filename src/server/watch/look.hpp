@@ -6,7 +6,8 @@
 
 namespace pgcontend::server {
 
-// Two statements: the locks, and then the server's clock.
+// Two statements: the locks, and then the server's clock. For the rest of the transaction,
+// pg_stat_activity shows the moment after the locks were read.
 std::string look_statements();
 
 // From the first one's rows. Locks in databases other than `database` are only counted.

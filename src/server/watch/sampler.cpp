@@ -32,10 +32,9 @@ FROM pg_stat_get_activity(NULL) WHERE pid <> pg_backend_pid() ORDER BY pid{};)",
                        own_query_mark);
 }
 
-std::string activity_again_statements() {
-    return fmt::format("SELECT pg_stat_clear_snapshot(){1}; "
-                       "SELECT pid, {0} FROM pg_stat_get_activity(NULL){1};",
-                       epoch_of("state_change"), own_query_mark);
+std::string activity_again_statement() {
+    return fmt::format("SELECT pid, {} FROM pg_stat_get_activity(NULL){};", epoch_of("state_change"),
+                       own_query_mark);
 }
 
 std::string blockers_statement(const std::set<Pid>& waiters) {
@@ -138,7 +137,7 @@ void Sampler::take(bool with_look, const Deputies& deputies) {
     for (const auto& [waiter, deputy] : deputies)
         asked.insert(deputy);
     std::string sql = visit_opening(connection_.target()) + activity_statement();
-    if (with_look) sql += clock_statement() + look_statements() + activity_again_statements();
+    if (with_look) sql += clock_statement() + look_statements() + activity_again_statement();
     if (!asked.empty()) sql += clock_statement() + blockers_statement(asked) + clock_statement();
     const std::vector<Rows> results = connection_.ask_all(sql + closing_statements());
 
@@ -159,8 +158,7 @@ void Sampler::take(bool with_look, const Deputies& deputies) {
         sample.look->cost = std::max(next_clock() - from, Duration{});
         looks_.spend(sample.look->cost, 2 * least_mean_pause);
         lock_costs += sample.look->cost;
-        mark_steady(result[1], sample);
-        result += 2;
+        mark_steady(*result++, sample);
     }
     if (!asked.empty()) {
         const Duration from = next_clock();

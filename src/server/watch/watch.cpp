@@ -72,6 +72,7 @@ struct Totals {
     std::map<std::int64_t, Calls> statements;
     std::map<std::pair<std::string, std::string>, double> writes;
     double fastpath_exceeded = 0;
+    double deadlocks = 0;
 };
 
 std::int64_t query_id_in(const Rows& rows, int row) {
@@ -160,6 +161,8 @@ private:
         if (has_stat_lock_)
             totals.fastpath_exceeded =
                 connection_.ask("SELECT sum(fastpath_exceeded) FROM pg_stat_lock").real(0, 0);
+        totals.deadlocks =
+            connection_.ask("SELECT pg_stat_get_db_deadlocks($1)", {std::to_string(database_)}).real(0, 0);
         const Rows rows = connection_.ask(writes_query);
         for (int row = 0; row < rows.size(); ++row)
             totals.writes[{rows.text(row, 0), rows.text(row, 1)}] = rows.real(row, 2);
@@ -199,6 +202,7 @@ private:
     void add_differences(const Totals& before, const Totals& after) {
         if (has_stat_lock_ && after.fastpath_exceeded >= before.fastpath_exceeded)
             recording_.fastpath_exceeded = after.fastpath_exceeded - before.fastpath_exceeded;
+        if (after.deadlocks >= before.deadlocks) recording_.deadlocks = after.deadlocks - before.deadlocks;
         if (statements_schema_.empty() || after.at <= before.at) return;
         recording_.statements_span = after.at - before.at;
 

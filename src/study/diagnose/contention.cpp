@@ -14,7 +14,7 @@ using Basis = Hotspot::Basis;
 using Part = SeenTransaction::Part;
 using KeyCounts = std::map<std::uint32_t, std::size_t>;
 
-constexpr std::size_t most_hot_keys = 200;
+constexpr std::size_t most_hot_keys = 100; // Their shares must fit in one word of a workload file.
 constexpr std::size_t most_hotspots = max_keys - 1; // Each has a key of its own.
 
 step::Row row_request(Action action, RowMode mode, WaitPolicy wait = WaitPolicy::block) {
@@ -167,6 +167,7 @@ private:
     // only into the first `contended` hotspots, at which somebody waited.
     void add_claims(const Part& part, std::size_t contended) {
         const Profile& profile = *part.profile;
+        if (found_.claims.contains(profile.number)) return; // Another transaction runs it too.
         add_advisory_claim(part);
         std::map<Oid, step::Row> rows;
         const auto is_contended = [&](Oid table) {

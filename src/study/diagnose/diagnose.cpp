@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "remedies.hpp"
 
 namespace pgcontend::diagnosis {
 namespace {
@@ -22,10 +23,14 @@ constexpr std::size_t least_busy_sightings = 25;
 constexpr double share_outside_that_rules = 0.3;
 
 // What the waits alone point to.
-Cause measured_cause(const Sessions& sessions) {
+Cause measured_cause(const Sessions& sessions, const std::optional<Machine>& machine) {
     if (sessions.active() < quiet_sessions) return Cause::none;
     switch (sessions.most_active()) {
-    case Spent::rows:
+    case Spent::cpu:
+        return machine && sessions[Spent::cpu] >= machine->threads() ? Cause::cpu : Cause::unknown;
+    case Spent::sleep:
+        return sessions.active() - sessions[Spent::sleep] < 2 * quiet_sessions ? Cause::none : Cause::unknown;
+case Spent::rows:
         return Cause::row_locks;
     case Spent::advisory:
     case Spent::locks:
@@ -74,7 +79,7 @@ public:
         if (found_.verdict != Verdict::modelled) advise_without_model();
         found_.bottleneck = name_bottleneck();
         consider_lock_table();
-        explain_pruning();
+        add_remedy_for_deadlocks(found_);
 
         Workload workload = replica_.workload(found_.fit.unknowns);
         workload.sizes = found_.recording.sizes;
@@ -82,6 +87,21 @@ public:
     }
 
 private:
+    bool has_hotspot() const {
+        return std::ranges::any_of(found_.contention.hotspots,
+                                   [](const Hotspot& hotspot) { return !hotspot.shares.empty(); });
+    }
+
+    // A sleep matters to the model for the locks that are held over it. With none, it is all that
+    // there is to say.
+    bool only_sleeps() const {
+        double asleep = 0;
+        for (const Profile& profile : found_.profiles)
+            if (profile.outline().function.starts_with("pg_sleep") && profile.is_in_block != true)
+                asleep += profile.sessions[Spent::sleep];
+        return asleep > found_.measures.sessions.active() / 2 && !has_hotspot();
+    }
+
     Verdict verdict_by_measurement() const {
         const Measures& measures = found_.measures;
         const Sessions& sessions = measures.sessions;
@@ -94,6 +114,7 @@ private:
         if (!is_quiet && outside >= share_outside_that_rules * sessions.active() &&
             outside >= sessions.queued())
             return Verdict::outside_model;
+        if (!is_quiet && only_sleeps()) return Verdict::outside_model;
         if (!is_quiet && measures.busy_elsewhere > sessions.busy() / 2) return Verdict::elsewhere;
 
         const Sessions rebuilt = found_.traffic.sessions();
@@ -103,12 +124,9 @@ private:
             (is_quiet && outside >= share_outside_that_rules * sessions.busy()))
             return is_quiet ? Verdict::quiet : Verdict::too_few;
 
-        const bool has_hotspot =
-            std::ranges::any_of(found_.contention.hotspots,
-                                [](const Hotspot& hotspot) { return !hotspot.shares.empty(); });
-        if (!found_.request.machine &&
+                if (!found_.request.machine &&
             (sessions[Spent::lock_manager] > sessions.queued() + quiet_sessions ||
-             (!has_hotspot && sessions.queued() < 0.02 * sessions.busy())))
+             (!has_hotspot() && sessions.queued() < 0.02 * sessions.busy())))
             return Verdict::needs_cores;
         return Verdict::modelled;
     }
@@ -132,14 +150,10 @@ private:
         }
 
         question_.settings = replica_.settings(found_.fit.unknowns);
+                question_.machine = with_wake_delay(question_.machine, found_.fit.unknowns.wake_delay);
         Advice& advice = found_.advice = advise(question_);
-        // A watch does not show which pages are read, so the model's pool is not the server's.
-        for (std::vector<Remedy>* remedies : {&advice.remedies, &advice.will_not_help})
-            std::erase_if(*remedies, [&](const Remedy& remedy) {
-                return std::ranges::count(remedy.keys, "shared_buffers") > 0 ||
-                       (!machine && std::ranges::count(remedy.keys, "cores") > 0);
-            });
-        if (!machine && !keep_what_needs_no_cores()) {
+        tailor_remedies(found_, question_);
+if (!machine && !keep_what_needs_no_cores()) {
             found_.verdict = Verdict::needs_cores;
             return;
         }
@@ -177,7 +191,7 @@ private:
         advice.now.groups = {{"clients", found_.measures.connections}};
         advice.now.prediction.emplace().machine = question_.machine.name;
         advice.lock_table.max_connections = found_.settings.max_connections;
-        advice.limit = {measured_cause(found_.measures.sessions)};
+        advice.limit = {measured_cause(found_.measures.sessions, found_.request.machine)};
         advice.cannot_predict = "-"; // The summary has the reason.
         if (found_.verdict == Verdict::blocked)
             advice.remedies = remedies_for(found_.recording, found_.blocking.front());
@@ -247,23 +261,6 @@ private:
         fewer.cost = "a change to the application";
     }
 
-    // The usual advice, to add a condition on the key, would puzzle somebody who has one.
-    void explain_pruning() {
-        if (found_.advice.overflows.empty()) return;
-        const auto& transactions = found_.traffic.transactions;
-        const auto worst = std::ranges::find(
-            transactions, found_.advice.overflows.front().transaction, &SeenTransaction::name);
-        const auto& part = *std::ranges::max_element(
-            worst->parts, {}, [](const SeenTransaction::Part& one) { return one.takes.size(); });
-        for (Remedy& remedy : found_.advice.remedies) {
-            if (remedy.keys != std::vector<std::string>{"prune"}) continue;
-            remedy.title += ", above all in " + part.profile->label();
-            if (part.profile->outline().reads_clock)
-                remedy.steps = {"the planner cannot prune by now() or current_date, so compute the "
-                                "time in the application and send it as a value"};
-        }
-    }
-
     Findings found_;
     Replica replica_;
     Question question_;
@@ -278,7 +275,9 @@ Findings::Findings(const Recording& watched, const Request& asked)
       traffic(rebuild_traffic(watched, measures, relations, profiles)),
       contention(find_contention(watched, relations, traffic)),
       settings(resolve_variables(modelled_settings(watched))),
-      lock_table(find_lock_table_use(watched, settings)) {}
+      lock_table(find_lock_table_use(watched, settings)) {
+    measures.tps = traffic.estimated_tps.value_or(measures.tps);
+}
 
 std::string key_of(const std::vector<Cause>& limit) {
     Advice advice;

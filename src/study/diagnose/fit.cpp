@@ -12,12 +12,13 @@
 namespace pgcontend::diagnosis {
 namespace {
 
-constexpr int most_rounds = 8;
+constexpr int most_rounds = 10;
 constexpr double least_cpu_share = 0.02;
 constexpr double most_cpu_share = 1.5;
 // Where commits share a flush, each waits for the one under way and then for its own.
 constexpr double least_flush_share = 0.3;
 constexpr double most_flush_share = 1.5;
+constexpr Duration most_wake_delay = std::chrono::milliseconds(2);
 
 constexpr double close_enough = 1.1;
 constexpr double ratio_that_agrees = 1.3;
@@ -27,6 +28,12 @@ constexpr double share_worth_showing = 0.02;
 
 bool is_within(double a, double b, double ratio) {
     return a <= b * ratio && b <= a * ratio;
+}
+
+// Every statement named the same row, or there is no other.
+bool is_certain(const Hotspot& hotspot) {
+    return hotspot.shares.front() > 0.999 && (hotspot.basis == Hotspot::Basis::keys ||
+                                              hotspot.basis == Hotspot::Basis::table_size);
 }
 
 // A modelled run, as a watch would have seen it.
@@ -63,7 +70,7 @@ public:
 
     Fit fit() {
         for (int round = 1;; ++round) {
-            const Curve curve{question_.machine, {subject_.replica.settings(unknowns_)}};
+            const Curve curve{with_wake_delay(question_.machine, unknowns_.wake_delay), {subject_.replica.settings(unknowns_)}};
             const Modelled model(advising::run_curves(question_, "runs to fit", {curve}).front(),
                                  subject_.recording.release);
             if (round == most_rounds || !adjust(model))
@@ -88,7 +95,8 @@ private:
     }
 
     // By bisection, since waits rise with heat but far from in proportion. A shape that was seen is
-    // only given up if the waits plainly contradict it.
+    // only given up if the waits plainly contradict it, and those for all rows together do too,
+    // since a queue for one table's row may form at another's.
     void adjust_heat(std::size_t number, const Modelled& model) {
         const Hotspot& hotspot = subject_.contention.hotspots[number];
         if (hotspot.shares.empty()) return;
@@ -103,6 +111,10 @@ private:
 
         double& heat = unknowns_.heat[number];
         const bool is_trusted = heat == 1 && hotspot.basis != Hotspot::Basis::waits;
+        const Spent kind = hotspot.table == 0 ? Spent::advisory : Spent::rows;
+        if (is_trusted && (hotspot.waiters < seen_[kind] / 2 || is_certain(hotspot) ||
+                           is_within(at_seen_rate(model.sessions[kind], model), seen_[kind], ratio_that_agrees)))
+            return;
         const double noise = is_trusted ? sessions_that_agree : 0.01;
         if (is_within(waiters, hotspot.waiters, is_trusted ? ratio_that_agrees : close_enough) ||
             std::abs(waiters - hotspot.waiters) < noise ||
@@ -111,6 +123,22 @@ private:
         auto& [low, high] = brackets_[number];
         (waiters < hotspot.waiters ? low : high) = heat;
         heat = (low + high) / 2;
+    }
+
+    // A lock that is never free sets the pace. Between its holders it waits for the next to get a
+    // CPU, which pg_stat_activity shows as more of the wait for the lock.
+    void adjust_wake_delay(const Modelled& model) {
+        constexpr double worth_fitting = 1.2;
+        constexpr double wakes_a_turn = 1.5;
+        const double tps = subject_.traffic.rate();
+        const bool has_begun = unknowns_.wake_delay > Duration::zero();
+        if (!subject_.replica.is_flat_out() || model.tps == 0 ||
+            seen_.queued() - seen_[Spent::commit] < seen_.active() / 2 ||
+            is_within(model.tps, tps, has_begun ? close_enough : worth_fitting))
+            return;
+        unknowns_.wake_delay =
+            std::clamp(unknowns_.wake_delay + from_seconds((1 / tps - 1 / model.tps) / wakes_a_turn),
+                       Duration::zero(), most_wake_delay);
     }
 
     // False if there is nothing left to adjust. The times come first, since the waits for a row
@@ -130,8 +158,10 @@ private:
         if (times_moved && ++rounds_on_times_ <= rounds_for_times) return true;
 
         for (std::size_t number = 0; number < unknowns_.heat.size(); ++number)
-            adjust_heat(number, model);
-        return times_moved || unknowns_.heat != before.heat;
+            if (unknowns_.wake_delay == Duration::zero()) adjust_heat(number, model);
+        if (unknowns_.heat != before.heat) return true;
+        adjust_wake_delay(model);
+        return times_moved || unknowns_.wake_delay != before.wake_delay;
     }
 
     bool is_heat_fitted(std::size_t number) const {
@@ -153,6 +183,9 @@ private:
             fitted.push_back({"the time of a flush of WAL", in_ms(unknowns_.flush_time),
                               in_ms(guess_.flush_time, least_flush_share) + " to " +
                                   in_ms(guess_.flush_time, most_flush_share)});
+        if (unknowns_.wake_delay > Duration::zero())
+            fitted.push_back({"the delay before a woken session runs", in_ms(unknowns_.wake_delay),
+                              "0 to " + in_ms(most_wake_delay)});
         const Workload workload = subject_.replica.workload(unknowns_);
         for (std::size_t number = 0; number < unknowns_.heat.size(); ++number) {
             if (!is_heat_fitted(number)) continue;
@@ -166,7 +199,7 @@ private:
     Check::Basis basis_of(Spent spent) const {
         if (spent == Spent::cpu && unknowns_.cpu_share != 1) return Check::Basis::fitted;
         if (spent == Spent::cpu || spent == Spent::sleep) return Check::Basis::given;
-        if (spent == Spent::commit) return Check::Basis::fitted;
+        if (spent == Spent::commit || unknowns_.wake_delay > Duration::zero()) return Check::Basis::fitted;
         for (std::size_t number = 0; number < unknowns_.heat.size(); ++number)
             if (const bool is_table = subject_.contention.hotspots[number].table != 0;
                 is_heat_fitted(number) && spent == (is_table ? Spent::rows : Spent::advisory) &&
@@ -199,16 +232,26 @@ private:
 
         Measures::ByWait observed = subject_.measures.active;
         Measures::ByWait modelled = model.active;
+                modelled.erase("Timeout:PgSleep");
         for (const auto& [label, count] : modelled)
             observed.try_emplace(label, 0);
+        // A sleeper that is due but has no CPU yet may count as either.
+        const auto of_class = [](const Sessions& sessions, Spent spent) {
+            const bool is_own_time = spent == Spent::cpu || spent == Spent::sleep;
+            return is_own_time ? sessions[Spent::cpu] + sessions[Spent::sleep] : sessions[spent];
+        };
         for (const auto& [label, count] : observed) {
             const Spent spent = replayed_as(spent_under(label));
-            if (std::max(count, modelled[label]) >= share_worth_showing * active && active > 0)
-                checks.push_back({label, count, modelled[label],
-                                  std::abs(seen[spent] - model.sessions[spent]) <= slack,
-                                  basis_of(spent)});
+            if (spent == Spent::sleep)
+                modelled[label] = model.sessions[spent] * quotient(count, seen[spent]);
+            if (std::max(count, modelled[label]) < share_worth_showing * active || active == 0) continue;
+            const double real = of_class(seen, spent), ours = of_class(model.sessions, spent);
+            const bool is_minor = basis_of(spent) == Check::Basis::predicted && std::min(real, ours) < slack;
+            checks.push_back({label, count, modelled[label],
+                              std::abs(real - ours) <= slack || is_within(real, ours, ratio_that_agrees),
+                              is_minor ? Check::Basis::minor : basis_of(spent)});
         }
-        std::ranges::stable_sort(checks.begin() + 2, checks.end(), std::greater{}, &Check::observed);
+std::ranges::stable_sort(checks.begin() + 2, checks.end(), std::greater{}, &Check::observed);
         return checks;
     }
 
@@ -222,6 +265,12 @@ private:
     int rounds_on_times_ = 0;
 };
 
+}
+
+Machine with_wake_delay(Machine machine, Duration delay) {
+    machine.wake_latency += delay;
+    machine.deep_wake_latency += delay;
+    return machine;
 }
 
 Fit fit_model(const Subject& subject, const Question& question, bool knows_cores) {

@@ -10,6 +10,7 @@ struct Check {
     enum class Basis : std::uint8_t {
         given,     // The model was built from it.
         fitted,    // Something was adjusted until it agreed.
+        minor,     // Too little time goes to it for a test of the model.
         predicted, // Only this agreement is evidence.
     };
 
@@ -41,6 +42,8 @@ struct Subject {
     const Contention& contention;
     const Replica& replica;
 };
+
+Machine with_wake_delay(Machine machine, Duration delay);
 
 // Only the question's machine and on_progress count. Unless `knows_cores`, the machine has a core
 // for everybody.

@@ -61,6 +61,8 @@ Json server_json(const Findings& found) {
         {"watched_at", fmt::format("{:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(began))},
         {"watched_s", seconds},
         {"tps", measures.tps},
+        {"tps_is_estimated", found.traffic.estimated_tps.has_value()},
+        {"deadlocks", recording.deadlocks},
         {"active", measures.sessions.active()},
         {"idle_in_transaction", measures.sessions[Spent::idle_in_transaction]},
         {"connections", measures.connections},
@@ -127,7 +129,7 @@ Json transaction_json(const SeenTransaction& transaction) {
 }
 
 Json check_json(const Check& check) {
-    constexpr std::array bases{"given", "fitted", "predicted"};
+    constexpr std::array bases{"given", "fitted", "minor", "predicted"};
     return {{"figure", check.figure},
             {"observed", check.observed},
             {"modelled", check.modelled},

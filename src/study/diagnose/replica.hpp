@@ -16,6 +16,8 @@ struct Unknowns {
     // The share of the time with no wait event that is computing, and not waiting for a CPU.
     double cpu_share = 1;
     Duration flush_time{};
+    // How much longer than on our machine a waiter takes to run once it is woken.
+    Duration wake_delay{};
     // By hotspot. At 1 its shares are as found, at 0 nothing is hot, and at 2 one row gets all.
     std::vector<double> heat = {};
 };

@@ -41,6 +41,7 @@ void each(auto& visit, Statement& statement) {
     sql::Outline& outline = statement.outline;
     visit("kind", outline.kind)("verb", outline.verb)("table", outline.table);
     visit("function", outline.function)("tables", outline.tables)("rows", outline.rows);
+    visit("accumulates", outline.accumulates);
     visit("skips_locked", outline.skips_locked)("takes_first", outline.takes_first);
     visit("has_parameters", outline.has_parameters)("reads_clock", outline.reads_clock);
     visit("query_id", statement.query_id)("text", statement.text)("calls", statement.calls);
@@ -73,6 +74,7 @@ void each(auto& visit, Contents& contents) {
     visit("standby", r.is_standby)("managed", r.is_managed)("settings", r.settings);
     visit("notes", r.notes)("sampling_cost", r.sampling_cost)("may_explain", r.may_explain);
     visit("statistics_age", r.statistics_age)("statements_span", r.statements_span);
+    visit("deadlocks", r.deadlocks);
     visit("fastpath_exceeded", r.fastpath_exceeded)("waits", r.waits)("identities", r.identities);
     visit("statements", r.statements)("relations", contents.relations)("sizes", r.sizes);
     visit("lock_sets", r.lock_sets)("samples", r.samples);

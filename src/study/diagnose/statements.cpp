@@ -78,11 +78,14 @@ private:
             ++profile.executions;
             evidence.begun_in_watch += session.query_start > Duration::zero() ? 1 : 0;
             if (!is_idle) evidence.starts.push_back(session.query_start - session.xact_start);
-            if (!is_idle && latest.session != nullptr &&
-                latest.session->xact_start == session.xact_start) {
-                ++profile.shares_block[latest.session->statement];
-                ++profiles_[latest.session->statement].shares_block[session.statement];
-            }
+            if (is_idle || latest.session == nullptr || latest.session->xact_start != session.xact_start)
+                latest.in_transaction.clear();
+            if (latest.in_transaction.insert(session.statement).second)
+                for (const std::uint32_t other : latest.in_transaction) {
+                    if (other == session.statement) continue;
+                    ++profile.shares_block[other];
+                    ++profiles_[other].shares_block[session.statement];
+                }
             latest.has_counted_key = false;
         }
         latest.session = &session;
@@ -102,6 +105,7 @@ private:
 
         // A session that moved on during the look may have shown another statement's locks.
         const LockSet& locks = recording_.lock_sets[*holder.lock_set];
+        profile.lock_sets[&locks] |= holder.is_steady;
         const Oid table = relations_.named(profile.outline().table, locks);
         const bool has_table = std::ranges::count(locks, table, &Hold::id) > 0;
         const bool has_run = session.state == Activity::State::idle_in_transaction;
@@ -145,8 +149,11 @@ private:
         for (const auto& sets : evidence.lock_sets)
             if (!sets.empty() && profile.locks == nullptr)
                 profile.locks = &recording_.lock_sets[quantile(sets, 0.95).second];
-        if (profile.statement->planned_locks && !profile.is_in_block.value_or(false))
+        profile.locks_may_grow = evidence.lock_sets[0].empty();
+        if (profile.statement->planned_locks && !profile.is_in_block.value_or(false)) {
             profile.locks = &recording_.lock_sets[*profile.statement->planned_locks];
+            profile.locks_may_grow = false;
+        }
 
         const auto queue = std::ranges::max_element(
             evidence.queues, {}, [](const auto& counted) { return counted.second; });
@@ -155,6 +162,7 @@ private:
 
     struct Latest {
         const Activity* session = nullptr;
+        std::set<std::uint32_t> in_transaction; // The statements seen so far.
         bool has_counted_key = false;
     };
 

@@ -46,6 +46,9 @@ struct Profile {
 
     // What its transaction holds once it has run. Null if no look caught it.
     const LockSet* locks = nullptr;
+    bool locks_may_grow = false; // It was only caught while it ran.
+    // All that its sessions were seen to hold. True: surely while at this statement.
+    std::map<const LockSet*, bool> lock_sets;
     // The table of the rows that it queued for, and the mode of their tuple lock.
     std::optional<std::pair<Oid, LockMode>> queue;
     std::optional<Hold> awaited;

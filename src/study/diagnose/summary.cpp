@@ -10,7 +10,7 @@
 namespace pgcontend::diagnosis {
 namespace {
 
-using output::figure, output::percent;
+using output::figure;
 using Verdict = Findings::Verdict;
 
 // A limit that is further off than this may have left no trace in the samples.
@@ -20,6 +20,11 @@ std::string sentence(std::string clause) {
     if (!clause.empty() && clause[0] >= 'a' && clause[0] <= 'z')
         clause[0] = static_cast<char>(clause[0] - 'a' + 'A');
     return clause + '.';
+}
+
+// Samples do not bear a decimal.
+std::string percent(double share) {
+    return fmt::format("{:.0f}%", 100 * share);
 }
 
 std::string multiple(double ratio) {
@@ -53,6 +58,9 @@ public:
         default:
             say_unpredicted();
         }
+        if (const double deadlocks = found_.recording.deadlocks.value_or(0); deadlocks > 0)
+            said_.limit += fmt::format(" The server also counted {}.",
+                                       counted(static_cast<std::size_t>(deadlocks), "deadlock", "deadlocks"));
         if (!found_.advice.remedies.empty()) say_first_remedy();
         if (found_.request.growth) say_growth(*found_.request.growth);
         list_what_would_help();
@@ -69,16 +77,21 @@ private:
                            sessions_.active());
     }
 
-    // Of the statements, with its share of that time.
-    std::string most_of(Spent spent) const {
-        const Profile& top = *std::ranges::max_element(
-            found_.profiles, {}, [&](const Profile& profile) { return profile.sessions[spent]; });
-        if (top.sessions[spent] == 0) return "";
-        return fmt::format(", {} of it in {}", percent(top.sessions[spent] / sessions_[spent]),
-                           top.label());
+        const Profile& most_in(Spent spent) const {
+        return *std::ranges::max_element(found_.profiles, {}, [&](const Profile& profile) {
+            return profile.sessions[spent];
+        });
     }
 
-    std::string time_in(Spent spent, std::string_view doing) const {
+    // Of the statements, with its share of that time.
+    std::string most_of(Spent spent) const {
+        const Profile& top = most_in(spent);
+        if (top.sessions[spent] == 0) return "";
+        const double share = top.sessions[spent] / sessions_[spent];
+        return fmt::format(", {} of it in {}", share > 0.995 ? "all" : percent(share), top.label());
+    }
+
+std::string time_in(Spent spent, std::string_view doing) const {
         if (sessions_[spent] == 0) return "";
         return fmt::format(": {} of active time goes to {}{}", share_in(spent), doing,
                            spent == Spent::commit ? "" : most_of(spent));
@@ -188,7 +201,8 @@ private:
     }
 
     void say_outside() {
-        const std::string wait = found_.measures.top_wait(Spent::outside);
+        const Spent kind = sessions_[Spent::outside] < sessions_.active() / 4 ? Spent::sleep : Spent::outside;
+        const std::string wait = found_.measures.top_wait(kind);
         said_.headline = fmt::format("{} is limited by {}", database_, wait);
         said_.limit = fmt::format("{}, at {} of active time. It usually means that {}.", wait,
                                   percent(found_.measures.active.at(wait) / sessions_.active()),
@@ -196,7 +210,7 @@ private:
         say_measured("pg_stat_activity");
         said_.is_confident = false;
         said_.headroom = "Not known: pgcontend does not simulate this wait, so it predicts nothing.";
-        said_.first_step = fmt::format("Look into that wait{}.", most_of(Spent::outside));
+        said_.first_step = fmt::format("Look into {}, which has most of that wait.", most_in(kind).label());
     }
 
     std::string worst_check() const {
@@ -205,12 +219,28 @@ private:
                            figure(check.observed), figure(check.modelled));
     }
 
+    std::string step_against(Cause cause) const {
+        const std::string statement = most_in(sessions_.most_active()).label();
+        switch (cause) {
+        case Cause::row_locks:
+        case Cause::lock_conflicts:
+            return fmt::format("Shorten the time for which others hold what {} waits for.", statement);
+        case Cause::commit:
+            return "Look at the latency of the WAL's disk, and of any synchronous standby.";
+        default:
+            return fmt::format("Look into {}, which has most of that time.", statement);
+        }
+    }
+
     void say_unpredicted() {
         const Cause cause = found_.advice.limit.front();
         const Words words = words_for(cause);
         if (cause == Cause::none) {
             said_.headline = fmt::format("Nothing limits {} now", database_);
-            said_.limit = fmt::format("Nothing: the server is quiet, with {}.", load());
+            const bool is_asleep = sessions_.most_active() == Spent::sleep && sessions_[Spent::sleep] > 0.25;
+            said_.limit = is_asleep ? fmt::format("Nothing in the server, at {}{}.", load(),
+                                                  time_in(Spent::sleep, "sleeping or waiting for the application"))
+                                    : fmt::format("Nothing: the server is quiet, with {}.", load());
             said_.first_step = "Nothing. Diagnose again when the server is busy.";
             say_measured("pg_stat_activity");
         } else if (cause == Cause::unknown) {
@@ -222,12 +252,12 @@ private:
             said_.headline = fmt::format("{} is limited by {}", database_, words.name);
             said_.limit = sentence(words.name + words.detail);
             said_.certainty = "Fair: those waits were measured, but no model confirms the cause.";
-            said_.first_step = "Look at the statements that wait most, below.";
+            said_.first_step = step_against(cause);
         }
 
         if (found_.verdict == Verdict::needs_cores) {
             said_.headroom = "Not known: it depends on the cores.";
-            if (cause != Cause::none)
+            if (cause == Cause::unknown || cause == Cause::lock_manager)
                 said_.first_step = "Give --machine, such as db.r6g.4xlarge or intel:vcpus=16.";
         } else if (found_.verdict == Verdict::disagrees) {
             said_.headroom =
@@ -247,7 +277,7 @@ private:
         const bool has_evidence = std::ranges::any_of(checks, [](const Check& check) {
             return check.basis == Check::Basis::predicted && check.observed > 0;
         });
-        const bool explains_totals = checks[1].basis == Check::Basis::predicted;
+        const bool explains_totals = has_evidence && checks[1].basis == Check::Basis::predicted;
         const Coverage& coverage = found_.traffic.coverage;
         constexpr double enough_coverage = 0.9;
         if (coverage.share() < enough_coverage)
@@ -264,7 +294,7 @@ private:
         else
             said_.certainty = "Fair: the times were measured, but this load has too few waits to "
                               "test the model by.";
-        said_.is_confident = has_evidence && explains_totals && coverage.share() >= enough_coverage &&
+        said_.is_confident = explains_totals && coverage.share() >= enough_coverage &&
                              !coverage.has(Gap::Kind::unknown) &&
                              found_.advice.limit.front() != Cause::unknown;
     }
@@ -283,8 +313,8 @@ private:
         say_certainty();
 
         if (headroom < least_gain)
-            said_.headroom = fmt::format("None: it is at its capacity of about {}, and more traffic "
-                                         "would only queue.", whole_tps(advice.capacity));
+            said_.headroom = fmt::format("None: at {} it is at its capacity, and more traffic would only queue.",
+                                         whole_tps(found_.measures.tps));
         else if (advice.rate == 0)
             said_.headroom = fmt::format("More connections would reach {} the present {} (modelled).",
                                          multiple(headroom), whole_tps(advice.capacity));

@@ -1,7 +1,7 @@
 // A sample seldom catches one transaction twice, so which statements belong together is inferred.
 // Locks only accumulate, so a later statement holds all that an earlier one did; it starts after
-// the earlier one has ended; and both run equally often. Each statement joins one transaction, so
-// that all time is counted once.
+// the earlier one has ended; and both run equally often. A statement that several transactions run is
+// divided among them, so that all time is counted once.
 #include "traffic.hpp"
 
 #include "../capture/layout.hpp"
@@ -34,10 +34,16 @@ LockMode mode_on_target(const sql::Outline& outline) {
     return outline.rows != Rows::none ? LockMode::row_share : LockMode::access_share;
 }
 
+// Whether one typically starts after the other has ended.
+bool are_apart(const Profile& a, const Profile& b) {
+    return a.start >= b.start + b.age / 2 || b.start >= a.start + a.age / 2;
+}
+
 class Assembler {
 public:
-    Assembler(const Recording& recording, const Relations& relations)
-        : recording_(recording), relations_(relations) {}
+        Assembler(const Relations& relations, const std::vector<Profile>& profiles,
+              std::list<Profile>& portions)
+        : relations_(relations), profiles_(profiles), portions_(portions) {}
 
     std::vector<SeenTransaction> assemble(std::vector<const Profile*> statements) {
         // The last of a transaction's statements shows most of it, so the others are fitted to it.
@@ -45,11 +51,18 @@ public:
             return std::tuple(profile->is_in_block.has_value(), profile->locks != nullptr,
                               signature_of(*profile).size(), profile->start);
         });
+        std::vector<const Profile*> shared;
         for (const Profile* profile : statements)
-            place(*profile);
-        add_locks_seen_at_commit();
+            if (has_several_transactions(*profile))
+                shared.push_back(profile);
+            else
+                place(*profile);
+        for (const Profile* profile : shared)
+            divide(*profile);
+        for (const Profile& profile : profiles_)
+            add_later_locks(profile);
 
-        std::vector<SeenTransaction> transactions;
+std::vector<SeenTransaction> transactions;
         transactions.reserve(chains_.size());
         for (Chain& chain : chains_)
             transactions.push_back(finish(chain));
@@ -62,6 +75,20 @@ private:
         Relations::Signature signature;
         const LockSet* locks = nullptr;
         bool is_block = false;
+
+        double rate() const {
+            std::vector<const Profile*> by_rate = members;
+            std::ranges::sort(by_rate, {}, &Profile::rate);
+            return by_rate[(by_rate.size() - 1) / 2]->rate;
+        }
+        double times_seen_with(const Profile& profile) const {
+            double times = 0;
+            for (const Profile* member : members)
+                if (const auto seen = profile.shares_block.find(member->number);
+                    seen != profile.shares_block.end())
+                    times += static_cast<double>(seen->second);
+            return times;
+        }
     };
 
     Relations::Signature signature_of(const Profile& profile) const {
@@ -74,13 +101,8 @@ private:
     // How well `profile` fits into `chain`. Zero: not at all.
     double affinity(const Profile& profile, const Chain& chain) const {
         const Profile& last = *chain.members.front();
-        double together = 0;
-        for (const Profile* member : chain.members)
-            if (const auto seen = profile.shares_block.find(member->number);
-                seen != profile.shares_block.end())
-                together += static_cast<double>(seen->second);
-
-        const bool are_counted = profile.statement->calls && last.statement->calls;
+                const double together = chain.times_seen_with(profile);
+const bool are_counted = profile.statement->calls && last.statement->calls;
         const double likeness =
             quotient(std::min(profile.rate, last.rate), std::max(profile.rate, last.rate));
         if (together > 0) return 2 + together + likeness;
@@ -91,9 +113,7 @@ private:
         if (are_counted && likeness > 0.98 && (is_held || !profile.locks || !last.locks))
             return 1 + likeness + (is_held ? 0.5 : 0);
         // Two transactions may lock the same tables, and then only the order tells them apart.
-        const bool are_apart = last.start >= profile.start + profile.age / 2 ||
-                               profile.start >= last.start + last.age / 2;
-        return is_held && are_apart && profile.is_in_block && last.locks != nullptr ? likeness : 0;
+        return is_held && are_apart(profile, last) && profile.is_in_block && last.locks != nullptr ? likeness : 0;
     }
 
     void place(const Profile& profile) {
@@ -113,34 +133,78 @@ private:
         if (profile.locks != nullptr && best->locks == nullptr) best->locks = profile.locks;
     }
 
-    // A transaction's last statement may be too quick to catch, but its locks are still held at
-    // COMMIT. Those go to the transaction that they add least to.
-    void add_locks_seen_at_commit() {
-        std::set<std::uint32_t> sets;
-        for (const Sample& sample : recording_.samples) {
-            if (!sample.look) continue;
-            for (const observe::Holder& holder : sample.look->holders)
-                if (const Activity* const session = sample.find(holder.pid);
-                    session != nullptr && holder.is_steady && holder.lock_set &&
-                    recording_.statements[session->statement].outline.kind ==
-                        sql::Outline::Kind::commit)
-                    sets.insert(*holder.lock_set);
+        // It is seen with tables that no one transaction could hold in turn, or with two statements
+    // that take the same place and never meet.
+    bool has_several_transactions(const Profile& profile) const {
+        if (profile.is_in_block != true) return false;
+        Relations::Signature largest;
+        for (const auto& [locks, is_sure] : profile.lock_sets) {
+            if (!is_sure) continue;
+            Relations::Signature signature = relations_.signature(*locks);
+            if (signature.size() > largest.size()) signature.swap(largest);
+            if (!std::ranges::includes(largest, signature)) return true;
         }
-        for (const std::uint32_t number : sets) {
-            const LockSet& locks = recording_.lock_sets[number];
-            const Relations::Signature signature = relations_.signature(locks);
-            Chain* best = nullptr;
-            for (Chain& chain : chains_)
-                if (chain.is_block && std::ranges::includes(signature, chain.signature) &&
-                    2 * chain.signature.size() >= signature.size() &&
-                    (best == nullptr || chain.signature.size() > best->signature.size()))
-                    best = &chain;
-            if (best != nullptr && (best->locks == nullptr || locks.size() > best->locks->size()))
-                best->locks = &locks;
+        constexpr std::size_t least_meetings_expected = 4;
+        for (const auto& [one, with_one] : profile.shares_block)
+            for (const auto& [other, with_other] : profile.shares_block)
+                if (one < other && with_one * with_other >= least_meetings_expected * profile.executions &&
+                    is_traffic(profiles_[one]) && is_traffic(profiles_[other]) &&
+                    !profiles_[one].shares_block.contains(other) &&
+                    !are_apart(profiles_[one], profiles_[other]))
+                    return true;
+        return false;
+    }
+
+    // The transaction that `locks` add least to, if they could be its own at a later point.
+    Chain* holder_of(const LockSet& locks) {
+        const Relations::Signature signature = relations_.signature(locks);
+        Chain* best = nullptr;
+        for (Chain& chain : chains_)
+            if (std::ranges::includes(signature, chain.signature) &&
+                2 * chain.signature.size() >= signature.size() &&
+                (best == nullptr || std::pair(chain.signature.size(), chain.is_block) >
+                                        std::pair(best->signature.size(), best->is_block)))
+                best = &chain;
+        return best != nullptr && best->is_block ? best : nullptr;
+    }
+
+    // It is taken to last as long in each.
+    void divide(const Profile& profile) {
+        std::set<Chain*> users;
+        for (Chain& chain : chains_)
+            if (chain.times_seen_with(profile) > 0) users.insert(&chain);
+        for (const auto& [locks, is_sure] : profile.lock_sets)
+            if (Chain* const chain = is_sure ? holder_of(*locks) : nullptr) users.insert(chain);
+        if (users.size() < 2) return place(profile);
+
+        double rate = 0;
+        for (const Chain* chain : users)
+            rate += chain->rate();
+        for (Chain* chain : users) {
+            Profile& portion = portions_.emplace_back(profile);
+            portion.rate = chain->rate();
+            portion.sessions *= portion.rate / rate;
+            portion.locks = nullptr;
+            portion.shares_block.clear();
+            chain->members.push_back(&portion);
+            chain->is_block = true;
         }
     }
 
-    // What planning it would lock, if it prunes to one partition.
+    // A transaction's last statement may be too quick to catch. Its locks are still held at COMMIT,
+    // and a session that moved on during a look shows them too.
+    void add_later_locks(const Profile& profile) {
+        for (const auto& [locks, is_sure] : profile.lock_sets) {
+            Chain* const chain = holder_of(*locks);
+            if (chain == nullptr || (chain->locks != nullptr && locks->size() <= chain->locks->size()))
+                continue;
+            if (profile.outline().kind == sql::Outline::Kind::commit ||
+                std::ranges::count(chain->members, profile.number, &Profile::number) > 0)
+                chain->locks = locks;
+        }
+    }
+
+// What planning it would lock, if it prunes to one partition.
     LockSet guess_locks(const sql::Outline& outline) const {
         const Catalog& catalog = relations_.catalog();
         LockSet locks;
@@ -160,14 +224,27 @@ private:
         return locks;
     }
 
+    // A statement that was caught while it was planned has yet to open some of its indexes.
+    void add_indexes_to_come(SeenTransaction::Part& part) const {
+        const Catalog& catalog = relations_.catalog();
+        const sql::Outline& outline = part.profile->outline();
+        if (!part.profile->locks_may_grow || outline.has_parameters) return;
+        for (const Hold& guess : guess_locks(outline)) {
+            const auto holds = [&](Oid oid) {
+                return std::ranges::any_of(part.takes, [&](const Hold& hold) {
+                    return hold.id == oid && hold.mode == guess.mode;
+                });
+            };
+            if (!holds(guess.id) && holds(catalog.table_of(catalog.relation(guess.id)).oid))
+                part.takes.push_back(guess);
+        }
+    }
+
     SeenTransaction finish(Chain& chain) const {
         SeenTransaction transaction;
         transaction.is_block = chain.is_block;
-        std::vector<const Profile*> by_rate = chain.members;
-        std::ranges::sort(by_rate, {}, &Profile::rate);
-        transaction.rate = by_rate[(by_rate.size() - 1) / 2]->rate;
-
-        // One that was never sampled has no start, and is put last.
+                transaction.rate = chain.rate();
+// One that was never sampled has no start, and is put last.
         std::ranges::stable_sort(chain.members, {}, [](const Profile* profile) {
             return std::pair(!profile->is_in_block, profile->start);
         });
@@ -193,6 +270,7 @@ private:
                 std::ranges::copy(guess_locks(profile->outline()), std::back_inserter(part.takes));
                 transaction.locks_were_seen = false;
             }
+            if (!chain.is_block) add_indexes_to_come(part);
             if (profile->awaited && profile->awaited->type == LockTagType::relation)
                 part.takes.push_back(*profile->awaited);
             transaction.parts.push_back(std::move(part));
@@ -200,8 +278,9 @@ private:
         return transaction;
     }
 
-    const Recording& recording_;
     const Relations& relations_;
+    const std::vector<Profile>& profiles_;
+    std::list<Profile>& portions_;
     std::vector<Chain> chains_;
 };
 
@@ -224,6 +303,23 @@ void scale_to(double tps, std::vector<SeenTransaction>& transactions) {
         transaction.rate =
             std::max(transaction.rate + (tps - rate) * quotient(variance_of(transaction), variance),
                      transaction.rate / 10);
+}
+
+// A backend reports its count of transactions only along with those of a table that it has read or
+// written. So one that just takes locks, or sleeps, is not counted until it exits.
+bool goes_uncounted(double tps, const std::vector<SeenTransaction>& transactions) {
+    double all = 0, silent = 0;
+    for (const SeenTransaction& transaction : transactions) {
+        all += transaction.rate;
+        if (std::ranges::all_of(transaction.parts, [](const SeenTransaction::Part& part) {
+                const sql::Outline& outline = part.profile->outline();
+                return outline.verb == "LOCK" ||
+                       (outline.tables.empty() &&
+                        std::ranges::count(part.takes, LockTagType::relation, &Hold::type) == 0);
+            }))
+            silent += transaction.rate;
+    }
+    return silent > all / 10 && tps < all - silent / 2;
 }
 
 // By the statement that waits most, or else the first that writes.
@@ -324,8 +420,11 @@ Traffic rebuild_traffic(const Recording& recording, const Measures& measures,
     statements.resize(std::min(statements.size(), most_statements_joined));
 
     std::vector<SeenTransaction>& transactions = traffic.transactions;
-    transactions = Assembler(recording, relations).assemble(statements);
-    scale_to(measures.tps, transactions);
+    transactions = Assembler(relations, profiles, traffic.portions).assemble(statements);
+    if (goes_uncounted(measures.tps, transactions))
+        traffic.estimated_tps = traffic.rate();
+    else
+        scale_to(measures.tps, transactions);
     const double whole_rate = traffic.rate();
     std::ranges::stable_sort(transactions, std::greater{}, [&](const SeenTransaction& one) {
         return quotient(one.sessions().busy(), measures.sessions.busy()) + one.rate / whole_rate;

@@ -4,6 +4,8 @@
 #include "measures.hpp"
 #include "statements.hpp"
 
+#include <list>
+
 namespace pgcontend::diagnosis {
 
 struct SeenTransaction {
@@ -30,6 +32,10 @@ struct Traffic {
     Sessions in_commit;
     std::uint32_t clients = 0; // That ran any of it.
     Coverage coverage;
+    // The rate of all transactions, by the samples, if the server's own count misses some.
+    std::optional<double> estimated_tps;
+    // Each transaction's share of a statement that several run.
+    std::list<Profile> portions;
 
     double rate() const;
     Sessions sessions() const;

@@ -48,6 +48,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"lwlock:sinval", "frequent DDL or temporary tables invalidate every session's caches"},
     {"lwlock:", "many sessions want one of the server's shared structures, or an extension's"},
     {"timeout:spindelay", "sessions fight over a spinlock, often with far more active than CPUs"},
+    {"timeout:pgsleep", "statements call pg_sleep(), as a job does that polls or paces itself"},
     {"timeout:vacuum", "a manual VACUUM or ANALYZE is throttled by vacuum_cost_delay"},
     {"client:", "the application or the network is slow to take the results"},
     {"extension:", "an extension waits for something of its own, often another server"},
@@ -95,6 +96,12 @@ void find_hidden_flusher(const Recording& recording, const Sample& sample,
 
 Sessions& Sessions::operator+=(const Sessions& other) {
     std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus{});
+    return *this;
+}
+
+Sessions& Sessions::operator*=(double factor) {
+    for (double& count : counts_)
+        count *= factor;
     return *this;
 }
 

@@ -29,6 +29,7 @@ public:
     double& operator[](Spent spent) { return counts_[static_cast<std::size_t>(spent)]; }
     double operator[](Spent spent) const { return counts_[static_cast<std::size_t>(spent)]; }
     Sessions& operator+=(const Sessions& other);
+    Sessions& operator*=(double factor);
 
     double active() const;
     double busy() const { return active() + (*this)[Spent::idle_in_transaction]; }

@@ -85,7 +85,8 @@ Section activity_section(const Field& diagnosis) {
         "{}, on average {:.1f} were active and {:.1f} idle in a transaction.",
         server["database"].text(), server["release"].text(),
         server["standby"].flag() ? ", a standby" : "", server["watched_s"].number(),
-        server["watched_at"].text(), figure(server["tps"].number()),
+        server["watched_at"].text(),
+        (server["tps_is_estimated"].flag() ? "about " : "") + figure(server["tps"].number()),
         counted(server["connections"].count(), "connection", "connections"),
         server["active"].number(), server["idle_in_transaction"].number())};
     if (const Field exceeded = server["fastpath_exceeded_per_s"]; exceeded.exists())
@@ -162,7 +163,7 @@ Section model_section(const Field& diagnosis) {
     }
     if (checks.rows.empty()) return section;
     section.paragraphs = {"Only \"yes\" is evidence. The model was built from a figure that is "
-                          "\"given\", and adjusted to one that is \"fitted\"."};
+                          "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one is too small to tell."};
     section.blocks.emplace_back(std::move(checks));
     for (const Field& fitted : diagnosis["fitted"].items())
         section.blocks.emplace_back(Remark{fmt::format("Fitted: {}, at {} (bounds: {}).", fitted["what"].text(),
@@ -254,11 +255,12 @@ std::string blocking_trees(const Field& diagnosis, bool only_outages) {
     std::string text;
     for (const Field& tree : diagnosis["blocking"].items()) {
         if (only_outages && !tree["stops_the_server"].flag()) continue;
-        text += fmt::format("At {:.0f} s, pid {} had blocked {} for {}:\n", tree["seen_at_s"].number(),
-                            tree["pid"].count(),
-                            counted(tree["blocked_sessions"].count(), "session", "sessions"),
-                            in_seconds(tree["blocked_s"].number()));
-        add_branch(text, tree, 0);
+                const std::string sessions = counted(tree["blocked_sessions"].count(), "session", "sessions");
+        const double seconds = tree["blocked_s"].number();
+        text += fmt::format("At {:.0f} s, pid {} ", tree["seen_at_s"].number(), tree["pid"].count()) +
+                (seconds < 1 ? fmt::format("had its turn, ahead of {}:\n", sessions)
+                             : fmt::format("had blocked {} for {}:\n", sessions, in_seconds(seconds)));
+add_branch(text, tree, 0);
     }
     return text;
 }

@@ -1,0 +1,15 @@
+// Where a watch knows more than the workload that advise was given.
+#pragma once
+
+#include "findings.hpp"
+
+namespace pgcontend::diagnosis {
+
+// Drops the remedies that the statements seen rule out, and adds what they say to the others.
+// `question` is the one that `findings.advice` answers.
+void tailor_remedies(Findings& findings, const Question& question);
+
+// The model is not told in which order a transaction locks its rows, so it never deadlocks.
+void add_remedy_for_deadlocks(Findings& findings);
+
+}
