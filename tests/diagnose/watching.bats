@@ -38,7 +38,7 @@ EOF
     lacks -r 'hunter2|swordfish|comment9|label =' saved
     cmp out.json saved/diagnosis.json
     PGHOST=$PWD "$PGCONTEND" diagnose saved --machine db.r6g.large --json | cmp - out.json
-    grep -q '<h1>watching is limited by one hot row of shop</h1>' saved/diagnosis.html
+    grep -q '<h1>Database watching is limited by one hot row of shop</h1>' saved/diagnosis.html
     grep -q '^size .*tally' saved/traffic.workload
     "$PGCONTEND" advise saved/traffic.conf --machine db.r6g.large --json | jq -e '.bottleneck == "row_locks"'
     "$PGCONTEND" report saved/diagnosis.json -o report.html

@@ -251,7 +251,7 @@ private:
             if (then != before.writes.end() && now != after.writes.end() &&
                 now->second > then->second && after.at > before.at)
                 table.writes_per_second =
-                    (now->second - then->second) / to_seconds(after.at - before.at);
+                    std::round(1000 * (now->second - then->second) / to_seconds(after.at - before.at)) / 1000;
         }
     }
 

@@ -29,7 +29,9 @@ Cause measured_cause(const Sessions& sessions, const std::optional<Machine>& mac
     case Spent::cpu:
         return machine && sessions[Spent::cpu] >= machine->threads() ? Cause::cpu : Cause::unknown;
     case Spent::sleep:
-        return sessions.active() - sessions[Spent::sleep] < 2 * quiet_sessions ? Cause::none : Cause::unknown;
+        return sessions[Spent::cpu] < 1 && sessions[Spent::sleep] > 0.7 * sessions.active()
+                   ? Cause::none
+                   : Cause::unknown;
 case Spent::rows:
         return Cause::row_locks;
     case Spent::advisory:

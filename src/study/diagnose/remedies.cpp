@@ -39,7 +39,7 @@ RowUse use_of(const Findings& found, std::size_t hotspot) {
                 found.relations.table_of(found.relations.named(outline.table, part.takes)) == table;
             use.is_overwritten |= is_target && outline.writes() && !outline.accumulates;
             use.is_held_over |= transaction.is_block || !is_target ||
-                                part.profile->sessions[Spent::sleep] > 0;
+                                part.profile->sessions[Spent::sleep] > part.profile->sessions[Spent::cpu];
         }
     return use;
 }

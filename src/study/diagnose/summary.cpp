@@ -203,7 +203,7 @@ std::string time_in(Spent spent, std::string_view doing) const {
     void say_outside() {
         const Spent kind = sessions_[Spent::outside] < sessions_.active() / 4 ? Spent::sleep : Spent::outside;
         const std::string wait = found_.measures.top_wait(kind);
-        said_.headline = fmt::format("{} is limited by {}", database_, wait);
+        said_.headline = fmt::format("Database {} is limited by {}", database_, wait);
         said_.limit = fmt::format("{}, at {} of active time. It usually means that {}.", wait,
                                   percent(found_.measures.active.at(wait) / sessions_.active()),
                                   meaning_of(wait));
@@ -249,7 +249,7 @@ std::string time_in(Spent spent, std::string_view doing) const {
             said_.certainty = "Low: the waits were measured, but they point to no cause.";
             said_.first_step = "Look at the statements with the most time, below.";
         } else {
-            said_.headline = fmt::format("{} is limited by {}", database_, words.name);
+            said_.headline = fmt::format("Database {} is limited by {}", database_, words.name);
             said_.limit = sentence(words.name + words.detail);
             said_.certainty = "Fair: those waits were measured, but no model confirms the cause.";
             said_.first_step = step_against(cause);
@@ -307,7 +307,7 @@ std::string time_in(Spent spent, std::string_view doing) const {
             said_.headline = fmt::format("Nothing limits {} now", database_);
             said_.limit = fmt::format("Nothing yet, at {}. The first limit would be {}.", load(), words.name);
         } else {
-            said_.headline = fmt::format("{} is limited by {}", database_, words.name);
+            said_.headline = fmt::format("Database {} is limited by {}", database_, words.name);
             said_.limit = sentence(words.name + words.detail);
         }
         say_certainty();
@@ -317,7 +317,7 @@ std::string time_in(Spent spent, std::string_view doing) const {
                                          whole_tps(found_.measures.tps));
         else if (advice.rate == 0)
             said_.headroom = fmt::format("More connections would reach {} the present {} (modelled).",
-                                         multiple(headroom), whole_tps(advice.capacity));
+                                         multiple(headroom), whole_tps(found_.measures.tps));
         else if (headroom > furthest_headroom)
             said_.headroom = fmt::format("Over {:.0f} times the present traffic (modelled). That far "
                                          "out, a limit that was not seen may come first.",

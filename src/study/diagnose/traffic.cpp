@@ -105,13 +105,15 @@ private:
 const bool are_counted = profile.statement->calls && last.statement->calls;
         const double likeness =
             quotient(std::min(profile.rate, last.rate), std::max(profile.rate, last.rate));
-        if (together > 0) return 2 + together + likeness;
+        if (together > 0) return 3 + together + likeness;
         if (are_counted && likeness < 0.5) return 0;
 
         const Relations::Signature own = signature_of(profile);
         const bool is_held = std::ranges::includes(chain.signature, own);
+        // The counts of one transaction's statements differ only by those that were under way.
         if (are_counted && likeness > 0.98 && (is_held || !profile.locks || !last.locks))
-            return 1 + likeness + (is_held ? 0.5 : 0);
+            return 1 + 1 / (1 + std::abs(*profile.statement->calls - *last.statement->calls) / 2) +
+                   (is_held ? 0.3 : 0);
         // Two transactions may lock the same tables, and then only the order tells them apart.
         return is_held && are_apart(profile, last) && profile.is_in_block && last.locks != nullptr ? likeness : 0;
     }
@@ -144,7 +146,7 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
             if (signature.size() > largest.size()) signature.swap(largest);
             if (!std::ranges::includes(largest, signature)) return true;
         }
-        constexpr std::size_t least_meetings_expected = 4;
+        constexpr std::size_t least_meetings_expected = 2;
         for (const auto& [one, with_one] : profile.shares_block)
             for (const auto& [other, with_other] : profile.shares_block)
                 if (one < other && with_one * with_other >= least_meetings_expected * profile.executions &&

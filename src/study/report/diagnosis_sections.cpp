@@ -7,6 +7,7 @@ namespace pgcontend::report {
 namespace {
 
 constexpr std::size_t most_waits_drawn = 6;
+constexpr double least_share_shown = 0.005;
 constexpr std::size_t most_transactions_shown = 10;
 constexpr std::size_t remedies_told_in_full = 4;
 
@@ -52,8 +53,10 @@ void add_branch(std::string& text, const Field& node, std::size_t depth) {
 // Each wait is drawn over the sum of itself and the greater ones, from the top down.
 Lines activity_over_time(const Field& server) {
     Shares waits = largest_first(server["waits"]);
-    const bool has_others = waits.size() > most_waits_drawn;
+    const std::size_t all_waits = waits.size();
+    std::erase_if(waits, [](const auto& wait) { return wait.second < least_share_shown; });
     waits.resize(std::min(waits.size(), most_waits_drawn));
+    const bool has_others = all_waits > waits.size();
     Lines lines{{"seconds"}, {"active sessions"}};
     std::size_t colour = 0;
     for (const auto& [label, share] : waits) {
@@ -95,7 +98,7 @@ Section activity_section(const Field& diagnosis) {
 
     Table waits{"Active time, by wait", {{"Wait"}, {"Share", percent}}};
     for (const auto& [label, share] : largest_first(server["waits"]))
-        if (share >= 0.005) waits.rows.push_back({label, share});
+        if (share >= least_share_shown) waits.rows.push_back({label, share});
     if (!waits.rows.empty())
         section.blocks.emplace_back(
             Chart{"Active sessions, by wait", "Measured in pg_stat_activity",
@@ -151,7 +154,7 @@ Section blocking_section(const Field& diagnosis) {
 
 Section model_section(const Field& diagnosis) {
     Section section{.title = "The model beside the server"};
-    Table checks{"Waits are in sessions",
+    Table checks{"Measured and modelled, with waits in sessions",
                  {{"Figure"}, {"Measured", decimals<2>}, {"Modelled", decimals<2>}, {"Agreement"}}};
     for (const Field& check : diagnosis["observed"].items()) {
         const std::string name = check["figure"].text();
@@ -163,7 +166,7 @@ Section model_section(const Field& diagnosis) {
     }
     if (checks.rows.empty()) return section;
     section.paragraphs = {"Only \"yes\" is evidence. The model was built from a figure that is "
-                          "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one is too small to tell."};
+                          "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one is too small to tell. The two waits for a row are judged together."};
     section.blocks.emplace_back(std::move(checks));
     for (const Field& fitted : diagnosis["fitted"].items())
         section.blocks.emplace_back(Remark{fmt::format("Fitted: {}, at {} (bounds: {}).", fitted["what"].text(),
