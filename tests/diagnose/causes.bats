@@ -41,12 +41,13 @@ setup_file() { make_shop causes; }
     holds 'any(.remedies[]; .keys == ["no_key_update"])'
 }
 
-@test "an advisory lock is named" {
+@test "an advisory lock is named, with a rate that the server itself has not counted" {
     held advisory 'SELECT pg_advisory_xact_lock(42);'
     traffic 8 -f advisory.sql
     diagnose -T 3
     holds '.bottleneck == "lock_conflicts" and (.summary.limit | test("advisory lock"))'
     within 30 .capacity_tps .server.tps
+    holds '.server.tps > 15 and .server.tps < 60 and .remedies[0].keys == ["shorter_hold"]'
 }
 
 # bats test_tags=every_release
@@ -117,4 +118,14 @@ EOF
     diagnose -T 1 --machine m7i.large --growth 2
     holds '.bottleneck == "outside_model" and (.summary.limit | test("^Timeout:VacuumDelay.*throttled"))'
     holds '[.tps, .capacity_tps, .headroom, .growth] == [null, null, null, null] and .remedies == []'
+}
+
+@test "deadlocks are counted, and the remedy for them is given with no gain" {
+    printf '%s\n' '\set a 1 + :client_id % 2' '\set b 3 - :a' 'BEGIN;' \
+        'UPDATE tally SET n = n + 1 WHERE id = :a;' '\sleep 20 ms' \
+        'UPDATE tally SET n = n + 1 WHERE id = :b;' 'END;' >cross.sql
+    PGOPTIONS='-c deadlock_timeout=50ms' traffic 4 -f cross.sql
+    diagnose -T 2
+    holds '.bottleneck == "row_locks" and .server.deadlocks > 0'
+    holds 'any(.remedies[]; .keys == ["lock_order"] and .gain == null)'
 }

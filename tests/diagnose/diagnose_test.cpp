@@ -114,6 +114,10 @@ TEST_CASE("a statement is named by its verb and table, and never by a value") {
              {"SELECT $a$ it's cut short from secret", "SELECT"}})
         CHECK(sql::glance_at(text).outline.name() == name);
 
+    for (const char* sum : {"n = n + 1", "a = 0, \"N\" = t.\"N\" - $1", "n = coalesce(n, 0) + 1"})
+        CHECK(sql::glance_at(std::string("UPDATE t SET ") + sum).outline.accumulates);
+    CHECK_FALSE(sql::glance_at("UPDATE t SET n = m + 1 WHERE id = id").outline.accumulates);
+
     const auto one = sql::glance_at("UPDATE t SET a = 1 WHERE id = 5");
     CHECK(one.key == sql::glance_at("UPDATE t SET a = -2 WHERE id = 5").key);
     CHECK(one.key != sql::glance_at("UPDATE t SET a = 1 WHERE id = 6").key);

@@ -16,6 +16,7 @@ if libpq.found()
       args: [release, bats.full_path(), only, files('causes.bats', 'watching.bats')],
       env: {'PGCONTEND': pgcontend.full_path()},
       depends: pgcontend,
+      suite: 'scripts',
       timeout: 600,
     )
   endforeach

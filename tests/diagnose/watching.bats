@@ -40,11 +40,28 @@ EOF
     PGHOST=$PWD "$PGCONTEND" diagnose saved --machine db.r6g.large --json | cmp - out.json
     grep -q '<h1>Database watching is limited by one hot row of shop</h1>' saved/diagnosis.html
     grep -q '^size .*tally' saved/traffic.workload
-    "$PGCONTEND" advise saved/traffic.conf --machine db.r6g.large --json | jq -e '.bottleneck == "row_locks"'
+    # A label is no counter, and RDS has no shell in which to tune malloc.
+    holds 'all(.remedies[]; .keys != ["spread_counter"])'
+    "$PGCONTEND" advise saved/traffic.conf --machine db.r6g.large --json |
+        jq -e '.bottleneck == "row_locks" and all(.remedies[], .will_not_help[]; .keys != ["malloc"])'
     "$PGCONTEND" report saved/diagnosis.json -o report.html
 
     diagnose -T 1 --query-text -o saved
     grep -q hunter2 saved/diagnosis.html
+}
+
+@test "a statement that two transactions run does not join them into one" {
+    printf '%s\n' 'BEGIN;' 'UPDATE tally SET n = 1 WHERE id = :client_id + 1;' 'SELECT pg_sleep(0.02);' 'END;' >one.sql
+    sed 's/tally SET n = 1/shop SET label = NULL/' one.sql >other.sql
+    traffic 6 -f one.sql -f other.sql
+    diagnose -T 2
+    holds '[.transactions[] | [.statements[].name]] | sort ==
+        [["UPDATE shop", "SELECT pg_sleep()"], ["UPDATE tally", "SELECT pg_sleep()"]]'
+}
+
+@test "the script that shows diagnose finds its hot row" {
+    run -0 "$BATS_TEST_DIRNAME/../../scripts/try-diagnose.sh" -T 2
+    [[ $output == *'One hot row of revenue'*'pgbench measures '[0-9]* ]]
 }
 
 @test "a folder with somebody else's files is refused before the watch" {
