@@ -97,7 +97,7 @@ probe() {
 large() {
     sql -c 'CREATE ROLE mon LOGIN IN ROLE pg_monitor'
     printf '%s\n' 'SELECT count(pg_advisory_lock(:first + :client_id, n)) FROM generate_series(1, 200) n;' \
-        '\sleep 3600 s' >"$folder/hold.sql"
+        '\sleep 1800 s' >"$folder/hold.sql"
         # One pgbench may be unable to wait on over 1,024 sockets.
     for first in {0..4500..500}; do
         pgbench -n -c 500 -t 1 -D "first=$first" -f "$folder/hold.sql" >/dev/null &

@@ -43,7 +43,7 @@ private:
         return {{"chart", Object{{"title", chart.title},
                                  {"basis", chart.basis},
                                  {"caption", chart.caption},
-{"is_narrow", chart.is_narrow},
+                                 {"is_narrow", chart.is_narrow},
                                  {"svg", draw(chart, fmt::format("chart{}-", ++charts_))}}}};
     }
 
@@ -72,7 +72,8 @@ void check_size(const std::vector<Section>& sections) {
 
 }
 
-std::string render_html(const std::string& title, const std::vector<Section>& sections, const std::vector<Answer>& answers) {
+std::string render_html(const std::string& title, const std::vector<Section>& sections,
+                        const std::vector<Answer>& answers) {
     check_size(sections);
     PageFiller filler;
     List filled;
@@ -87,8 +88,8 @@ std::string render_html(const std::string& title, const std::vector<Section>& se
         {"version", PGCONTEND_VERSION},
         {"format", std::to_string(format_version)},
         {"has_answers", !answers.empty()},
-{"answers", std::move(opening)},
-{"has_contents", sections.size() > 1 && answers.empty()},
+        {"answers", std::move(opening)},
+        {"has_contents", sections.size() > 1 && answers.empty()},
         {"sections", std::move(filled)},
     }));
 }

@@ -198,7 +198,8 @@ void Instance::await_readiness() {
 void Instance::stop() {
     close(leash_);
     close(log_);
-    while (keeper_ > 0 && waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {}
+    while (keeper_ > 0 && waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
+    }
     rmdir(folder_.c_str()); // In case there never was a keeper.
 }
 

@@ -21,7 +21,8 @@ std::vector<Token> tokens_before_cut(std::string_view text) {
             return tokens;
         } catch (const InputError&) {
             // Quotes within a dollar quotation could be many, so the later tries look past them.
-            const std::size_t cut = tries < 4 ? text.find_last_of("'\"$/") : text.find_first_of("'\"$/");
+            const std::size_t cut =
+                tries < 4 ? text.find_last_of("'\"$/") : text.find_first_of("'\"$/");
             text = text.substr(0, cut == text.npos ? 0 : cut);
         }
     }
@@ -164,8 +165,8 @@ private:
     void read_utility() {
         std::size_t place = 1;
         if (at(0).is_among({"alter", "create", "drop", "refresh"})) {
-            while (at(place).is_among({"or", "replace", "unique", "materialized", "temp",
-                                       "temporary", "unlogged"}))
+            while (at(place).is_among(
+                {"or", "replace", "unique", "materialized", "temp", "temporary", "unlogged"}))
                 ++place;
             if (at(place).is_keyword) outline_.verb += ' ' + upper_case(at(place).text);
             if (!at(place).is_among({"table", "index", "view"})) return;
@@ -175,8 +176,8 @@ private:
         } else if (at(0).is_among({"call", "execute"})) {
             if (is_name(1)) outline_.function = at(end_of_name(1)).name();
             return;
-        } else if (!at(0).is_among({"lock", "truncate", "vacuum", "analyze", "cluster", "reindex",
-                                    "copy"})) {
+        } else if (!at(0).is_among(
+                       {"lock", "truncate", "vacuum", "analyze", "cluster", "reindex", "copy"})) {
             return;
         }
         while (at(place).is_among({"table", "index", "view", "on", "if", "not", "exists",
@@ -238,8 +239,8 @@ Glance glance_at(std::string_view text) {
     return {.outline = Outliner(tokens).outline(),
             .fingerprint = fingerprint_of(tokens),
             .key = key_of(tokens),
-            .is_one_statement = std::ranges::find_if(all, ends_statement) - all.begin() >=
-                                std::ssize(all) - 1};
+            .is_one_statement =
+                std::ranges::find_if(all, ends_statement) - all.begin() >= std::ssize(all) - 1};
 }
 
 }

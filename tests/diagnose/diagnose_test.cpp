@@ -103,7 +103,8 @@ TEST_CASE("a cloud's name for a machine gives its processors") {
 TEST_CASE("a statement is named by its verb and table, and never by a value") {
     for (const auto& [text, name] : std::initializer_list<std::pair<const char*, const char*>>{
              {"update ONLY app.issues SET a = 'x'", "UPDATE issues"},
-             {"/* web */ SELECT extract(day FROM at) FROM \"Events\" e JOIN b ON true", "SELECT Events"},
+             {"/* web */ SELECT extract(day FROM at) FROM \"Events\" e JOIN b ON true",
+              "SELECT Events"},
              {"WITH j AS (SELECT id FROM q FOR UPDATE) DELETE FROM jobs USING j", "DELETE jobs"},
              {"INSERT INTO usage VALUES (1) ON CONFLICT (a) DO UPDATE SET n = 1", "INSERT usage"},
              {"SELECT touch_user(7)", "SELECT touch_user()"},

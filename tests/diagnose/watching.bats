@@ -91,6 +91,13 @@ EOF
     holds '.server | .cost.looks > 0 and .cost.looking_s - .cost.longest_look_s <= 0.01 * .watched_s'
 }
 
+@test "pg_locks is left alone where the connections have room for too many locks" {
+        "$BATS_TEST_DIRNAME/../support/with-postgres.sh" -c max_locks_per_transaction=262144 \
+        -c max_connections=4 -c max_wal_senders=0 -c max_worker_processes=0 -c autovacuum_worker_slots=1 \
+        psql -X -c "\\! ${PGCONTEND@Q} diagnose -T 1 --json >out.json" 3>&-
+holds '.server.cost.looks == 0 and (.cautions[0] | test("a watch of 27 s or more"))'
+}
+
 @test "pg_stat_lock is used where there is one" {
     sql -c 'SET allow_system_table_mods = on' -c "CREATE VIEW pg_catalog.pg_stat_lock AS
         SELECT (1000 * extract(epoch FROM clock_timestamp()))::int8 AS fastpath_exceeded" \

@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include <utility>
 #include "pgcontend/engine/model/instance.hpp"
+#include <utility>
 
 namespace pgcontend {
 namespace {

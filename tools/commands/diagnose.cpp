@@ -60,11 +60,13 @@ ExitStatus diagnose_command(const Arguments& arguments) {
     CommandLine line({
         .command = "pgcontend diagnose",
         .operand = "CONNINFO|DIR",
-        .purpose = "Watches a real server, names what limits it, and ranks the remedies. CONNINFO is\n"
-                   "a database, a connection string or a URI, as for psql; its role needs only\n"
-                   "pg_monitor. DIR is a folder that -o saved, which is analysed again with no server.",
-        .examples = "  pgcontend diagnose \"host=db dbname=shop\" --machine db.r6g.16xlarge -o shop/\n"
-                    "  pgcontend diagnose shop/ --machine db.r6g.16xlarge --growth 3\n",
+        .purpose =
+            "Watches a real server, names what limits it, and ranks the remedies. CONNINFO is\n"
+            "a database, a connection string or a URI, as for psql; its role needs only\n"
+            "pg_monitor. DIR is a folder that -o saved, which is analysed again with no server.",
+        .examples =
+            "  pgcontend diagnose \"host=db dbname=shop\" --machine db.r6g.16xlarge -o shop/\n"
+            "  pgcontend diagnose shop/ --machine db.r6g.16xlarge --growth 3\n",
     });
     line.add_value("dbname,d", "CONNINFO", "the connection, in place of the operand");
     line.add_value("time,T", "SECONDS", "how long to watch (30)");

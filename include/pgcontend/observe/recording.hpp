@@ -101,11 +101,11 @@ struct Recording {
     bool is_managed = false;
     std::map<std::string, std::string> settings; // As SHOW gives them.
 
-    std::vector<std::string> waits = {""};  // "Type:Event". The first is for no wait.
-    std::vector<Statement> statements;      // The first is for none, or one too many.
+    std::vector<std::string> waits = {""}; // "Type:Event". The first is for no wait.
+    std::vector<Statement> statements;     // The first is for none, or one too many.
     std::vector<LockSet> lock_sets;
-    std::vector<Sample> samples;            // In order of time.
-    std::map<Pid, std::string> identities;  // Of blockers: the role and the application.
+    std::vector<Sample> samples;           // In order of time.
+    std::map<Pid, std::string> identities; // Of blockers: the role and the application.
 
     Catalog catalog; // Of what was locked or named.
     std::optional<Duration> statistics_age;

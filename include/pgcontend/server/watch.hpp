@@ -10,7 +10,8 @@
 namespace pgcontend::server {
 
 struct Watch {
-    Target target;
+    // A timeout that cut a reading of pg_locks short would waste the stall that it had caused.
+    Target target{.connection = "", .statement_timeout = std::chrono::seconds(15)};
     Duration time = std::chrono::seconds(30);
     std::vector<std::string> settings; // Those to record.
     bool keeps_text = false;

@@ -57,7 +57,7 @@ std::optional<Instance> aws_instance(const std::string& name) {
         instance = instance_of("intel", vcpus, 2, 64);
     else
         instance = instance_of("intel", vcpus, 2,
-                               generation <= 5 ? 48
+                               generation <= 5   ? 48
                                : generation == 6 ? 64
                                : generation == 7 ? 96
                                                  : 192);

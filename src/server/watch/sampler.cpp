@@ -33,8 +33,8 @@ FROM pg_stat_get_activity(NULL) WHERE pid <> pg_backend_pid() ORDER BY pid{};)",
 }
 
 std::string activity_again_statement() {
-    return fmt::format("SELECT pid, {} FROM pg_stat_get_activity(NULL){};", epoch_of("state_change"),
-                       own_query_mark);
+    return fmt::format("SELECT pid, {} FROM pg_stat_get_activity(NULL){};",
+                       epoch_of("state_change"), own_query_mark);
 }
 
 std::string blockers_statement(const std::set<Pid>& waiters) {
@@ -101,13 +101,36 @@ void Sampler::sample() {
     try {
         connection_.recover();
         take(with_look, deputies);
-    } catch (const ServerError&) {
+        if (recording_.samples.size() == 1) weigh_first_look();
+    } catch (const ServerError& error) {
         const Duration cost = Allowance::Clock::now() - start;
-        if (with_look) looks_.spend(cost);
+        if (with_look) {
+            looks_.spend(cost);
+            if (recording_.notes.empty())
+                recording_.notes.push_back(
+                    fmt::format("a reading of pg_locks failed: {}", error.what()));
+        }
         if (!deputies.empty()) blockers_.spend(cost);
         activity_.spend({}, std::max<Duration>(cost, 200ms));
         throw;
     }
+}
+
+// Nothing tells how many locks there are without stopping the lock table to copy them all, and no
+// timeout cuts that short. So the first look is judged by how many the connections have room for.
+void Sampler::weigh_first_look() {
+    constexpr double always_affordable = 250'000;
+    constexpr double seconds_a_lock = 1e-6;
+    const double locks =
+        recording_.samples.front().connections *
+        std::strtod(recording_.setting("max_locks_per_transaction").c_str(), nullptr);
+    const double seconds_needed = locks * seconds_a_lock / (look_share + blockers_share);
+    if (locks <= always_affordable || seconds_needed <= to_seconds(time_)) return;
+    looks_.spend({}, std::chrono::days(1));
+    recording_.notes.push_back(fmt::format(
+        "pg_locks was not read, since the connections have room for {:.0f} locks, and copying so "
+        "many could stall the server for {:.1f} s; a watch of {:.0f} s or more reads it",
+        locks, locks * seconds_a_lock, std::ceil(seconds_needed)));
 }
 
 // Each call of pg_blocking_pids() takes every partition. So in a long queue only the first few are
@@ -180,7 +203,8 @@ void Sampler::read_sessions(const Rows& rows, observe::Sample& sample) {
         recording_.samples.empty() ? nullptr : &recording_.samples.back();
     for (int row = 0; row < rows.size(); ++row) {
         const auto time = [&](int column) {
-            return rows.is_null(row, column) ? Duration{} : time_in(rows, row, column) - recording_.origin;
+            return rows.is_null(row, column) ? Duration{}
+                                             : time_in(rows, row, column) - recording_.origin;
         };
         Activity session{.pid = rows.oid(row, 0),
                          .kind = kind_from(rows.text(row, 1)),
@@ -242,7 +266,8 @@ void Sampler::read_blockers(const Rows& rows, const Deputies& deputies, observe:
             continue;
         sample.blockers[waiter] = answers[deputy];
         for (const Pid blocker : answers[deputy])
-            if (identities_.contains(blocker)) recording_.identities[blocker] = identities_[blocker];
+            if (identities_.contains(blocker))
+                recording_.identities[blocker] = identities_[blocker];
     }
 }
 
@@ -276,9 +301,9 @@ void Sampler::pace(Duration cost, std::size_t rows_kept) {
     recent_costs_[recording_.samples.size() % recent_costs_.size()] = cost;
     const double share_of_room =
         static_cast<double>(rows_kept + 2) / observe::Recording::most_sessions;
-    const double seconds = std::max({to_seconds(std::ranges::min(recent_costs_)) / activity_share,
-                                     to_seconds(least_mean_pause),
-                                     to_seconds(time_) * share_of_room});
+    const double seconds =
+        std::max({to_seconds(std::ranges::min(recent_costs_)) / activity_share,
+                  to_seconds(least_mean_pause), to_seconds(time_) * share_of_room});
     activity_.spend({}, from_seconds(seconds * std::uniform_real_distribution(0.5, 1.5)(jitter_)));
 }
 

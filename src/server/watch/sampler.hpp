@@ -25,6 +25,7 @@ private:
     // Sessions that wait for a lock, and whom to ask pg_blocking_pids() about in place of each.
     using Deputies = std::map<observe::Pid, observe::Pid>;
 
+    void weigh_first_look();
     Deputies choose_deputies() const;
     void take(bool with_look, const Deputies& deputies);
     void read_sessions(const Rows& rows, observe::Sample& sample);

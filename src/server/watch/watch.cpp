@@ -153,8 +153,9 @@ private:
         Totals totals;
         totals.at = visit_began_;
         if (!statements_schema_.empty()) {
-            const Rows rows = connection_.ask(
-                fmt::format(fmt::runtime(calls_query), statements_schema_), {std::to_string(database_)});
+            const Rows rows =
+                connection_.ask(fmt::format(fmt::runtime(calls_query), statements_schema_),
+                                {std::to_string(database_)});
             for (int row = 0; row < rows.size(); ++row)
                 totals.statements[query_id_in(rows, row)] = {rows.real(row, 1), rows.real(row, 2)};
         }
@@ -162,7 +163,8 @@ private:
             totals.fastpath_exceeded =
                 connection_.ask("SELECT sum(fastpath_exceeded) FROM pg_stat_lock").real(0, 0);
         totals.deadlocks =
-            connection_.ask("SELECT pg_stat_get_db_deadlocks($1)", {std::to_string(database_)}).real(0, 0);
+            connection_.ask("SELECT pg_stat_get_db_deadlocks($1)", {std::to_string(database_)})
+                .real(0, 0);
         const Rows rows = connection_.ask(writes_query);
         for (int row = 0; row < rows.size(); ++row)
             totals.writes[{rows.text(row, 0), rows.text(row, 1)}] = rows.real(row, 2);
@@ -179,8 +181,8 @@ private:
             if (is_over && recording_.samples.size() >= 2) break;
             request_.on_progress(now - start);
             if (now < sampler.next_due() && !is_over) {
-                std::this_thread::sleep_until(std::min(
-                    {sampler.next_due(), start + request_.time, now + std::chrono::milliseconds(100)}));
+                std::this_thread::sleep_until(std::min({sampler.next_due(), start + request_.time,
+                                                        now + std::chrono::milliseconds(100)}));
                 continue;
             }
             try {
@@ -202,7 +204,8 @@ private:
     void add_differences(const Totals& before, const Totals& after) {
         if (has_stat_lock_ && after.fastpath_exceeded >= before.fastpath_exceeded)
             recording_.fastpath_exceeded = after.fastpath_exceeded - before.fastpath_exceeded;
-        if (after.deadlocks >= before.deadlocks) recording_.deadlocks = after.deadlocks - before.deadlocks;
+        if (after.deadlocks >= before.deadlocks)
+            recording_.deadlocks = after.deadlocks - before.deadlocks;
         if (statements_schema_.empty() || after.at <= before.at) return;
         recording_.statements_span = after.at - before.at;
 
@@ -239,7 +242,8 @@ private:
         recording_.sizes = table_sizes(connection_);
         Catalog& catalog = recording_.catalog;
         for (const TableSize& table : recording_.sizes)
-            for (const Oid oid : catalog.named(server_relation(1, table.nspname, table.relname).name))
+            for (const Oid oid :
+                 catalog.named(server_relation(1, table.nspname, table.relname).name))
                 catalog.update(oid, [&](Relation& relation) { relation.rows = table.rows; });
     }
 
@@ -250,8 +254,9 @@ private:
             const auto now = after.writes.find({table.nspname, table.relname});
             if (then != before.writes.end() && now != after.writes.end() &&
                 now->second > then->second && after.at > before.at)
-                table.writes_per_second =
-                    std::round(1000 * (now->second - then->second) / to_seconds(after.at - before.at)) / 1000;
+                table.writes_per_second = std::round(1000 * (now->second - then->second) /
+                                                     to_seconds(after.at - before.at)) /
+                                          1000;
         }
     }
 
@@ -346,7 +351,8 @@ private:
         connection_.ask(sql);
         const Duration planning = parse_plan(connection_.ask(sql).text(0, 0)).times.planning;
         connection_.ask("SET LOCAL search_path = pg_catalog");
-        const Rows own = connection_.ask("SELECT pg_backend_pid(), " + epoch_of("clock_timestamp()"));
+        const Rows own =
+            connection_.ask("SELECT pg_backend_pid(), " + epoch_of("clock_timestamp()"));
         const std::vector<Rows> results = connection_.ask_all(look_statements());
         looks.spend(time_in(results[1], 0, 0) - time_in(own, 0, 1));
         for (const observe::Holder& holder : read_look(results[0], database_, numbering_).holders)

@@ -50,7 +50,8 @@ private:
         for (std::size_t at = 0; at < waiters.size(); ++at) {
             const bool is_flat = depth == deepest_tree;
             Blocked child = is_flat ? leaf(waiters[at]) : grow(waiters[at], depth + 1);
-            if (is_flat) std::ranges::copy(directly_behind(waiters[at]), std::back_inserter(waiters));
+            if (is_flat)
+                std::ranges::copy(directly_behind(waiters[at]), std::back_inserter(waiters));
 
             const auto alike = std::ranges::find_if(node.blocks, [&](const Blocked& other) {
                 return other.blocks.empty() && other.session.wait == child.session.wait &&
@@ -136,7 +137,8 @@ Remedy end_blocker(const Recording& recording, const BlockingTree& tree) {
     remedy.keys = {"end_blocker"};
     if (root.pid == 0) {
         remedy.title = "commit or roll back the prepared transaction";
-        remedy.statements = {"SELECT gid, prepared, owner FROM pg_prepared_xacts ORDER BY prepared;"};
+        remedy.statements = {
+            "SELECT gid, prepared, owner FROM pg_prepared_xacts ORDER BY prepared;"};
         remedy.cost = "a decision that belongs to its transaction manager";
         return remedy;
     }
@@ -145,7 +147,8 @@ Remedy end_blocker(const Recording& recording, const BlockingTree& tree) {
         remedy.cost = "time";
         return remedy;
     }
-    remedy.title = fmt::format("have the owner of pid {} finish, or else end that session", root.pid);
+    remedy.title =
+        fmt::format("have the owner of pid {} finish, or else end that session", root.pid);
     remedy.statements = {signal_statement("pg_terminate_backend", recording, tree, root)};
     remedy.cost = root.has_xid ? "its uncommitted changes are lost, for good"
                                : "its client loses the connection";
@@ -162,7 +165,8 @@ Remedy prevent_blocking(const BlockingTree& tree, bool has_queue) {
                                   "rehearse shows what a migration would block");
     remedy.steps.emplace_back(
         tree.root.session.state == Activity::State::active
-            ? "set statement_timeout for the blocker's role, or split its work into short transactions"
+            ? "set statement_timeout for the blocker's role, or split its work into short "
+              "transactions"
             : "set idle_in_transaction_session_timeout for the blocker's role");
     remedy.cost = "what passes a timeout fails";
     return remedy;
@@ -191,7 +195,8 @@ std::vector<BlockingTree> find_blocking(const Recording& recording, const Measur
             tree.longest_wait = sample.at - earliest_wait(tree.root);
             tree.held = time_held(recording, number, session);
             // A root that we cannot see is a prepared transaction, or else has just left.
-            if (tree.held == Duration::max()) tree.held = session.pid == 0 ? tree.longest_wait : Duration{};
+            if (tree.held == Duration::max())
+                tree.held = session.pid == 0 ? tree.longest_wait : Duration{};
 
             const Activity& first = tree.root.blocks.front().session;
             const Activity* const at_end = recording.samples.back().find(first.pid);
@@ -218,7 +223,8 @@ std::vector<BlockingTree> find_blocking(const Recording& recording, const Measur
         trees.push_back(std::move(tree));
     std::ranges::stable_sort(trees, std::greater{}, [](const BlockingTree& tree) {
         return std::tuple(tree.stops_the_server, tree.stops_the_server && tree.is_current,
-                          tree.blocked_for() * static_cast<std::int64_t>(tree.root.sessions_behind()));
+                          tree.blocked_for() *
+                              static_cast<std::int64_t>(tree.root.sessions_behind()));
     });
     // Holders that take turns make trees that are all alike.
     const auto long_ones = std::ranges::count_if(

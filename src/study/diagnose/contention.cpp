@@ -25,7 +25,8 @@ std::optional<step::Row> row_step_of(const sql::Outline& outline) {
     using enum sql::Outline::Rows;
     const auto locking = [&](RowMode mode) {
         const bool is_queue = outline.takes_first && mode >= RowMode::no_key_update;
-        return row_request(is_queue ? Action::dequeue : Action::lock, mode, outline.skips_locked ? WaitPolicy::skip_locked : WaitPolicy::block);
+        return row_request(is_queue ? Action::dequeue : Action::lock, mode,
+                           outline.skips_locked ? WaitPolicy::skip_locked : WaitPolicy::block);
     };
     switch (outline.rows) {
     case key_share:
@@ -101,13 +102,14 @@ private:
             std::ranges::find(hotspots, table, &Hotspot::table) - hotspots.begin());
         if (place == most_hotspots) return std::nullopt;
         if (place == hotspots.size())
-            hotspots.push_back({table, table == 0 ? "advisory locks"
-                                                  : relations_.catalog().relation(table).name});
+            hotspots.push_back(
+                {table, table == 0 ? "advisory locks" : relations_.catalog().relation(table).name});
         return place;
     }
 
     Oid target_of(const Part& part) const {
-        const Oid table = relations_.table_of(relations_.named(part.profile->outline().table, part.takes));
+        const Oid table =
+            relations_.table_of(relations_.named(part.profile->outline().table, part.takes));
         return table != 0 && relations_.catalog().relation(table).is_table() ? table : 0;
     }
 
@@ -130,7 +132,8 @@ private:
         for_each_part([&](const Part& other) {
             const auto row = row_step_of(other.profile->outline());
             if (row && row->mode == RowMode::update &&
-                (part.profile->locks == nullptr || std::ranges::count(parents, target_of(other)) > 0))
+                (part.profile->locks == nullptr ||
+                 std::ranges::count(parents, target_of(other)) > 0))
                 parent = target_of(other);
         });
         if (parent != 0) return parent;
@@ -185,8 +188,9 @@ private:
         if (const Oid table = profile.sessions[Spent::rows] > 0 ? table_awaited(part) : 0) {
             const bool is_insert = profile.outline().rows == sql::Outline::Rows::insert;
             const step::Row guess = !is_insert ? row_request(Action::lock, RowMode::no_key_update)
-                                    : table == target_of(part) ? row_request(Action::insert, RowMode::update)
-                                                               : row_request(Action::lock, RowMode::key_share);
+                                    : table == target_of(part)
+                                        ? row_request(Action::insert, RowMode::update)
+                                        : row_request(Action::lock, RowMode::key_share);
             step::Row& row = rows.try_emplace(table, guess).first->second;
             if (profile.queue) row.mode = std::max(row.mode, row_mode_of(profile.queue->second));
         }
@@ -206,7 +210,8 @@ private:
         KeyCounts counts;
         std::size_t total = 0;
         for_each_part([&](const Part& part) {
-            if (!claim_on(hotspot, *part.profile) || target_of(part) != found_.hotspots[hotspot].table)
+            if (!claim_on(hotspot, *part.profile) ||
+                target_of(part) != found_.hotspots[hotspot].table)
                 return;
             for (const auto& [key, count] : part.profile->keys) {
                 counts[key] += count;
@@ -296,7 +301,8 @@ private:
             double waiters = 0;
             for (const auto& [waiter, blockers] : sample.blockers) {
                 const Activity* const session = sample.find(waiter);
-                if (session == nullptr || spent_in(recording_.waits[session->wait]) != kind) continue;
+                if (session == nullptr || spent_in(recording_.waits[session->wait]) != kind)
+                    continue;
                 Pid root = waiter;
                 for (int depth = 0; depth < 8 && sample.blockers.contains(root) &&
                                     !sample.blockers.at(root).empty();
@@ -308,12 +314,14 @@ private:
         }
         constexpr double least_pairs = 20;
         if (pairs < least_pairs) return 1;
-        return std::min(static_cast<std::size_t>(pairs / std::max(pairs_together, 1.0)), most_hot_keys);
+        return std::min(static_cast<std::size_t>(pairs / std::max(pairs_together, 1.0)),
+                        most_hot_keys);
     }
 
     std::uint64_t rows_of(Oid table) const {
         std::uint64_t rows = 0;
-        for (const Oid oid : table != 0 ? relations_.catalog().with_partitions(table) : std::vector<Oid>{})
+        for (const Oid oid :
+             table != 0 ? relations_.catalog().with_partitions(table) : std::vector<Oid>{})
             if (relations_.catalog().relation(oid).has_file())
                 rows += relations_.catalog().relation(oid).rows;
         return rows;

@@ -1,15 +1,15 @@
 // What was measured is tried first, and the model is asked only where it could know.
 #include "../advise/changes.hpp"
+#include "../advise/statements.hpp"
 #include "../capture/observation.hpp"
 #include "findings.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/workload/mix.hpp"
-#include "../advise/statements.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include "remedies.hpp"
+#include <algorithm>
 
 namespace pgcontend::diagnosis {
 namespace {
@@ -32,7 +32,7 @@ Cause measured_cause(const Sessions& sessions, const std::optional<Machine>& mac
         return sessions[Spent::cpu] < 1 && sessions[Spent::sleep] > 0.7 * sessions.active()
                    ? Cause::none
                    : Cause::unknown;
-case Spent::rows:
+    case Spent::rows:
         return Cause::row_locks;
     case Spent::advisory:
     case Spent::locks:
@@ -57,9 +57,9 @@ bool is_flat_out(const Findings& findings) {
 }
 
 Machine with_cores_to_spare(std::uint32_t clients) {
-    Machine machine = load_machine(fmt::format(
-        "intel:vcpus={},threads_per_core=1,shared_clock_slowdown=0,all_core_slowdown=0",
-        std::min(2 * clients + 2, thread_limit)));
+    Machine machine = load_machine(
+        fmt::format("intel:vcpus={},threads_per_core=1,shared_clock_slowdown=0,all_core_slowdown=0",
+                    std::min(2 * clients + 2, thread_limit)));
     machine.name.clear();
     return machine;
 }
@@ -120,13 +120,14 @@ private:
         if (!is_quiet && measures.busy_elsewhere > sessions.busy() / 2) return Verdict::elsewhere;
 
         const Sessions rebuilt = found_.traffic.sessions();
-        const double sightings = rebuilt.busy() * static_cast<double>(found_.recording.samples.size());
+        const double sightings =
+            rebuilt.busy() * static_cast<double>(found_.recording.samples.size());
         if (found_.traffic.transactions.empty() || sightings < least_busy_sightings ||
             found_.traffic.coverage.share() < Coverage::most ||
             (is_quiet && outside >= share_outside_that_rules * sessions.busy()))
             return is_quiet ? Verdict::quiet : Verdict::too_few;
 
-                if (!found_.request.machine &&
+        if (!found_.request.machine &&
             (sessions[Spent::lock_manager] > sessions.queued() + quiet_sessions ||
              (!has_hotspot() && sessions.queued() < 0.02 * sessions.busy())))
             return Verdict::needs_cores;
@@ -142,7 +143,8 @@ private:
     void consult_model() {
         const auto& machine = found_.request.machine;
         question_.machine =
-            machine ? *machine : with_cores_to_spare(working_clients(replica_.workload(found_.fit.unknowns)));
+            machine ? *machine
+                    : with_cores_to_spare(working_clients(replica_.workload(found_.fit.unknowns)));
         found_.fit = fit_model(
             {found_.recording, found_.measures, found_.traffic, found_.contention, replica_},
             question_, machine.has_value());
@@ -152,14 +154,15 @@ private:
         }
 
         question_.settings = replica_.settings(found_.fit.unknowns);
-                question_.machine = with_wake_delay(question_.machine, found_.fit.unknowns.wake_delay);
+        question_.machine = with_wake_delay(question_.machine, found_.fit.unknowns.wake_delay);
         Advice& advice = found_.advice = advise(question_);
         tailor_remedies(found_, question_);
-if (!machine && !keep_what_needs_no_cores()) {
+        if (!machine && !keep_what_needs_no_cores()) {
             found_.verdict = Verdict::needs_cores;
             return;
         }
-        found_.outlook = look_ahead(question_, advice, found_.traffic.rate(), found_.request.growth);
+        found_.outlook =
+            look_ahead(question_, advice, found_.traffic.rate(), found_.request.growth);
         if (!machine) found_.outlook->collapse.reset();
     }
 
@@ -167,7 +170,8 @@ if (!machine && !keep_what_needs_no_cores()) {
         Advice& advice = found_.advice;
         const double headroom = std::max(advice.headroom, 1.0);
         const bool is_a_queue = std::ranges::all_of(advice.limit, [](Cause cause) {
-            return cause == Cause::row_locks || cause == Cause::lock_conflicts || cause == Cause::commit;
+            return cause == Cause::row_locks || cause == Cause::lock_conflicts ||
+                   cause == Cause::commit;
         });
         if (!is_a_queue || !fits_known_cores(advice.rate > 0 ? headroom : 1)) return false;
         for (Remedy& remedy : advice.remedies)
@@ -178,8 +182,9 @@ if (!machine && !keep_what_needs_no_cores()) {
                 remedy.cautions.emplace_back("its gain depends on the cores; give --machine");
             }
         advice.will_not_help.clear();
-        std::erase_if(advice.cautions,
-                      [](const std::string& caution) { return caution.starts_with("the machine "); });
+        std::erase_if(advice.cautions, [](const std::string& caution) {
+            return caution.starts_with("the machine ");
+        });
         return true;
     }
 
@@ -217,7 +222,8 @@ if (!machine && !keep_what_needs_no_cores()) {
     Remedy raising_max_locks(std::uint32_t value) const {
         Remedy remedy = advising::raise_max_locks(value, found_.settings).remedy;
         remedy.title += fmt::format(" to {}", value);
-        if (question_.managed) advising::use_parameters(remedy.statements, remedy.undo, remedy.steps);
+        if (question_.managed)
+            advising::use_parameters(remedy.statements, remedy.undo, remedy.steps);
         return remedy;
     }
 

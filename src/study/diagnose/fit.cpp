@@ -32,8 +32,8 @@ bool is_within(double a, double b, double ratio) {
 
 // Every statement named the same row, or there is no other.
 bool is_certain(const Hotspot& hotspot) {
-    return hotspot.shares.front() > 0.999 && (hotspot.basis == Hotspot::Basis::keys ||
-                                              hotspot.basis == Hotspot::Basis::table_size);
+    return hotspot.shares.front() > 0.999 &&
+           (hotspot.basis == Hotspot::Basis::keys || hotspot.basis == Hotspot::Basis::table_size);
 }
 
 // A modelled run, as a watch would have seen it.
@@ -70,7 +70,8 @@ public:
 
     Fit fit() {
         for (int round = 1;; ++round) {
-            const Curve curve{with_wake_delay(question_.machine, unknowns_.wake_delay), {subject_.replica.settings(unknowns_)}};
+            const Curve curve{with_wake_delay(question_.machine, unknowns_.wake_delay),
+                              {subject_.replica.settings(unknowns_)}};
             const Modelled model(advising::run_curves(question_, "runs to fit", {curve}).front(),
                                  subject_.recording.release);
             if (round == most_rounds || !adjust(model))
@@ -112,8 +113,9 @@ private:
         double& heat = unknowns_.heat[number];
         const bool is_trusted = heat == 1 && hotspot.basis != Hotspot::Basis::waits;
         const Spent kind = hotspot.table == 0 ? Spent::advisory : Spent::rows;
-        if (is_trusted && (hotspot.waiters < seen_[kind] / 2 || is_certain(hotspot) ||
-                           is_within(at_seen_rate(model.sessions[kind], model), seen_[kind], ratio_that_agrees)))
+        if (is_trusted &&
+            (hotspot.waiters < seen_[kind] / 2 || is_certain(hotspot) ||
+             is_within(at_seen_rate(model.sessions[kind], model), seen_[kind], ratio_that_agrees)))
             return;
         const double noise = is_trusted ? sessions_that_agree : 0.01;
         if (is_within(waiters, hotspot.waiters, is_trusted ? ratio_that_agrees : close_enough) ||
@@ -136,9 +138,9 @@ private:
             seen_.queued() - seen_[Spent::commit] < seen_.active() / 2 ||
             is_within(model.tps, tps, has_begun ? close_enough : worth_fitting))
             return;
-        unknowns_.wake_delay =
-            std::clamp(unknowns_.wake_delay + from_seconds((1 / tps - 1 / model.tps) / wakes_a_turn),
-                       Duration::zero(), most_wake_delay);
+        unknowns_.wake_delay = std::clamp(
+            unknowns_.wake_delay + from_seconds((1 / tps - 1 / model.tps) / wakes_a_turn),
+            Duration::zero(), most_wake_delay);
     }
 
     // False if there is nothing left to adjust. The times come first, since the waits for a row
@@ -190,8 +192,9 @@ private:
         for (std::size_t number = 0; number < unknowns_.heat.size(); ++number) {
             if (!is_heat_fitted(number)) continue;
             const std::vector<double>& shares = workload.distributions[number].frequencies;
-            fitted.push_back({"the hottest key's share in " + subject_.contention.hotspots[number].name,
-                              percent(shares.empty() ? 0 : shares.front()), "0% to 100%"});
+            fitted.push_back(
+                {"the hottest key's share in " + subject_.contention.hotspots[number].name,
+                 percent(shares.empty() ? 0 : shares.front()), "0% to 100%"});
         }
         return fitted;
     }
@@ -199,7 +202,8 @@ private:
     Check::Basis basis_of(Spent spent) const {
         if (spent == Spent::cpu && unknowns_.cpu_share != 1) return Check::Basis::fitted;
         if (spent == Spent::cpu || spent == Spent::sleep) return Check::Basis::given;
-        if (spent == Spent::commit || unknowns_.wake_delay > Duration::zero()) return Check::Basis::fitted;
+        if (spent == Spent::commit || unknowns_.wake_delay > Duration::zero())
+            return Check::Basis::fitted;
         for (std::size_t number = 0; number < unknowns_.heat.size(); ++number)
             if (const bool is_table = subject_.contention.hotspots[number].table != 0;
                 is_heat_fitted(number) && spent == (is_table ? Spent::rows : Spent::advisory) &&
@@ -232,7 +236,7 @@ private:
 
         Measures::ByWait observed = subject_.measures.active;
         Measures::ByWait modelled = model.active;
-                modelled.erase("Timeout:PgSleep");
+        modelled.erase("Timeout:PgSleep");
         for (const auto& [label, count] : modelled)
             observed.try_emplace(label, 0);
         // A sleeper that is due but has no CPU yet may count as either.
@@ -244,14 +248,18 @@ private:
             const Spent spent = replayed_as(spent_under(label));
             if (spent == Spent::sleep)
                 modelled[label] = model.sessions[spent] * quotient(count, seen[spent]);
-            if (std::max(count, modelled[label]) < share_worth_showing * active || active == 0) continue;
+            if (std::max(count, modelled[label]) < share_worth_showing * active || active == 0)
+                continue;
             const double real = of_class(seen, spent), ours = of_class(model.sessions, spent);
-            const bool is_minor = basis_of(spent) == Check::Basis::predicted && std::min(real, ours) < slack;
-            checks.push_back({label, count, modelled[label],
-                              std::abs(real - ours) <= slack || is_within(real, ours, ratio_that_agrees),
-                              is_minor ? Check::Basis::minor : basis_of(spent)});
+            const bool is_minor =
+                basis_of(spent) == Check::Basis::predicted && std::min(real, ours) < slack;
+            checks.push_back(
+                {label, count, modelled[label],
+                 std::abs(real - ours) <= slack || is_within(real, ours, ratio_that_agrees),
+                 is_minor ? Check::Basis::minor : basis_of(spent)});
         }
-std::ranges::stable_sort(checks.begin() + 2, checks.end(), std::greater{}, &Check::observed);
+        std::ranges::stable_sort(checks.begin() + 2, checks.end(), std::greater{},
+                                 &Check::observed);
         return checks;
     }
 

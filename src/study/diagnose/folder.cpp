@@ -46,18 +46,21 @@ Recording Folder::read() const {
 void Folder::check_writable() const {
     if (!fs::exists(path_)) {
         const fs::path folder(path_);
-        return pgcontend::check_writable(folder.has_filename() ? path_ : folder.parent_path().string(), {});
+        return pgcontend::check_writable(
+            folder.has_filename() ? path_ : folder.parent_path().string(), {});
     }
     if (!fs::is_directory(path_)) throw InputError(path_ + " is a file; give -o a folder");
     pgcontend::check_writable(file(samples_name), {});
-    const bool is_ours = fs::exists(file(samples_name)) &&
-                         read_bytes(file(samples_name)).substr(0, 80).find("\"samples\"") != std::string::npos;
+    const bool is_ours =
+        fs::exists(file(samples_name)) &&
+        read_bytes(file(samples_name)).substr(0, 80).find("\"samples\"") != std::string::npos;
     if (is_ours) return;
     for (const char* name : {samples_name, workload_file_name, conf_name, json_name, page_name})
         if (fs::exists(file(name)))
-            throw InputError(fmt::format("{} is not from pgcontend diagnose, and would be replaced; "
-                                         "give -o another folder",
-                                         file(name)));
+            throw InputError(
+                fmt::format("{} is not from pgcontend diagnose, and would be replaced; "
+                            "give -o another folder",
+                            file(name)));
 }
 
 void Folder::save(const Recording& recording) const {

@@ -1,6 +1,6 @@
-#include "findings.hpp"
 #include "pgcontend/stats/json.hpp"
 #include "../advise/json.hpp"
+#include "findings.hpp"
 
 #include <fmt/chrono.h>
 
@@ -17,8 +17,9 @@ Json or_null(const std::string& text) {
 
 // A query id has more digits than JavaScript's numbers, so it is text.
 Json statement_json(const observe::Statement& statement) {
-    Json json{{"name", statement.outline.name()},
-              {"query_id", or_null(statement.query_id != 0 ? std::to_string(statement.query_id) : "")}};
+    Json json{
+        {"name", statement.outline.name()},
+        {"query_id", or_null(statement.query_id != 0 ? std::to_string(statement.query_id) : "")}};
     if (!statement.text.empty()) json["text"] = statement.text;
     return json;
 }
@@ -67,17 +68,20 @@ Json server_json(const Findings& found) {
         {"idle_in_transaction", measures.sessions[Spent::idle_in_transaction]},
         {"connections", measures.connections},
         {"waits", by_wait_json(measures.active, measures.sessions.active())},
-        {"timeline", output::array_of(measures.timeline,
-                                      [](const Measures::Moment& moment) {
-                                          return Json{{"at_s", moment.seconds},
-                                                      {"active", by_wait_json(moment.active, 1)}};
-                                      })},
-        {"lock_table",
-         {{"locks", found.lock_table.holds},
-          {"share_of_set_size", found.lock_table.share_of_nominal},
-          {"runs_out_at_locks", found.lock_table.room}}},
-        {"fastpath_exceeded_per_s",
-         recording.fastpath_exceeded ? Json(quotient(*recording.fastpath_exceeded, seconds)) : Json()},
+        {"timeline",
+         output::array_of(
+             measures.timeline,
+             [](const Measures::Moment& moment) {
+                 return Json{{"at_s", moment.seconds}, {"active", by_wait_json(moment.active, 1)}};
+             })},
+        {"lock_table", !found.lock_table.was_seen
+                           ? Json()
+                           : Json{{"locks", found.lock_table.holds},
+                                  {"share_of_set_size", found.lock_table.share_of_nominal},
+                                  {"runs_out_at_locks", found.lock_table.room}}},
+        {"fastpath_exceeded_per_s", recording.fastpath_exceeded
+                                        ? Json(quotient(*recording.fastpath_exceeded, seconds))
+                                        : Json()},
         {"cost", cost_json(recording)},
     };
 }
@@ -92,7 +96,8 @@ Json blocked_json(const Recording& recording, const Blocked& node, Duration at) 
             {"pids", pids},
             {"sessions", node.pids.size()},
             {"who", identity != recording.identities.end() ? Json(identity->second) : Json()},
-            {"state", session.pid == 0 ? "prepared" : states.at(static_cast<std::size_t>(session.state))},
+            {"state",
+             session.pid == 0 ? "prepared" : states.at(static_cast<std::size_t>(session.state))},
             {"state_s", to_seconds(at - session.state_change)},
             {"wait", or_null(recording.waits[session.wait])},
             {"statement", session.statement != 0
@@ -143,16 +148,18 @@ Json fitted_json(const Fitted& fitted) {
 }
 
 Json outlook_json(const Findings& found) {
-    if (!found.outlook) return {{"first_limit", {}}, {"load", Json::Array()}, {"growth", {}}, {"collapse", {}}};
+    if (!found.outlook)
+        return {{"first_limit", {}}, {"load", Json::Array()}, {"growth", {}}, {"collapse", {}}};
     const Outlook& outlook = *found.outlook;
     const double tps = found.traffic.rate();
     Json json{{"first_limit", key_of(found.advice.limit)},
               {"load", output::array_of(outlook.curve,
                                         [&](const Outlook::Point& point) {
-                                            return Json{{"factor", point.load},
-                                                        {"tps", point.load * tps},
-                                                        {"mean_ms", to_milliseconds(point.mean_latency)},
-                                                        {"p99_ms", to_milliseconds(point.p99_latency)}};
+                                            return Json{
+                                                {"factor", point.load},
+                                                {"tps", point.load * tps},
+                                                {"mean_ms", to_milliseconds(point.mean_latency)},
+                                                {"p99_ms", to_milliseconds(point.p99_latency)}};
                                         })},
               {"growth", {}},
               {"collapse", {}}};
@@ -194,8 +201,9 @@ std::string render_json(const Findings& findings) {
           {"growth", or_null(summary.growth)},
           {"collapse", or_null(summary.collapse)}}},
         {"server", server_json(findings)},
-        {"blocking", output::array_of(findings.blocking,
-                                      [&](const BlockingTree& tree) { return tree_json(recording, tree); })},
+        {"blocking",
+         output::array_of(findings.blocking,
+                          [&](const BlockingTree& tree) { return tree_json(recording, tree); })},
         {"transactions", output::array_of(findings.traffic.transactions, transaction_json)},
         {"fitted", output::array_of(findings.fit.fitted, fitted_json)},
         {"would_help", summary.would_help},

@@ -22,7 +22,8 @@ std::uint64_t room_for(const observe::Look& look, const Settings& settings) {
     const double holders = std::clamp(quotient(look.holds, look.objects), 1.0,
                                       std::min<double>(most_holders, settings.max_connections));
     const auto backends = static_cast<std::uint32_t>(std::ceil(holders));
-    AnonymousCluster cluster(for_locks_alone(settings), {.clients = backends, .backends = backends});
+    AnonymousCluster cluster(for_locks_alone(settings),
+                             {.clients = backends, .backends = backends});
     std::deque<Session> sessions;
     for (Slot slot = 0; slot < backends; ++slot)
         sessions.emplace_back(cluster, slot).locks.begin_transaction();
@@ -55,6 +56,7 @@ LockTableUse find_lock_table_use(const Recording& recording, const Settings& set
     LockTableUse use;
     const observe::Look* fullest = nullptr;
     for (const Sample& sample : recording.samples) {
+        use.was_seen |= sample.look.has_value();
         if (!sample.look || share_of_nominal(*sample.look, settings) <= use.share_of_nominal)
             continue;
         fullest = &*sample.look;
@@ -71,10 +73,10 @@ LockTableUse find_lock_table_use(const Recording& recording, const Settings& set
     // A larger table would take gigabytes to fill here, and has little to borrow for its size.
     constexpr std::uint64_t largest_to_fill = 1'000'000;
     if (use.share_of_nominal >= 0.5)
-        use.room = std::max(use.holds, settings.nominal_locks() <= largest_to_fill
-                                           ? room_for(*fullest, settings)
-                                           : static_cast<std::uint64_t>(
-                                                 quotient(use.holds, use.share_of_nominal)));
+        use.room = std::max(
+            use.holds, settings.nominal_locks() <= largest_to_fill
+                           ? room_for(*fullest, settings)
+                           : static_cast<std::uint64_t>(quotient(use.holds, use.share_of_nominal)));
     return use;
 }
 

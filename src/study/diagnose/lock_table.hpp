@@ -7,6 +7,7 @@ namespace pgcontend::diagnosis {
 
 // The main lock table, at the fullest look.
 struct LockTableUse {
+    bool was_seen = false;
     std::uint64_t holds = 0;
     // Of the size that max_locks_per_transaction promises. Up to 18 it can borrow a little more.
     double share_of_nominal = 0;

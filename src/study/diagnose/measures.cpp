@@ -22,8 +22,7 @@ double growth_per_second(const std::vector<Sample>& samples, double Sample::*cou
 
     double total = 0, covariance = 0, variance = 0;
     for (std::size_t at = 0; at < samples.size(); ++at) {
-        if (at > 0)
-            total += std::max(samples[at].*counter - samples[at - 1].*counter, -own_share);
+        if (at > 0) total += std::max(samples[at].*counter - samples[at - 1].*counter, -own_share);
         const double time = to_seconds(samples[at].at) - mean_time;
         covariance += time * total;
         variance += time * time;

@@ -17,8 +17,8 @@ struct Measures {
     Sessions sessions;
     ByWait active;
     std::vector<Moment> timeline;
-    std::uint32_t connections = 0; // The most.
-    double busy_elsewhere = 0;     // Sessions of other databases.
+    std::uint32_t connections = 0;  // The most.
+    double busy_elsewhere = 0;      // Sessions of other databases.
     std::size_t busy_sightings = 0; // Of sessions that were not idle, over all samples.
 
     // The wait of that class with the most sessions. Empty if there is none.

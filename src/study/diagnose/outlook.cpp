@@ -38,7 +38,8 @@ std::vector<Outlook::Point> latency_curve(const Question& question, const Outloo
 
     std::vector<Curve> curves;
     for (const double load : loads)
-        curves.push_back({question.machine, {under_load(question.settings, outlook.clients, load * tps)}});
+        curves.push_back(
+            {question.machine, {under_load(question.settings, outlook.clients, load * tps)}});
     std::vector<Outlook::Point> points;
     auto load = loads.begin();
     for (const Result& result : advising::run_curves(question, "runs under other loads", curves)) {
@@ -58,7 +59,8 @@ std::optional<Outlook::Collapse> find_collapse(const Question& question, const O
     for (std::uint32_t clients = outlook.clients; clients >= 2 && curves.size() < 7; clients /= 2)
         curves.push_back(
             {question.machine, {under_load(question.settings, clients, 0)}, without_thinking});
-    const std::vector<Result> results = advising::run_curves(question, "runs for a collapse", curves);
+    const std::vector<Result> results =
+        advising::run_curves(question, "runs for a collapse", curves);
     double peak = 0;
     for (const Result& result : results)
         peak = std::max(peak, result.tps());
@@ -68,7 +70,8 @@ std::optional<Outlook::Collapse> find_collapse(const Question& question, const O
 
 }
 
-Outlook look_ahead(Question question, const Advice& advice, double tps, std::optional<double> growth) {
+Outlook look_ahead(Question question, const Advice& advice, double tps,
+                   std::optional<double> growth) {
     const Workload workload = load_workload(question.settings);
     Outlook outlook;
     outlook.capacity = advice.capacity * (advice.rate > 0 ? 1 : advice.headroom);
@@ -86,7 +89,8 @@ Outlook look_ahead(Question question, const Advice& advice, double tps, std::opt
         outlook.capacity = grown.capacity;
         outlook.limit = grown.limit;
     } else if (advice.rate == 0 && advice.limit.front() == Cause::none) {
-        outlook.clients = static_cast<std::uint32_t>(std::max<double>(std::min(wanted, room), outlook.clients));
+        outlook.clients =
+            static_cast<std::uint32_t>(std::max<double>(std::min(wanted, room), outlook.clients));
     }
     outlook.curve = latency_curve(question, outlook, tps, growth);
     outlook.collapse = find_collapse(question, outlook);

@@ -25,6 +25,7 @@ struct Outlook {
 };
 
 // `advice` answers `question`, whose traffic is `tps`.
-Outlook look_ahead(Question question, const Advice& advice, double tps, std::optional<double> growth);
+Outlook look_ahead(Question question, const Advice& advice, double tps,
+                   std::optional<double> growth);
 
 }

@@ -38,8 +38,9 @@ RowUse use_of(const Findings& found, std::size_t hotspot) {
             const bool is_target =
                 found.relations.table_of(found.relations.named(outline.table, part.takes)) == table;
             use.is_overwritten |= is_target && outline.writes() && !outline.accumulates;
-            use.is_held_over |= transaction.is_block || !is_target ||
-                                part.profile->sessions[Spent::sleep] > part.profile->sessions[Spent::cpu];
+            use.is_held_over |=
+                transaction.is_block || !is_target ||
+                part.profile->sessions[Spent::sleep] > part.profile->sessions[Spent::cpu];
         }
     return use;
 }
@@ -60,8 +61,9 @@ void rule_out_for_rows(Findings& found) {
 }
 
 bool uses_session_locks(const Findings& found) {
-    return std::ranges::any_of(found.contention.hotspots,
-                               [](const Hotspot& one) { return one.held_between_transactions > 0; }) ||
+    return std::ranges::any_of(
+               found.contention.hotspots,
+               [](const Hotspot& one) { return one.held_between_transactions > 0; }) ||
            std::ranges::any_of(found.profiles, [](const Profile& profile) {
                return profile.outline().function.ends_with("advisory_lock") ||
                       profile.outline().function.starts_with("pg_advisory_unlock");
@@ -70,9 +72,10 @@ bool uses_session_locks(const Findings& found) {
 
 void halve_holds(Workload& workload) {
     for (Transaction& transaction : workload.transactions)
-        for (bool holds = false; Step& step : transaction.steps) {
+        for (bool holds = false; Step & step : transaction.steps) {
             if (const auto* lock = std::get_if<step::Lock>(&step))
-                holds |= lock->target.type != LockTagType::transaction && lock->mode >= LockMode::share;
+                holds |=
+                    lock->target.type != LockTagType::transaction && lock->mode >= LockMode::share;
             if (auto* sleep = std::get_if<step::Sleep>(&step); sleep != nullptr && holds)
                 sleep->time /= 2;
             if (auto* compute = std::get_if<step::Compute>(&step); compute != nullptr && holds)
@@ -88,7 +91,8 @@ void add_shorter_hold(Advice& advice, const Question& question) {
     changes[0].remedy.steps = {"take the lock later, and move calls to other services out from "
                                "under it; or lock only what each transaction needs, with more keys "
                                "or a weaker mode"};
-    advising::Trials trials(question, question.settings, [](Workload&) {}, advice.rate > 0);
+    advising::Trials trials(
+        question, question.settings, [](Workload&) {}, advice.rate > 0);
     trials.screen("runs with a shorter hold", changes);
     if (changes[0].remedy.gain < least_gain) return;
     trials.confirm(changes);
@@ -103,11 +107,12 @@ void add_shorter_hold(Advice& advice, const Question& question) {
 // The usual advice, to add a condition on the key, would puzzle somebody who has one.
 void explain_pruning(Findings& found) {
     if (found.advice.overflows.empty()) return;
-    const auto worst = std::ranges::find(
-        found.traffic.transactions, found.advice.overflows.front().transaction, &SeenTransaction::name);
+    const auto worst =
+        std::ranges::find(found.traffic.transactions, found.advice.overflows.front().transaction,
+                          &SeenTransaction::name);
     if (worst == found.traffic.transactions.end()) return;
-    const Part& part =
-        *std::ranges::max_element(worst->parts, {}, [](const Part& one) { return one.takes.size(); });
+    const Part& part = *std::ranges::max_element(worst->parts, {},
+                                                 [](const Part& one) { return one.takes.size(); });
     for (Remedy& remedy : found.advice.remedies) {
         if (!has_key(remedy, "prune")) continue;
         remedy.title += ", above all in " + part.profile->label();

@@ -114,7 +114,8 @@ private:
             planning_share = 1 - quotient(to_seconds(statement.execution), *statement.calls) *
                                      profile.rate / profile.sessions.active();
         if (effect.planned)
-            effect.times.planning = from_seconds(to_seconds(cpu) * std::clamp(planning_share, 0.0, 0.9));
+            effect.times.planning =
+                from_seconds(to_seconds(cpu) * std::clamp(planning_share, 0.0, 0.9));
         effect.times.execution = cpu - effect.times.planning;
         return effect;
     }
@@ -132,7 +133,8 @@ private:
         if (drawn_.insert(claim.hotspot).second && !dequeues)
             steps_.emplace_back(step::DrawKey{static_cast<std::uint16_t>(claim.hotspot), key});
         if (hotspot.table == 0) {
-            steps_.emplace_back(step::Lock{{LockTagType::advisory, {}, 0, 1, cold_keys}, claim.mode});
+            steps_.emplace_back(
+                step::Lock{{LockTagType::advisory, {}, 0, 1, cold_keys}, claim.mode});
             if (hotspot.held_between_transactions > 0)
                 steps_.emplace_back(
                     step::Sleep{time_each(hotspot.held_between_transactions, rate), true});
@@ -171,7 +173,8 @@ private:
         // Any other write still has a commit to flush.
         const auto written = std::ranges::find_if(part.takes, [&](const Hold& hold) {
             const Relation* const relation = relations_.catalog().find(hold.id);
-            return hold.mode == LockMode::row_exclusive && relation != nullptr && relation->is_table();
+            return hold.mode == LockMode::row_exclusive && relation != nullptr &&
+                   relation->is_table();
         });
         if (written != part.takes.end() &&
             (!has_claims || profile.outline().rows == sql::Outline::Rows::insert))
@@ -237,7 +240,8 @@ Replica::Replica(const Recording& recording, const Measures& measures, const Rel
     for (const Hotspot& hotspot : contention.hotspots) {
         held_while_idle += hotspot.held_between_transactions;
         as_seen_.distributions.push_back(
-            {.name = fmt::format("keys_{}", as_seen_.distributions.size() + 1), .values = cold_keys});
+            {.name = fmt::format("keys_{}", as_seen_.distributions.size() + 1),
+             .values = cold_keys});
     }
 
     const std::uint32_t connections = std::max(measures.connections, traffic.clients);
@@ -255,7 +259,8 @@ Replica::Replica(const Recording& recording, const Measures& measures, const Rel
     const std::uint32_t working = group.mix.empty() ? 0 : group.clients;
     if (working > 0) as_seen_.groups.push_back(std::move(group));
     if (connections > working)
-        as_seen_.groups.push_back({.name = "idle", .clients = connections - working, .mix = {}, .start = {}});
+        as_seen_.groups.push_back(
+            {.name = "idle", .clients = connections - working, .mix = {}, .start = {}});
 
     as_seen_.description = fmt::format("{}, as watched for {:.0f} s", printable(recording.database),
                                        to_seconds(recording.length()));
@@ -276,7 +281,7 @@ Workload Replica::workload(const Unknowns& unknowns) const {
         for (Step& step : transaction.steps)
             if (auto* const compute = std::get_if<step::Compute>(&step))
                 compute->time = from_seconds(to_seconds(compute->time) * unknowns.cpu_share);
-    for (std::size_t number = 0; KeyDistribution& keys : workload.distributions) {
+    for (std::size_t number = 0; KeyDistribution & keys : workload.distributions) {
         keys.frequencies = heated(contention_.hotspots[number].shares, unknowns.heat[number]);
         keys.rest = static_cast<std::uint32_t>(keys.frequencies.size());
         if (keys.rest > 0) keys.kind = KeyDistribution::Kind::listed;
@@ -291,7 +296,8 @@ Variables Replica::variables(const Unknowns& unknowns) const {
     variables["workload_file"] = workload_file_name;
     variables["commit_flush_time"] = fmt::format(
         "{}us", std::chrono::round<std::chrono::microseconds>(unknowns.flush_time).count());
-    if (recording_.setting("synchronous_commit") == "off" && unknowns.flush_time == Duration::zero())
+    if (recording_.setting("synchronous_commit") == "off" &&
+        unknowns.flush_time == Duration::zero())
         variables["synchronous_commit"] = "off";
     return variables;
 }

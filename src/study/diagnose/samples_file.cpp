@@ -187,7 +187,8 @@ public:
             // Until the year 2100, and the sum of two still fits.
             constexpr std::int64_t furthest = 4'102'444'800'000'000;
             const auto microseconds = whole<std::int64_t>(field);
-            if (microseconds < -furthest || microseconds > furthest) field.refuse("is out of range");
+            if (microseconds < -furthest || microseconds > furthest)
+                field.refuse("is out of range");
             value = std::chrono::microseconds(microseconds);
         } else {
             Reader reader(field);
@@ -239,7 +240,8 @@ void check(const Recording& recording, const Field& file) {
     const auto is_set = [&](std::optional<std::uint32_t> number) {
         return !number || *number < recording.lock_sets.size();
     };
-    require(!recording.waits.empty() && recording.waits[0].empty(), "waits", "must begin with \"\"");
+    require(!recording.waits.empty() && recording.waits[0].empty(), "waits",
+            "must begin with \"\"");
     require(!recording.statements.empty(), "statements", "is empty");
     for (const Statement& statement : recording.statements)
         require(is_set(statement.planned_locks) && statement.calls.value_or(0) >= 0, "statements",
@@ -275,9 +277,10 @@ Recording parse_samples(const std::string& text, const std::string& name) {
         const Field file(document, name);
         if (file["kind"].text() != "samples") file["kind"].refuse("is not \"samples\"");
         if (file["format"].number() > output::format_version)
-            throw InputError(fmt::format("{}: the format is {}, and this version reads up to {}; use "
-                                         "a newer pgcontend",
-                                         name, file["format"].text(), output::format_version));
+            throw InputError(
+                fmt::format("{}: the format is {}, and this version reads up to {}; use "
+                            "a newer pgcontend",
+                            name, file["format"].text(), output::format_version));
         Reader::read(file, contents);
         check(contents.recording, file);
 
@@ -293,7 +296,8 @@ Recording parse_samples(const std::string& text, const std::string& name) {
                 file["relations"].refuse("has an index that is part of none");
         }
     } catch (const output::ReadError& error) {
-        throw InputError(fmt::format("{}; give the folder as pgcontend diagnose wrote it", error.what()));
+        throw InputError(
+            fmt::format("{}; give the folder as pgcontend diagnose wrote it", error.what()));
     }
     return std::move(contents.recording);
 }

@@ -14,8 +14,9 @@ namespace {
 template <class T>
 T quantile(std::vector<T> values, double share) {
     if (values.empty()) return {};
-    const auto place = values.begin() + static_cast<std::ptrdiff_t>(std::ceil(
-                                            share * static_cast<double>(values.size() - 1)));
+    const auto place =
+        values.begin() +
+        static_cast<std::ptrdiff_t>(std::ceil(share * static_cast<double>(values.size() - 1)));
     std::ranges::nth_element(values, place);
     return *place;
 }
@@ -78,7 +79,8 @@ private:
             ++profile.executions;
             evidence.begun_in_watch += session.query_start > Duration::zero() ? 1 : 0;
             if (!is_idle) evidence.starts.push_back(session.query_start - session.xact_start);
-            if (is_idle || latest.session == nullptr || latest.session->xact_start != session.xact_start)
+            if (is_idle || latest.session == nullptr ||
+                latest.session->xact_start != session.xact_start)
                 latest.in_transaction.clear();
             if (latest.in_transaction.insert(session.statement).second)
                 for (const std::uint32_t other : latest.in_transaction) {
@@ -90,7 +92,8 @@ private:
         }
         latest.session = &session;
         // Executions that wait are seen for longer, which would make a hot row seem hotter.
-        if (session.key != 0 && spent != Spent::rows && !std::exchange(latest.has_counted_key, true))
+        if (session.key != 0 && spent != Spent::rows &&
+            !std::exchange(latest.has_counted_key, true))
             ++profile.keys[session.key];
     }
 
@@ -105,7 +108,7 @@ private:
 
         // A session that moved on during the look may have shown another statement's locks.
         const LockSet& locks = recording_.lock_sets[*holder.lock_set];
-        profile.lock_sets[&locks] |= holder.is_steady;
+        profile.lock_sets[&locks] += holder.is_steady ? 1 : 0;
         const Oid table = relations_.named(profile.outline().table, locks);
         const bool has_table = std::ranges::count(locks, table, &Hold::id) > 0;
         const bool has_run = session.state == Activity::State::idle_in_transaction;
@@ -118,7 +121,8 @@ private:
     // So the sessions that show one so young, divided by d, give the rate.
     void estimate_rate(Profile& profile, const Evidence& evidence) const {
         if (profile.statement->calls && recording_.statements_span) {
-            profile.rate = quotient(*profile.statement->calls, to_seconds(*recording_.statements_span));
+            profile.rate =
+                quotient(*profile.statement->calls, to_seconds(*recording_.statements_span));
             return;
         }
         profile.rate = quotient(evidence.begun_in_watch, to_seconds(recording_.length()));
@@ -204,7 +208,8 @@ Relations::Signature Relations::signature(const LockSet& locks) const {
         const Relation* const relation = catalog_.find(hold.id);
         if (hold.type == LockTagType::advisory)
             tables.emplace(0, hold.mode);
-        else if (relation != nullptr && (relation->is_table() || relation->kind == RelationKind::view))
+        else if (relation != nullptr &&
+                 (relation->is_table() || relation->kind == RelationKind::view))
             tables.emplace(table_of(hold.id), hold.mode);
     }
     return tables;

@@ -47,12 +47,12 @@ struct Profile {
     // What its transaction holds once it has run. Null if no look caught it.
     const LockSet* locks = nullptr;
     bool locks_may_grow = false; // It was only caught while it ran.
-    // All that its sessions were seen to hold. True: surely while at this statement.
-    std::map<const LockSet*, bool> lock_sets;
+    // All that its sessions were seen to hold. Each with how often it was surely at this statement.
+    std::map<const LockSet*, std::size_t> lock_sets;
     // The table of the rows that it queued for, and the mode of their tuple lock.
     std::optional<std::pair<Oid, LockMode>> queue;
     std::optional<Hold> awaited;
-    std::map<std::uint32_t, std::size_t> keys;          // Executions, by Activity::key.
+    std::map<std::uint32_t, std::size_t> keys;         // Executions, by Activity::key.
     std::map<std::uint32_t, std::size_t> shares_block; // Transactions seen in both, by statement.
 
     const sql::Outline& outline() const { return statement->outline; }

@@ -59,9 +59,15 @@ public:
             say_unpredicted();
         }
         if (const double deadlocks = found_.recording.deadlocks.value_or(0); deadlocks > 0)
-            said_.limit += fmt::format(" The server also counted {}.",
-                                       counted(static_cast<std::size_t>(deadlocks), "deadlock", "deadlocks"));
+            said_.limit +=
+                fmt::format(" The server also counted {}.",
+                            counted(static_cast<std::size_t>(deadlocks), "deadlock", "deadlocks"));
         if (!found_.advice.remedies.empty()) say_first_remedy();
+        if (!found_.lock_table.was_seen && found_.bottleneck == "none") {
+            said_.certainty =
+                "Fair: pg_locks was not read, so the lock table may be fuller than it should be.";
+            said_.is_confident = false;
+        }
         if (found_.request.growth) say_growth(*found_.request.growth);
         list_what_would_help();
         return std::move(said_);
@@ -77,10 +83,9 @@ private:
                            sessions_.active());
     }
 
-        const Profile& most_in(Spent spent) const {
-        return *std::ranges::max_element(found_.profiles, {}, [&](const Profile& profile) {
-            return profile.sessions[spent];
-        });
+    const Profile& most_in(Spent spent) const {
+        return *std::ranges::max_element(
+            found_.profiles, {}, [&](const Profile& profile) { return profile.sessions[spent]; });
     }
 
     // Of the statements, with its share of that time.
@@ -91,7 +96,7 @@ private:
         return fmt::format(", {} of it in {}", share > 0.995 ? "all" : percent(share), top.label());
     }
 
-std::string time_in(Spent spent, std::string_view doing) const {
+    std::string time_in(Spent spent, std::string_view doing) const {
         if (sessions_[spent] == 0) return "";
         return fmt::format(": {} of active time goes to {}{}", share_in(spent), doing,
                            spent == Spent::commit ? "" : most_of(spent));
@@ -170,12 +175,16 @@ std::string time_in(Spent spent, std::string_view doing) const {
             return found_.recording.statements[session.statement].outline.name();
         };
         const std::string doing =
-            root.pid == 0                               ? "A prepared transaction"
-            : root.kind == Activity::Kind::background   ? fmt::format("Background process {}", root.pid)
-            : root.state == Activity::State::active     ? fmt::format("Session {}, running {},", root.pid, name_of(root))
-            : root.state == Activity::State::idle       ? fmt::format("Session {}, which is idle,", root.pid)
-                                                        : fmt::format("Session {}, idle in a transaction,", root.pid);
-        said_.headline = fmt::format("One session {} {}", tree.is_current ? "is blocking" : "blocked", database_);
+            root.pid == 0 ? "A prepared transaction"
+            : root.kind == Activity::Kind::background
+                ? fmt::format("Background process {}", root.pid)
+            : root.state == Activity::State::active
+                ? fmt::format("Session {}, running {},", root.pid, name_of(root))
+            : root.state == Activity::State::idle
+                ? fmt::format("Session {}, which is idle,", root.pid)
+                : fmt::format("Session {}, idle in a transaction,", root.pid);
+        said_.headline = fmt::format("One session {} {}",
+                                     tree.is_current ? "is blocking" : "blocked", database_);
         said_.limit = fmt::format(
             "{} {} {} for {:.0f} s{}.", doing, tree.is_current ? "has blocked" : "blocked",
             counted(tree.root.sessions_behind(), "other", "others"), to_seconds(tree.blocked_for()),
@@ -190,10 +199,10 @@ std::string time_in(Spent spent, std::string_view doing) const {
     void say_lock_table() {
         const LockTableUse& use = found_.lock_table;
         said_.headline = fmt::format("The lock table of {} is nearly full", database_);
-        said_.limit = fmt::format("The lock table: {} locks fill {} of its set size, and session {} "
-                                  "holds {} of them.",
-                                  use.holds, percent(use.share_of_nominal), use.largest_holder,
-                                  use.largest_holds);
+        said_.limit = fmt::format(
+            "The lock table: {} locks fill {} of its set size, and session {} "
+            "holds {} of them.",
+            use.holds, percent(use.share_of_nominal), use.largest_holder, use.largest_holds);
         say_measured("pg_locks");
         said_.headroom = fmt::format("Transactions fail with \"out of shared memory\" at about {} "
                                      "locks (modelled), and may do so sooner.",
@@ -201,7 +210,8 @@ std::string time_in(Spent spent, std::string_view doing) const {
     }
 
     void say_outside() {
-        const Spent kind = sessions_[Spent::outside] < sessions_.active() / 4 ? Spent::sleep : Spent::outside;
+        const Spent kind =
+            sessions_[Spent::outside] < sessions_.active() / 4 ? Spent::sleep : Spent::outside;
         const std::string wait = found_.measures.top_wait(kind);
         said_.headline = fmt::format("Database {} is limited by {}", database_, wait);
         said_.limit = fmt::format("{}, at {} of active time. It usually means that {}.", wait,
@@ -209,8 +219,10 @@ std::string time_in(Spent spent, std::string_view doing) const {
                                   meaning_of(wait));
         say_measured("pg_stat_activity");
         said_.is_confident = false;
-        said_.headroom = "Not known: pgcontend does not simulate this wait, so it predicts nothing.";
-        said_.first_step = fmt::format("Look into {}, which has most of that wait.", most_in(kind).label());
+        said_.headroom =
+            "Not known: pgcontend does not simulate this wait, so it predicts nothing.";
+        said_.first_step =
+            fmt::format("Look into {}, which has most of that wait.", most_in(kind).label());
     }
 
     std::string worst_check() const {
@@ -224,7 +236,8 @@ std::string time_in(Spent spent, std::string_view doing) const {
         switch (cause) {
         case Cause::row_locks:
         case Cause::lock_conflicts:
-            return fmt::format("Shorten the time for which others hold what {} waits for.", statement);
+            return fmt::format("Shorten the time for which others hold what {} waits for.",
+                               statement);
         case Cause::commit:
             return "Look at the latency of the WAL's disk, and of any synchronous standby.";
         default:
@@ -237,14 +250,18 @@ std::string time_in(Spent spent, std::string_view doing) const {
         const Words words = words_for(cause);
         if (cause == Cause::none) {
             said_.headline = fmt::format("Nothing limits {} now", database_);
-            const bool is_asleep = sessions_.most_active() == Spent::sleep && sessions_[Spent::sleep] > 0.25;
-            said_.limit = is_asleep ? fmt::format("Nothing in the server, at {}{}.", load(),
-                                                  time_in(Spent::sleep, "sleeping or waiting for the application"))
-                                    : fmt::format("Nothing: the server is quiet, with {}.", load());
+            const bool is_asleep =
+                sessions_.most_active() == Spent::sleep && sessions_[Spent::sleep] > 0.25;
+            said_.limit =
+                is_asleep
+                    ? fmt::format("Nothing in the server, at {}{}.", load(),
+                                  time_in(Spent::sleep, "sleeping or waiting for the application"))
+                    : fmt::format("Nothing: the server is quiet, with {}.", load());
             said_.first_step = "Nothing. Diagnose again when the server is busy.";
             say_measured("pg_stat_activity");
         } else if (cause == Cause::unknown) {
-            said_.headline = fmt::format("Locks and commits do not explain the load on {}", database_);
+            said_.headline =
+                fmt::format("Locks and commits do not explain the load on {}", database_);
             said_.limit = fmt::format("Not known{}.", words.detail);
             said_.certainty = "Low: the waits were measured, but they point to no cause.";
             said_.first_step = "Look at the statements with the most time, below.";
@@ -260,15 +277,16 @@ std::string time_in(Spent spent, std::string_view doing) const {
             if (cause == Cause::unknown || cause == Cause::lock_manager)
                 said_.first_step = "Give --machine, such as db.r6g.4xlarge or intel:vcpus=16.";
         } else if (found_.verdict == Verdict::disagrees) {
-            said_.headroom =
-                fmt::format("Not known: the model does not reproduce the server ({}).", worst_check());
+            said_.headroom = fmt::format("Not known: the model does not reproduce the server ({}).",
+                                         worst_check());
         } else if (found_.verdict == Verdict::elsewhere) {
             said_.headroom = "Not known: most of the work is in another database.";
             said_.first_step = "Diagnose again, connected to the database that is busy.";
         } else {
-            said_.headroom = found_.verdict == Verdict::quiet
-                                 ? "Not known: the samples caught too little work to predict from."
-                                 : "Not known: too little of the work repeats for it to be rebuilt.";
+            said_.headroom =
+                found_.verdict == Verdict::quiet
+                    ? "Not known: the samples caught too little work to predict from."
+                    : "Not known: too little of the work repeats for it to be rebuilt.";
         }
     }
 
@@ -282,7 +300,8 @@ std::string time_in(Spent spent, std::string_view doing) const {
         constexpr double enough_coverage = 0.9;
         if (coverage.share() < enough_coverage)
             said_.certainty = fmt::format("Fair: the model agrees with the server, but has only {} "
-                                          "of its traffic.", percent(coverage.share()));
+                                          "of its traffic.",
+                                          percent(coverage.share()));
         else if (coverage.has(Gap::Kind::unknown))
             said_.certainty = "Fair: the model agrees with the server, but some locks are guessed.";
         else if (explains_totals)
@@ -305,7 +324,8 @@ std::string time_in(Spent spent, std::string_view doing) const {
         const double headroom = advice.headroom;
         if (found_.bottleneck == "none") {
             said_.headline = fmt::format("Nothing limits {} now", database_);
-            said_.limit = fmt::format("Nothing yet, at {}. The first limit would be {}.", load(), words.name);
+            said_.limit =
+                fmt::format("Nothing yet, at {}. The first limit would be {}.", load(), words.name);
         } else {
             said_.headline = fmt::format("Database {} is limited by {}", database_, words.name);
             said_.limit = sentence(words.name + words.detail);
@@ -313,22 +333,26 @@ std::string time_in(Spent spent, std::string_view doing) const {
         say_certainty();
 
         if (headroom < least_gain)
-            said_.headroom = fmt::format("None: at {} it is at its capacity, and more traffic would only queue.",
-                                         whole_tps(found_.measures.tps));
+            said_.headroom =
+                fmt::format("None: at {} it is at its capacity, and more traffic would only queue.",
+                            whole_tps(found_.measures.tps));
         else if (advice.rate == 0)
-            said_.headroom = fmt::format("More connections would reach {} the present {} (modelled).",
-                                         multiple(headroom), whole_tps(found_.measures.tps));
+            said_.headroom =
+                fmt::format("More connections would reach {} the present {} (modelled).",
+                            multiple(headroom), whole_tps(found_.measures.tps));
         else if (headroom > furthest_headroom)
-            said_.headroom = fmt::format("Over {:.0f} times the present traffic (modelled). That far "
-                                         "out, a limit that was not seen may come first.",
-                                         furthest_headroom);
+            said_.headroom =
+                fmt::format("Over {:.0f} times the present traffic (modelled). That far "
+                            "out, a limit that was not seen may come first.",
+                            furthest_headroom);
         else
             said_.headroom = fmt::format("{} the present traffic: about {} (modelled).",
                                          multiple(headroom), whole_tps(advice.capacity));
-        said_.first_step = found_.bottleneck == "none"
-                               ? "Nothing."
-                               : "No change that was tried gains 10%. Look at the statements with the "
-                                 "most time, below.";
+        said_.first_step =
+            found_.bottleneck == "none"
+                ? "Nothing."
+                : "No change that was tried gains 10%. Look at the statements with the "
+                  "most time, below.";
         if (const auto& collapse = found_.outlook->collapse)
             said_.collapse = fmt::format(
                 "A queue here feeds itself: it forms above about {}, and then lasts until the load "
@@ -339,12 +363,14 @@ std::string time_in(Spent spent, std::string_view doing) const {
     void say_first_remedy() {
         const Remedy& remedy = found_.advice.remedies.front();
         std::string gain =
-            remedy.gain ? fmt::format(", for {} the capacity (modelled)", multiple(*remedy.gain)) : "";
+            remedy.gain ? fmt::format(", for {} the capacity (modelled)", multiple(*remedy.gain))
+                        : "";
         if (remedy.keys.front() == "synchronous_commit")
             gain += ", but only for writes that you can afford to lose in a crash";
-        said_.first_step = found_.bottleneck == "none"
-                               ? fmt::format("Nothing yet. When more is needed, {}{}.", remedy.title, gain)
-                               : sentence(remedy.title + gain);
+        said_.first_step =
+            found_.bottleneck == "none"
+                ? fmt::format("Nothing yet. When more is needed, {}{}.", remedy.title, gain)
+                : sentence(remedy.title + gain);
     }
 
     void say_growth(double growth) {
@@ -359,8 +385,9 @@ std::string time_in(Spent spent, std::string_view doing) const {
         const std::string limit = fmt::format("its first limit is {}, at {} the traffic",
                                               words_for(outlook.limit).name, multiple(most));
         if (point != outlook.curve.end())
-            said_.growth = fmt::format("It would take {}, at a mean latency of {} ms; {} (modelled).",
-                                       asked, figure(to_milliseconds(point->mean_latency)), limit);
+            said_.growth =
+                fmt::format("It would take {}, at a mean latency of {} ms; {} (modelled).", asked,
+                            figure(to_milliseconds(point->mean_latency)), limit);
         else
             said_.growth = fmt::format("It would {} take {}: {} (modelled).",
                                        growth < most ? "barely" : "not", asked, limit);
@@ -372,18 +399,20 @@ std::string time_in(Spent spent, std::string_view doing) const {
 
     void list_what_would_help() {
         const Recording& recording = found_.recording;
-        const bool is_rebuilt = !found_.traffic.transactions.empty() && found_.verdict != Verdict::blocked &&
+        const bool is_rebuilt = !found_.traffic.transactions.empty() &&
+                                found_.verdict != Verdict::blocked &&
                                 found_.verdict != Verdict::outside_model;
         if (!is_rebuilt) return;
         if (!found_.request.machine)
             said_.would_help.emplace_back("--machine, for whatever depends on the cores");
         if (!recording.statements_span)
-            said_.would_help.emplace_back("pg_stat_statements in this database, for exact rates and query ids");
-        const bool has_guesses = !std::ranges::all_of(found_.traffic.transactions,
-                                                      &SeenTransaction::locks_were_seen);
-        if (has_guesses && !recording.may_explain)
             said_.would_help.emplace_back(
-                "the right to read the tables, so that EXPLAIN can show the locks of quick queries");
+                "pg_stat_statements in this database, for exact rates and query ids");
+        const bool has_guesses =
+            !std::ranges::all_of(found_.traffic.transactions, &SeenTransaction::locks_were_seen);
+        if (has_guesses && !recording.may_explain)
+            said_.would_help.emplace_back("the right to read the tables, so that EXPLAIN can show "
+                                          "the locks of quick queries");
         constexpr std::size_t ample_sightings = 400; // For an error of 5%.
         if (has_guesses || found_.measures.busy_sightings < ample_sightings)
             said_.would_help.emplace_back("a longer watch, with -T");

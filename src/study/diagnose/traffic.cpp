@@ -1,7 +1,7 @@
 // A sample seldom catches one transaction twice, so which statements belong together is inferred.
 // Locks only accumulate, so a later statement holds all that an earlier one did; it starts after
-// the earlier one has ended; and both run equally often. A statement that several transactions run is
-// divided among them, so that all time is counted once.
+// the earlier one has ended; and both run equally often. A statement that several transactions run
+// is divided among them, so that all time is counted once.
 #include "traffic.hpp"
 
 #include "../capture/layout.hpp"
@@ -41,7 +41,7 @@ bool are_apart(const Profile& a, const Profile& b) {
 
 class Assembler {
 public:
-        Assembler(const Relations& relations, const std::vector<Profile>& profiles,
+    Assembler(const Relations& relations, const std::vector<Profile>& profiles,
               std::list<Profile>& portions)
         : relations_(relations), profiles_(profiles), portions_(portions) {}
 
@@ -62,7 +62,7 @@ public:
         for (const Profile& profile : profiles_)
             add_later_locks(profile);
 
-std::vector<SeenTransaction> transactions;
+        std::vector<SeenTransaction> transactions;
         transactions.reserve(chains_.size());
         for (Chain& chain : chains_)
             transactions.push_back(finish(chain));
@@ -75,11 +75,12 @@ private:
         Relations::Signature signature;
         const LockSet* locks = nullptr;
         bool is_block = false;
+        double least_rate = 0;
 
         double rate() const {
             std::vector<const Profile*> by_rate = members;
             std::ranges::sort(by_rate, {}, &Profile::rate);
-            return by_rate[(by_rate.size() - 1) / 2]->rate;
+            return std::max(by_rate[(by_rate.size() - 1) / 2]->rate, least_rate);
         }
         double times_seen_with(const Profile& profile) const {
             double times = 0;
@@ -101,8 +102,8 @@ private:
     // How well `profile` fits into `chain`. Zero: not at all.
     double affinity(const Profile& profile, const Chain& chain) const {
         const Profile& last = *chain.members.front();
-                const double together = chain.times_seen_with(profile);
-const bool are_counted = profile.statement->calls && last.statement->calls;
+        const double together = chain.times_seen_with(profile);
+        const bool are_counted = profile.statement->calls && last.statement->calls;
         const double likeness =
             quotient(std::min(profile.rate, last.rate), std::max(profile.rate, last.rate));
         if (together > 0) return 3 + together + likeness;
@@ -115,7 +116,9 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
             return 1 + 1 / (1 + std::abs(*profile.statement->calls - *last.statement->calls) / 2) +
                    (is_held ? 0.3 : 0);
         // Two transactions may lock the same tables, and then only the order tells them apart.
-        return is_held && are_apart(profile, last) && profile.is_in_block && last.locks != nullptr ? likeness : 0;
+        return is_held && are_apart(profile, last) && profile.is_in_block && last.locks != nullptr
+                   ? likeness
+                   : 0;
     }
 
     void place(const Profile& profile) {
@@ -135,13 +138,13 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
         if (profile.locks != nullptr && best->locks == nullptr) best->locks = profile.locks;
     }
 
-        // It is seen with tables that no one transaction could hold in turn, or with two statements
+    // It is seen with tables that no one transaction could hold in turn, or with two statements
     // that take the same place and never meet.
     bool has_several_transactions(const Profile& profile) const {
         if (profile.is_in_block != true) return false;
         Relations::Signature largest;
-        for (const auto& [locks, is_sure] : profile.lock_sets) {
-            if (!is_sure) continue;
+        for (const auto& [locks, times] : profile.lock_sets) {
+            if (times == 0) continue;
             Relations::Signature signature = relations_.signature(*locks);
             if (signature.size() > largest.size()) signature.swap(largest);
             if (!std::ranges::includes(largest, signature)) return true;
@@ -149,7 +152,8 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
         constexpr std::size_t least_meetings_expected = 2;
         for (const auto& [one, with_one] : profile.shares_block)
             for (const auto& [other, with_other] : profile.shares_block)
-                if (one < other && with_one * with_other >= least_meetings_expected * profile.executions &&
+                if (one < other &&
+                    with_one * with_other >= least_meetings_expected * profile.executions &&
                     is_traffic(profiles_[one]) && is_traffic(profiles_[other]) &&
                     !profiles_[one].shares_block.contains(other) &&
                     !are_apart(profiles_[one], profiles_[other]))
@@ -170,19 +174,29 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
         return best != nullptr && best->is_block ? best : nullptr;
     }
 
-    // It is taken to last as long in each.
+    // It is taken to last as long in each. So the locks that it is seen with tell how often each
+    // runs, which may be far more often than their other statements were caught.
     void divide(const Profile& profile) {
-        std::set<Chain*> users;
+        std::map<Chain*, std::size_t> users;
         for (Chain& chain : chains_)
-            if (chain.times_seen_with(profile) > 0) users.insert(&chain);
-        for (const auto& [locks, is_sure] : profile.lock_sets)
-            if (Chain* const chain = is_sure ? holder_of(*locks) : nullptr) users.insert(chain);
+            if (chain.times_seen_with(profile) > 0) users[&chain] = 0;
+        std::size_t caught = 0;
+        for (const auto& [locks, times] : profile.lock_sets)
+            if (Chain* const chain = times > 0 ? holder_of(*locks) : nullptr) {
+                users[chain] += times;
+                caught += times;
+            }
         if (users.size() < 2) return place(profile);
 
+        constexpr std::size_t least_caught = 12;
         double rate = 0;
-        for (const Chain* chain : users)
+        for (const auto& [chain, times] : users) {
+            if (caught >= least_caught && !profile.statement->calls)
+                chain->least_rate =
+                    std::max(chain->least_rate, profile.rate * quotient(times, caught));
             rate += chain->rate();
-        for (Chain* chain : users) {
+        }
+        for (const auto& [chain, times] : users) {
             Profile& portion = portions_.emplace_back(profile);
             portion.rate = chain->rate();
             portion.sessions *= portion.rate / rate;
@@ -196,9 +210,10 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
     // A transaction's last statement may be too quick to catch. Its locks are still held at COMMIT,
     // and a session that moved on during a look shows them too.
     void add_later_locks(const Profile& profile) {
-        for (const auto& [locks, is_sure] : profile.lock_sets) {
+        for (const auto& [locks, times] : profile.lock_sets) {
             Chain* const chain = holder_of(*locks);
-            if (chain == nullptr || (chain->locks != nullptr && locks->size() <= chain->locks->size()))
+            if (chain == nullptr ||
+                (chain->locks != nullptr && locks->size() <= chain->locks->size()))
                 continue;
             if (profile.outline().kind == sql::Outline::Kind::commit ||
                 std::ranges::count(chain->members, profile.number, &Profile::number) > 0)
@@ -206,7 +221,7 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
         }
     }
 
-// What planning it would lock, if it prunes to one partition.
+    // What planning it would lock, if it prunes to one partition.
     LockSet guess_locks(const sql::Outline& outline) const {
         const Catalog& catalog = relations_.catalog();
         LockSet locks;
@@ -245,8 +260,8 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
     SeenTransaction finish(Chain& chain) const {
         SeenTransaction transaction;
         transaction.is_block = chain.is_block;
-                transaction.rate = chain.rate();
-// One that was never sampled has no start, and is put last.
+        transaction.rate = chain.rate();
+        // One that was never sampled has no start, and is put last.
         std::ranges::stable_sort(chain.members, {}, [](const Profile* profile) {
             return std::pair(!profile->is_in_block, profile->start);
         });
@@ -260,7 +275,8 @@ const bool are_counted = profile.statement->calls && last.statement->calls;
             const Relations::Signature own = signature_of(*profile);
             const auto is_later = [&](const Hold& hold) {
                 if (profile == chain.members.back()) return false;
-                const Oid table = hold.type == LockTagType::advisory ? 0 : relations_.table_of(hold.id);
+                const Oid table =
+                    hold.type == LockTagType::advisory ? 0 : relations_.table_of(hold.id);
                 return !own.contains({table, hold.mode});
             };
             const auto taken = std::ranges::stable_partition(left, is_later);
@@ -362,8 +378,9 @@ void add_gaps(Traffic& traffic, const Relations& relations) {
                          guessed)});
     if (traffic.coverage.share() < Coverage::nearly_all)
         traffic.coverage.missing.push_back(
-            {Gap::Kind::beyond_top, "statements that ran too seldom to have a rate, or beyond the " +
-                                        counted(most_transactions, "", "busiest transactions")});
+            {Gap::Kind::beyond_top,
+             "statements that ran too seldom to have a rate, or beyond the " +
+                 counted(most_transactions, "", "busiest transactions")});
 }
 
 }

@@ -41,7 +41,8 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"lwlock:xact", "many sessions look up or record the status of transactions"},
     {"ipc:xactgroupupdate", "many sessions record the status of their transactions at once"},
     {"lwlock:notify", "many transactions use NOTIFY"},
-    {"lwlock:pg_stat_statements", "pg_stat_statements keeps evicting entries, or reading its texts"},
+    {"lwlock:pg_stat_statements",
+     "pg_stat_statements keeps evicting entries, or reading its texts"},
     {"lwlock:serializable", "many transactions are SERIALIZABLE"},
     {"lwlock:predicate", "many transactions are SERIALIZABLE"},
     {"lwlock:walbuf", "wal_buffers is too small for the rate of writing"},
@@ -85,10 +86,9 @@ void find_hidden_flusher(const Recording& recording, const Sample& sample,
     if (!flusher) return;
     // The application may have set commit_delay for itself, but no COMMIT computes for this long.
     constexpr Duration long_commit = std::chrono::microseconds(500);
-    const bool is_delayed =
-        recording.setting("fsync") == "on" &&
-        (recording.setting("commit_delay") != "0" || is_committing(*flusher)) &&
-        sample.at - sample.sessions[*flusher].query_start > long_commit;
+    const bool is_delayed = recording.setting("fsync") == "on" &&
+                            (recording.setting("commit_delay") != "0" || is_committing(*flusher)) &&
+                            sample.at - sample.sessions[*flusher].query_start > long_commit;
     if (has_followers || is_delayed) spent[*flusher] = Spent::commit;
 }
 

@@ -30,7 +30,8 @@ std::string listed(const Listing& listing) {
     for (std::string line; std::getline(lines, line);)
         if (++count <= most_lines_listed) text += "      " + printable(line) + '\n';
     if (count > most_lines_listed)
-        text += fmt::format("      -- and {} more lines, which --json has\n", count - most_lines_listed);
+        text += fmt::format("      -- and {} more lines, which --json has\n",
+                            count - most_lines_listed);
     return text;
 }
 

@@ -27,16 +27,19 @@ std::string statement_label(const Field& statement) {
 }
 
 std::string in_seconds(double seconds) {
-    return seconds < 1 ? fmt::format("{:.0f} ms", 1000 * seconds) : fmt::format("{:.1f} s", seconds);
+    return seconds < 1 ? fmt::format("{:.0f} ms", 1000 * seconds)
+                       : fmt::format("{:.1f} s", seconds);
 }
 
 void add_branch(std::string& text, const Field& node, std::size_t depth) {
     constexpr std::size_t deepest = 16;
     const std::uint32_t sessions = node["sessions"].count();
-    std::string line = sessions > 1 ? fmt::format("{} sessions", sessions) : "pid " + node["pid"].text();
+    std::string line =
+        sessions > 1 ? fmt::format("{} sessions", sessions) : "pid " + node["pid"].text();
     if (node["who"].exists() && sessions == 1) line += " (" + node["who"].text() + ')';
     const std::string state = node["state"].text();
-    const std::string statement = node["statement"].exists() ? statement_label(node["statement"]) : "";
+    const std::string statement =
+        node["statement"].exists() ? statement_label(node["statement"]) : "";
     if (state == "prepared")
         line = "a prepared transaction";
     else if (node["wait"].exists())
@@ -44,7 +47,10 @@ void add_branch(std::string& text, const Field& node, std::size_t depth) {
                             in_seconds(node["state_s"].number()));
     else
         line += fmt::format(": {} for {}{}{}", state, in_seconds(node["state_s"].number()),
-                            statement.empty() ? "" : state == "active" ? ", in " : ", after ", statement);
+                            statement.empty()   ? ""
+                            : state == "active" ? ", in "
+                                                : ", after ",
+                            statement);
     text += fmt::format("{:{}}{}{}\n", "", 2 * depth, depth > 0 ? "<- " : "", printable(line));
     for (const Field& child : node["blocks"].items())
         if (depth < deepest) add_branch(text, child, depth + 1);
@@ -61,7 +67,8 @@ Lines activity_over_time(const Field& server) {
     std::size_t colour = 0;
     for (const auto& [label, share] : waits) {
         if (palette.at(colour) == green) ++colour; // Monitors keep green for the CPU.
-        lines.traces.push_back({label, label == "CPU" ? green : palette.at(colour++), Trace::Style::area});
+        lines.traces.push_back(
+            {label, label == "CPU" ? green : palette.at(colour++), Trace::Style::area});
     }
     if (has_others) lines.traces.push_back({"other waits", grey, Trace::Style::area});
 
@@ -84,7 +91,8 @@ Section activity_section(const Field& diagnosis) {
     const Field server = diagnosis["server"];
     Section section{.title = "What the server did (measured)"};
     section.paragraphs = {fmt::format(
-        "Database {} on PostgreSQL {}{}, watched for {:.0f} s from {}: {} transactions a second. Of "
+        "Database {} on PostgreSQL {}{}, watched for {:.0f} s from {}: {} transactions a second. "
+        "Of "
         "{}, on average {:.1f} were active and {:.1f} idle in a transaction.",
         server["database"].text(), server["release"].text(),
         server["standby"].flag() ? ", a standby" : "", server["watched_s"].number(),
@@ -93,8 +101,8 @@ Section activity_section(const Field& diagnosis) {
         counted(server["connections"].count(), "connection", "connections"),
         server["active"].number(), server["idle_in_transaction"].number())};
     if (const Field exceeded = server["fastpath_exceeded_per_s"]; exceeded.exists())
-        section.paragraphs.push_back(fmt::format("By pg_stat_lock, {} locks a second missed the fast path.",
-                                                 figure(exceeded.number())));
+        section.paragraphs.push_back(fmt::format(
+            "By pg_stat_lock, {} locks a second missed the fast path.", figure(exceeded.number())));
 
     Table waits{"Active time, by wait", {{"Wait"}, {"Share", percent}}};
     for (const auto& [label, share] : largest_first(server["waits"]))
@@ -111,9 +119,14 @@ Section activity_section(const Field& diagnosis) {
 Section transactions_section(const Field& diagnosis) {
     Section section{.title = "The transactions (measured)"};
     Table table{"The busiest, with milliseconds for each",
-                {{"Transaction"}, {"tps", figure}, {"Locks", Column::number}, {"CPU ms", decimals<2>},
-                 {"Wait ms", decimals<2>}, {"Idle ms", decimals<2>}}};
-    Table statements{"Their statements", {{"Transaction"}, {"Statement"}, {"Example", Column::code}}, {}, true};
+                {{"Transaction"},
+                 {"tps", figure},
+                 {"Locks", Column::number},
+                 {"CPU ms", decimals<2>},
+                 {"Wait ms", decimals<2>},
+                 {"Idle ms", decimals<2>}}};
+    Table statements{
+        "Their statements", {{"Transaction"}, {"Statement"}, {"Example", Column::code}}, {}, true};
     bool has_guesses = false;
     for (const Field& transaction : diagnosis["transactions"].items()) {
         for (const Field& statement : transaction["statements"].items())
@@ -130,18 +143,21 @@ Section transactions_section(const Field& diagnosis) {
     if (table.rows.empty()) return section;
     section.blocks = {std::move(table), std::move(statements)};
     if (has_guesses)
-        section.blocks.emplace_back(Remark{"~ marks locks that are inferred from the tables named."});
+        section.blocks.emplace_back(
+            Remark{"~ marks locks that are inferred from the tables named."});
 
     double all = 0;
     const std::vector<Field> overflows = diagnosis["overflow"].items();
-    const auto weight = [](const Field& one) { return one["share"].number() * one["overflows"].number(); };
+    const auto weight = [](const Field& one) {
+        return one["share"].number() * one["overflows"].number();
+    };
     for (const Field& overflow : overflows)
         all += weight(overflow);
     if (all > 0)
-        section.blocks.emplace_back(Remark{fmt::format(
-            "{} causes {} of the locks that overflow the fast path: {} of its {} do.",
-            overflows[0]["transaction"].text(), percent(weight(overflows[0]) / all),
-            overflows[0]["overflows"].text(), overflows[0]["relation_locks"].text())});
+        section.blocks.emplace_back(Remark{
+            fmt::format("{} causes {} of the locks that overflow the fast path: {} of its {} do.",
+                        overflows[0]["transaction"].text(), percent(weight(overflows[0]) / all),
+                        overflows[0]["overflows"].text(), overflows[0]["relation_locks"].text())});
     return section;
 }
 
@@ -160,24 +176,27 @@ Section model_section(const Field& diagnosis) {
         const std::string name = check["figure"].text();
         checks.rows.push_back({name == "active_sessions" ? "active sessions" : name,
                                check["observed"].number(), check["modelled"].number(),
-                               !check["agrees"].flag()        ? "NO"
-                               : check["is_evidence"].flag()  ? "yes"
-                                                              : check["basis"].text()});
+                               !check["agrees"].flag()       ? "NO"
+                               : check["is_evidence"].flag() ? "yes"
+                                                             : check["basis"].text()});
     }
     if (checks.rows.empty()) return section;
     section.paragraphs = {"Only \"yes\" is evidence. The model was built from a figure that is "
-                          "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one is too small to tell. The two waits for a row are judged together."};
+                          "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one "
+                          "is too small to tell. The two waits for a row are judged together."};
     section.blocks.emplace_back(std::move(checks));
     for (const Field& fitted : diagnosis["fitted"].items())
-        section.blocks.emplace_back(Remark{fmt::format("Fitted: {}, at {} (bounds: {}).", fitted["what"].text(),
-                                                       fitted["value"].text(), fitted["bounds"].text())});
+        section.blocks.emplace_back(
+            Remark{fmt::format("Fitted: {}, at {} (bounds: {}).", fitted["what"].text(),
+                               fitted["value"].text(), fitted["bounds"].text())});
     return section;
 }
 
 Section headroom_section(const Field& diagnosis) {
     Section section{.title = "Latency under other loads (modelled)"};
-    Table table{"Latency, by load",
-                {{"Traffic", Column::number}, {"tps", figure}, {"Mean ms", figure}, {"p99 ms", figure}}};
+    Table table{
+        "Latency, by load",
+        {{"Traffic", Column::number}, {"tps", figure}, {"Mean ms", figure}, {"p99 ms", figure}}};
     Trace mean{"mean", blue}, p99{"99th percentile", red};
     for (const Field& point : diagnosis["load"].items()) {
         const double factor = point["factor"].number();
@@ -191,11 +210,12 @@ Section headroom_section(const Field& diagnosis) {
     if (const Field collapse = diagnosis["summary"]["collapse"]; collapse.exists())
         section.paragraphs = {collapse.text()};
     const Trace today{"today", grey, Trace::Style::guide, {{1, 0}, {1, p99.points.back().y}}};
-    section.blocks = {Chart{"Latency against load", "Modelled, with random arrivals",
-                            "The curves stop short of the capacity, where latency has no bound.",
-                            Lines{{"traffic, as a multiple of today's"}, {"milliseconds"}, {mean, p99, today}},
-                            true},
-                      std::move(table)};
+    section.blocks = {
+        Chart{"Latency against load", "Modelled, with random arrivals",
+              "The curves stop short of the capacity, where latency has no bound.",
+              Lines{{"traffic, as a multiple of today's"}, {"milliseconds"}, {mean, p99, today}},
+              true},
+        std::move(table)};
     return section;
 }
 
@@ -207,7 +227,8 @@ std::string with_gain(const Field& remedy) {
 Section remedies_section(const Field& diagnosis) {
     const std::vector<Field> remedies = diagnosis["remedies"].items();
     const bool has_gains = !diagnosis["cannot_predict"].exists();
-    Section section{.title = has_gains ? "Remedies, with the gain in capacity (modelled)" : "Remedies"};
+    Section section{.title =
+                        has_gains ? "Remedies, with the gain in capacity (modelled)" : "Remedies"};
     std::vector<std::string> others;
     for (std::size_t rank = 0; rank < remedies.size(); ++rank) {
         const Field& remedy = remedies[rank];
@@ -215,7 +236,8 @@ Section remedies_section(const Field& diagnosis) {
             others.push_back(with_gain(remedy));
             continue;
         }
-        std::string text = fmt::format("{}. {}. Cost: {}.", rank + 1, with_gain(remedy), remedy["cost"].text());
+        std::string text =
+            fmt::format("{}. {}. Cost: {}.", rank + 1, with_gain(remedy), remedy["cost"].text());
         if (const auto cautions = remedy["cautions"].texts(); !cautions.empty())
             text += fmt::format(" Note: {}.", fmt::join(cautions, "; "));
         section.blocks.emplace_back(Remark{text});
@@ -230,7 +252,8 @@ Section remedies_section(const Field& diagnosis) {
     for (const Field& change : diagnosis["will_not_help"].items())
         if (change["gain"].exists()) useless.push_back(with_gain(change));
     if (!useless.empty())
-        section.blocks.emplace_back(Remark{fmt::format("Will not help: {}.", fmt::join(useless, "; "))});
+        section.blocks.emplace_back(
+            Remark{fmt::format("Will not help: {}.", fmt::join(useless, "; "))});
     return section;
 }
 
@@ -258,21 +281,25 @@ std::string blocking_trees(const Field& diagnosis, bool only_outages) {
     std::string text;
     for (const Field& tree : diagnosis["blocking"].items()) {
         if (only_outages && !tree["stops_the_server"].flag()) continue;
-                const std::string sessions = counted(tree["blocked_sessions"].count(), "session", "sessions");
+        const std::string sessions =
+            counted(tree["blocked_sessions"].count(), "session", "sessions");
         const double seconds = tree["blocked_s"].number();
-        text += fmt::format("At {:.0f} s, pid {} ", tree["seen_at_s"].number(), tree["pid"].count()) +
-                (seconds < 1 ? fmt::format("had its turn, ahead of {}:\n", sessions)
-                             : fmt::format("had blocked {} for {}:\n", sessions, in_seconds(seconds)));
-add_branch(text, tree, 0);
+        text +=
+            fmt::format("At {:.0f} s, pid {} ", tree["seen_at_s"].number(), tree["pid"].count()) +
+            (seconds < 1 ? fmt::format("had its turn, ahead of {}:\n", sessions)
+                         : fmt::format("had blocked {} for {}:\n", sessions, in_seconds(seconds)));
+        add_branch(text, tree, 0);
     }
     return text;
 }
 
 std::vector<Answer> diagnosis_answers(const Field& diagnosis) {
     std::vector<Answer> answers;
-    for (const auto& [question, key] :
-         {std::pair{"Limit", "limit"}, {"Certainty", "certainty"}, {"Headroom", "headroom"},
-          {"Do first", "first_step"}, {"Growth", "growth"}})
+    for (const auto& [question, key] : {std::pair{"Limit", "limit"},
+                                        {"Certainty", "certainty"},
+                                        {"Headroom", "headroom"},
+                                        {"Do first", "first_step"},
+                                        {"Growth", "growth"}})
         if (const Field text = diagnosis["summary"][key]; text.exists())
             answers.push_back({question, text.text()});
     return answers;
