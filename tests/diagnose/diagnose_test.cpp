@@ -8,7 +8,7 @@
 
 using namespace pgcontend;
 using namespace std::chrono_literals;
-using observe::Activity;
+using State = observe::Activity::State;
 
 namespace {
 
@@ -34,7 +34,7 @@ observe::Recording hot_row(const std::string& table = "tally") {
             const Duration start = (std::int64_t{turn} - turns_ago) * 20ms;
             sample.sessions.push_back(
                 {.pid = 100 + client,
-                 .state = holds ? Activity::State::idle_in_transaction : Activity::State::active,
+                 .state = holds ? State::idle_in_transaction : State::active,
                  .wait = holds ? 0U : 1U,
                  .statement = 1,
                  .xact_start = start,
@@ -137,7 +137,7 @@ TEST_CASE("samples of a hot row give its capacity, with no machine and no look a
 TEST_CASE("a model that does not reproduce the server predicts nothing") {
     observe::Recording recording = hot_row();
     recording.waits[1] = "LWLock:BufferContent";
-    const Answer answer(recording, {.machine = load_machine("intel")});
+    const Answer answer(recording, {.machine = load_machine("intel"), .growth = {}});
     CHECK(answer["bottleneck"].text() == "unknown");
     CHECK(answer["cannot_predict"].text().find("does not reproduce") != std::string::npos);
     CHECK_FALSE(answer["capacity_tps"].exists());

@@ -203,6 +203,8 @@ private:
         if (found_.verdict == Verdict::blocked)
             advice.remedies = remedies_for(found_.recording, found_.blocking.front());
         if (workload.transactions.empty() || found_.verdict == Verdict::blocked) return;
+        if (advice.limit.front() == Cause::row_locks && found_.verdict != Verdict::outside_model)
+            add_remedies_for_rows(found_);
 
         advice.overflows = find_overflows(advice.asked, workload);
         const bool has_large_fast_path = found_.settings.release >= 18;

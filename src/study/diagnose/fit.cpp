@@ -36,6 +36,15 @@ bool is_certain(const Hotspot& hotspot) {
            (hotspot.basis == Hotspot::Basis::keys || hotspot.basis == Hotspot::Basis::table_size);
 }
 
+// A sleeper that is due but has no CPU yet may count as either. And where rows are the main wait,
+// each commit wakes a crowd that queues for the lock table and the row's page on its way back.
+std::vector<Spent> judged_with(Spent spent, const Sessions& seen) {
+    if (spent == Spent::cpu || spent == Spent::sleep) return {Spent::cpu, Spent::sleep};
+    std::vector crowd{Spent::rows, Spent::lock_manager, Spent::lwlocks};
+    if (seen.most_active() == Spent::rows && std::ranges::count(crowd, spent) > 0) return crowd;
+    return {spent};
+}
+
 // A modelled run, as a watch would have seen it.
 struct Modelled {
     Modelled(const Result& result, unsigned release) : tps(result.tps()) {
@@ -239,10 +248,11 @@ private:
         modelled.erase("Timeout:PgSleep");
         for (const auto& [label, count] : modelled)
             observed.try_emplace(label, 0);
-        // A sleeper that is due but has no CPU yet may count as either.
-        const auto of_class = [](const Sessions& sessions, Spent spent) {
-            const bool is_own_time = spent == Spent::cpu || spent == Spent::sleep;
-            return is_own_time ? sessions[Spent::cpu] + sessions[Spent::sleep] : sessions[spent];
+        const auto of_class = [&](const Sessions& sessions, Spent spent) {
+            double sum = 0;
+            for (const Spent member : judged_with(spent, seen))
+                sum += sessions[member];
+            return sum;
         };
         for (const auto& [label, count] : observed) {
             const Spent spent = replayed_as(spent_under(label));
@@ -251,8 +261,8 @@ private:
             if (std::max(count, modelled[label]) < share_worth_showing * active || active == 0)
                 continue;
             const double real = of_class(seen, spent), ours = of_class(model.sessions, spent);
-            const bool is_minor =
-                basis_of(spent) == Check::Basis::predicted && std::min(real, ours) < slack;
+            const bool is_minor = basis_of(spent) == Check::Basis::predicted &&
+                                  std::min(seen[spent], model.sessions[spent]) < slack;
             checks.push_back(
                 {label, count, modelled[label],
                  std::abs(real - ours) <= slack || is_within(real, ours, ratio_that_agrees),

@@ -20,6 +20,7 @@ void rule_out(Advice& advice, std::string_view key) {
 
 // What the statements show of how one table's rows are used.
 struct RowUse {
+    bool is_added_to = false;
     bool is_overwritten = false; // Somebody sets a value that is no sum.
     bool is_held_over = false;   // Somebody does more while holding one.
 };
@@ -37,6 +38,7 @@ RowUse use_of(const Findings& found, std::size_t hotspot) {
             const sql::Outline& outline = part.profile->outline();
             const bool is_target =
                 found.relations.table_of(found.relations.named(outline.table, part.takes)) == table;
+            use.is_added_to |= is_target && outline.accumulates;
             use.is_overwritten |= is_target && outline.writes() && !outline.accumulates;
             use.is_held_over |=
                 transaction.is_block || !is_target ||
@@ -136,6 +138,27 @@ void tailor_remedies(Findings& findings, const Question& question) {
     explain_pruning(findings);
 }
 
+void add_remedies_for_rows(Findings& findings) {
+    const std::vector<Hotspot>& hotspots = findings.contention.hotspots;
+    const auto hottest = std::ranges::max_element(hotspots, {}, &Hotspot::waiters);
+    if (hottest == hotspots.end() || hottest->table == 0) return;
+    const RowUse use = use_of(findings, static_cast<std::size_t>(hottest - hotspots.begin()));
+    const auto add = [&](const char* key, std::string title, std::string step) -> Remedy& {
+        Remedy remedy =
+            advising::make_change(key, std::move(title), "a change to the application", {}).remedy;
+        remedy.steps = {std::move(step)};
+        return findings.advice.remedies.emplace_back(std::move(remedy));
+    };
+    if (use.is_added_to && !use.is_overwritten)
+        add("spread_counter", "spread each counter in " + hottest->name + " over several rows",
+            "add a column to the key, add to one of the rows at random, and read their sum")
+            .cautions = {"only for a value that is never checked against a limit"};
+    if (use.is_held_over)
+        add("shorter_hold", "shorten the time from locking " + hottest->name + " to the commit",
+            "move calls to other services, and other statements, ahead of it or out of the "
+            "transaction");
+}
+
 void add_remedy_for_deadlocks(Findings& findings) {
     if (findings.recording.deadlocks.value_or(0) == 0) return;
     Remedy remedy;
@@ -144,7 +167,11 @@ void add_remedy_for_deadlocks(Findings& findings) {
     remedy.steps = {"the server's log names the statements in each deadlock; have them take their "
                     "tables in one order, and their rows by ascending key"};
     remedy.cost = "a change to the application";
-    findings.advice.remedies.push_back(remedy);
+    // Deadlocks that the model lacks are the likeliest reason for it to disagree.
+    std::vector<Remedy>& remedies = findings.advice.remedies;
+    remedies.insert(findings.verdict == Findings::Verdict::disagrees ? remedies.begin()
+                                                                     : remedies.end(),
+                    remedy);
 }
 
 }

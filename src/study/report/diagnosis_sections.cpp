@@ -181,9 +181,10 @@ Section model_section(const Field& diagnosis) {
                                                              : check["basis"].text()});
     }
     if (checks.rows.empty()) return section;
-    section.paragraphs = {"Only \"yes\" is evidence. The model was built from a figure that is "
-                          "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one "
-                          "is too small to tell. The two waits for a row are judged together."};
+    section.paragraphs = {
+        "Only \"yes\" is evidence. The model was built from a figure that is "
+        "\"given\" and adjusted to one that is \"fitted\", and a \"minor\" one "
+        "is too small to tell. The waits of a queue for rows are judged together."};
     section.blocks.emplace_back(std::move(checks));
     for (const Field& fitted : diagnosis["fitted"].items())
         section.blocks.emplace_back(
