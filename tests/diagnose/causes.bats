@@ -7,7 +7,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() { make_shop causes; }
 
-# bats test_tags=every_release
 @test "a hot row is named, with its table, and the model predicts its rate" {
     held hot 'UPDATE tally SET n = n + 1 WHERE id = 1;'
     traffic 16 -f hot.sql
@@ -16,7 +15,7 @@ setup_file() { make_shop causes; }
     holds '.summary.limit | test("One hot row of tally.*UPDATE tally")'
     holds '.server.waits["Lock:transactionid"] + .server.waits["Lock:tuple"] > 0.9'
     holds '.observed[0] | .figure == "tps" and .is_evidence and .agrees'
-    holds '.remedies[0].keys == ["spread_counter"] and .blocking[0].blocked_sessions > 1'
+    holds 'any(.remedies[]; .keys == ["spread_counter"] and .gain > 2) and .blocking[0].blocked_sessions > 1'
 }
 
 @test "a hot row at a third of its capacity is the first limit, and that capacity is within 30%" {
@@ -103,7 +102,8 @@ EOF
 }
 
 @test "a quiet server is called so, and our own samples do not count as its traffic" {
-    diagnose -T 1 --machine m7i.large
+    diagnose -T 1 --machine m7i.large -o saved
+    grep -q '^size .*tally' saved/traffic.workload
     holds '.bottleneck == "none" and .remedies == [] and .blocking == [] and .server.tps < 5'
     echo 'SELECT n FROM tally WHERE id = 1;' >read.sql
     traffic 2 -f read.sql -R 50

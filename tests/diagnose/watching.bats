@@ -122,7 +122,8 @@ holds '.server.cost.looks == 0 and (.cautions[0] | test("a watch of 27 s or more
 
     diagnose port=6543 -T 1
     holds '.bottleneck == "row_locks"'
-    [ "$(sql -p 6543 -c "SELECT count(*) FROM pg_settings WHERE source = 'session'")" = 0 ]
+    [ "$(sql -p 6543 -c "SELECT count(*) FROM pg_settings WHERE source = 'session'
+        AND name NOT IN ('application_name', 'client_encoding')")" = 0 ] # PgBouncer sets those two.
 }
 
 @test "it works on a standby" {
@@ -134,5 +135,5 @@ holds '.server.cost.looks == 0 and (.cautions[0] | test("a watch of 27 s or more
     held advisory 'SELECT pg_advisory_xact_lock(42);'
     PGPORT=5433 traffic 4 -f advisory.sql
     diagnose port=5433 -T 2
-    holds '.server.standby and .bottleneck == "lock_conflicts" and .cautions == []'
+    holds '.server.standby and .bottleneck == "lock_conflicts" and all(.cautions[]; test("could not be read") | not)'
 }

@@ -202,7 +202,7 @@ private:
         advice.cannot_predict = "-"; // The summary has the reason.
         if (found_.verdict == Verdict::blocked)
             advice.remedies = remedies_for(found_.recording, found_.blocking.front());
-        if (workload.transactions.empty() || found_.verdict == Verdict::blocked) return;
+        if (found_.traffic.transactions.empty() || found_.verdict == Verdict::blocked) return;
         if (advice.limit.front() == Cause::row_locks && found_.verdict != Verdict::outside_model)
             add_remedies_for_rows(found_);
 

@@ -256,8 +256,13 @@ Replica::Replica(const Recording& recording, const Measures& measures, const Rel
         group.rate = std::max(traffic.rate(), 0.001);
     }
     group.clients = std::min(group.clients, most_working_clients);
-    const std::uint32_t working = group.mix.empty() ? 0 : group.clients;
-    if (working > 0) as_seen_.groups.push_back(std::move(group));
+    // A workload needs a transaction, and a quiet server's is still wanted for its tables' sizes.
+    if (group.mix.empty()) {
+        group = {.name = "clients", .clients = 1, .mix = {{0, 1}}, .start = {}};
+        as_seen_.transactions.push_back({"nothing", {step::Sleep{std::chrono::seconds(1), true}}});
+    }
+    const std::uint32_t working = group.clients;
+    as_seen_.groups.push_back(std::move(group));
     if (connections > working)
         as_seen_.groups.push_back(
             {.name = "idle", .clients = connections - working, .mix = {}, .start = {}});

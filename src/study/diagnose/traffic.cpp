@@ -337,7 +337,7 @@ bool goes_uncounted(double tps, const std::vector<SeenTransaction>& transactions
             }))
             silent += transaction.rate;
     }
-    return silent > all / 10 && tps < all - silent / 2;
+    return silent > all / 10 && tps < all - silent / 5;
 }
 
 // By the statement that waits most, or else the first that writes.
@@ -370,6 +370,9 @@ void add_gaps(Traffic& traffic, const Relations& relations) {
                 return table != 0 && !relations.catalog().partitions_of(table).empty();
             }))
             ++guessed;
+    if (traffic.transactions.empty())
+        traffic.coverage.missing.push_back(
+            {Gap::Kind::unknown, "any transaction, as none ran often enough to be seen"});
     if (guessed > 0)
         traffic.coverage.missing.push_back(
             {Gap::Kind::unknown,
