@@ -24,7 +24,7 @@ setup_file() { make_shop causes; }
     # Prepared, so that no constant gives the row away.
     held hot 'UPDATE tally SET n = n + 1 WHERE id = :id;'
     traffic 8 -f hot.sql -D id=1 -M prepared -R $((capacity / 3))
-    diagnose -T 8 --growth 5
+    diagnose -T 12 --growth 5
     holds '.bottleneck == "none" and .first_limit == "row_locks"'
     within 30 .capacity_tps "$capacity"
     holds '.growth.keeps_up == false and .load[0].mean_ms < .load[-1].mean_ms'

@@ -32,6 +32,8 @@ struct Question {
     std::function<void(const char* stage, std::size_t done, std::size_t total)> on_progress = {};
     bool managed =
         false; // A service such as RDS, which has parameters but no shell or ALTER SYSTEM.
+    // Gains get no range, and pairs are only tried if no cause shows alone: half the runs.
+    bool is_hasty = false;
 };
 
 enum class Cause : std::uint8_t {

@@ -118,7 +118,11 @@ private:
 
     void try_everything() {
         Changes singles = try_singles();
-        Changes pairs = try_pairs(singles);
+        const bool has_enough =
+            question_.is_hasty && std::ranges::any_of(singles, [](const Change& one) {
+                return helps(one) && !one.removes.empty();
+            });
+        Changes pairs = has_enough ? Changes{} : try_pairs(singles);
         const Changes crowds = try_more_clients();
         rank_remedies(singles, pairs);
         name_limit({&singles, &pairs, &crowds});
@@ -280,7 +284,7 @@ private:
             std::ranges::copy_if(*changes, std::back_inserter(winners), [](const Change& change) {
                 return change.role != Change::Role::probe && helps(change);
             });
-        trials_->confirm(winners);
+        if (!question_.is_hasty) trials_->confirm(winners);
 
         Changes all;
         for (Changes* changes : {&singles, &pairs}) {

@@ -21,6 +21,8 @@ constexpr double quiet_sessions = 0.5;
 // With fewer, the times that follow from them are off by more than a fifth.
 constexpr std::size_t least_busy_sightings = 25;
 constexpr double share_outside_that_rules = 0.3;
+// Some tenths of a second, of which a full study takes fifty.
+constexpr std::uint64_t accesses_of_a_dear_run = 5'000'000;
 
 // What the waits alone point to.
 Cause measured_cause(const Sessions& sessions, const std::optional<Machine>& machine) {
@@ -154,6 +156,7 @@ private:
         }
 
         question_.settings = replica_.settings(found_.fit.unknowns);
+        question_.is_hasty = found_.fit.accesses > accesses_of_a_dear_run;
         question_.machine = with_wake_delay(question_.machine, found_.fit.unknowns.wake_delay);
         Advice& advice = found_.advice = advise(question_);
         tailor_remedies(found_, question_);

@@ -47,7 +47,8 @@ std::vector<Spent> judged_with(Spent spent, const Sessions& seen) {
 
 // A modelled run, as a watch would have seen it.
 struct Modelled {
-    Modelled(const Result& result, unsigned release) : tps(result.tps()) {
+    Modelled(const Result& result, unsigned release)
+        : tps(result.tps()), accesses(result.prediction->accesses) {
         const auto& activities = result.prediction->time_shares;
         active[no_wait] = std::reduce(activities.begin(), activities.end()) * result.backends;
         for (std::size_t event = 1; event < wait_event_names.size(); ++event)
@@ -61,6 +62,7 @@ struct Modelled {
     }
 
     double tps;
+    std::uint64_t accesses;
     Measures::ByWait active;
     Sessions sessions;
     std::map<std::string, double> row_waiters; // By table.
@@ -84,7 +86,7 @@ public:
             const Modelled model(advising::run_curves(question_, "runs to fit", {curve}).front(),
                                  subject_.recording.release);
             if (round == most_rounds || !adjust(model))
-                return {unknowns_, describe_fitted(), compare(model)};
+                return {unknowns_, describe_fitted(), compare(model), model.accesses};
         }
     }
 

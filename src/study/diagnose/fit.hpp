@@ -31,6 +31,7 @@ struct Fit {
     Unknowns unknowns;
     std::vector<Fitted> fitted;
     std::vector<Check> checks;
+    std::uint64_t accesses = 0; // That the last run simulated, as a measure of what a run costs.
 
     bool agrees() const { return std::ranges::all_of(checks, &Check::agrees); }
 };

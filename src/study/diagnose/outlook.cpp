@@ -31,9 +31,13 @@ std::vector<Outlook::Point> latency_curve(const Question& question, const Outloo
                                           double tps, std::optional<double> growth) {
     const double highest = 0.9 * outlook.capacity / tps;
     const double last = std::min(highest, std::max(growth.value_or(0), most_load_drawn));
-    std::set<double> loads{0.25 * last, 0.5 * last, 0.75 * last, last};
+    std::set<double> loads;
     for (const double load : {1.0, growth.value_or(1)})
         if (load < highest) loads.insert(load);
+    for (const double share : {0.25, 0.5, 0.75, 1.0})
+        if (std::ranges::none_of(loads,
+                                 [&](double load) { return std::abs(load / last - share) < 0.05; }))
+            loads.insert(share * last);
     std::erase_if(loads, [&](double load) { return load * tps < 0.01; });
 
     std::vector<Curve> curves;

@@ -97,7 +97,7 @@ void add_shorter_hold(Advice& advice, const Question& question) {
         question, question.settings, [](Workload&) {}, advice.rate > 0);
     trials.screen("runs with a shorter hold", changes);
     if (changes[0].remedy.gain < least_gain) return;
-    trials.confirm(changes);
+    if (!question.is_hasty) trials.confirm(changes);
     const Remedy& remedy = changes[0].remedy;
     advice.remedies.insert(std::ranges::find_if(advice.remedies,
                                                 [&](const Remedy& other) {
