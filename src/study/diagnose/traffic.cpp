@@ -210,12 +210,18 @@ private:
     // A transaction's last statement may be too quick to catch. Its locks are still held at COMMIT,
     // and a session that moved on during a look shows them too.
     void add_later_locks(const Profile& profile) {
+        const bool is_commit = profile.outline().kind == sql::Outline::Kind::commit;
+        // A running write holds its table's indexes for a moment, so only more tables count.
+        const auto extent = [&](const LockSet& locks, std::size_t times) {
+            return std::pair(relations_.signature(locks).size(),
+                             is_commit && times > 0 ? locks.size() : 0);
+        };
         for (const auto& [locks, times] : profile.lock_sets) {
             Chain* const chain = holder_of(*locks);
             if (chain == nullptr ||
-                (chain->locks != nullptr && locks->size() <= chain->locks->size()))
+                (chain->locks != nullptr && extent(*locks, times) <= extent(*chain->locks, times)))
                 continue;
-            if (profile.outline().kind == sql::Outline::Kind::commit ||
+            if (is_commit ||
                 std::ranges::count(chain->members, profile.number, &Profile::number) > 0)
                 chain->locks = locks;
         }
