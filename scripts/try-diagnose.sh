@@ -2,7 +2,7 @@
 # try-diagnose.sh [OPTION...]
 #
 # Starts a throwaway PostgreSQL server, runs a shop on it whose checkouts all update one row, and
-# diagnoses it. Then it applies the first remedy, and measures what that gave. The options go to
+# diagnoses it. Then it measures what one of the remedies really gives. The options go to
 # pgcontend diagnose, as in: try-diagnose.sh -o shop/
 # PG_CONFIG or PATH gives the server; where there is none, Debian's postgresql is installed.
 # PGCONTEND gives our program, which is otherwise built.
@@ -28,22 +28,19 @@ CREATE EXTENSION pg_stat_statements;
 CREATE ROLE monitor LOGIN IN ROLE pg_monitor;
 CREATE TABLE revenue (id int PRIMARY KEY, cents bigint NOT NULL DEFAULT 0);
 CREATE TABLE orders (id bigserial PRIMARY KEY, cents int);
-INSERT INTO revenue SELECT generate_series(1, 16);
+INSERT INTO revenue VALUES (1);
 EOF
 
-# checkouts ROWS PGBENCH_OPTION...: the sleep stands for a call to a payment service.
+count='UPDATE revenue SET cents = cents + 999 WHERE id = 1;'
+pay='\sleep 10 ms' # It stands for a call to a payment service.
+order='INSERT INTO orders (cents) VALUES (999);'
+
+# checkouts SECONDS LINE...
 checkouts() {
-    exec pgbench -n -c 16 -D "rows=$1" "${@:2}" -f - <<'EOF'
-\set id random(1, :rows)
-BEGIN;
-UPDATE revenue SET cents = cents + 999 WHERE id = :id;
-\sleep 10 ms
-INSERT INTO orders (cents) VALUES (999);
-COMMIT;
-EOF
+    exec pgbench -n -c 16 -T "$1" -f - < <(printf '%s\n' 'BEGIN;' "${@:2}" 'COMMIT;')
 }
 
-checkouts 1 -T 3600 >/dev/null 2>&1 &
+checkouts 3600 "$count" "$pay" "$order" >/dev/null 2>&1 &
 traffic=$!
 trap 'kill "$traffic" 2>/dev/null' EXIT
 sleep 1
@@ -54,5 +51,5 @@ say "running: pgcontend diagnose \"dbname=shop user=monitor\" $*"
 kill "$traffic"
 trap - EXIT
 
-tps=$(checkouts 16 -T 2 | sed -n 's/^tps = \([0-9]*\).*/\1/p')
-say "with the counter spread over 16 rows, pgbench measures $tps tps"
+tps=$(checkouts 2 "$pay" "$order" "$count" | sed -n 's/^tps = \([0-9]*\).*/\1/p')
+say "with revenue updated last, pgbench measures $tps tps"
