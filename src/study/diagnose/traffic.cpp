@@ -308,15 +308,16 @@ private:
     std::vector<Chain> chains_;
 };
 
+double variance_of(const SeenTransaction& transaction) {
+    double sum = 0;
+    for (const SeenTransaction::Part& part : transaction.parts)
+        sum += part.profile->rate_variance;
+    return sum / static_cast<double>(transaction.parts.size() * transaction.parts.size());
+}
+
 // The server's own count of transactions is far better than our estimates of the parts. They share
 // the difference by their variances, so a slow one that was counted well keeps its rate.
 void scale_to(double tps, std::vector<SeenTransaction>& transactions) {
-    const auto variance_of = [](const SeenTransaction& transaction) {
-        double sum = 0;
-        for (const SeenTransaction::Part& part : transaction.parts)
-            sum += part.profile->rate_variance;
-        return sum / static_cast<double>(transaction.parts.size() * transaction.parts.size());
-    };
     double rate = 0, variance = 0;
     for (const SeenTransaction& transaction : transactions) {
         rate += transaction.rate;
@@ -332,9 +333,10 @@ void scale_to(double tps, std::vector<SeenTransaction>& transactions) {
 // A backend reports its count of transactions only along with those of a table that it has read or
 // written. So one that just takes locks, or sleeps, is not counted until it exits.
 bool goes_uncounted(double tps, const std::vector<SeenTransaction>& transactions) {
-    double all = 0, silent = 0;
+    double all = 0, silent = 0, variance = 0;
     for (const SeenTransaction& transaction : transactions) {
         all += transaction.rate;
+        variance += variance_of(transaction);
         if (std::ranges::all_of(transaction.parts, [](const SeenTransaction::Part& part) {
                 const sql::Outline& outline = part.profile->outline();
                 return outline.verb == "LOCK" ||
@@ -343,7 +345,8 @@ bool goes_uncounted(double tps, const std::vector<SeenTransaction>& transactions
             }))
             silent += transaction.rate;
     }
-    return silent > all / 10 && tps < all - silent / 5;
+    const bool is_well_sampled = std::sqrt(variance) < all / 4;
+    return is_well_sampled && silent > all / 10 && tps < all - silent / 5;
 }
 
 // By the statement that waits most, or else the first that writes.
