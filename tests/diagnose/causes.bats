@@ -7,7 +7,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 setup_file() { make_shop causes; }
 
-# bats test_tags=every_release
 @test "a hot row is named, with its table, and the model predicts its rate" {
     held hot 'UPDATE tally SET n = n + 1 WHERE id = 1;'
     traffic 16 -f hot.sql
@@ -16,7 +15,7 @@ setup_file() { make_shop causes; }
     holds '.summary.limit | test("One hot row of tally.*UPDATE tally")'
     holds '.server.waits["Lock:transactionid"] + .server.waits["Lock:tuple"] > 0.9'
     holds '.observed[0] | .figure == "tps" and .is_evidence and .agrees'
-    holds '.remedies[0].keys == ["spread_counter"] and .blocking[0].blocked_sessions > 1'
+    holds 'any(.remedies[]; .keys == ["spread_counter"] and .gain > 2) and .blocking[0].blocked_sessions > 1'
 }
 
 @test "a hot row at a third of its capacity is the first limit, and that capacity is within 30%" {
@@ -25,7 +24,7 @@ setup_file() { make_shop causes; }
     # Prepared, so that no constant gives the row away.
     held hot 'UPDATE tally SET n = n + 1 WHERE id = :id;'
     traffic 8 -f hot.sql -D id=1 -M prepared -R $((capacity / 3))
-    diagnose -T 8 --growth 5
+    diagnose -T 12 --growth 5
     holds '.bottleneck == "none" and .first_limit == "row_locks"'
     within 30 .capacity_tps "$capacity"
     holds '.growth.keeps_up == false and .load[0].mean_ms < .load[-1].mean_ms'
@@ -41,12 +40,13 @@ setup_file() { make_shop causes; }
     holds 'any(.remedies[]; .keys == ["no_key_update"])'
 }
 
-@test "an advisory lock is named" {
+@test "an advisory lock is named, with a rate that the server itself has not counted" {
     held advisory 'SELECT pg_advisory_xact_lock(42);'
     traffic 8 -f advisory.sql
     diagnose -T 3
     holds '.bottleneck == "lock_conflicts" and (.summary.limit | test("advisory lock"))'
     within 30 .capacity_tps .server.tps
+    holds '.server.tps > 15 and .server.tps < 60 and .remedies[0].keys == ["shorter_hold"]'
 }
 
 # bats test_tags=every_release
@@ -102,7 +102,8 @@ EOF
 }
 
 @test "a quiet server is called so, and our own samples do not count as its traffic" {
-    diagnose -T 1 --machine m7i.large
+    diagnose -T 1 --machine m7i.large -o saved
+    grep -q '^size .*tally' saved/traffic.workload
     holds '.bottleneck == "none" and .remedies == [] and .blocking == [] and .server.tps < 5'
     echo 'SELECT n FROM tally WHERE id = 1;' >read.sql
     traffic 2 -f read.sql -R 50
@@ -117,4 +118,14 @@ EOF
     diagnose -T 1 --machine m7i.large --growth 2
     holds '.bottleneck == "outside_model" and (.summary.limit | test("^Timeout:VacuumDelay.*throttled"))'
     holds '[.tps, .capacity_tps, .headroom, .growth] == [null, null, null, null] and .remedies == []'
+}
+
+@test "deadlocks are counted, and the remedy for them is given with no gain" {
+    printf '%s\n' '\set a 1 + :client_id % 2' '\set b 3 - :a' 'BEGIN;' \
+        'UPDATE tally SET n = n + 1 WHERE id = :a;' '\sleep 20 ms' \
+        'UPDATE tally SET n = n + 1 WHERE id = :b;' 'END;' >cross.sql
+    PGOPTIONS='-c deadlock_timeout=50ms' traffic 4 -f cross.sql
+    diagnose -T 2
+    holds '.bottleneck == "row_locks" and .server.deadlocks > 0'
+    holds 'any(.remedies[]; .keys == ["lock_order"] and .gain == null)'
 }

@@ -8,7 +8,7 @@
 
 using namespace pgcontend;
 using namespace std::chrono_literals;
-using observe::Activity;
+using State = observe::Activity::State;
 
 namespace {
 
@@ -34,7 +34,7 @@ observe::Recording hot_row(const std::string& table = "tally") {
             const Duration start = (std::int64_t{turn} - turns_ago) * 20ms;
             sample.sessions.push_back(
                 {.pid = 100 + client,
-                 .state = holds ? Activity::State::idle_in_transaction : Activity::State::active,
+                 .state = holds ? State::idle_in_transaction : State::active,
                  .wait = holds ? 0U : 1U,
                  .statement = 1,
                  .xact_start = start,
@@ -103,7 +103,8 @@ TEST_CASE("a cloud's name for a machine gives its processors") {
 TEST_CASE("a statement is named by its verb and table, and never by a value") {
     for (const auto& [text, name] : std::initializer_list<std::pair<const char*, const char*>>{
              {"update ONLY app.issues SET a = 'x'", "UPDATE issues"},
-             {"/* web */ SELECT extract(day FROM at) FROM \"Events\" e JOIN b ON true", "SELECT Events"},
+             {"/* web */ SELECT extract(day FROM at) FROM \"Events\" e JOIN b ON true",
+              "SELECT Events"},
              {"WITH j AS (SELECT id FROM q FOR UPDATE) DELETE FROM jobs USING j", "DELETE jobs"},
              {"INSERT INTO usage VALUES (1) ON CONFLICT (a) DO UPDATE SET n = 1", "INSERT usage"},
              {"SELECT touch_user(7)", "SELECT touch_user()"},
@@ -113,6 +114,10 @@ TEST_CASE("a statement is named by its verb and table, and never by a value") {
              {"INSERT INTO notes VALUES ('cut short from secret", "INSERT notes"},
              {"SELECT $a$ it's cut short from secret", "SELECT"}})
         CHECK(sql::glance_at(text).outline.name() == name);
+
+    for (const char* sum : {"n = n + 1", "a = 0, \"N\" = t.\"N\" - $1", "n = coalesce(n, 0) + 1"})
+        CHECK(sql::glance_at(std::string("UPDATE t SET ") + sum).outline.accumulates);
+    CHECK_FALSE(sql::glance_at("UPDATE t SET n = m + 1 WHERE id = id").outline.accumulates);
 
     const auto one = sql::glance_at("UPDATE t SET a = 1 WHERE id = 5");
     CHECK(one.key == sql::glance_at("UPDATE t SET a = -2 WHERE id = 5").key);
@@ -132,7 +137,7 @@ TEST_CASE("samples of a hot row give its capacity, with no machine and no look a
 TEST_CASE("a model that does not reproduce the server predicts nothing") {
     observe::Recording recording = hot_row();
     recording.waits[1] = "LWLock:BufferContent";
-    const Answer answer(recording, {.machine = load_machine("intel")});
+    const Answer answer(recording, {.machine = load_machine("intel"), .growth = {}});
     CHECK(answer["bottleneck"].text() == "unknown");
     CHECK(answer["cannot_predict"].text().find("does not reproduce") != std::string::npos);
     CHECK_FALSE(answer["capacity_tps"].exists());

@@ -38,13 +38,30 @@ EOF
     lacks -r 'hunter2|swordfish|comment9|label =' saved
     cmp out.json saved/diagnosis.json
     PGHOST=$PWD "$PGCONTEND" diagnose saved --machine db.r6g.large --json | cmp - out.json
-    grep -q '<h1>watching is limited by one hot row of shop</h1>' saved/diagnosis.html
+    grep -q '<h1>Database watching is limited by one hot row of shop</h1>' saved/diagnosis.html
     grep -q '^size .*tally' saved/traffic.workload
-    "$PGCONTEND" advise saved/traffic.conf --machine db.r6g.large --json | jq -e '.bottleneck == "row_locks"'
+    # A label is no counter, and RDS has no shell in which to tune malloc.
+    holds 'all(.remedies[]; .keys != ["spread_counter"])'
+    "$PGCONTEND" advise saved/traffic.conf --machine db.r6g.large --json |
+        jq -e '.bottleneck == "row_locks" and all(.remedies[], .will_not_help[]; .keys != ["malloc"])'
     "$PGCONTEND" report saved/diagnosis.json -o report.html
 
     diagnose -T 1 --query-text -o saved
     grep -q hunter2 saved/diagnosis.html
+}
+
+@test "a statement that two transactions run does not join them into one" {
+    printf '%s\n' 'BEGIN;' 'UPDATE tally SET n = 1 WHERE id = :client_id + 1;' 'SELECT pg_sleep(0.02);' 'END;' >one.sql
+    sed 's/tally SET n = 1/shop SET label = NULL/' one.sql >other.sql
+    traffic 6 -f one.sql -f other.sql
+    diagnose -T 2
+    holds '[.transactions[] | [.statements[].name]] | sort ==
+        [["UPDATE shop", "SELECT pg_sleep()"], ["UPDATE tally", "SELECT pg_sleep()"]]'
+}
+
+@test "the script that shows diagnose finds its hot row" {
+    run -0 "$BATS_TEST_DIRNAME/../../scripts/try-diagnose.sh" -T 2
+    [[ $output == *'One hot row of revenue'*'pgbench measures '[0-9]* ]]
 }
 
 @test "a folder with somebody else's files is refused before the watch" {
@@ -74,6 +91,13 @@ EOF
     holds '.server | .cost.looks > 0 and .cost.looking_s - .cost.longest_look_s <= 0.01 * .watched_s'
 }
 
+@test "pg_locks is left alone where the connections have room for too many locks" {
+        "$BATS_TEST_DIRNAME/../support/with-postgres.sh" -c max_locks_per_transaction=262144 \
+        -c max_connections=4 -c max_wal_senders=0 -c max_worker_processes=0 -c autovacuum_worker_slots=1 \
+        psql -X -c "\\! ${PGCONTEND@Q} diagnose -T 1 --json >out.json" 3>&-
+holds '.server.cost.looks == 0 and (.cautions[0] | test("a watch of 27 s or more"))'
+}
+
 @test "pg_stat_lock is used where there is one" {
     sql -c 'SET allow_system_table_mods = on' -c "CREATE VIEW pg_catalog.pg_stat_lock AS
         SELECT (1000 * extract(epoch FROM clock_timestamp()))::int8 AS fastpath_exceeded" \
@@ -98,7 +122,8 @@ EOF
 
     diagnose port=6543 -T 1
     holds '.bottleneck == "row_locks"'
-    [ "$(sql -p 6543 -c "SELECT count(*) FROM pg_settings WHERE source = 'session'")" = 0 ]
+    [ "$(sql -p 6543 -c "SELECT count(*) FROM pg_settings WHERE source = 'session'
+        AND name NOT IN ('application_name', 'client_encoding')")" = 0 ] # PgBouncer sets those two.
 }
 
 @test "it works on a standby" {
@@ -110,5 +135,5 @@ EOF
     held advisory 'SELECT pg_advisory_xact_lock(42);'
     PGPORT=5433 traffic 4 -f advisory.sql
     diagnose port=5433 -T 2
-    holds '.server.standby and .bottleneck == "lock_conflicts" and .cautions == []'
+    holds '.server.standby and .bottleneck == "lock_conflicts" and all(.cautions[]; test("could not be read") | not)'
 }

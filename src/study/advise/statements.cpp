@@ -4,6 +4,7 @@
 #include "pgcontend/sql/token.hpp"
 
 #include <fmt/core.h>
+#include "pgcontend/sql/token.hpp"
 
 namespace pgcontend::advising {
 namespace {

@@ -1,13 +1,14 @@
 // What was measured is tried first, and the model is asked only where it could know.
 #include "../advise/changes.hpp"
+#include "../advise/statements.hpp"
 #include "../capture/observation.hpp"
 #include "findings.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/workload/mix.hpp"
-#include "../advise/statements.hpp"
 
 #include <fmt/format.h>
 
+#include "remedies.hpp"
 #include <algorithm>
 
 namespace pgcontend::diagnosis {
@@ -20,11 +21,19 @@ constexpr double quiet_sessions = 0.5;
 // With fewer, the times that follow from them are off by more than a fifth.
 constexpr std::size_t least_busy_sightings = 25;
 constexpr double share_outside_that_rules = 0.3;
+// Some tenths of a second, of which a full study takes fifty.
+constexpr std::uint64_t accesses_of_a_dear_run = 5'000'000;
 
 // What the waits alone point to.
-Cause measured_cause(const Sessions& sessions) {
+Cause measured_cause(const Sessions& sessions, const std::optional<Machine>& machine) {
     if (sessions.active() < quiet_sessions) return Cause::none;
     switch (sessions.most_active()) {
+    case Spent::cpu:
+        return machine && sessions[Spent::cpu] >= machine->threads() ? Cause::cpu : Cause::unknown;
+    case Spent::sleep:
+        return sessions[Spent::cpu] < 1 && sessions[Spent::sleep] > 0.7 * sessions.active()
+                   ? Cause::none
+                   : Cause::unknown;
     case Spent::rows:
         return Cause::row_locks;
     case Spent::advisory:
@@ -50,9 +59,9 @@ bool is_flat_out(const Findings& findings) {
 }
 
 Machine with_cores_to_spare(std::uint32_t clients) {
-    Machine machine = load_machine(fmt::format(
-        "intel:vcpus={},threads_per_core=1,shared_clock_slowdown=0,all_core_slowdown=0",
-        std::min(2 * clients + 2, thread_limit)));
+    Machine machine = load_machine(
+        fmt::format("intel:vcpus={},threads_per_core=1,shared_clock_slowdown=0,all_core_slowdown=0",
+                    std::min(2 * clients + 2, thread_limit)));
     machine.name.clear();
     return machine;
 }
@@ -74,7 +83,7 @@ public:
         if (found_.verdict != Verdict::modelled) advise_without_model();
         found_.bottleneck = name_bottleneck();
         consider_lock_table();
-        explain_pruning();
+        add_remedy_for_deadlocks(found_);
 
         Workload workload = replica_.workload(found_.fit.unknowns);
         workload.sizes = found_.recording.sizes;
@@ -82,6 +91,21 @@ public:
     }
 
 private:
+    bool has_hotspot() const {
+        return std::ranges::any_of(found_.contention.hotspots,
+                                   [](const Hotspot& hotspot) { return !hotspot.shares.empty(); });
+    }
+
+    // A sleep matters to the model for the locks that are held over it. With none, it is all that
+    // there is to say.
+    bool only_sleeps() const {
+        double asleep = 0;
+        for (const Profile& profile : found_.profiles)
+            if (profile.outline().function.starts_with("pg_sleep") && profile.is_in_block != true)
+                asleep += profile.sessions[Spent::sleep];
+        return asleep > found_.measures.sessions.active() / 2 && !has_hotspot();
+    }
+
     Verdict verdict_by_measurement() const {
         const Measures& measures = found_.measures;
         const Sessions& sessions = measures.sessions;
@@ -94,21 +118,20 @@ private:
         if (!is_quiet && outside >= share_outside_that_rules * sessions.active() &&
             outside >= sessions.queued())
             return Verdict::outside_model;
+        if (!is_quiet && only_sleeps()) return Verdict::outside_model;
         if (!is_quiet && measures.busy_elsewhere > sessions.busy() / 2) return Verdict::elsewhere;
 
         const Sessions rebuilt = found_.traffic.sessions();
-        const double sightings = rebuilt.busy() * static_cast<double>(found_.recording.samples.size());
+        const double sightings =
+            rebuilt.busy() * static_cast<double>(found_.recording.samples.size());
         if (found_.traffic.transactions.empty() || sightings < least_busy_sightings ||
             found_.traffic.coverage.share() < Coverage::most ||
             (is_quiet && outside >= share_outside_that_rules * sessions.busy()))
             return is_quiet ? Verdict::quiet : Verdict::too_few;
 
-        const bool has_hotspot =
-            std::ranges::any_of(found_.contention.hotspots,
-                                [](const Hotspot& hotspot) { return !hotspot.shares.empty(); });
         if (!found_.request.machine &&
             (sessions[Spent::lock_manager] > sessions.queued() + quiet_sessions ||
-             (!has_hotspot && sessions.queued() < 0.02 * sessions.busy())))
+             (!has_hotspot() && sessions.queued() < 0.02 * sessions.busy())))
             return Verdict::needs_cores;
         return Verdict::modelled;
     }
@@ -122,7 +145,8 @@ private:
     void consult_model() {
         const auto& machine = found_.request.machine;
         question_.machine =
-            machine ? *machine : with_cores_to_spare(working_clients(replica_.workload(found_.fit.unknowns)));
+            machine ? *machine
+                    : with_cores_to_spare(working_clients(replica_.workload(found_.fit.unknowns)));
         found_.fit = fit_model(
             {found_.recording, found_.measures, found_.traffic, found_.contention, replica_},
             question_, machine.has_value());
@@ -132,18 +156,16 @@ private:
         }
 
         question_.settings = replica_.settings(found_.fit.unknowns);
+        question_.is_hasty = found_.fit.accesses > accesses_of_a_dear_run;
+        question_.machine = with_wake_delay(question_.machine, found_.fit.unknowns.wake_delay);
         Advice& advice = found_.advice = advise(question_);
-        // A watch does not show which pages are read, so the model's pool is not the server's.
-        for (std::vector<Remedy>* remedies : {&advice.remedies, &advice.will_not_help})
-            std::erase_if(*remedies, [&](const Remedy& remedy) {
-                return std::ranges::count(remedy.keys, "shared_buffers") > 0 ||
-                       (!machine && std::ranges::count(remedy.keys, "cores") > 0);
-            });
+        tailor_remedies(found_, question_);
         if (!machine && !keep_what_needs_no_cores()) {
             found_.verdict = Verdict::needs_cores;
             return;
         }
-        found_.outlook = look_ahead(question_, advice, found_.traffic.rate(), found_.request.growth);
+        found_.outlook =
+            look_ahead(question_, advice, found_.traffic.rate(), found_.request.growth);
         if (!machine) found_.outlook->collapse.reset();
     }
 
@@ -151,7 +173,8 @@ private:
         Advice& advice = found_.advice;
         const double headroom = std::max(advice.headroom, 1.0);
         const bool is_a_queue = std::ranges::all_of(advice.limit, [](Cause cause) {
-            return cause == Cause::row_locks || cause == Cause::lock_conflicts || cause == Cause::commit;
+            return cause == Cause::row_locks || cause == Cause::lock_conflicts ||
+                   cause == Cause::commit;
         });
         if (!is_a_queue || !fits_known_cores(advice.rate > 0 ? headroom : 1)) return false;
         for (Remedy& remedy : advice.remedies)
@@ -162,8 +185,9 @@ private:
                 remedy.cautions.emplace_back("its gain depends on the cores; give --machine");
             }
         advice.will_not_help.clear();
-        std::erase_if(advice.cautions,
-                      [](const std::string& caution) { return caution.starts_with("the machine "); });
+        std::erase_if(advice.cautions, [](const std::string& caution) {
+            return caution.starts_with("the machine ");
+        });
         return true;
     }
 
@@ -177,11 +201,13 @@ private:
         advice.now.groups = {{"clients", found_.measures.connections}};
         advice.now.prediction.emplace().machine = question_.machine.name;
         advice.lock_table.max_connections = found_.settings.max_connections;
-        advice.limit = {measured_cause(found_.measures.sessions)};
+        advice.limit = {measured_cause(found_.measures.sessions, found_.request.machine)};
         advice.cannot_predict = "-"; // The summary has the reason.
         if (found_.verdict == Verdict::blocked)
             advice.remedies = remedies_for(found_.recording, found_.blocking.front());
-        if (workload.transactions.empty() || found_.verdict == Verdict::blocked) return;
+        if (found_.traffic.transactions.empty() || found_.verdict == Verdict::blocked) return;
+        if (advice.limit.front() == Cause::row_locks && found_.verdict != Verdict::outside_model)
+            add_remedies_for_rows(found_);
 
         advice.overflows = find_overflows(advice.asked, workload);
         const bool has_large_fast_path = found_.settings.release >= 18;
@@ -201,7 +227,8 @@ private:
     Remedy raising_max_locks(std::uint32_t value) const {
         Remedy remedy = advising::raise_max_locks(value, found_.settings).remedy;
         remedy.title += fmt::format(" to {}", value);
-        if (question_.managed) advising::use_parameters(remedy.statements, remedy.undo, remedy.steps);
+        if (question_.managed)
+            advising::use_parameters(remedy.statements, remedy.undo, remedy.steps);
         return remedy;
     }
 
@@ -247,23 +274,6 @@ private:
         fewer.cost = "a change to the application";
     }
 
-    // The usual advice, to add a condition on the key, would puzzle somebody who has one.
-    void explain_pruning() {
-        if (found_.advice.overflows.empty()) return;
-        const auto& transactions = found_.traffic.transactions;
-        const auto worst = std::ranges::find(
-            transactions, found_.advice.overflows.front().transaction, &SeenTransaction::name);
-        const auto& part = *std::ranges::max_element(
-            worst->parts, {}, [](const SeenTransaction::Part& one) { return one.takes.size(); });
-        for (Remedy& remedy : found_.advice.remedies) {
-            if (remedy.keys != std::vector<std::string>{"prune"}) continue;
-            remedy.title += ", above all in " + part.profile->label();
-            if (part.profile->outline().reads_clock)
-                remedy.steps = {"the planner cannot prune by now() or current_date, so compute the "
-                                "time in the application and send it as a value"};
-        }
-    }
-
     Findings found_;
     Replica replica_;
     Question question_;
@@ -278,7 +288,9 @@ Findings::Findings(const Recording& watched, const Request& asked)
       traffic(rebuild_traffic(watched, measures, relations, profiles)),
       contention(find_contention(watched, relations, traffic)),
       settings(resolve_variables(modelled_settings(watched))),
-      lock_table(find_lock_table_use(watched, settings)) {}
+      lock_table(find_lock_table_use(watched, settings)) {
+    measures.tps = traffic.estimated_tps.value_or(measures.tps);
+}
 
 std::string key_of(const std::vector<Cause>& limit) {
     Advice advice;

@@ -10,6 +10,7 @@ struct Check {
     enum class Basis : std::uint8_t {
         given,     // The model was built from it.
         fitted,    // Something was adjusted until it agreed.
+        minor,     // Too little time goes to it for a test of the model.
         predicted, // Only this agreement is evidence.
     };
 
@@ -30,6 +31,7 @@ struct Fit {
     Unknowns unknowns;
     std::vector<Fitted> fitted;
     std::vector<Check> checks;
+    std::uint64_t accesses = 0; // That the last run simulated, as a measure of what a run costs.
 
     bool agrees() const { return std::ranges::all_of(checks, &Check::agrees); }
 };
@@ -41,6 +43,8 @@ struct Subject {
     const Contention& contention;
     const Replica& replica;
 };
+
+Machine with_wake_delay(Machine machine, Duration delay);
 
 // Only the question's machine and on_progress count. Unless `knows_cores`, the machine has a core
 // for everybody.

@@ -41,6 +41,7 @@ void each(auto& visit, Statement& statement) {
     sql::Outline& outline = statement.outline;
     visit("kind", outline.kind)("verb", outline.verb)("table", outline.table);
     visit("function", outline.function)("tables", outline.tables)("rows", outline.rows);
+    visit("accumulates", outline.accumulates);
     visit("skips_locked", outline.skips_locked)("takes_first", outline.takes_first);
     visit("has_parameters", outline.has_parameters)("reads_clock", outline.reads_clock);
     visit("query_id", statement.query_id)("text", statement.text)("calls", statement.calls);
@@ -73,6 +74,7 @@ void each(auto& visit, Contents& contents) {
     visit("standby", r.is_standby)("managed", r.is_managed)("settings", r.settings);
     visit("notes", r.notes)("sampling_cost", r.sampling_cost)("may_explain", r.may_explain);
     visit("statistics_age", r.statistics_age)("statements_span", r.statements_span);
+    visit("deadlocks", r.deadlocks);
     visit("fastpath_exceeded", r.fastpath_exceeded)("waits", r.waits)("identities", r.identities);
     visit("statements", r.statements)("relations", contents.relations)("sizes", r.sizes);
     visit("lock_sets", r.lock_sets)("samples", r.samples);
@@ -185,7 +187,8 @@ public:
             // Until the year 2100, and the sum of two still fits.
             constexpr std::int64_t furthest = 4'102'444'800'000'000;
             const auto microseconds = whole<std::int64_t>(field);
-            if (microseconds < -furthest || microseconds > furthest) field.refuse("is out of range");
+            if (microseconds < -furthest || microseconds > furthest)
+                field.refuse("is out of range");
             value = std::chrono::microseconds(microseconds);
         } else {
             Reader reader(field);
@@ -237,7 +240,8 @@ void check(const Recording& recording, const Field& file) {
     const auto is_set = [&](std::optional<std::uint32_t> number) {
         return !number || *number < recording.lock_sets.size();
     };
-    require(!recording.waits.empty() && recording.waits[0].empty(), "waits", "must begin with \"\"");
+    require(!recording.waits.empty() && recording.waits[0].empty(), "waits",
+            "must begin with \"\"");
     require(!recording.statements.empty(), "statements", "is empty");
     for (const Statement& statement : recording.statements)
         require(is_set(statement.planned_locks) && statement.calls.value_or(0) >= 0, "statements",
@@ -273,9 +277,10 @@ Recording parse_samples(const std::string& text, const std::string& name) {
         const Field file(document, name);
         if (file["kind"].text() != "samples") file["kind"].refuse("is not \"samples\"");
         if (file["format"].number() > output::format_version)
-            throw InputError(fmt::format("{}: the format is {}, and this version reads up to {}; use "
-                                         "a newer pgcontend",
-                                         name, file["format"].text(), output::format_version));
+            throw InputError(
+                fmt::format("{}: the format is {}, and this version reads up to {}; use "
+                            "a newer pgcontend",
+                            name, file["format"].text(), output::format_version));
         Reader::read(file, contents);
         check(contents.recording, file);
 
@@ -291,7 +296,8 @@ Recording parse_samples(const std::string& text, const std::string& name) {
                 file["relations"].refuse("has an index that is part of none");
         }
     } catch (const output::ReadError& error) {
-        throw InputError(fmt::format("{}; give the folder as pgcontend diagnose wrote it", error.what()));
+        throw InputError(
+            fmt::format("{}; give the folder as pgcontend diagnose wrote it", error.what()));
     }
     return std::move(contents.recording);
 }

@@ -41,13 +41,15 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"lwlock:xact", "many sessions look up or record the status of transactions"},
     {"ipc:xactgroupupdate", "many sessions record the status of their transactions at once"},
     {"lwlock:notify", "many transactions use NOTIFY"},
-    {"lwlock:pg_stat_statements", "pg_stat_statements keeps evicting entries, or reading its texts"},
+    {"lwlock:pg_stat_statements",
+     "pg_stat_statements keeps evicting entries, or reading its texts"},
     {"lwlock:serializable", "many transactions are SERIALIZABLE"},
     {"lwlock:predicate", "many transactions are SERIALIZABLE"},
     {"lwlock:walbuf", "wal_buffers is too small for the rate of writing"},
     {"lwlock:sinval", "frequent DDL or temporary tables invalidate every session's caches"},
     {"lwlock:", "many sessions want one of the server's shared structures, or an extension's"},
     {"timeout:spindelay", "sessions fight over a spinlock, often with far more active than CPUs"},
+    {"timeout:pgsleep", "statements call pg_sleep(), as a job does that polls or paces itself"},
     {"timeout:vacuum", "a manual VACUUM or ANALYZE is throttled by vacuum_cost_delay"},
     {"client:", "the application or the network is slow to take the results"},
     {"extension:", "an extension waits for something of its own, often another server"},
@@ -84,10 +86,9 @@ void find_hidden_flusher(const Recording& recording, const Sample& sample,
     if (!flusher) return;
     // The application may have set commit_delay for itself, but no COMMIT computes for this long.
     constexpr Duration long_commit = std::chrono::microseconds(500);
-    const bool is_delayed =
-        recording.setting("fsync") == "on" &&
-        (recording.setting("commit_delay") != "0" || is_committing(*flusher)) &&
-        sample.at - sample.sessions[*flusher].query_start > long_commit;
+    const bool is_delayed = recording.setting("fsync") == "on" &&
+                            (recording.setting("commit_delay") != "0" || is_committing(*flusher)) &&
+                            sample.at - sample.sessions[*flusher].query_start > long_commit;
     if (has_followers || is_delayed) spent[*flusher] = Spent::commit;
 }
 
@@ -95,6 +96,12 @@ void find_hidden_flusher(const Recording& recording, const Sample& sample,
 
 Sessions& Sessions::operator+=(const Sessions& other) {
     std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus{});
+    return *this;
+}
+
+Sessions& Sessions::operator*=(double factor) {
+    for (double& count : counts_)
+        count *= factor;
     return *this;
 }
 
