@@ -17,6 +17,7 @@ declare -A targets=(
     [csv]="$values src/config/csv.cpp src/config/decimal_marks.cpp | tests/fuzz/seeds/*.csv"
     [machine]="$tables src/engine/model/instance.cpp src/engine/model/machine*.cpp | conf/machines/*.conf"
     [migration]="$workloads src/study/rehearse/migration.cpp | conf/migrations/*.migration"
+    [psql]="$values src/sql/migration_files.cpp src/sql/psql.cpp src/sql/row_bounds.cpp src/sql/statement.cpp src/sql/token.cpp | tests/fuzz/seeds/*.psql conf/migrations/*.sql"
     [samples]="$values src/catalog/*.cpp src/config/named_value.cpp src/observe/recording.cpp src/output/field.cpp src/output/json.cpp src/sql/outline.cpp src/sql/token.cpp src/study/diagnose/samples_file.cpp | tests/fuzz/seeds/samples.json tests/fuzz/seeds/*.sql"
     [script]="$values src/sql/client.cpp src/sql/expression.cpp src/sql/functions.cpp src/sql/normalized.cpp src/sql/pgbench.cpp src/sql/token.cpp | tests/fuzz/seeds/*.sql"
     [settings]="$tables src/config/design.cpp src/config/load.cpp src/config/*_parameters.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"

@@ -17,7 +17,8 @@ SELECT c.oid, nspname, relname, relkind,
        pg_stat_get_numscans(c.oid) + pg_stat_get_xact_numscans(c.oid),
        relam = 403, 0 <> ANY (i.indcollation::oid[]), p.partdefid IS NOT NULL,
        CASE WHEN relhastriggers THEN (SELECT count(*) FROM pg_catalog.pg_trigger
-           WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 1 = 1 AND tgenabled <> 'D') END
+           WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 1 = 1 AND tgenabled <> 'D') END,
+       relnatts
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 LEFT JOIN pg_catalog.pg_index i ON i.indexrelid = c.oid
 LEFT JOIN pg_catalog.pg_inherits h ON h.inhrelid = c.oid AND inhseqno = 1
@@ -31,6 +32,11 @@ SELECT indexrelid, attname, atttypid IN (20, 21, 23), indisprimary AND indnkeyat
 FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute
      ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1])
 WHERE indrelid = {} AND indisunique AND indpred IS NULL AND indexprs IS NULL)";
+
+constexpr const char* null_column_query = R"(
+SELECT attname FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
+WHERE attrelid = {} AND attnum > {} AND attnotnull AND NOT atthasdef AND NOT atthasmissing
+  AND attidentity = '' AND typdefault IS NULL)";
 
 bool stores_rows(const Relation& relation) {
     return relation.kind == RelationKind::table || relation.kind == RelationKind::materialized_view;
@@ -177,11 +183,13 @@ Survey take_survey(ScratchSession& session) {
     for (int row = 0; row < rows.size(); ++row) {
         RelationFacts& facts = survey[rows.oid(row, 0)];
         facts = {server_relation(rows.oid(row, 0), rows.text(row, 1), rows.text(row, 2)),
-                 rows.oid(row, 5), rows.number(row, 6),
+                 rows.oid(row, 5),
+                 rows.number(row, 6),
                  !rows.flag(row, 7)  ? &IndexMix::other
                  : rows.flag(row, 8) ? &IndexMix::collated
                                      : &IndexMix::plain,
-                 static_cast<std::uint32_t>(rows.number(row, 10))};
+                 static_cast<std::uint32_t>(rows.number(row, 10)),
+                 rows.number(row, 11)};
         facts.relation.kind = static_cast<RelationKind>(rows.text(row, 3).at(0));
         facts.relation.parent = rows.oid(row, 4);
         facts.relation.is_default_partition = rows.flag(row, 9);
@@ -212,6 +220,14 @@ void find_work(TracedStatement& statement, const StatementEffects& effects,
         const Rows newest = session.run("SELECT conname FROM pg_catalog.pg_constraint WHERE "
                                         "conparentid = 0 AND conislocal ORDER BY oid DESC LIMIT 1");
         if (newest.size() == 1) statement.newest_constraint = newest.text(0, 0);
+        for (TableWork& work : statement.work) {
+            const std::uint64_t old_columns = effects.before.at(work.table).columns;
+            // A rewrite may be computing a default that the same statement then drops.
+            if (work.is_rewritten || effects.after.at(work.table).columns == old_columns) continue;
+            const Rows column =
+                session.run(fmt::format(null_column_query, work.table, old_columns));
+            if (column.size() > 0) work.null_column = column.text(0, 0);
+        }
     }
 }
 

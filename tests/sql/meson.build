@@ -1,6 +1,6 @@
 test(
   'sql',
-  executable('sql_test', files('reading_test.cpp'), dependencies: [testing, sql], override_options: test_options),
+  executable('sql_test', files('migration_test.cpp', 'reading_test.cpp'), dependencies: [testing, sql], override_options: test_options),
 )
 if libpq.found()
   locks_test = executable(

@@ -50,8 +50,9 @@ struct TableWork {
     bool is_updated = false; // Or its rows are deleted.
     bool is_filled = false;  // With the rows that the statement reads, if it reads any.
     IndexMix built = {};
-    IndexMix indexes = {};      // All that it has.
-    std::uint32_t triggers = 0; // For each row, the user's own.
+    IndexMix indexes = {};        // All that it has.
+    std::uint32_t triggers = 0;   // For each row, the user's own.
+    std::string null_column = {}; // It is added as NOT NULL, and an old row would have no value.
 };
 
 struct TracedStatement {

@@ -158,6 +158,11 @@ private:
                 (work.is_filled && work.scans == 0))
                 continue;
             const Size size = size_of(work.table);
+            if (!work.null_column.empty() && size.rows > 0)
+                throw InputError(fmt::format("{}: column \"{}\" would contain null values, since "
+                                             "production's {} has rows; give it a DEFAULT",
+                                             statement.command.place(), printable(work.null_column),
+                                             printable(trace_.schema.relation(work.table).name)));
             const double pass = size.bytes / rates_.bytes;
             const double row_rate = work.checks_foreign_key ? rates_.foreign_key : rates_.scan;
             double own = (work.is_updated ? 0 : work.scans) * (pass + size.rows / row_rate) +

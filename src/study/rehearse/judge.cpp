@@ -194,13 +194,9 @@ private:
                 note("fails halfway and leaves an invalid index; drop that before any retry");
             if (words.begins_with_any({"do", "call"}) && !statement.work.empty())
                 note("ran on empty tables, so what it does only for some rows was not seen");
-            if (words.begins({"alter", "table"}) && words.has({"add", "column"}) &&
-                words.has({"not", "null"}) && !words.has({"default"}) &&
-                std::ranges::any_of(statement.work, [&](const server::TableWork& work) {
-                    return work.scans > 0 && !work.is_rewritten &&
-                           work.table < trace_.first_new_oid;
-                }))
-                note("adds a NOT NULL column with no default, which fails if the table has a row");
+            if (words.begins({"do"}) && sql::mentions(text, "lock_not_available"))
+                note("catches its own timeouts, which is not followed; give its attempts with "
+                     "--retries");
         }
     }
 

@@ -1,0 +1,2 @@
+ALTER TABLE customers ADD COLUMN referrer bigint;
+CREATE INDEX customers_referrer ON customers (referrer);

@@ -1,0 +1,10 @@
+INSERT INTO customers SELECT n, 'name ' || n FROM generate_series(1, 20) n;
+INSERT INTO orders SELECT n, (ARRAY[1, 11, 99])[1 + n % 3], n, n FROM generate_series(1, 20) n;
+INSERT INTO orders_3 SELECT n, 21, n, n FROM generate_series(1, 20) n;
+INSERT INTO notes SELECT n, n, 'note ' || n FROM generate_series(1, 20) n;
+INSERT INTO stock."Parts" SELECT n, n, n, now(), n, 'part' FROM generate_series(1, 20) n;
+INSERT INTO visits SELECT 1 + n % 2, 'page ' || n FROM generate_series(1, 20) n;
+INSERT INTO visits_3 VALUES (3, 'page');
+INSERT INTO animals VALUES ('cat');
+INSERT INTO dogs VALUES ('rex');
+REFRESH MATERIALIZED VIEW pages;
