@@ -65,18 +65,26 @@ std::vector<TracedStep> LockSequence::complete(const std::vector<TracedStep>& se
         if (action.kind == TracedStep::Kind::lock) gated[action.relation].add(action.mode);
     }
     const Ranker ranker(seen, survey);
-    for (const auto& [oid, modes] : held)
+    for (const auto& [oid, modes] : held) {
+        if (!survey.contains(oid)) uncommitted_.insert(oid);
+        if (uncommitted_.contains(oid)) continue;
         for (const LockMode mode : modes)
-            if (survey.contains(oid) && !holds(gated, oid, mode) && !holds(listed_, oid, mode))
+            if (!holds(gated, oid, mode) && !holds(held_, oid, mode))
                 ranked.emplace_back(ranker.rank(survey.at(oid).relation, mode),
                                     TracedStep{.relation = oid, .mode = mode});
+    }
     std::ranges::stable_sort(ranked, {}, &std::pair<Rank, TracedStep>::first);
 
     std::vector<TracedStep> actions;
+    ModesByRelation own; // Listed for this statement.
     for (auto& [rank, action] : ranked) {
-        if (action.kind == TracedStep::Kind::commit) end_transaction();
+        if (action.kind == TracedStep::Kind::commit) {
+            listed_.clear();
+            own.clear();
+        }
         if (action.kind == TracedStep::Kind::lock) {
-            if (adds_nothing(action, survey)) continue;
+            if (adds_nothing(action, survey, own)) continue;
+            own[action.relation].add(action.mode);
             listed_[action.relation].add(action.mode);
             const Relation& relation = survey.at(action.relation).relation;
             action.name = relation.nspname + '.' + relation.relname;
@@ -90,19 +98,22 @@ std::vector<TracedStep> LockSequence::complete(const std::vector<TracedStep>& se
                 actions.push_back({TracedStep::Kind::unlock, oid, mode});
                 modes.remove(mode);
             }
+    held_ = held;
     return actions;
 }
 
-// Whoever locks an index, or a sequence that a table owns, has locked the table first.
-bool LockSequence::adds_nothing(const TracedStep& lock, const Survey& survey) const {
-    const auto is_covered_at = [&](Oid oid) {
-        const auto found = listed_.find(oid);
-        return found != listed_.end() && covers(found->second, lock.mode);
+// Whoever locks an index, or a sequence that a table owns, has locked the table first. A table's
+// own lock is worth listing even if an earlier statement took a stronger one.
+bool LockSequence::adds_nothing(const TracedStep& lock, const Survey& survey,
+                                const ModesByRelation& own) const {
+    const auto is_covered_in = [&](const ModesByRelation& locks, Oid oid) {
+        const auto found = locks.find(oid);
+        return found != locks.end() && covers(found->second, lock.mode);
     };
     const Relation& relation = survey.at(lock.relation).relation;
-    return is_covered_at(relation.oid) || (relation.is_index() && is_weak(lock.mode)) ||
+    return is_covered_in(own, relation.oid) || (relation.is_index() && is_weak(lock.mode)) ||
            ((relation.is_index() || relation.kind == RelationKind::sequence) &&
-            is_covered_at(relation.parent));
+            is_covered_in(listed_, relation.parent));
 }
 
 }

@@ -2,6 +2,8 @@
 
 #include "table_work.hpp"
 
+#include <set>
+
 namespace pgcontend::server {
 
 // Makes one list for each statement, of the locks that were seen at gates and those that only
@@ -12,12 +14,16 @@ public:
     // the relations as it began.
     std::vector<TracedStep> complete(const std::vector<TracedStep>& seen,
                                      const ModesByRelation& held, const Survey& survey);
-    void end_transaction() { listed_.clear(); }
+    void end_transaction() { *this = {}; }
 
 private:
-    bool adds_nothing(const TracedStep& lock, const Survey& survey) const;
+    bool adds_nothing(const TracedStep& lock, const Survey& survey,
+                      const ModesByRelation& own) const;
 
-    ModesByRelation listed_; // In this transaction, and still held.
+    // Of this transaction.
+    ModesByRelation held_;
+    ModesByRelation listed_;    // And still held.
+    std::set<Oid> uncommitted_; // It made them, so nobody else can ask for their locks.
 };
 
 }

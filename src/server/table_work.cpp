@@ -3,7 +3,7 @@
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/sql/row_bounds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -175,11 +175,7 @@ void bound_rows(TracedStatement& statement, Oid table, ScratchSession& session) 
         if (rows < statement.most_rows.value_or(HUGE_VAL)) statement.most_rows = rows;
 }
 
-}
-
-Survey take_survey(ScratchSession& session) {
-    const Rows rows = session.run(survey_query);
-    Survey survey;
+void add_facts(Survey& survey, const Rows& rows) {
     for (int row = 0; row < rows.size(); ++row) {
         RelationFacts& facts = survey[rows.oid(row, 0)];
         facts = {server_relation(rows.oid(row, 0), rows.text(row, 1), rows.text(row, 2)),
@@ -194,6 +190,21 @@ Survey take_survey(ScratchSession& session) {
         facts.relation.parent = rows.oid(row, 4);
         facts.relation.is_default_partition = rows.flag(row, 9);
     }
+}
+
+}
+
+Survey take_survey(ScratchSession& session) {
+    Survey survey;
+    add_facts(survey, session.run(survey_query));
+    return survey;
+}
+
+Survey update_survey(ScratchSession& session, Survey survey, const std::vector<Oid>& relations) {
+    for (const Oid oid : relations)
+        survey.erase(oid);
+    add_facts(survey, session.run(fmt::format("{} AND c.oid = ANY ('{{{}}}')", survey_query,
+                                              fmt::join(relations, ","))));
     return survey;
 }
 
@@ -213,7 +224,8 @@ void find_work(TracedStatement& statement, const StatementEffects& effects,
                ScratchSession& session) {
     WorkFinder(statement, effects).find();
     const sql::Words words(statement.command.text);
-    const auto updated = std::ranges::find_if(statement.work, &TableWork::is_updated);
+    const auto updated = std::ranges::find_if(
+        statement.work, [](const TableWork& work) { return work.is_updated || work.is_rewritten; });
     if (updated != statement.work.end())
         bound_rows(statement, root_in(effects.after, updated->table), session);
     if (words.begins({"alter", "table"}) && words.has({"add"})) {

@@ -23,6 +23,8 @@ struct RelationFacts {
 // The user's relations as the session sees them, without TOAST tables.
 using Survey = std::map<Oid, RelationFacts>;
 Survey take_survey(ScratchSession& session);
+// The same, if only `relations` can have come, gone or changed.
+Survey update_survey(ScratchSession& session, Survey survey, const std::vector<Oid>& relations);
 Oid root_in(const Survey& survey, Oid relation);
 
 using ModesByRelation = std::map<Oid, ModeSet>;

@@ -186,7 +186,7 @@ private:
 
         defuse("statement_timeout");
         HeldNow held = read_locks();
-        Survey after = take_survey(session_);
+        Survey after = survey_after(statement, held.relations);
         find_work(statement, {survey_, after, held_.relations, held.relations}, session_);
         if (statement.commits_inside) held.relations = left_to_commit(statement, after);
         statement.actions = sequence_.complete(seen_, held.relations, survey_);
@@ -196,6 +196,19 @@ private:
         held_ = std::move(held);
         survey_ = std::move(after);
         add_to_schema();
+    }
+
+    // A statement changes only what it keeps locked. Asking about the rest would make a migration
+    // of each of many partitions quadratic.
+    Survey survey_after(const TracedStatement& statement, const ModesByRelation& held) {
+        const std::string& text = statement.command.text;
+        if (!session_.in_transaction() || sql::mentions(text, "rollback") ||
+            sql::mentions(text, "schema"))
+            return take_survey(session_);
+        std::vector<Oid> relations;
+        for (const auto& [oid, modes] : held)
+            if (survey_.contains(oid) || !held_.relations.contains(oid)) relations.push_back(oid);
+        return update_survey(session_, survey_, relations);
     }
 
     // What the last transaction of a statement that commits by itself must have held.

@@ -58,7 +58,8 @@ struct TableWork {
 struct TracedStatement {
     sql::PsqlCommand command;
     std::size_t origin = 0; // The command that it is, or that \gexec made it from.
-    // A lock is left out if the transaction already has one that stops as much.
+    // A lock is left out if the transaction has it already, or the statement one that stops as
+    // much.
     std::vector<TracedStep> actions = {};
     std::vector<TableWork> work = {};
     std::optional<double> most_rows = {}; // That it writes, if it says.
@@ -70,7 +71,7 @@ struct TracedStatement {
 
     // For writing a safer form.
     std::string newest_constraint = {}; // After an ALTER TABLE that adds one.
-    std::string integer_key = {};       // The one column of an updated table's primary key.
+    std::string integer_key = {};       // The one column of a written table's primary key.
 };
 
 struct Trace {

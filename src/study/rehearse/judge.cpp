@@ -29,6 +29,7 @@ std::string first_few(const std::vector<std::string>& names) {
 
 std::vector<StatementReport> reports_of(const server::Trace& trace, const Estimates& estimates) {
     std::vector<StatementReport> reports;
+    std::size_t transaction = 1;
     for (const TracedStatement& statement : trace.statements) {
         const Estimate& estimate = estimates.statements[reports.size()];
         const sql::PsqlCommand& command = statement.command;
@@ -39,7 +40,9 @@ std::vector<StatementReport> reports_of(const server::Trace& trace, const Estima
                                estimate.kind,
                                {},
                                estimate.is_given ? Duration::zero() : estimate.work_time,
-                               statement.lock_entries};
+                               statement.lock_entries,
+                               transaction};
+        transaction += statement.ends_transaction ? 1 : 0;
         Duration time = estimate.catalog_time + estimate.work_time;
         std::set<std::pair<std::string, LockMode>> listed;
         for (const TracedStep& action : statement.actions) {
@@ -96,6 +99,11 @@ public:
         add_notes(worst.notes);
         note_statements(worst);
         find_exhaustion(worst);
+        std::ranges::sort(result_.exhaustions, {}, &Exhaustion::time);
+        if (!request_.machine && worst.stalls.queries > 0)
+            result_.notes.emplace_back(
+                "each connection is taken to have a CPU of its own, so the queue drains as fast as "
+                "it can; name your server with --machine");
         if (!result_.lock_table.max_locks_per_transaction) find_safer_form(estimates);
         return std::move(result_);
     }
@@ -150,7 +158,7 @@ private:
         const Settings& settings = result_.settings;
         const std::vector<Obstacle> named =
             named_obstacles(stage, request_.sessions, stage.trace().release);
-        const Plan plan = plan_migration(stage, estimates, retries, request_.retry_pause);
+        const Plan plan = plan_migration(stage, estimates, retries, request_);
         if (notes != nullptr) notes->insert(notes->end(), plan.notes.begin(), plan.notes.end());
 
         Rehearsals rehearsals{reports_of(stage.trace(), estimates), {}, {}};

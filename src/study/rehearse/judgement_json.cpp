@@ -19,6 +19,7 @@ Json statement_json(const StatementReport& report, const StatementFate& fate) {
     return {{"file", report.file},
             {"line", report.line},
             {"sql", report.sql},
+            {"transaction", report.transaction},
             {"locks",
              output::array_of(report.locks,
                               [](const TakenLock& lock) -> Json {
@@ -41,7 +42,9 @@ Json scenario_json(const Scenario& scenario) {
             {"verdict", verdict_keys[static_cast<std::size_t>(timeline.verdict)]},
             {"ended_s", to_seconds(timeline.ended)},
             {"longest_s", to_seconds(timeline.stalls.longest)},
-            {"queries", timeline.stalls.queries}};
+            {"queries", timeline.stalls.queries},
+            {"drain_s", to_seconds(timeline.drain())},
+            {"abridged", timeline.stalls.is_abridged}};
 }
 
 Json rehearsals_json(const Rehearsals& rehearsals, const std::optional<Duration>& max_stall) {

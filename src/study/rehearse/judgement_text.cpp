@@ -18,6 +18,7 @@ using Sentences = std::vector<std::string>;
 constexpr std::size_t max_listed_statements = 100;
 constexpr std::size_t max_listed_locks = 5;
 constexpr std::size_t line_width = 100;
+constexpr Duration noticeable = std::chrono::milliseconds(10);
 
 std::string in_seconds(double seconds) {
     return seconds < 1 ? fmt::format("{:.0f} ms", seconds * 1000) : output::figure(seconds) + " s";
@@ -39,7 +40,7 @@ std::string opening_of(const std::string& sql) {
 }
 
 std::string locks_text(const StatementReport& report) {
-    if (report.locks.empty()) return "nothing that its transaction does not hold";
+    if (report.locks.empty()) return "nothing new";
     std::string text;
     std::optional<LockMode> mode;
     const std::size_t shown = std::min(report.locks.size(), max_listed_locks);
@@ -67,8 +68,7 @@ std::string work_text(const StatementReport& report) {
 std::string hold_text(const StatementFate& fate) {
     Sentences parts;
     if (fate.hold) parts.push_back(in_seconds(*fate.hold));
-    if (fate.waited >= std::chrono::milliseconds(10))
-        parts.push_back("waits " + in_seconds(fate.waited));
+    if (fate.waited >= noticeable) parts.push_back("waits " + in_seconds(fate.waited));
     if (fate.has_failed) parts.emplace_back("fails");
     return parts.empty() ? "not reached" : fmt::to_string(fmt::join(parts, ", "));
 }
@@ -108,14 +108,22 @@ output::Table statements_table(const Rehearsals& rehearsals) {
     output::Table table{
         .columns = {
             "Line", {"Statement", output::Column::code}, "Locks", "Work", "Held", "Stalls"}};
+    const StatementReport* culprit = nullptr; // The latest to stall somebody.
     for (const std::size_t index : shown) {
         const StatementReport& report = rehearsals.statements[index];
         const StatementFate fate = fate_of(index);
+        if (!fate.stalled.empty()) culprit = &report;
+        const bool prolongs = fate.stalled.empty() && culprit != nullptr && fate.hold &&
+                              culprit->transaction == report.transaction &&
+                              report.time >= noticeable;
         table.rows.push_back(
             {fmt::format("{}:{}", std::filesystem::path(report.file).filename().string(),
                          report.line),
              opening_of(report.sql), locks_text(report), work_text(report),
-             was_run ? hold_text(fate) : "not known", was_run ? stalls_text(fate) : "not known"});
+             was_run ? hold_text(fate) : "not known",
+             !was_run   ? "not known"
+             : prolongs ? fmt::format("prolongs the stall of line {}", culprit->line)
+                        : stalls_text(fate)});
     }
     return table;
 }
@@ -137,12 +145,15 @@ std::string outcome_text(const Scenario& scenario) {
             break;
         }
     const Stalls& stalls = timeline.stalls;
-    text += stalls.queries == 0 ? ", and no query stalls."
-                                : fmt::format(". The longest stall is {}; {} by {} after it began.",
-                                              in_seconds(stalls.longest),
-                                              counted(stalls.queries, "query queues, and is served",
-                                                      "queries queue, and are served"),
-                                              in_seconds(stalls.last_end - start));
+    const char* const bound = stalls.is_abridged || stalls.unfinished > 0 ? "at least " : "";
+    if (stalls.queries == 0)
+        text += ", and no query stalls.";
+    else
+        text += fmt::format(". The longest stall is {}, and {}{}.", in_seconds(stalls.longest),
+                            bound, counted(stalls.queries, "query queues", "queries queue"));
+    if (timeline.drain() >= noticeable)
+        text += fmt::format(" The queue takes {}{} more to drain.", bound,
+                            in_seconds(timeline.drain()));
     for (const auto& [failure, queries] : timeline.failures)
         text += fmt::format(" {}: {}.", counted(queries, "query fails", "queries fail"), failure);
     return text;
@@ -155,9 +166,16 @@ Sentences outcomes_of(const Rehearsals& rehearsals) {
         sentences.push_back(
             fmt::format("At worst, behind {}, {}", worst.luck, outcome_text(worst)));
     if (rehearsals.chance)
-        sentences.push_back(
-            fmt::format("Its chance of getting through is {:.0f}%.", *rehearsals.chance * 100));
+        sentences.push_back(fmt::format(
+            "If it arrives at a random moment{}, its chance of getting through is {:.0f}%.",
+            rehearsals.worst().luck.empty() ? "" : " of that", *rehearsals.chance * 100));
     return sentences;
+}
+
+bool runs_out(const Rehearsals& rehearsals) {
+    return !rehearsals.scenarios.empty() &&
+           std::ranges::count(rehearsals.scenarios.front().timeline.events,
+                              Event::Kind::out_of_shared_memory, &Event::kind) > 0;
 }
 
 Sentences findings_of(const Judgement& judgement) {
@@ -166,18 +184,21 @@ Sentences findings_of(const Judgement& judgement) {
         const std::string when = in_seconds(full.time - *session_named("").start);
         sentences.push_back(
             full.what == "max_connections"
-                ? fmt::format("After {}, an application that opens a connection for each waiting "
+                ? fmt::format("Within {}, an application that opens a connection for each waiting "
                               "query has used up max_connections ({}).",
                               when, full.limit)
-                : fmt::format("After {}, every connection of the {} ({}) is stuck, so queries of "
+                : fmt::format("Within {}, every connection of the {} ({}) is stuck, so queries of "
                               "other tables wait too.",
                               when, full.what == "clients" ? "traffic" : "pool", full.limit));
     }
     if (const LockTableNeed& need = judgement.lock_table; need.max_locks_per_transaction)
         sentences.push_back(fmt::format(
-            "One transaction takes {} locks, and the lock table is sized for {}. Set "
+            "One transaction takes {} locks, and the lock table is sized for {}, so it {}. Set "
             "max_locks_per_transaction = {}, which needs a restart, or commit more often.",
-            need.entries, need.sized_for, *need.max_locks_per_transaction));
+            need.entries, need.sized_for,
+            runs_out(judgement.rehearsals) ? "will fail"
+                                           : "fails unless spare shared memory is left",
+            *need.max_locks_per_transaction));
     return sentences;
 }
 

@@ -49,9 +49,9 @@ Duration sleeping_time(const TracedStatement& statement) {
 
 class Planner {
 public:
-    Planner(Stage& stage, const Estimates& estimates)
+    Planner(Stage& stage, const Estimates& estimates, Duration longest_obstacle)
         : stage_(stage), workload_(stage.workload()), trace_(stage.trace()),
-          estimates_(estimates.statements), horizon_(find_horizon()) {
+          estimates_(estimates.statements), horizon_(find_horizon()), unrest_(longest_obstacle) {
         add_stripes_to_traffic();
     }
 
@@ -63,6 +63,7 @@ public:
                 group.mix.push_back({static_cast<std::uint32_t>(workload_.transactions.size())});
                 workload_.transactions.push_back({statement.command.place(), {}});
                 entries_ = 0;
+                stops_traffic_ = false;
             }
             plan_.migration.statements[next_place()] = index;
             add_statement(statement, estimates_[index]);
@@ -143,26 +144,45 @@ private:
         return {static_cast<std::uint32_t>(workload_.transactions.size() - 1), steps().size()};
     }
 
+    bool can_stop_traffic(const TracedStatement& statement, const Estimate& estimate) {
+        has_advisory_lock_ |= std::ranges::any_of(statement.actions, [](const TracedStep& action) {
+            return action.kind == TracedStep::Kind::lock && action.relation == 0;
+        });
+        return has_advisory_lock_ || !estimate.updates.empty() ||
+               std::ranges::any_of(statement.actions, [&](const TracedStep& action) {
+                   return action.kind == TracedStep::Kind::lock &&
+                          (stage_.is_in_traffic(action.relation, action.mode) ||
+                           action.mode == LockMode::access_exclusive);
+               });
+    }
+
     void add_statement(const TracedStatement& statement, const Estimate& estimate) {
         const auto index = static_cast<std::size_t>(&estimate - estimates_.data());
         const Duration limit = statement.statement_timeout;
         const Duration whole = whole_time(index);
         const Duration lasts = limit > Duration::zero() ? std::min(whole, limit) : whole;
+        const sql::Words words(statement.command.text);
+        const Concurrently kind = sql::concurrently(words);
+        stops_traffic_ |= kind == Concurrently::no || kind == Concurrently::detach
+                              ? can_stop_traffic(statement, estimate)
+                              : has_advisory_lock_;
+        // Work that stops nobody need only outlast the obstacles, and the queues of earlier work.
+        const Duration horizon =
+            stops_traffic_ ? horizon_ : std::min(horizon_, shortest_horizon + 3 * unrest_);
+        if (stops_traffic_)
+            unrest_ += std::min(lasts / static_cast<std::int64_t>(estimate.batches), horizon_);
         // Batches are simulated at their own pace, since a stall lasts as long as one of them.
-        scale_ = lasts > horizon_ && estimate.batches == 1
-                     ? to_seconds(horizon_) / to_seconds(lasts)
-                     : 1;
-        if (scale_ < 1)
+        scale_ =
+            lasts > horizon && estimate.batches == 1 ? to_seconds(horizon) / to_seconds(lasts) : 1;
+        if (scale_ < 1 && stops_traffic_)
             plan_.notes.push_back(fmt::format(
                 "{} was simulated for {:.1f} s of its {:.1f} s. Its stall is given in full, but "
                 "any queue would be longer and drain later than is shown",
-                statement.command.place(), to_seconds(horizon_), to_seconds(lasts)));
+                statement.command.place(), to_seconds(horizon), to_seconds(lasts)));
         const Duration skipped = from_seconds(to_seconds(lasts) * (1 - scale_));
         steps().emplace_back(step::Timeouts{statement.lock_timeout,
                                             limit > Duration::zero() ? limit - skipped : limit});
 
-        const sql::Words words(statement.command.text);
-        const Concurrently kind = sql::concurrently(words);
         nowait_ = words.begins({"lock"}) && words.has({"nowait"});
         tries_ = lower_case(statement.command.text).find("pg_try_advisory") != std::string::npos;
         if (kind == Concurrently::no)
@@ -283,7 +303,7 @@ private:
     void sleep(Duration time) {
         const Duration simulated = from_seconds(to_seconds(time) * scale_);
         if (simulated < time && scale_ < 1)
-            plan_.migration.skipped[next_place()] = time - simulated;
+            plan_.migration.skipped[next_place()] = {time - simulated, stops_traffic_};
         steps().emplace_back(step::Sleep{simulated});
     }
 
@@ -331,7 +351,7 @@ private:
         // The other batches are like these. Nobody waits through the sleep that stands for them.
         const Duration rest = estimate.work_time - each * static_cast<std::int64_t>(batches);
         const Duration simulated = std::min<Duration>(rest, 1s);
-        if (simulated < rest) plan_.migration.skipped[next_place()] = rest - simulated;
+        if (simulated < rest) plan_.migration.skipped[next_place()] = {rest - simulated, false};
         steps().emplace_back(step::Sleep{simulated});
     }
 
@@ -343,7 +363,12 @@ private:
     std::set<std::uint32_t> striped_; // Places in the workload.
     std::uint64_t stripes_ = 1;       // In each of them.
     Plan plan_;
-    std::size_t entries_ = 0; // That the current transaction has in the lock table.
+    Duration unrest_; // The longest obstacle's time, and that for which traffic has been stopped.
+    bool has_advisory_lock_ = false;
+
+    // Of the current transaction.
+    std::size_t entries_ = 0; // In the lock table.
+    bool stops_traffic_ = false;
 
     // Of the current statement.
     double scale_ = 1; // The share of its time that is simulated.
@@ -361,12 +386,15 @@ Duration own_time_of(const Workload& workload, const Transaction& transaction) {
 }
 
 Plan plan_migration(Stage& stage, const Estimates& estimates, std::uint32_t retries,
-                    Duration retry_pause) {
+                    const Request& request) {
     ClientGroup group = session_named(std::string(migration_name));
     group.retries = retries;
-    group.retry_pause = retry_pause;
+    group.retry_pause = request.retry_pause;
     group.every_tenant = true;
-    return Planner(stage, estimates).plan(std::move(group));
+    Duration longest_obstacle{};
+    for (const LongSession& session : request.sessions)
+        longest_obstacle = std::max(longest_obstacle, session.time);
+    return Planner(stage, estimates, longest_obstacle).plan(std::move(group));
 }
 
 }

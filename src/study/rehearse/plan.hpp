@@ -11,7 +11,7 @@ struct Plan {
 
 // Turns a trace into steps. It adds relations to the stage, and steps to its traffic.
 Plan plan_migration(Stage& stage, const Estimates& estimates, std::uint32_t retries,
-                    Duration retry_pause);
+                    const Request& request);
 
 // How long a transaction takes when nothing is in its way.
 Duration own_time_of(const Workload& workload, const Transaction& transaction);

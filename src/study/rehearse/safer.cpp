@@ -59,7 +59,7 @@ public:
             words_.begins({"reindex", "table"}))
             return {{words_.text(0, 2) + " CONCURRENTLY " + words_.text(2), false}};
         if (words_.begins({"alter", "table"})) return alter_table();
-        return words_.begins({"update"}) ? batches() : Pieces{};
+        return words_.begins_with_any({"update", "delete"}) ? batches() : Pieces{};
     }
 
 private:
@@ -114,17 +114,11 @@ private:
             return {{whole + " CONCURRENTLY", false}};
         if (statement_.work.empty()) return {};
         if (words_.has_at(action, {"validate", "constraint"})) return {{whole, false}};
-        if (words_.has_at(action, {"alter"}) && words_.has_at(end() - 3, {"set", "not", "null"})) {
-            const Token& column = words_.tokens()[end() - 4];
-            const std::string check = name_in_sql(column.name().substr(0, 40) + "_is_not_null");
-            return {{fmt::format("{} ADD CONSTRAINT {} CHECK ({} IS NOT NULL) NOT VALID", alter,
-                                 check, column.text)},
-                    {fmt::format("{} VALIDATE CONSTRAINT {}", alter, check), false},
-                    {whole},
-                    {fmt::format("{} DROP CONSTRAINT {}", alter, check)}};
-        }
+        if (words_.has_at(action, {"alter"}) && words_.has_at(end() - 3, {"set", "not", "null"}))
+            return set_not_null(alter, words_.tokens()[end() - 4]);
 
         if (!words_.has_at(action, {"add"})) return {};
+        if (statement_.work.front().is_rewritten) return add_column(name, action);
         const bool is_named = words_.has_at(action + 1, {"constraint"});
         const std::size_t kind = action + (is_named ? 3 : 1);
         const std::string constraint = is_named ? words_.text(action + 2, action + 3)
@@ -143,10 +137,46 @@ private:
                              words_.text(kind, columns), constraint)}};
     }
 
+    // A valid CHECK spares SET NOT NULL its scan.
+    static Pieces set_not_null(const std::string& alter, const Token& column) {
+        const std::string check = name_in_sql(column.name().substr(0, 40) + "_is_not_null");
+        return {{fmt::format("{} ADD CONSTRAINT {} CHECK ({} IS NOT NULL) NOT VALID", alter, check,
+                             column.text)},
+                {fmt::format("{} VALIDATE CONSTRAINT {}", alter, check), false},
+                {fmt::format("{} ALTER {} SET NOT NULL", alter, column.text)},
+                {fmt::format("{} DROP CONSTRAINT {}", alter, check)}};
+    }
+
+    // A volatile default rewrites the table, unless it is set apart and the old rows are updated.
+    // That would fire triggers which the rewrite does not.
+    Pieces add_column(std::size_t name, std::size_t action) const {
+        const std::size_t at = action + (words_.has_at(action + 1, {"column"}) ? 2 : 1);
+        const std::size_t value = find_outside(at, {"default"});
+        const std::size_t not_null = words_.find({"not", "null"});
+        if (value == end() || statement_.integer_key.empty() ||
+            std::ranges::any_of(statement_.work, &server::TableWork::triggers) ||
+            find_outside(at, {"if", "constraint", "check", "unique", "primary", "references",
+                              "generated", "collate"}) != end() ||
+            (not_null != end() && not_null + 2 != value && not_null + 2 != end()))
+            return {};
+        const std::string alter = words_.text(0, action), table = words_.text(name, action);
+        const Token& column = words_.tokens()[at];
+        Pieces pieces{
+            {fmt::format("{}, ALTER {} SET {}", words_.text(0, std::min(value, not_null)),
+                         column.text, words_.text(value, not_null > value ? not_null : end()))},
+            in_batches(table, fmt::format("UPDATE {} SET {} = DEFAULT", table, column.text),
+                       fmt::format("{} IS NULL", column.text))};
+        if (not_null != end())
+            std::ranges::move(set_not_null(alter, column), std::back_inserter(pieces));
+        return pieces;
+    }
+
     // Ranges of an integer key meet each row once, whatever the statement does to it. That holds
     // only if it leaves the key alone, and reads no other row.
     Pieces batches() const {
-        const std::size_t set = after_name(1);
+        const bool deletes = words_.begins({"delete"});
+        const std::size_t name = deletes ? 2 : 1;
+        const std::size_t set = after_name(name);
         const std::size_t where = find_outside(set, {"where"});
         const std::string& key = statement_.integer_key;
         const auto sets_key = [&](const Token& token) {
@@ -155,11 +185,16 @@ private:
                    (&token - 1)->is_among({"set", ",", "("}) &&
                    (words_.has_at(at + 1, {"="}) || words_.has({")", "="}));
         };
-        if (key.empty() || statement_.most_rows || !words_.has_at(set, {"set"}) ||
+        if (key.empty() || statement_.most_rows ||
+            (deletes ? set != where : !words_.has_at(set, {"set"})) ||
             find_outside(set, {"from", "returning"}) != end() || words_.has({"select"}) ||
             std::ranges::any_of(words_.tokens(), sets_key))
             return {};
-        const std::string column = name_in_sql(key);
+        return {in_batches(words_.text(name, set), words_.text(0, where), words_.text(where + 1))};
+    }
+
+    Piece in_batches(const std::string& table, const std::string& write,
+                     const std::string& condition) const {
         const std::string body = fmt::format(
             "\nDECLARE batch_start bigint;\n"
             "BEGIN\n"
@@ -171,9 +206,9 @@ private:
             "        SELECT min({0}) INTO batch_start FROM {1} WHERE {0} > batch_start + {4};\n"
             "    END LOOP;\n"
             "END ",
-            column, words_.text(1, set), words_.text(0, where),
-            where == end() ? "" : '(' + words_.text(where + 1) + ") AND ", rows_per_batch - 1);
-        return {{"DO " + dollar_quoted(body), false, false, rows_per_batch}};
+            name_in_sql(statement_.integer_key), table, write,
+            condition.empty() ? "" : '(' + condition + ") AND ", rows_per_batch - 1);
+        return {"DO " + dollar_quoted(body), false, false, rows_per_batch};
     }
 
     const TracedStatement& statement_;
@@ -210,8 +245,31 @@ private:
                (words.begins({"set", "local"}) && !words.has({"lock_timeout"}));
     }
 
+    // Between its steps, the traffic could write what a later one drops, or break a unique key.
+    static bool swaps_data(std::span<const TracedStatement> statements) {
+        bool has_copied = false, has_dropped_key = false;
+        for (const TracedStatement& statement : statements) {
+            const Words words(statement.command.text);
+            const bool drops_key =
+                words.has({"drop", "index"}) || words.has({"drop", "constraint"});
+            const bool drops_data =
+                words.has({"rename"}) || words.begins({"truncate"}) ||
+                (words.has({"drop"}) && !drops_key && !words.has({"drop", "default"}) &&
+                 !words.has({"drop", "not"}));
+            if ((has_copied && drops_data) ||
+                (has_dropped_key && (words.has({"unique"}) || words.has({"primary", "key"}))))
+                return true;
+            has_dropped_key |= drops_key;
+            has_copied |= std::ranges::any_of(statement.work, [](const server::TableWork& work) {
+                return work.is_updated || work.is_filled;
+            });
+        }
+        return false;
+    }
+
     void add_transaction(std::span<const TracedStatement> statements) {
-        const bool stays_whole = std::ranges::any_of(statements, must_stay_whole);
+        const bool stays_whole =
+            std::ranges::any_of(statements, must_stay_whole) || swaps_data(statements);
         const bool is_block = statements.size() > 1 ||
                               statements[0].command.framing != sql::PsqlCommand::Framing::alone;
         for (const TracedStatement& statement : statements) {
@@ -228,7 +286,7 @@ private:
             const auto index = static_cast<std::size_t>(&statement - trace_.statements.data());
             const bool is_worth_it =
                 statement.work.empty() || estimates_.statements[index].work_time > Duration::zero();
-            const Pieces pieces =
+            Pieces pieces =
                 stays_whole || kept_.contains(origin) || command.is_gexec || !is_worth_it
                     ? Pieces{}
                     : Forms(statement, trace_).safest();
@@ -237,22 +295,32 @@ private:
                                     words.begins({"update"}) && !statement.most_rows &&
                                     !statement.work.empty();
             if (pieces.empty() && !goes_apart) {
+                const bool is_query =
+                    words.begins({"select"}) && !command.is_gexec &&
+                    std::ranges::count(statement.actions, server::TracedStep::Kind::lock,
+                                       &server::TracedStep::kind) == 0;
                 pending_.emplace_back(
-                    origin, Piece{command.text, sql::concurrently(words) == sql::Concurrently::no,
+                    origin, Piece{command.text,
+                                  !is_query && sql::concurrently(words) == sql::Concurrently::no,
                                   command.is_gexec});
                 continue;
             }
+            if (pieces.empty()) pieces = {{command.text}};
+            // A constraint that is replaced is then never absent.
+            const bool joins = pieces.size() > 1 && pieces[0].stops_traffic;
+            if (joins) pending_.emplace_back(origin, pieces[0]);
             flush(is_block);
-            for (const Piece& piece : pieces.empty() ? Pieces{{command.text}} : pieces) {
+            for (const Piece& piece : std::span(pieces).subspan(joins ? 1 : 0)) {
                 set_timeout(origin, piece.stops_traffic);
                 emit(origin, piece);
             }
             result_.changes_statements = true;
-            caution("It commits in steps, so a failure leaves the earlier ones in place.");
+            caution("It commits in steps, so your tool must not wrap it in a transaction, and a "
+                    "failure leaves the earlier steps in place.");
             if (words.begins({"update"}))
                 caution("Rows that are written meanwhile may miss the backfill, so have the "
                         "application fill them first.");
-            if (!pieces.empty() && pieces[0].is_gexec) caution("\\gexec needs psql.");
+            if (pieces[0].is_gexec) caution("\\gexec needs psql.");
         }
         flush(is_block);
     }
@@ -260,7 +328,9 @@ private:
     void flush(bool is_block) {
         if (pending_.empty()) return;
         const std::size_t origin = pending_.front().first;
-        set_timeout(origin, pending_.front().second.stops_traffic);
+        set_timeout(origin, std::ranges::any_of(pending_, [](const auto& each) {
+                        return each.second.stops_traffic;
+                    }));
         const Words first(pending_.front().second.text), last(pending_.back().second.text);
         is_block &= pending_.size() > 1 || pending_[0].second.is_gexec || first.begins({"lock"});
         if (is_block && !first.begins_with_any({"begin", "start"})) emit(origin, {"BEGIN"});

@@ -47,14 +47,14 @@ void StallCounter::end_wait(std::uint32_t client, Duration time) {
 }
 
 // The skip lies in the second half of the sleep, by when those who will wait for it have come.
-void StallCounter::skip(Duration time, Duration simulated, Duration skipped) {
+void StallCounter::skip(Duration time, Duration simulated, SkippedWork skipped) {
     skips_.push_back({time + simulated / 2, time + simulated * 9 / 10, skipped});
 }
 
 Duration StallCounter::unskipped(Duration time) const {
     Duration whole = time;
     for (const Skip& skip : skips_)
-        if (skip.until <= time) whole += skip.length;
+        if (skip.until <= time) whole += skip.work.time;
     return whole;
 }
 
@@ -92,7 +92,10 @@ void StallCounter::count(const Connection& connection, Duration begun, bool has_
     const Duration end = due + stall;
     stalls.last_end = std::max(stalls.last_end, end);
     for (const Skip& skip : skips_)
-        if (due <= skip.from && skip.until <= end) stall += skip.length;
+        if (skip.work.stalls && due <= skip.from && skip.until <= end) {
+            stall += skip.work.time;
+            stalls.is_abridged = true;
+        }
     ++stalls.queries;
     if (!has_finished) ++stalls.unfinished;
     stalls.total_seconds += to_seconds(stall);

@@ -23,7 +23,7 @@ public:
 
     // The migration sleeps from `time` for `simulated`, in place of work that takes `skipped` more.
     // Whoever waits through that sleep would have waited through the rest.
-    void skip(Duration time, Duration simulated, Duration skipped);
+    void skip(Duration time, Duration simulated, SkippedWork skipped);
     // A time as it would be had nothing been skipped.
     Duration unskipped(Duration time) const;
 
@@ -47,7 +47,7 @@ private:
     struct Skip {
         Duration from;
         Duration until;
-        Duration length;
+        SkippedWork work;
     };
 
     Duration due_of(const Connection& connection) const { return connection.client.due - start_; }

@@ -29,7 +29,7 @@ ALTER TABLE notes SET SCHEMA stock;
 ALTER TABLE notes ALTER customer TYPE bigint;
 ALTER TABLE customers ALTER name TYPE varchar;
 ALTER TABLE customers ALTER name TYPE varchar(30);
-ALTER TABLE visits ALTER page TYPE text COLLATE "POSIX";
+ALTER TABLE visits_3 ALTER page TYPE text COLLATE "POSIX";
 ALTER TABLE stock."Parts" ALTER price TYPE numeric(12, 2);
 ALTER TABLE stock."Parts" ALTER price TYPE numeric(12, 4);
 ALTER TABLE stock."Parts" ALTER label TYPE varchar;

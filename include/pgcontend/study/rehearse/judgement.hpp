@@ -13,7 +13,7 @@ struct WorkRates {
     double rewrite = 3e6;
     double index_build = 3e6; // For each B-tree of numbers or times.
     double rows = 500e3;      // Written, and as many entries of such an index.
-    double bytes = 2e9;       // Read.
+    double bytes = 1U << 31;  // Read.
 
     // The real time may be this many times shorter or longer.
     static constexpr double spread = 3;
@@ -87,6 +87,7 @@ struct StatementReport {
     std::optional<Duration> time; // Without its waits. Nothing if a size is not known.
     Duration assumed{};           // The part of it that follows from WorkRates.
     std::size_t lock_entries = 0;
+    std::size_t transaction = 1; // Counted through all the files.
 
     // In seconds.
     std::array<double, 2> time_range() const {

@@ -14,6 +14,12 @@ inline constexpr std::string_view migration_name = "migration";
 // A step of the migration's own, by its transaction's number in the workload and its place there.
 using StepPlace = std::pair<std::uint32_t, std::size_t>;
 
+// What a sleep stands for beyond its own time.
+struct SkippedWork {
+    Duration time{};
+    bool stalls = false; // The migration has a lock meanwhile that the traffic can wait for.
+};
+
 struct Migration {
     // The traffic's groups, then one for each reader or dump, and last the migration's own.
     Workload workload;
@@ -21,8 +27,8 @@ struct Migration {
 
     // Only a migration in SQL has the rest.
     std::map<StepPlace, std::size_t> statements = {}; // By the step that each begins with.
-    std::map<StepPlace, Duration> skipped = {}; // What a sleep stands for beyond its own time.
-    std::set<std::uint32_t> autovacuums = {};   // Groups that yield to it.
+    std::map<StepPlace, SkippedWork> skipped = {};
+    std::set<std::uint32_t> autovacuums = {}; // Groups that yield to it.
 };
 
 // A session that runs once, beside the traffic.

@@ -70,6 +70,8 @@ struct Stalls {
     Duration longest{};
     Duration longest_from{};
     Duration last_end{};
+    // Part of a stall was skipped, so only `longest` is whole and the rest are lower bounds.
+    bool is_abridged = false;
 };
 
 // What became of one statement of a migration in SQL.
@@ -115,6 +117,8 @@ struct Timeline {
     bool passes(Duration max_stall) const {
         return verdict == Verdict::got_through && stalls.longest <= max_stall;
     }
+    // From the migration's end until the last query that it held up has its turn.
+    Duration drain() const { return std::max(stalls.last_end - ended, Duration::zero()); }
     bool is_confident() const { return !coverage || !coverage->is_in_doubt(); }
 };
 
