@@ -60,6 +60,12 @@ struct HeldNow {
     std::size_t entries = 0;
 };
 
+// With no rows, the loop may never reach its COMMIT, and so not show that it has one.
+bool commits_in_loop(const sql::Words& words, const std::string& text) {
+    return words.begins({"do"}) && sql::mentions(text, "loop") &&
+           lower_case(text).find("commit;") != std::string::npos;
+}
+
 // One run of a migration, in a database of its own.
 class MigrationRun {
 public:
@@ -133,7 +139,8 @@ private:
                                    "reset", "show", "savepoint", "release"}) &&
             !words.begins({"set", "constraints"});
         const bool is_bare = is_control || entry.runs_bare || sql::needs_no_transaction(words) ||
-                             words.begins_with_any({"lock", "declare"});
+                             words.begins_with_any({"lock", "declare"}) ||
+                             commits_in_loop(words, command.text);
         if (!session_.in_transaction() && (command.framing != Framing::alone || !is_bare)) {
             session_.run("BEGIN");
             is_own_block_ = true;

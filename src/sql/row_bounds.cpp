@@ -1,6 +1,7 @@
 #include "pgcontend/sql/row_bounds.hpp"
 
 #include "pgcontend/config/input_error.hpp"
+#include "pgcontend/sql/psql.hpp"
 #include "pgcontend/sql/statement.hpp"
 
 #include <nlohmann/json.hpp>
@@ -142,6 +143,19 @@ private:
     std::vector<ColumnBound> bounds_;
 };
 
+// Of a number, or of a variable that is declared with one. Zero for anything else.
+std::uint64_t value_at(const Words& words, std::size_t at) {
+    const std::vector<Token>& tokens = words.tokens();
+    if (at < tokens.size() && tokens[at].kind == Token::Kind::word) {
+        at = words.find({tokens[at].name()});
+        while (at < tokens.size() && !tokens[at].is_among({":=", "=", "default", ";"}))
+            ++at;
+        ++at;
+    }
+    if (at >= tokens.size() || tokens[at].kind != Token::Kind::number) return 0;
+    return std::strtoull(std::string(tokens[at].text).c_str(), nullptr, 10);
+}
+
 }
 
 std::vector<ColumnBound> column_bounds(const std::string& statement) {
@@ -153,6 +167,21 @@ std::vector<ColumnBound> column_bounds(const std::string& statement) {
         // The server has taken it, so its grammar is a later release's.
     }
     return {};
+}
+
+std::uint64_t rows_per_round(std::string text) {
+    std::ranges::replace(text, '$', ' '); // The body is dollar-quoted.
+    const Words words(text);
+    if (!words.has({"loop"})) return 0;
+    std::uint64_t rows = 0;
+    for (std::size_t at = 0; at < words.tokens().size(); ++at) {
+        const Token& token = words.tokens()[at];
+        if (token.is("limit") || (token.is("by") && words.has_at(at + 2, {"loop"})))
+            rows = std::max(rows, value_at(words, at + 1));
+        else if (token.is_among({"and", "<", "<=", ":="}) && words.has_at(at + 2, {"+"}))
+            rows = std::max(rows, value_at(words, at + 3));
+    }
+    return rows > 1 ? rows : 0; // A step of one is a counter's.
 }
 
 }

@@ -16,6 +16,7 @@ void pgcontend::fuzz(std::string_view input) {
                        command.line <= lines.size();
             });
             line = command.line;
+            sql::rows_per_round(command.text);
             for (const sql::ColumnBound& bound : sql::column_bounds(command.text))
                 must_hold("a bound names its column", [&] { return !bound.column.empty(); });
         }

@@ -71,6 +71,14 @@ TEST_CASE("what is not SQL in a script is followed as psql would, or refused wit
     CHECK(applied("a.sql", "A;\nSELECT 'open").starts_with("a.sql:2"));
 }
 
+TEST_CASE("a loop shows the size of its batches by a LIMIT or by the step of its key") {
+    CHECK(rows_per_round("DO $$ BEGIN LOOP DELETE FROM t WHERE id IN (TABLE u LIMIT 500);") == 500);
+    CHECK(rows_per_round("DO $b$ BEGIN FOR i IN 1..9000 BY 300 LOOP END LOOP; END $b$") == 300);
+    CHECK(rows_per_round("DO $$ DECLARE n int := 2000; BEGIN LOOP lo := lo + n; END LOOP") == 2000);
+    CHECK(rows_per_round("DO $$ BEGIN LOOP UPDATE t SET n = n + 5; i := i + 1; END LOOP") == 0);
+    CHECK(rows_per_round("DO $$ BEGIN UPDATE t SET n = (TABLE u LIMIT 5); COMMIT; END $$") == 0);
+}
+
 TEST_CASE("a WHERE clause bounds a column only if no row can escape it") {
     CHECK(bounds_of("UPDATE t SET a = 1 WHERE id = 5 AND b IN (1, 2, 3)") == "id=1 b=3 ");
     CHECK(bounds_of("DELETE FROM t WHERE id BETWEEN 11 AND 20") == "id=10 ");

@@ -20,8 +20,6 @@ struct PsqlCommand {
     bool is_gexec = false;      // Each value that it returns is a statement to run.
     Framing framing = Framing::alone;
     bool ends_session = false;
-    // If it is a loop that commits after so many rows.
-    std::uint64_t batch_rows = 0;
 
     std::string place() const { return file + ':' + std::to_string(line); }
 };

@@ -17,4 +17,8 @@ struct ColumnBound {
 // whatever the table holds. Empty for any other statement, and for one that does not parse.
 std::vector<ColumnBound> column_bounds(const std::string& statement);
 
+// The rows that a loop of PL/pgSQL in `text` takes at a time, as its LIMIT or the step of its key
+// shows. Zero if nothing does.
+std::uint64_t rows_per_round(std::string text);
+
 }

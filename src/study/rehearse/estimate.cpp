@@ -2,6 +2,7 @@
 
 #include "pgcontend/config/blame.hpp"
 #include "pgcontend/config/words.hpp"
+#include "pgcontend/sql/row_bounds.hpp"
 
 #include <fmt/core.h>
 
@@ -33,20 +34,6 @@ Size completed(double rows, double bytes) {
 // In B-trees of numbers.
 double weight_of(const IndexMix& indexes) {
     return indexes.plain + 3.0 * indexes.collated + 5.0 * indexes.other;
-}
-
-// Where the migration tools keep their records, a few rows in each.
-bool is_bookkeeping(const Relation& table) {
-    return sql::is_among(table.relname,
-                         {"schema_migrations", "ar_internal_metadata", "alembic_version",
-                          "django_migrations", "flyway_schema_history", "goose_db_version"});
-}
-
-// The N of a LIMIT N anywhere in a block.
-std::uint64_t limit_in(const std::string& text) {
-    const std::string lower = lower_case(text);
-    const std::size_t at = lower.find("limit ");
-    return at == lower.npos ? 0 : std::strtoull(lower.c_str() + at + 6, nullptr, 10);
 }
 
 class Estimator {
@@ -242,17 +229,28 @@ private:
         return seconds;
     }
 
+    // That of a CALL is where the migration defines the procedure.
+    const std::string& code_of(const sql::PsqlCommand& command) const {
+        const sql::Words call(command.text);
+        if (!call.begins({"call"})) return command.text;
+        const std::string name = call.tokens().at(call.find({"("}) - 1).name();
+        for (const TracedStatement& other : trace_.statements)
+            if (const sql::Words words(other.command.text);
+                words.begins({"create"}) && words.has({"procedure"}) && words.has({name, "("}))
+                return other.command.text;
+        return command.text;
+    }
+
     void find_batches(const TracedStatement& statement, Estimate& estimate, double rows) {
         const sql::PsqlCommand& command = statement.command;
-        const std::uint64_t batch = !statement.commits_inside ? 0
-                                    : command.batch_rows > 0  ? command.batch_rows
-                                                              : limit_in(command.text);
+        const std::uint64_t batch =
+            statement.commits_inside ? sql::rows_per_round(code_of(command)) : 0;
         if (batch > 0)
             estimate.batches =
                 static_cast<std::uint64_t>(std::ceil(rows / static_cast<double>(batch)));
         else if (statement.commits_inside)
             result_.notes.push_back(command.place() +
-                                    " commits as it goes, but no LIMIT shows how often; it is "
+                                    " commits as it goes, but nothing shows how often; it is "
                                     "taken to write every row in one transaction");
         else if (sql::mentions(command.text, "where"))
             result_.notes.push_back(fmt::format(

@@ -21,7 +21,8 @@ constexpr std::size_t line_width = 100;
 constexpr Duration noticeable = std::chrono::milliseconds(10);
 
 std::string in_seconds(double seconds) {
-    return seconds < 1 ? fmt::format("{:.0f} ms", seconds * 1000) : output::figure(seconds) + " s";
+    return seconds < 0.9995 ? fmt::format("{:.0f} ms", seconds * 1000)
+                            : output::figure(seconds) + " s";
 }
 std::string in_seconds(Duration time) {
     return in_seconds(to_seconds(time));
@@ -67,7 +68,7 @@ std::string work_text(const StatementReport& report) {
 
 std::string hold_text(const StatementFate& fate) {
     Sentences parts;
-    if (fate.hold) parts.push_back(in_seconds(*fate.hold));
+    if (fate.hold || fate.has_failed) parts.push_back(fate.hold ? in_seconds(*fate.hold) : "never");
     if (fate.waited >= noticeable) parts.push_back("waits " + in_seconds(fate.waited));
     if (fate.has_failed) parts.emplace_back("fails");
     return parts.empty() ? "not reached" : fmt::to_string(fmt::join(parts, ", "));
@@ -166,9 +167,9 @@ Sentences outcomes_of(const Rehearsals& rehearsals) {
         sentences.push_back(
             fmt::format("At worst, behind {}, {}", worst.luck, outcome_text(worst)));
     if (rehearsals.chance)
-        sentences.push_back(fmt::format(
-            "If it arrives at a random moment{}, its chance of getting through is {:.0f}%.",
-            rehearsals.worst().luck.empty() ? "" : " of that", *rehearsals.chance * 100));
+        sentences.push_back(
+            fmt::format("Arriving at a random moment, it gets through {:.0f}% of the time.",
+                        *rehearsals.chance * 100));
     return sentences;
 }
 

@@ -18,7 +18,6 @@ struct Piece {
     std::string text;
     bool stops_traffic = true; // While it waits for its lock, so it needs a timeout.
     bool is_gexec = false;
-    std::uint64_t batch_rows = 0;
 };
 using Pieces = std::vector<Piece>;
 
@@ -208,7 +207,7 @@ private:
             "END ",
             name_in_sql(statement_.integer_key), table, write,
             condition.empty() ? "" : '(' + condition + ") AND ", rows_per_batch - 1);
-        return {"DO " + dollar_quoted(body), false, false, rows_per_batch};
+        return {"DO " + dollar_quoted(body), false};
     }
 
     const TracedStatement& statement_;
@@ -356,8 +355,7 @@ private:
                                     .file = old.file,
                                     .line = old.line,
                                     .copy_data = data,
-                                    .is_gexec = piece.is_gexec,
-                                    .batch_rows = piece.batch_rows});
+                                    .is_gexec = piece.is_gexec});
         result_.origins.push_back(origin);
         result_.script += piece.text + (piece.is_gexec ? " \\gexec\n" : ";\n");
         if (!data.empty()) result_.script += data + "\\.\n";

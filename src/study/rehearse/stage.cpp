@@ -37,13 +37,20 @@ std::vector<Oid> locked_tables(const server::Trace& trace) {
         for (const server::TracedStep& action : statement.actions) {
             if (action.relation == 0 || action.relation >= trace.first_new_oid) continue;
             const Relation& table = trace.schema.table_of(trace.schema.relation(action.relation));
-            if (tables.size() < max_tables && std::ranges::count(tables, table.oid) == 0 &&
+            if (tables.size() < max_tables && !is_bookkeeping(table) &&
+                std::ranges::count(tables, table.oid) == 0 &&
                 counts[trace.schema.root_of(table).oid]++ <= max_partitions)
                 tables.push_back(table.oid);
         }
     return tables;
 }
 
+}
+
+bool is_bookkeeping(const Relation& table) {
+    return sql::is_among(table.relname,
+                         {"schema_migrations", "ar_internal_metadata", "alembic_version",
+                          "django_migrations", "flyway_schema_history", "goose_db_version"});
 }
 
 Oid table_named(const server::Trace& trace, const std::string& name) {

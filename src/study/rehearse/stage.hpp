@@ -7,6 +7,9 @@
 
 namespace pgcontend::rehearse {
 
+// Where the migration tools keep their records, a few rows in each.
+bool is_bookkeeping(const Relation& table);
+
 // The table that a user names, with or without its schema. Throws InputError.
 Oid table_named(const server::Trace& trace, const std::string& name);
 

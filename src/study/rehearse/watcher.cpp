@@ -238,10 +238,13 @@ bool Watcher::has_room(std::size_t entries) {
 void Watcher::look() {
     if (waiters_ == 0 && open_.empty()) return;
     std::map<Key, std::uint32_t> seen;
-    for (const auto& [request, blockers] : blocked())
-        ++seen[{at_[request.slot].client.group,
-                std::bit_cast<std::array<std::uint32_t, 4>>(request.tag), request.mode, blockers}];
-
+    for (const auto& [request, blockers] : blocked()) {
+        LockTag tag = request.tag;
+        // A backfill's stripes of one table count as one lock.
+        if (tag.type == LockTagType::page && !migration_.statements.empty()) tag.field3 = 0;
+        ++seen[{at_[request.slot].client.group, std::bit_cast<std::array<std::uint32_t, 4>>(tag),
+                request.mode, blockers}];
+    }
     const Duration time = server_->time();
     std::vector<Blocking>& blocking = timeline_.blocking;
     for (const auto& [key, position] : open_)
