@@ -97,6 +97,14 @@ Installation find_installation(unsigned release) {
     throw std::system_error(errno, std::generic_category(), "could not " + deed);
 }
 
+// A disk can take longer to remove the files of many partitions than the rehearsal does to run.
+std::string default_base() {
+    constexpr std::uintmax_t ample_bytes = std::uintmax_t{4} << 30;
+    std::error_code error;
+    const std::uintmax_t room = std::filesystem::space("/dev/shm", error).available;
+    return !error && room >= ample_bytes && access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp";
+}
+
 // A socket's path must be short, and `nobody` may have no way into root's TMPDIR.
 std::string make_private_folder() {
     const char* const given = std::getenv("TMPDIR");
@@ -109,7 +117,7 @@ std::string make_private_folder() {
     };
     if (!base.starts_with('/') || base.size() > 60 || shell_word(base) != base ||
         base.find(',') != base.npos || (geteuid() == 0 && !is_open_to_all(base)))
-        base = "/tmp";
+        base = default_base();
     std::string folder = base + "/pgcontend-rehearsal.XXXXXX";
     if (mkdtemp(folder.data()) == nullptr) fail_to("make a folder in " + base);
     return folder;

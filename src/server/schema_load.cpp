@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace pgcontend::server {
 namespace {
 
@@ -31,8 +33,73 @@ bool may_fail(const sql::Words& words, const ServerError& error) {
            words.begins({"create", "role"}) || words.begins({"create", "tablespace"});
 }
 
-void load_command(ScratchSession& session, Instance& instance, const sql::PsqlCommand& command) {
+// The table that the statement adds a partition to, as it is written there. Empty if there is none.
+std::string parent_in(const sql::Words& words) {
+    if (words.begins({"alter", "table"}) && words.has({"attach", "partition"}) &&
+        !words.has_at(2, {"if"}))
+        return words.text(words.has_at(2, {"only"}) ? 3 : 2, words.find({"attach", "partition"}));
+    if (!words.begins({"create", "table"}) || words.has({"references"})) return {};
+    const std::size_t name = words.find({"partition", "of"}) + 2;
+    return words.text(name, name + (words.has_at(name + 1, {"."}) ? 3 : 1));
+}
+
+// PostgreSQL reads the bounds of all a table's partitions to add one more, so 5,000 take over a
+// minute. While a dump is adding partitions to one table, this hides the earlier ones from it.
+class HiddenPartitions {
+public:
+    explicit HiddenPartitions(ScratchSession& session) : session_(session) {}
+
+    void prepare_for(const sql::Words& words) {
+        constexpr std::size_t most_shown = 100;
+        const std::string parent = parent_in(words);
+        const bool needs_none =
+            parent.empty() && ((words.begins({"create", "table"}) && !words.has({"references"}) &&
+                                !words.has({"as"})) ||
+                               (words.begins({"alter", "table"}) &&
+                                words.has_at(words.tokens().size() - 3, {"owner", "to"})));
+        if (needs_none) return;
+        if (parent != parent_) {
+            restore();
+            parent_ = parent;
+            added_ = 0;
+        } else if (!parent.empty() && ++added_ % most_shown == 0) {
+            hide();
+        }
+    }
+
+    void restore() {
+        if (oid_ == 0) return;
+        // The second update makes the server forget the partitions that it knew.
+        session_.run(
+            fmt::format("UPDATE pg_catalog.pg_inherits SET inhparent = {0} WHERE inhparent = 0;"
+                        "UPDATE pg_catalog.pg_class SET relhassubclass = true WHERE oid = {0}",
+                        std::exchange(oid_, 0)));
+    }
+
+private:
+    // A foreign key of a table to itself needs every partition for each new one.
+    void hide() {
+        const Rows parent = session_.run(fmt::format(
+            "SELECT oid FROM pg_catalog.pg_class c WHERE oid = to_regclass({}) "
+            "AND current_setting('is_superuser')::bool "
+            "AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE confrelid = c.oid)",
+            session_.literal(parent_)));
+        if (parent.size() == 0) return;
+        oid_ = parent.oid(0, 0);
+        session_.run(fmt::format(
+            "UPDATE pg_catalog.pg_inherits SET inhparent = 0 WHERE inhparent = {}", oid_));
+    }
+
+    ScratchSession& session_;
+    std::string parent_;
+    std::size_t added_ = 0;
+    Oid oid_ = 0; // The parent's, while some are hidden.
+};
+
+void load_command(ScratchSession& session, Instance& instance, HiddenPartitions& hidden,
+                  const sql::PsqlCommand& command) {
     const sql::Words words(command.text);
+    hidden.prepare_for(words);
     // Each statement commits, so that one can be run again when a role turns out to be missing.
     if (is_for_elsewhere(words) || words.begins_with_any({"begin", "start", "commit", "end"}))
         return;
@@ -41,7 +108,7 @@ void load_command(ScratchSession& session, Instance& instance, const sql::PsqlCo
             const Rows rows = session.run(command.text, command.copy_data);
             if (command.is_gexec)
                 for (const sql::PsqlCommand& generated : generated_by(command, rows))
-                    load_command(session, instance, generated);
+                    load_command(session, instance, hidden, generated);
             return;
         } catch (const ServerError& error) {
             if (supply_missing_object(instance, error)) continue;
@@ -61,8 +128,10 @@ void load_command(ScratchSession& session, Instance& instance, const sql::PsqlCo
 
 void load_schema(ScratchSession& session, Instance& instance,
                  const std::vector<sql::PsqlCommand>& commands) {
+    HiddenPartitions hidden(session);
     for (const sql::PsqlCommand& command : commands)
-        load_command(session, instance, command);
+        load_command(session, instance, hidden, command);
+    hidden.restore();
     session.run("DISCARD ALL");
     // A dump leaves materialized views unfilled, which production's are not.
     session.run("UPDATE pg_class SET relispopulated = true WHERE relkind = 'm'");

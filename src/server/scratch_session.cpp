@@ -113,8 +113,15 @@ void ScratchSession::await_result(const LogReader& read_log) {
 }
 
 std::string ScratchSession::identifier(const std::string& name) const {
-    const std::unique_ptr<char, void (*)(void*)> quoted(
-        PQescapeIdentifier(connection_.get(), name.data(), name.size()), PQfreemem);
+    return take_quoted(PQescapeIdentifier(connection_.get(), name.data(), name.size()));
+}
+
+std::string ScratchSession::literal(const std::string& text) const {
+    return take_quoted(PQescapeLiteral(connection_.get(), text.data(), text.size()));
+}
+
+std::string ScratchSession::take_quoted(char* text) const {
+    const std::unique_ptr<char, void (*)(void*)> quoted(text, PQfreemem);
     if (!quoted) throw error_of(connection_.get());
     return quoted.get();
 }

@@ -23,8 +23,10 @@ public:
     bool in_transaction() const { return PQtransactionStatus(connection_.get()) != PQTRANS_IDLE; }
     int pid() const { return PQbackendPID(connection_.get()); }
     std::string identifier(const std::string& name) const;
+    std::string literal(const std::string& text) const;
 
 private:
+    std::string take_quoted(char* text) const;
     void await_result(const LogReader& read_log);
 
     Instance& instance_;

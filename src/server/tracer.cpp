@@ -26,7 +26,7 @@ std::vector<std::string> scratch_settings() {
             "max_logical_replication_workers=0",
             "max_wal_senders=0",
             "wal_level=minimal",
-            "max_wal_size=4GB",
+            "max_wal_size=1GB",
             "autovacuum=off",
             "fsync=off",
             "full_page_writes=off",

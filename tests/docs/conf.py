@@ -42,6 +42,8 @@ def _failures(scratch: Scratch, path: Path) -> Iterator[str]:
         named = re.search(r"[\w-]+\.workload", path.read_text())
         traffic = ("--workload", str(path.parent / named[0])) if named else ("-R", "100")
         yield _failure(scratch, ("rehearse", "--migration", path, *traffic))
+    elif path.suffix == ".sql":
+        pass  # These need a server, so the examples of docs/rehearse.md run them.
     elif path.suffix not in (".out", ".md"):
         yield "is of a kind that this check cannot run"
 

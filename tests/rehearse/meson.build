@@ -13,3 +13,12 @@ test(
   is_parallel: false,
   timeout: 180,
 )
+
+if libpq.found()
+  on_release = find_program('../capture/on-release.sh')
+  with_program = {'env': {'PGCONTEND': pgcontend.full_path()}, 'depends': pgcontend, 'suite': 'scripts', 'timeout': 600}
+  foreach release : ['15', '16', '17', '18']
+    test('rehearse DDL on ' + release, on_release, args: [release, files('ddl/compare.py')], kwargs: with_program)
+  endforeach
+  test('rehearse SQL', on_release, args: ['18', find_program('bats').full_path(), files('sql.bats')], kwargs: with_program)
+endif

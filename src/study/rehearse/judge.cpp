@@ -104,7 +104,7 @@ public:
             result_.notes.emplace_back(
                 "each connection is taken to have a CPU of its own, so the queue drains as fast as "
                 "it can; name your server with --machine");
-        if (!result_.lock_table.max_locks_per_transaction) find_safer_form(estimates);
+        if (!result_.rehearsals.runs_out_of_locks()) find_safer_form(estimates);
         return std::move(result_);
     }
 
@@ -293,6 +293,12 @@ const Scenario& Rehearsals::worst() const {
         return std::pair(!scenario.got_through(),
                          std::pair(scenario.timeline.stalls.longest, scenario.timeline.ended));
     });
+}
+
+bool Rehearsals::runs_out_of_locks() const {
+    return !scenarios.empty() &&
+           std::ranges::count(scenarios.front().timeline.events, Event::Kind::out_of_shared_memory,
+                              &Event::kind) > 0;
 }
 
 bool Rehearsals::passes(Duration max_stall) const {

@@ -173,12 +173,6 @@ Sentences outcomes_of(const Rehearsals& rehearsals) {
     return sentences;
 }
 
-bool runs_out(const Rehearsals& rehearsals) {
-    return !rehearsals.scenarios.empty() &&
-           std::ranges::count(rehearsals.scenarios.front().timeline.events,
-                              Event::Kind::out_of_shared_memory, &Event::kind) > 0;
-}
-
 Sentences findings_of(const Judgement& judgement) {
     Sentences sentences = outcomes_of(judgement.rehearsals);
     for (const Exhaustion& full : judgement.exhaustions) {
@@ -197,8 +191,8 @@ Sentences findings_of(const Judgement& judgement) {
             "One transaction takes {} locks, and the lock table is sized for {}, so it {}. Set "
             "max_locks_per_transaction = {}, which needs a restart, or commit more often.",
             need.entries, need.sized_for,
-            runs_out(judgement.rehearsals) ? "will fail"
-                                           : "fails unless spare shared memory is left",
+            judgement.rehearsals.runs_out_of_locks() ? "will fail"
+                                                     : "fails unless spare shared memory is left",
             *need.max_locks_per_transaction));
     return sentences;
 }

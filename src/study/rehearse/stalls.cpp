@@ -32,7 +32,8 @@ bool StallCounter::was_kept_at_pooler(const Connection& connection) const {
 
 void StallCounter::begin_wait(std::uint32_t client, std::size_t statement, Duration time) {
     connections_[client].waiting_since = time;
-    culprits_[client] = last_culprit_ = statement;
+    connections_[client].waiting_for = statement;
+    if (!is_held_up()) pooler_blame_ = {{}, statement};
     ++lock_waiters_;
 }
 
@@ -44,6 +45,9 @@ void StallCounter::end_wait(std::uint32_t client, Duration time) {
     last_wait_end_ = time;
     connection.waited = connection.waited.value_or(Duration()) + time - *since;
     queues_.add(&Sample::on_locks, *since, time);
+    const Blame blame{time - *since, connection.waiting_for};
+    if (!connection.blame || blame.wait > connection.blame->wait) connection.blame = blame;
+    if (blame.wait > pooler_blame_.wait) pooler_blame_ = blame;
 }
 
 // The skip lies in the second half of the sleep, by when those who will wait for it have come.
@@ -63,7 +67,9 @@ void StallCounter::end(const Client& client, bool has_finished, Duration time) {
     const bool was_held_up = connection.is_late || connection.waited;
     if (was_held_up) count(connection, *connection.begun, has_finished);
     clients_behind_ -= connection.is_behind ? 1 : 0;
-    connection = {client, time, was_held_up && client.due - start_ < time, connection.transaction};
+    const bool is_behind = was_held_up && client.due - start_ < time;
+    connection = {client, time, is_behind, connection.transaction,
+                  is_behind ? connection.blame : std::nullopt};
     clients_behind_ += connection.is_behind ? 1 : 0;
 }
 
@@ -100,10 +106,12 @@ void StallCounter::count(const Connection& connection, Duration begun, bool has_
     if (!has_finished) ++stalls.unfinished;
     stalls.total_seconds += to_seconds(stall);
     if (!timeline_.statements.empty() && connection.transaction != nullptr) {
-        const auto own = culprits_.find(connection.client.number);
+        // A short wait of its own does not explain a long time at the pooler.
+        const bool is_own =
+            connection.blame && (!is_pooled_ || 2 * connection.blame->wait >= end - due);
         const Transaction& transaction = *connection.transaction;
         StatementFate::Stalled& stalled =
-            timeline_.statements[own != culprits_.end() ? own->second : last_culprit_]
+            timeline_.statements[is_own ? connection.blame->statement : pooler_blame_.statement]
                 .stalled[transaction.script.empty() ? transaction.name : transaction.script];
         ++stalled.queries;
         stalled.longest = std::max(stalled.longest, stall);

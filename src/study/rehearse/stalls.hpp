@@ -32,17 +32,24 @@ public:
     void close(Duration time);
 
 private:
+    // The longest wait since a queue began, whose statement is to blame for the rest of that queue.
+    struct Blame {
+        Duration wait{};
+        std::size_t statement = 0;
+    };
     struct Connection {
         Client client;
         Duration free_since{};  // When its last query ended.
         bool is_behind = false; // A lock wait has made it late for its next query.
         const Transaction* transaction = nullptr; // Its latest.
+        std::optional<Blame> blame = {};
 
         // Of the current query.
         std::optional<Duration> begun = {};
         bool is_late = false;
         std::optional<Duration> waited = {};
         std::optional<Duration> waiting_since = {};
+        std::size_t waiting_for = 0; // A statement.
     };
     struct Skip {
         Duration from;
@@ -61,10 +68,7 @@ private:
     std::vector<Connection> connections_;
     QueueLog queues_;
     std::vector<Skip> skips_;
-    // By client, the statement that it last waited for. One that has only queued at the pooler is
-    // put down to the last that anyone waited for.
-    std::map<std::uint32_t, std::size_t> culprits_;
-    std::size_t last_culprit_ = 0;
+    Blame pooler_blame_; // For a query that has queued only at the pooler.
     std::uint32_t lock_waiters_ = 0;
     std::uint32_t clients_behind_ = 0;
     Duration last_wait_end_ = Duration::min();

@@ -111,6 +111,7 @@ struct Rehearsals {
     std::optional<double> chance;    // Of getting through, if it has a timeout.
 
     const Scenario& worst() const;
+    bool runs_out_of_locks() const;
     bool passes(Duration max_stall) const;
 };
 
