@@ -105,12 +105,13 @@ std::string default_base() {
     return !error && room >= ample_bytes && access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp";
 }
 
-// A socket's path must be short, and `nobody` may have no way into root's TMPDIR.
+// A socket's path must be short, and `nobody` must be able to reach the folder and remove it.
 std::string make_private_folder() {
     const char* const given = std::getenv("TMPDIR");
     std::string base = given != nullptr ? given : "";
     const auto is_open_to_all = [](std::filesystem::path folder) {
         using std::filesystem::perms;
+        if ((status(folder).permissions() & perms::others_write) == perms::none) return false;
         for (; folder.has_relative_path(); folder = folder.parent_path())
             if ((status(folder).permissions() & perms::others_exec) == perms::none) return false;
         return true;
@@ -206,7 +207,8 @@ void Instance::await_readiness() {
 void Instance::stop() {
     close(leash_);
     close(log_);
-    while (keeper_ > 0 && waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {}
+    while (keeper_ > 0 && waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
+    }
     rmdir(folder_.c_str()); // In case there never was a keeper.
 }
 

@@ -23,7 +23,7 @@ fill() {
     use_database "$1"
     sed '/OWNER/d; s/TABLESPACE archive//' schema.sql | sql
     sql -c "INSERT INTO authors SELECT generate_series(1, 9);
-        INSERT INTO books SELECT 7 * n, 1 + n % 9, 't', n, n FROM generate_series(-5, 2500) n"
+        INSERT INTO books SELECT 7 * n, 1 + abs(n) % 9, 't', n, n FROM generate_series(-5, 2500) n"
 }
 
 @test "a tool's transaction holds the first lock through the second statement's work" {
@@ -67,7 +67,7 @@ fill() {
     holds '.usual.verdict == "got_through" and .worst.verdict == "gave_up" and .queued.queries == 0'
     holds '.statements[1].failed_halfway and any(.notes[]; test("invalid index"))'
 
-    fill concurrently
+    fill invalid
     sql -c 'SELECT pg_sleep(60) FROM authors' 3>&- &
     eventually "count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
     run -3 sql -f m.sql
@@ -118,6 +118,13 @@ EOF
     holds '.statements[0].stalled[0].longest_s | near(2)'
 }
 
+@test "a query that is too rare to meet the migration still fails the gate" {
+    traffic=(--rate-per-table 0.001)
+    migrate 'CREATE INDEX ON books (pages);'
+    run -1 judge --time-of 1=5s --max-stall 1s
+    holds '.usual.queries == 0 and (.worst | (.luck | test("rare")) and (.longest_s | near(5)))'
+}
+
 @test "each safer form passes the gate as printed, and leaves on the server what the original does" {
     migrate 'BEGIN;' 'ALTER TABLE books ADD shelf int;' 'UPDATE books SET shelf = pages + 1;' \
         'DELETE FROM books WHERE pages % 10 = 0;' 'ALTER TABLE books ALTER shelf SET NOT NULL;' \
@@ -152,7 +159,7 @@ EOF
     migrate "SELECT 'DROP TABLE ' || string_agg(inhrelid::regclass::text, ', ') FROM pg_inherits
         WHERE inhparent = 'loans'::regclass \\gexec"
     judge --set max_locks_per_transaction=10 --set max_connections=60
-    holds '(.statements[1].locks | length == 304) and .lock_table.max_locks_per_transaction > 10'
+    holds '(.statements[1].locks | length == 303) and .lock_table.max_locks_per_transaction > 10'
     fill retention
     real=$({ echo 'BEGIN;' && cat m.sql && echo "SELECT count(DISTINCT (relation, classid, objid)) FROM pg_locks
         WHERE pid = pg_backend_pid() AND NOT fastpath;"; } | sql)
@@ -170,9 +177,9 @@ EOF
 }
 
 @test "a failure has its file, its line and the server's words" {
-    migrate 'SELECT 1;' '' 'ALTER TABLE books' '  ADD ADD;'
+    migrate 'SELECT 1;' '' 'ALTER TABLE books' '  ADD 1 int;'
     run -2 rehearse
-    [[ $output == *'m.sql:4: syntax error at or near "ADD"' ]]
+    [[ $output == *'m.sql:4: syntax error at or near "1"' ]]
     migrate 'BEGIN;' 'CREATE INDEX CONCURRENTLY ON books (pages);' 'COMMIT;'
     run -2 rehearse
     [[ $output == *'m.sql:2: CREATE INDEX CONCURRENTLY cannot run inside a transaction block' ]]
@@ -191,7 +198,7 @@ EOF
 
 @test "the private server is unprivileged, and goes with its files when we are killed" {
     TMPDIR=$(mktemp -d /tmp/rehearsing.XXXXXX)
-    chmod 755 "$TMPDIR"
+    chmod 1777 "$TMPDIR"
     migrate 'DO $$ BEGIN LOOP PERFORM pg_sleep(1); END LOOP; END $$;'
     TMPDIR=$TMPDIR "$PGCONTEND" rehearse "${traffic[@]}" --schema schema.sql --migration m.sql 3>&- &
     until compgen -G "$TMPDIR/*/.s.PGSQL.5432"; do kill -0 $! && sleep 0.05; done

@@ -162,16 +162,18 @@ private:
         if (notes != nullptr) notes->insert(notes->end(), plan.notes.begin(), plan.notes.end());
 
         Rehearsals rehearsals{reports_of(stage.trace(), estimates), {}, {}};
+        Migration unluckiest;
         const auto add = [&](const std::vector<Obstacle>& obstacles) {
             std::vector<std::string_view> descriptions;
             for (const Obstacle& obstacle : obstacles) {
                 descriptions.emplace_back(obstacle.description);
                 longest_obstacle_ = std::max(longest_obstacle_, obstacle.time);
             }
-            rehearsals.scenarios.push_back(
-                {fmt::to_string(fmt::join(descriptions, " and ")),
-                 rehearse::run(settings, with_obstacles(plan.migration, obstacles),
-                               request_.machine)});
+            Migration migration = with_obstacles(plan.migration, obstacles);
+            rehearsals.scenarios.push_back({fmt::to_string(fmt::join(descriptions, " and ")),
+                                            rehearse::run(settings, migration, request_.machine)});
+            if (&rehearsals.worst() == &rehearsals.scenarios.back())
+                unluckiest = std::move(migration);
         };
         add({});
         if (!named.empty())
@@ -180,10 +182,22 @@ private:
             for (const Obstacle& obstacle :
                  longest_transactions(plan.migration, rehearsals.scenarios[0].timeline))
                 add({obstacle});
+        try_rare_queries(rehearsals, std::move(unluckiest));
         if (const auto timeout = shortest_timeout(stage.trace()))
             rehearsals.chance =
                 chance_of_getting_through(settings, plan.migration, named, *timeout);
         return rehearsals;
+    }
+
+    void try_rare_queries(Rehearsals& rehearsals, Migration unluckiest) const {
+        const Scenario& worst = rehearsals.worst();
+        const auto migration = with_rare_queries(std::move(unluckiest), worst.timeline);
+        if (!migration) return;
+        Scenario rare{worst.luck + (worst.luck.empty() ? "" : " and ") +
+                          "a rare query that comes just then",
+                      rehearse::run(result_.settings, *migration, request_.machine)};
+        if (rare.timeline.stalls.longest > 2 * worst.timeline.stalls.longest + 50ms)
+            rehearsals.scenarios.push_back(std::move(rare));
     }
 
     void note_statements(const Timeline& worst) {

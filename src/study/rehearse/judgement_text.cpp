@@ -164,8 +164,7 @@ Sentences outcomes_of(const Rehearsals& rehearsals) {
     if (rehearsals.scenarios.empty()) return {};
     Sentences sentences{"Usually " + outcome_text(rehearsals.scenarios.front())};
     if (const Scenario& worst = rehearsals.worst(); !worst.luck.empty())
-        sentences.push_back(
-            fmt::format("At worst, behind {}, {}", worst.luck, outcome_text(worst)));
+        sentences.push_back(fmt::format("At worst, with {}, {}", worst.luck, outcome_text(worst)));
     if (rehearsals.chance)
         sentences.push_back(
             fmt::format("Arriving at a random moment, it gets through {:.0f}% of the time.",

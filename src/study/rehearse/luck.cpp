@@ -73,6 +73,24 @@ std::vector<std::pair<Duration, std::uint32_t>> long_transactions(const Workload
     return {found.begin(), found.end()};
 }
 
+// By place in the workload's relations.
+std::vector<ModeSet> modes_taken_by(const Workload& workload, const ClientGroup& group) {
+    std::vector<ModeSet> modes(workload.relations.size());
+    for (const WeightedTransaction& entry : group.mix)
+        for (const Step& step : workload.transactions[entry.transaction].steps)
+            if (const auto* const lock = std::get_if<step::Lock>(&step);
+                lock != nullptr && lock->target.type == LockTagType::relation)
+                modes[lock->target.relation.first].add(lock->mode);
+    return modes;
+}
+
+bool can_wait(const step::Lock& lock, std::span<const ModeSet> taken) {
+    const RelationChoice& choice = lock.target.relation;
+    return lock.target.type == LockTagType::relation && is_weak(lock.mode) &&
+           std::ranges::any_of(taken.subspan(choice.first, choice.count),
+                               [&](ModeSet modes) { return modes.conflicts_with(lock.mode); });
+}
+
 // A trial needs only the transactions that last long enough to cause a timeout.
 void thin_out(Workload& workload, const std::set<std::uint32_t>& kept) {
     for (ClientGroup& group : workload.groups) {
@@ -103,7 +121,8 @@ std::vector<Obstacle> named_obstacles(Stage& stage, const std::vector<LongSessio
         const std::string name = fmt::format(
             "{} of {}", session.kind == wraparound ? "wraparound vacuum" : kind, session.table);
         Obstacle obstacle{name,
-                          fmt::format("{} for {}", name, format_duration(session.time)),
+                          fmt::format("{} {} for {}", session.kind == autovacuum ? "an" : "a", name,
+                                      format_duration(session.time)),
                           {},
                           session.time,
                           *session_named("").start - just_ahead,
@@ -190,6 +209,42 @@ Migration with_obstacles(Migration migration, const std::vector<Obstacle>& obsta
             migration.autovacuums.insert(static_cast<std::uint32_t>(workload.groups.size() - 1));
         workload.groups.insert(workload.groups.end() - 1, std::move(group));
     }
+    return migration;
+}
+
+std::optional<Migration> with_rare_queries(Migration migration, const Timeline& seen) {
+    if (std::ranges::none_of(seen.statements, [&](const StatementFate& fate) {
+            return fate.hold.value_or(Duration::zero()) + fate.waited >
+                   2 * seen.stalls.longest + 100ms;
+        }))
+        return std::nullopt;
+    Workload& workload = migration.workload;
+    const std::vector<ModeSet> taken = modes_taken_by(workload, workload.groups.back());
+    ClientGroup group{.name = "rare queries", .mix = {}, .think_time = 2ms, .start = {}};
+    // Without a weight, it would leave its share of work_per_transaction to the others.
+    const step::Compute weight{.weight = workload.mean_weight()};
+    // Each has one lock, so that it causes no deadlock that the real query would seldom meet.
+    std::vector<Transaction> queries;
+    std::set<std::pair<std::uint32_t, LockMode>> asked;
+    for (const auto& [time, number] : long_transactions(workload, Duration::zero())) {
+        const Transaction& original = workload.transactions[number];
+        const std::string name = original.script.empty() ? original.name : original.script;
+        for (const Step& step : original.steps)
+            if (const auto* const lock = std::get_if<step::Lock>(&step);
+                lock != nullptr && can_wait(*lock, taken) &&
+                asked.emplace(lock->target.relation.first, lock->mode).second)
+                queries.push_back({name, {step::Lock{lock->target, lock->mode}, weight}});
+    }
+    for (Transaction& query : queries) {
+        group.mix.push_back({static_cast<std::uint32_t>(workload.transactions.size())});
+        workload.transactions.push_back(std::move(query));
+    }
+    if (group.mix.empty() || workload.groups.size() >= Workload::max_groups) return std::nullopt;
+    workload.groups.insert(workload.groups.begin(), std::move(group));
+    std::set<std::uint32_t> autovacuums;
+    for (const std::uint32_t number : migration.autovacuums)
+        autovacuums.insert(number + 1);
+    migration.autovacuums = autovacuums;
     return migration;
 }
 

@@ -26,6 +26,10 @@ std::vector<Obstacle> longest_transactions(const Migration& migration, const Tim
 
 Migration with_obstacles(Migration migration, const std::vector<Obstacle>& obstacles);
 
+// A rare query may happen to miss the migration. This adds a client that asks all the time for the
+// locks of each query that could wait for it. Nothing if there is none, or `seen` had such a wait.
+std::optional<Migration> with_rare_queries(Migration migration, const Timeline& seen);
+
 // The share of arrivals that get through, over the traffic's luck and all moments of the obstacles'
 // lives. `timeout` is the migration's shortest.
 double chance_of_getting_through(const Settings& settings, const Migration& migration,

@@ -171,6 +171,9 @@ Timeline run(Settings settings, const Migration& migration, const std::optional<
     const Population population = population_of(settings, workload);
     if (population.clients - population.direct > max_clients)
         settings.refuse("clients", "a rehearsal allows 10,000 clients");
+    // The sessions that a rehearsal adds to the traffic always get a connection.
+    if (population.backends <= settings.max_connections + population.direct + 1)
+        settings.max_connections = std::max(settings.max_connections, population.backends);
     fit_connections(settings, population.backends);
 
     Timeline timeline;
