@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Rehearsing SQL, as a user does. The server that runs beside these is only the oracle.
+# shellcheck disable=SC2030,SC2031 # Each test sets its own variables anew.
 
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/capture/helpers.bash
@@ -139,8 +140,9 @@ EOF
     for form in m safer; do
         fill "form_$form"
         sql -f $form.sql
-        # Detaching concurrently leaves the partition's bound as a constraint, until 18.
-        { pg_dump -s | grep -v 'restrict \|loans_1_year_check'; sql -c 'TABLE books ORDER BY id'; } >$form.out
+        # Detaching concurrently leaves the partition's bound as a constraint.
+        sql -c 'ALTER TABLE loans_1 DROP CONSTRAINT IF EXISTS loans_1_year_check'
+        { pg_dump -s | grep -v 'restrict '; sql -c 'TABLE books ORDER BY id'; } >$form.out
     done
     diff m.out safer.out
 }

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -83,7 +84,8 @@ class Server:
         self.ddl.run((HERE / "schema.sql").read_text() + (HERE / "rows.sql").read_text())
         self.ddl.run("SET client_min_messages = debug1")
         found = self.watcher.run("""SELECT oid, relnamespace::regnamespace || '.' || relname,
-            oid::regclass, relkind FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm')""")
+            oid::regclass, relkind FROM pg_class
+            WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm')""")
         self.names = {oid: name for oid, name, _, _ in found}
         self.tables = {oid: in_sql for oid, _, in_sql, kind in found if kind in "rp"}
         self.stored = {oid: in_sql for oid, _, in_sql, kind in found if kind in "rm"}
@@ -98,7 +100,8 @@ class Server:
         waits = []
         while self.ddl.is_busy():
             for oid, mode, blockers in self.watcher.run(f"""SELECT relation, mode,
-                    pg_blocking_pids(pid) FROM pg_locks WHERE pid = {self.ddl.pid} AND NOT granted"""):
+                    pg_blocking_pids(pid) FROM pg_locks
+                    WHERE pid = {self.ddl.pid} AND NOT granted"""):
                 if oid in standing:
                     waits.append((self.names[oid], mode))
                     standing.pop(oid).run("ROLLBACK")
@@ -167,8 +170,8 @@ def comparisons(server: Server, statement: str, in_transaction: bool, locks: Loc
             held = strongest_on_each(server.held())
             yield "work", server.work_since(before, in_transaction), work
             if in_transaction:
-                ours = strongest_on_each(locks)
-                yield "locks", held, {table: ours[table] for table in ours if table in held}
+                yield "locks", held, strongest_on_each(
+                    [lock for lock in locks if lock[0] in server.names.values()])
         if in_transaction:
             server.ddl.run("ROLLBACK")
 
@@ -187,13 +190,15 @@ def main() -> int:
     recorded: dict[str, Locks] = {}
     with open(HERE / "../../data/ddl-lock-order.csv") as file:
         for row in csv.DictReader(file):
-            recorded.setdefault(row["statement"], []).append(("public." + row["table"], row["mode"]))
+            lock = ("public." + row["table"], row["mode"])
+            recorded.setdefault(row["statement"], []).append(lock)
     for statement, locks in recorded.items():
         found = [lock for lock in first_on_each(ours[statement + ";"][0], "Share")
                  if lock[0] in server.names.values()]
         if found != locks:
             faults.append(f"{statement}\n  recorded: {locks}\n  rehearse: {found}")
-    print("\n".join(faults), f"{len(rolled_back + alone)} statements, {len(faults)} faults", sep="\n")
+    kinds = Counter(ours[statement][1] for statement in rolled_back + alone)
+    print(*faults, f"{len(faults)} faults in {kinds.total()} statements: {dict(kinds)}", sep="\n")
     return 1 if faults else 0
 
 
