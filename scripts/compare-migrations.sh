@@ -24,6 +24,7 @@ noise=0.15                        # Seconds. A shorter stall or drain counts as 
 clients=8
 rate=${RATE:-400}
 lead=1.5 # Seconds of traffic before the migration.
+machine=amd:vcpus=$(nproc),threads_per_core=$(lscpu | awk '/^Thread.s. per core/ { print $NF }')
 
 folder=$(mktemp -d)
 trap 'wait; rm -rf "$folder"' EXIT
@@ -68,7 +69,7 @@ real() {
 }
 
 rehearse() {
-    "$pgcontend" rehearse saas.workload.conf -c "$clients" -R "$rate" --machine "amd:vcpus=$(nproc)" \
+    "$pgcontend" rehearse saas.workload.conf -c "$clients" -R "$rate" --machine "$machine" \
         --schema dump.sql --migration migration.sql --json "$@"
 }
 

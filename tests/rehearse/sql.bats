@@ -68,6 +68,9 @@ fill() {
     holds '.usual.verdict == "got_through" and .worst.verdict == "gave_up" and .queued.queries == 0'
     holds '.statements[1].failed_halfway and any(.notes[]; test("invalid index"))'
 
+    judge --reader authors=1s --retries 5
+    holds '.worst.verdict == "gave_up" and .worst.ended_s < 2'
+
     fill invalid
     sql -c 'SELECT pg_sleep(60) FROM authors' 3>&- &
     eventually "count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"

@@ -183,6 +183,10 @@ private:
         steps().emplace_back(step::Timeouts{statement.lock_timeout,
                                             limit > Duration::zero() ? limit - skipped : limit});
 
+        // What is left, an invalid index of that name or a pending detach, is in a retry's way.
+        if (kind == Concurrently::detach ||
+            (kind == Concurrently::create_index && !words.has({"concurrently", "on"})))
+            plan_.migration.unrepeatable.insert(index);
         nowait_ = words.begins({"lock"}) && words.has({"nowait"});
         tries_ = lower_case(statement.command.text).find("pg_try_advisory") != std::string::npos;
         if (kind == Concurrently::no)

@@ -117,7 +117,7 @@ private:
             server_.cancel(population_of(settings_, migration_.workload).backends - 1);
         }
         server_.run_until(to);
-        if (const auto worker = watcher_.autovacuum_to_cancel()) server_.cancel(*worker);
+        if (const auto session = watcher_.session_to_cancel()) server_.cancel(*session);
         watcher_.look();
     }
 

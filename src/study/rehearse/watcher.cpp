@@ -96,7 +96,8 @@ void Watcher::on_traffic_wait(Slot slot) {
     if (culprit) stalls_.begin_wait(at.client.number, *culprit, server_->time());
 }
 
-std::optional<Slot> Watcher::autovacuum_to_cancel() {
+std::optional<Slot> Watcher::session_to_cancel() {
+    if (std::exchange(is_doomed_, false)) return static_cast<Slot>(at_.size() - 1);
     if (!autovacuum_in_way_ || server_->time() < autovacuum_in_way_->first) return std::nullopt;
     return std::exchange(autovacuum_in_way_, {})->second;
 }
@@ -123,6 +124,14 @@ void Watcher::on_ending(Slot slot, const Outcome& outcome) {
     at_[slot].outcome = outcome;
     const bool commits = !outcome.failure && !outcome.interrupted;
     if (is_migration(slot)) statements_.on_ending(commits, server_->time());
+    if (is_migration(slot) &&
+        std::ranges::any_of(
+            migration_.unrepeatable,
+            [&](std::size_t index) { return timeline_.statements[index].has_failed_halfway; }) &&
+        !is_over_ && timeline_.verdict == Verdict::unfinished) {
+        conclude(Verdict::gave_up);
+        is_doomed_ = true;
+    }
     if (is_migration(slot) && commits) invalidate_plans(*at_[slot].transaction);
     if (!commits && (group_of(slot).once || outcome.failure == Failure::deadlock))
         record(slot, event_of(outcome),
@@ -159,6 +168,7 @@ void Watcher::note_cancellation() {
 }
 
 void Watcher::conclude(Verdict verdict) {
+    if (timeline_.verdict != Verdict::unfinished) return;
     timeline_.verdict = verdict;
     timeline_.ended = server_->time();
 }

@@ -18,8 +18,9 @@ public:
     void look();
     // For a migration that is cancelled between its transactions.
     void note_cancellation();
-    // ProcSleep's deadlock check cancels an autovacuum that holds the lock that is awaited.
-    std::optional<Slot> autovacuum_to_cancel();
+    // ProcSleep's deadlock check cancels an autovacuum that holds the lock that is awaited. And the
+    // migration must not retry what cannot succeed.
+    std::optional<Slot> session_to_cancel();
     bool is_held_up() const { return stalls_.is_held_up(); }
     // The run ends: first with end(), then the backends abort, and then with close().
     void end() { is_over_ = true; }
@@ -71,6 +72,7 @@ private:
     std::vector<Activity> at_;        // By slot.
     std::map<Key, std::size_t> open_; // Positions in Timeline::blocking.
     std::uint32_t waiters_ = 0;
+    bool is_doomed_ = false; // The migration is, and has yet to be cancelled.
     bool is_over_ = false;
     bool is_cut_short_ = false;
 };

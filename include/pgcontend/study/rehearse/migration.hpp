@@ -28,6 +28,7 @@ struct Migration {
     // Only a migration in SQL has the rest.
     std::map<StepPlace, std::size_t> statements = {}; // By the step that each begins with.
     std::map<StepPlace, SkippedWork> skipped = {};
+    std::set<std::size_t> unrepeatable = {};  // Statements that a failure halfway dooms.
     std::set<std::uint32_t> autovacuums = {}; // Groups that yield to it.
 };
 
