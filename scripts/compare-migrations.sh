@@ -35,6 +35,7 @@ sql -f schema.sql -c "CREATE TABLE reports (id int);
     INSERT INTO audit (tbl, row_id) SELECT md5(n::text), 1 + n % 30000 FROM generate_series(1, 3000000) n" \
     -c 'VACUUM ANALYZE' -c CHECKPOINT
 pg_dump --schema-only >dump.sql
+sync --file-system . # Or the kernel's writing would slow the capture.
 
 mix=(-f show.sql@40 -f list.sql@10 -f feed.sql@20 -f recent.sql@3 -f update.sql@10 -f job.sql@10
     -f assignee.sql@7 -D "since='$(date -d yesterday +%F)'" -D "until='$(date -d tomorrow +%F)'")

@@ -122,9 +122,9 @@ Words::Words(std::string_view text) : tokens_(scan_until_fault(text, "", 1).toke
 }
 
 bool Words::has_at(std::size_t at, std::initializer_list<std::string_view> spellings) const {
-    return std::ranges::all_of(spellings, [&](std::string_view spelling) {
-        return at < tokens_.size() && tokens_[at++].is(spelling);
-    });
+    return at <= tokens_.size() && spellings.size() <= tokens_.size() - at &&
+           std::ranges::all_of(
+               spellings, [&](std::string_view spelling) { return tokens_[at++].is(spelling); });
 }
 
 std::size_t Words::find(std::initializer_list<std::string_view> spellings) const {

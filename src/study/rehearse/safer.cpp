@@ -225,8 +225,9 @@ public:
     Rewrite run() {
         const std::vector<TracedStatement>& statements = trace_.statements;
         for (std::size_t first = 0, end = 0; first < statements.size(); first = end) {
-            while (end < statements.size() && !statements[end++].ends_transaction) {
-            }
+            while (end + 1 < statements.size() && !statements[end].ends_transaction)
+                ++end;
+            ++end;
             add_transaction(std::span(statements).subspan(first, end - first));
         }
         if (!result_.commands.empty()) result_.commands.back().ends_session = true;
