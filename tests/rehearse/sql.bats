@@ -68,8 +68,8 @@ fill() {
     holds '.usual.verdict == "got_through" and .worst.verdict == "gave_up" and .queued.queries == 0'
     holds '.statements[1].failed_halfway and any(.notes[]; test("invalid index"))'
 
-    judge --reader authors=1s --retries 5
-    holds '.worst.verdict == "gave_up" and .worst.ended_s < 2'
+    judge --reader authors=6s --retries 20
+    holds '.worst.verdict == "gave_up" and .worst.ended_s < 5'
 
     fill invalid
     sql -c 'SELECT pg_sleep(60) FROM authors' 3>&- &
