@@ -17,11 +17,14 @@ struct RelationFacts {
     std::uint64_t scans = 0;
     std::uint32_t IndexMix::*index_class = nullptr;
     std::uint32_t triggers = 0;
+    std::uint64_t columns = 0;
 };
 
 // The user's relations as the session sees them, without TOAST tables.
 using Survey = std::map<Oid, RelationFacts>;
 Survey take_survey(ScratchSession& session);
+// The same, if only `relations` can have come, gone or changed.
+Survey update_survey(ScratchSession& session, Survey survey, const std::vector<Oid>& relations);
 Oid root_in(const Survey& survey, Oid relation);
 
 using ModesByRelation = std::map<Oid, ModeSet>;

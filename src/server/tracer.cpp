@@ -26,7 +26,7 @@ std::vector<std::string> scratch_settings() {
             "max_logical_replication_workers=0",
             "max_wal_senders=0",
             "wal_level=minimal",
-            "max_wal_size=4GB",
+            "max_wal_size=1GB",
             "autovacuum=off",
             "fsync=off",
             "full_page_writes=off",
@@ -59,6 +59,12 @@ struct HeldNow {
     AdvisoryLocks advisory;
     std::size_t entries = 0;
 };
+
+// With no rows, the loop may never reach its COMMIT, and so not show that it has one.
+bool commits_in_loop(const sql::Words& words, const std::string& text) {
+    return words.begins({"do"}) && sql::mentions(text, "loop") &&
+           lower_case(text).find("commit;") != std::string::npos;
+}
 
 // One run of a migration, in a database of its own.
 class MigrationRun {
@@ -133,7 +139,8 @@ private:
                                    "reset", "show", "savepoint", "release"}) &&
             !words.begins({"set", "constraints"});
         const bool is_bare = is_control || entry.runs_bare || sql::needs_no_transaction(words) ||
-                             words.begins_with_any({"lock", "declare"});
+                             words.begins_with_any({"lock", "declare"}) ||
+                             commits_in_loop(words, command.text);
         if (!session_.in_transaction() && (command.framing != Framing::alone || !is_bare)) {
             session_.run("BEGIN");
             is_own_block_ = true;
@@ -186,7 +193,7 @@ private:
 
         defuse("statement_timeout");
         HeldNow held = read_locks();
-        Survey after = take_survey(session_);
+        Survey after = survey_after(statement, held.relations);
         find_work(statement, {survey_, after, held_.relations, held.relations}, session_);
         if (statement.commits_inside) held.relations = left_to_commit(statement, after);
         statement.actions = sequence_.complete(seen_, held.relations, survey_);
@@ -196,6 +203,19 @@ private:
         held_ = std::move(held);
         survey_ = std::move(after);
         add_to_schema();
+    }
+
+    // A statement changes only what it keeps locked. Asking about the rest would make a migration
+    // of each of many partitions quadratic.
+    Survey survey_after(const TracedStatement& statement, const ModesByRelation& held) {
+        const std::string& text = statement.command.text;
+        if (!session_.in_transaction() || sql::mentions(text, "rollback") ||
+            sql::mentions(text, "schema"))
+            return take_survey(session_);
+        std::vector<Oid> relations;
+        for (const auto& [oid, modes] : held)
+            if (survey_.contains(oid) || !held_.relations.contains(oid)) relations.push_back(oid);
+        return update_survey(session_, survey_, relations);
     }
 
     // What the last transaction of a statement that commits by itself must have held.

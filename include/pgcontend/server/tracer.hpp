@@ -50,14 +50,16 @@ struct TableWork {
     bool is_updated = false; // Or its rows are deleted.
     bool is_filled = false;  // With the rows that the statement reads, if it reads any.
     IndexMix built = {};
-    IndexMix indexes = {};      // All that it has.
-    std::uint32_t triggers = 0; // For each row, the user's own.
+    IndexMix indexes = {};        // All that it has.
+    std::uint32_t triggers = 0;   // For each row, the user's own.
+    std::string null_column = {}; // It is added as NOT NULL, and an old row would have no value.
 };
 
 struct TracedStatement {
     sql::PsqlCommand command;
     std::size_t origin = 0; // The command that it is, or that \gexec made it from.
-    // A lock is left out if the transaction already has one that stops as much.
+    // A lock is left out if the transaction has it already, or the statement one that stops as
+    // much.
     std::vector<TracedStep> actions = {};
     std::vector<TableWork> work = {};
     std::optional<double> most_rows = {}; // That it writes, if it says.
@@ -69,7 +71,7 @@ struct TracedStatement {
 
     // For writing a safer form.
     std::string newest_constraint = {}; // After an ALTER TABLE that adds one.
-    std::string integer_key = {};       // The one column of an updated table's primary key.
+    std::string integer_key = {};       // The one column of a written table's primary key.
 };
 
 struct Trace {

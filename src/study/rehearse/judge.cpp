@@ -29,6 +29,7 @@ std::string first_few(const std::vector<std::string>& names) {
 
 std::vector<StatementReport> reports_of(const server::Trace& trace, const Estimates& estimates) {
     std::vector<StatementReport> reports;
+    std::size_t transaction = 1;
     for (const TracedStatement& statement : trace.statements) {
         const Estimate& estimate = estimates.statements[reports.size()];
         const sql::PsqlCommand& command = statement.command;
@@ -39,7 +40,9 @@ std::vector<StatementReport> reports_of(const server::Trace& trace, const Estima
                                estimate.kind,
                                {},
                                estimate.is_given ? Duration::zero() : estimate.work_time,
-                               statement.lock_entries};
+                               statement.lock_entries,
+                               transaction};
+        transaction += statement.ends_transaction ? 1 : 0;
         Duration time = estimate.catalog_time + estimate.work_time;
         std::set<std::pair<std::string, LockMode>> listed;
         for (const TracedStep& action : statement.actions) {
@@ -96,7 +99,12 @@ public:
         add_notes(worst.notes);
         note_statements(worst);
         find_exhaustion(worst);
-        if (!result_.lock_table.max_locks_per_transaction) find_safer_form(estimates);
+        std::ranges::sort(result_.exhaustions, {}, &Exhaustion::time);
+        if (!request_.machine && worst.stalls.queries > 0)
+            result_.notes.emplace_back(
+                "each connection is taken to have a CPU of its own, so the queue drains as fast as "
+                "it can; name your server with --machine");
+        if (!result_.rehearsals.runs_out_of_locks()) find_safer_form(estimates);
         return std::move(result_);
     }
 
@@ -150,20 +158,22 @@ private:
         const Settings& settings = result_.settings;
         const std::vector<Obstacle> named =
             named_obstacles(stage, request_.sessions, stage.trace().release);
-        const Plan plan = plan_migration(stage, estimates, retries, request_.retry_pause);
+        const Plan plan = plan_migration(stage, estimates, retries, request_);
         if (notes != nullptr) notes->insert(notes->end(), plan.notes.begin(), plan.notes.end());
 
         Rehearsals rehearsals{reports_of(stage.trace(), estimates), {}, {}};
+        Migration unluckiest;
         const auto add = [&](const std::vector<Obstacle>& obstacles) {
             std::vector<std::string_view> descriptions;
             for (const Obstacle& obstacle : obstacles) {
                 descriptions.emplace_back(obstacle.description);
                 longest_obstacle_ = std::max(longest_obstacle_, obstacle.time);
             }
-            rehearsals.scenarios.push_back(
-                {fmt::to_string(fmt::join(descriptions, " and ")),
-                 rehearse::run(settings, with_obstacles(plan.migration, obstacles),
-                               request_.machine)});
+            Migration migration = with_obstacles(plan.migration, obstacles);
+            rehearsals.scenarios.push_back({fmt::to_string(fmt::join(descriptions, " and ")),
+                                            rehearse::run(settings, migration, request_.machine)});
+            if (&rehearsals.worst() == &rehearsals.scenarios.back())
+                unluckiest = std::move(migration);
         };
         add({});
         if (!named.empty())
@@ -172,10 +182,22 @@ private:
             for (const Obstacle& obstacle :
                  longest_transactions(plan.migration, rehearsals.scenarios[0].timeline))
                 add({obstacle});
+        try_rare_queries(rehearsals, std::move(unluckiest));
         if (const auto timeout = shortest_timeout(stage.trace()))
             rehearsals.chance =
                 chance_of_getting_through(settings, plan.migration, named, *timeout);
         return rehearsals;
+    }
+
+    void try_rare_queries(Rehearsals& rehearsals, Migration unluckiest) const {
+        const Scenario& worst = rehearsals.worst();
+        const auto migration = with_rare_queries(std::move(unluckiest), worst.timeline);
+        if (!migration) return;
+        Scenario rare{worst.luck + (worst.luck.empty() ? "" : " and ") +
+                          "a rare query that comes just then",
+                      rehearse::run(result_.settings, *migration, request_.machine)};
+        if (rare.timeline.stalls.longest > 2 * worst.timeline.stalls.longest + 50ms)
+            rehearsals.scenarios.push_back(std::move(rare));
     }
 
     void note_statements(const Timeline& worst) {
@@ -194,13 +216,9 @@ private:
                 note("fails halfway and leaves an invalid index; drop that before any retry");
             if (words.begins_with_any({"do", "call"}) && !statement.work.empty())
                 note("ran on empty tables, so what it does only for some rows was not seen");
-            if (words.begins({"alter", "table"}) && words.has({"add", "column"}) &&
-                words.has({"not", "null"}) && !words.has({"default"}) &&
-                std::ranges::any_of(statement.work, [&](const server::TableWork& work) {
-                    return work.scans > 0 && !work.is_rewritten &&
-                           work.table < trace_.first_new_oid;
-                }))
-                note("adds a NOT NULL column with no default, which fails if the table has a row");
+            if (words.begins({"do"}) && sql::mentions(text, "lock_not_available"))
+                note("catches its own timeouts, which is not followed; give its attempts with "
+                     "--retries");
         }
     }
 
@@ -289,6 +307,12 @@ const Scenario& Rehearsals::worst() const {
         return std::pair(!scenario.got_through(),
                          std::pair(scenario.timeline.stalls.longest, scenario.timeline.ended));
     });
+}
+
+bool Rehearsals::runs_out_of_locks() const {
+    return !scenarios.empty() &&
+           std::ranges::count(scenarios.front().timeline.events, Event::Kind::out_of_shared_memory,
+                              &Event::kind) > 0;
 }
 
 bool Rehearsals::passes(Duration max_stall) const {

@@ -117,7 +117,7 @@ private:
             server_.cancel(population_of(settings_, migration_.workload).backends - 1);
         }
         server_.run_until(to);
-        if (const auto worker = watcher_.autovacuum_to_cancel()) server_.cancel(*worker);
+        if (const auto session = watcher_.session_to_cancel()) server_.cancel(*session);
         watcher_.look();
     }
 
@@ -171,6 +171,9 @@ Timeline run(Settings settings, const Migration& migration, const std::optional<
     const Population population = population_of(settings, workload);
     if (population.clients - population.direct > max_clients)
         settings.refuse("clients", "a rehearsal allows 10,000 clients");
+    // The sessions that a rehearsal adds to the traffic always get a connection.
+    if (population.backends <= settings.max_connections + population.direct + 1)
+        settings.max_connections = std::max(settings.max_connections, population.backends);
     fit_connections(settings, population.backends);
 
     Timeline timeline;

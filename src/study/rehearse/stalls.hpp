@@ -23,7 +23,7 @@ public:
 
     // The migration sleeps from `time` for `simulated`, in place of work that takes `skipped` more.
     // Whoever waits through that sleep would have waited through the rest.
-    void skip(Duration time, Duration simulated, Duration skipped);
+    void skip(Duration time, Duration simulated, SkippedWork skipped);
     // A time as it would be had nothing been skipped.
     Duration unskipped(Duration time) const;
 
@@ -32,22 +32,29 @@ public:
     void close(Duration time);
 
 private:
+    // The longest wait since a queue began, whose statement is to blame for the rest of that queue.
+    struct Blame {
+        Duration wait{};
+        std::size_t statement = 0;
+    };
     struct Connection {
         Client client;
         Duration free_since{};  // When its last query ended.
         bool is_behind = false; // A lock wait has made it late for its next query.
         const Transaction* transaction = nullptr; // Its latest.
+        std::optional<Blame> blame = {};
 
         // Of the current query.
         std::optional<Duration> begun = {};
         bool is_late = false;
         std::optional<Duration> waited = {};
         std::optional<Duration> waiting_since = {};
+        std::size_t waiting_for = 0; // A statement.
     };
     struct Skip {
         Duration from;
         Duration until;
-        Duration length;
+        SkippedWork work;
     };
 
     Duration due_of(const Connection& connection) const { return connection.client.due - start_; }
@@ -61,10 +68,7 @@ private:
     std::vector<Connection> connections_;
     QueueLog queues_;
     std::vector<Skip> skips_;
-    // By client, the statement that it last waited for. One that has only queued at the pooler is
-    // put down to the last that anyone waited for.
-    std::map<std::uint32_t, std::size_t> culprits_;
-    std::size_t last_culprit_ = 0;
+    Blame pooler_blame_; // For a query that has queued only at the pooler.
     std::uint32_t lock_waiters_ = 0;
     std::uint32_t clients_behind_ = 0;
     Duration last_wait_end_ = Duration::min();
