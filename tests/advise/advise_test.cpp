@@ -1,6 +1,7 @@
 #include "cautions.hpp"
 #include "changes.hpp"
 #include "pgcontend/config/load.hpp"
+#include "pgcontend/sql/token.hpp"
 #include "pgcontend/study/advise.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 #include "statements.hpp"
@@ -405,9 +406,9 @@ TEST_CASE("making a generic plan prunes nothing, and stops once plans are custom
 }
 
 TEST_CASE("a name in a statement stays a name") {
-    CHECK(quote_identifier("a.B") == R"("a.B")");
-    CHECK(quote_identifier(R"(x"; DROP TABLE t; --)") == R"("x""; DROP TABLE t; --")");
-    CHECK(quote_identifier("a\\\n") == R"(U&"a\005C\000A")");
+    CHECK(sql::quote_identifier("a.B") == R"("a.B")");
+    CHECK(sql::quote_identifier(R"(x"; DROP TABLE t; --)") == R"("x""; DROP TABLE t; --")");
+    CHECK(sql::quote_identifier("a\\\n") == R"(U&"a\005C\000A")");
 }
 
 namespace {

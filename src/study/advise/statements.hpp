@@ -13,9 +13,6 @@ struct Reversible {
     std::vector<std::string> undo;
 };
 
-// In double quotes, with any control character escaped as SQL does.
-std::string quote_identifier(std::string_view name);
-
 std::string alter_system(const NamedValue& setting);
 
 // A managed service forbids ALTER SYSTEM, so each becomes a step that changes a parameter.
