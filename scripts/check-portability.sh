@@ -10,7 +10,7 @@ clang_packages='clang-22|clang-19'
 arm64_packages=(
     libboost-program-options-dev libboost-context-dev libcsv-dev libfmt-dev libspdlog-dev
     libnuma-dev nlohmann-json3-dev libhwloc-dev libicu-dev libxsimd-dev
-    libkainjow-mustache-dev libpstreams-dev libpg-query-dev libprotobuf-c-dev
+    libkainjow-mustache-dev libnlopt-dev libpstreams-dev libpg-query-dev libprotobuf-c-dev
 )
 sysroot=$root/build-sysroot
 quick_and_strict=(-Dwerror=true -Doptimization=0 -Dtests=false)

@@ -11,7 +11,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
         libboost-dev libboost-program-options-dev libboost-context-dev
         libcsv-dev libfmt-dev libspdlog-dev libnuma-dev libjemalloc2 nlohmann-json3-dev libhwloc-dev
         libicu-dev libpg-query-dev libprotobuf-c-dev libpq-dev libxsimd-dev
-        libkainjow-mustache-dev libpstreams-dev
+        libkainjow-mustache-dev libnlopt-dev libpstreams-dev
         jq miller parallel 'gnuplot-nox|gnuplot-x11|gnuplot-qt'
     )
     test_packages=('libcatch2-dev|catch2' bats bash-completion man-db patch cmark-gfm python3)

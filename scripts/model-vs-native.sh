@@ -36,7 +36,7 @@ for ((round = 1; round <= ${ROUNDS:-5}; round++)); do
     say "round $round of ${ROUNDS:-5}"
     for workload; do
         run "$workload" -T "${LENGTH:-0.1}" --set warmup=30ms
-        if ((round == 1)); then run "$workload" --machine "${MACHINE:-$folder/host.conf}"; fi
+        if ((round == 1)); then run "$workload" --machine "${MACHINE:-$folder/host.conf}:manager_slowdown=1"; fi
     done
 done
 

@@ -35,7 +35,7 @@ std::vector<BufferStatus> BufferPool::status() const {
 
 bool BufferPool::is_idle() const {
     std::uint64_t tagged = 0;
-    for (BufferId buffer = 0; buffer < descriptors.size(); ++buffer) {
+    for (BufferId buffer = 0; buffer < clock.first_unused(); ++buffer) {
         const BufferDescriptor& descriptor = descriptors[buffer];
         const BufferState state = descriptor.state.peek();
         if (state.pins() != 0 || state.has(BufferState::locked) ||

@@ -46,6 +46,7 @@ Settings from_description(const std::vector<Assignment>& values, const std::stri
     for (const Assignment& value : values)
         settings_table().apply(wanted, value);
     if (wanted.single_client_tps > 0) wanted.work_per_transaction = {};
+    if (wanted.planned_tps > 0) wanted.planned_work = {};
 
     // In the manual's order a key follows those that give it its default.
     const std::string given = ' ' + lower_case(given_keys) + ' ';

@@ -137,6 +137,7 @@ Settings resolve(const std::vector<Assignment>& assignments) {
     apply_preset(settings);
     keep_one_of(settings, "time", "transactions", "the length of the run");
     keep_one_of(settings, "work_per_transaction", "single_client_tps", "each transaction's work");
+    keep_one_of(settings, "planned_work", "planned_tps", "the work of planning");
     let_option_replace(settings, "workload", "workload_file");
     for (const Family& family : families::all)
         apply_design(settings, family);

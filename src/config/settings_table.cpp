@@ -143,6 +143,16 @@ void add_workload(KeyTable<Settings>& table) {
     table.add(
         "single_client_tps", &Settings::single_client_tps, real(0.001, 1e9, Zero::allowed),
         "Sets `work_per_transaction` so that one client reaches this rate. 0 leaves it unset.");
+    table.add("cold_run", &Settings::cold_run, duration("s", 0s, 10h),
+              "For the model: every backend starts new, and tps is the average over a run this "
+              "long, as pgbench's is. So are `single_client_tps` and `planned_tps`. With 0, "
+              "backends are warm.");
+    table.add("planned_work", &Settings::planned_work, duration("ms", 0s, 1h),
+              "Under `cold_run`, the `work_per_transaction` of a prepared statement's first "
+              "executions, which are planned. With 0, it is estimated.");
+    table.add("planned_tps", &Settings::planned_tps, real(0.001, 1e9, Zero::allowed),
+              "Sets `planned_work` from one client's rate when the statement is planned every "
+              "time. 0 leaves it unset.");
     table.add("ddl_share", &Settings::ddl_share, real(0, 1),
               "The fraction of transactions that take a strong lock, as DDL does.");
     table.add("ddl_hold", &Settings::ddl_hold, duration("ms", 0s, 1h),

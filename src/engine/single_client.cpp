@@ -17,13 +17,6 @@ constexpr double tolerance = 0.01;
 constexpr Duration trial_time = 300ms;
 constexpr double max_trial_transactions = 1e6;
 
-[[noreturn]] void refuse_single_client_tps(const Settings& settings, double reachable) {
-    settings.refuse("single_client_tps",
-                    fmt::format("one client reaches only {:.0f} tps even with no work outside the "
-                                "lock and buffer managers; ask for less",
-                                reachable));
-}
-
 }
 
 Settings one_client_flat_out(const Settings& settings) {
@@ -51,10 +44,11 @@ Duration work_left_by(Duration bare, double single_client_tps) {
     return from_seconds(1 / single_client_tps) - bare;
 }
 
-Duration work_beside(Duration bare, const Settings& settings) {
-    const Duration work = work_left_by(bare, settings.single_client_tps);
-    if (work < Duration::zero()) refuse_single_client_tps(settings, 1 / to_seconds(bare));
-    return work;
+void refuse_single_client_tps(const Settings& settings, double reachable_tps) {
+    settings.refuse("single_client_tps",
+                    fmt::format("one client reaches only {:.0f} tps even with no work outside the "
+                                "lock and buffer managers; ask for less",
+                                reachable_tps));
 }
 
 std::optional<Duration> solve_work_per_transaction(const Settings& settings, const Runner& run) {

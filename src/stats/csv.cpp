@@ -40,6 +40,8 @@ Json columns_of(const Result& result) {
     columns["has_work"] = result.has_work();
     columns["coverage_summary"] = result.coverage ? summary(*result.coverage) : "";
     columns["kind"] = "run";
+    columns["tps_interval_low"] = prediction ? Json(prediction->tps_interval[0]) : Json();
+    columns["tps_interval_high"] = prediction ? Json(prediction->tps_interval[1]) : Json();
     return columns;
 }
 

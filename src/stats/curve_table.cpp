@@ -14,7 +14,7 @@
 namespace pgcontend {
 namespace {
 
-constexpr std::size_t table_width = 72;
+constexpr std::size_t table_width = 80;
 constexpr std::size_t longest_bar = 20;
 
 // The heading and the rows show these already, or they say only how long a run was.
@@ -84,6 +84,8 @@ std::string render_curve(std::span<const Result> curve) {
                          {"tps", output::rate},
                          {"speed-up", output::Column::number},
                          {"latency_ms", output::Column::number}}};
+    const bool is_modelled = curve.front().prediction.has_value();
+    if (is_modelled) table.columns.emplace_back("real tps, 4 in 5", output::Column::number);
     const auto wait = main_wait(curve);
     if (wait)
         table.columns.emplace_back(
@@ -94,6 +96,10 @@ std::string render_curve(std::span<const Result> curve) {
         table.rows.push_back({result.clients(), result.tps(),
                               base > 0 ? fmt::format("{:.2f}x", result.tps() / base) : "-",
                               output::decimals(latency, latency < 0.01 ? 5 : 3)});
+        if (is_modelled)
+            table.rows.back().emplace_back(
+                fmt::format("{}-{}", output::rate(result.prediction->tps_interval[0]),
+                            output::rate(result.prediction->tps_interval[1])));
         if (wait) table.rows.back().emplace_back(result.share(result.totals.kernel.waits[*wait]));
     }
 

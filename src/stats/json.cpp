@@ -112,9 +112,14 @@ Json json_of(const Prediction& prediction) {
         {"placements", prediction.placements},
         {"accesses", prediction.accesses},
         {"standard_error", prediction.standard_error},
+        {"retries_per_transaction", prediction.retries},
         {"peak", {{"clients", prediction.peak_clients}, {"tps", prediction.peak_tps}}},
         {"hottest_relations", output::array_of(prediction.hottest_relations, relation_json)},
     };
+    if (const auto& cold = prediction.cold)
+        object["cold"] = {{"steady_tps", cold->steady_tps},
+                          {"loading_s", cold->loading_s},
+                          {"recovery_s", cold->recovery_s}};
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)
         object["time"][activity_names[activity].key] = prediction.time_shares[activity];
     return object;
@@ -232,6 +237,7 @@ Json json_of(const Result& result, bool with_partitions) {
     if (const auto& prediction = result.prediction) {
         object["machine"] = prediction->machine;
         object["tps_range"] = prediction->tps_range;
+        object["tps_interval"] = prediction->tps_interval;
         object["model"] = json_of(*prediction);
     }
     object["notes"] = result.notes;

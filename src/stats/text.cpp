@@ -185,6 +185,15 @@ void add_speed(std::string& text, const Result& result, const TransactionCounter
          latency(all.latency.percentile(0.99)), latency(all.latency.max()));
     line(text, "tps = {:.1f} ({})", result.tps(), provenance(result));
     const auto& prediction = result.prediction;
+    if (prediction)
+        line(text, "tps interval = {:.1f} to {:.1f}, for a real server, four times in five",
+             prediction->tps_interval[0], prediction->tps_interval[1]);
+    if (prediction && prediction->cold)
+        line(text,
+             "cold start: catalogs loaded after {:.2f} s, recovered after {:.2f} s; then {:.1f} "
+             "tps, which the other figures describe",
+             prediction->cold->loading_s, prediction->cold->recovery_s,
+             prediction->cold->steady_tps);
     if (prediction && prediction->standard_error)
         line(text, "standard error of this run = {:.1f}%", 100 * *prediction->standard_error);
     if (prediction && prediction->placements > 1)

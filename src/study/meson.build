@@ -1,4 +1,4 @@
-native_study = {'dependencies': [model, server, boost, json], 'override_options': cold}
+native_study = {'dependencies': [model, server, boost, json, nlopt], 'override_options': cold}
 # For one that drives the kernel in virtual time. Only its own sources are compiled against the
 # seam, so that native code may call it.
 simulated_study = {'dependencies': [simulated_kernel, sql]}

@@ -141,6 +141,20 @@ std::vector<Leak> leaks_in(const Workload& workload) {
     return leaks;
 }
 
+void switch_plans(Workload& workload, PlanKind from, PlanKind to) {
+    std::map<std::string, std::uint32_t> twins;
+    for (std::uint32_t number = 0; number < workload.transactions.size(); ++number)
+        if (workload.transactions[number].plan == to)
+            twins[workload.transactions[number].script] = number;
+    for (ClientGroup& group : workload.groups) {
+        for (WeightedTransaction& entry : group.mix) {
+            const Transaction& transaction = workload.transactions[entry.transaction];
+            if (transaction.plan == from && twins.contains(transaction.script))
+                entry.transaction = twins[transaction.script];
+        }
+    }
+}
+
 Duration mean_own_time(const Workload& workload) {
     const std::vector<double> shares = group_shares(workload);
     double seconds = 0;

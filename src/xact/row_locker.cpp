@@ -131,6 +131,7 @@ RowResult RowLocker::attempt(RowEntry& row, std::uint32_t version, const RowRequ
         if (result == LockResult::granted && finding.obstacle->id != 0)
             result = await(*finding.obstacle, nowait, progress.last_awaited);
         progress.has_awaited_updater = finding.obstacle->is_updating;
+        progress.updater = finding.obstacle->updater;
         if (!progress.awaits(finding.obstacle->id))
             progress.awaits_up_to = finding.obstacle->youngest_rival;
     }
@@ -166,9 +167,10 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
                                 !progress.awaits(found.rival->id);
         const bool is_held_up = is_still_held && !is_sent_on && (found.rival || must_queue());
         // heap_lock_updated_tuple: SELECT FOR goes on to lock what the awaited updater made.
+        const bool awaited_its_maker = progress.has_awaited_updater &&
+                                       (progress.updater == 0 || progress.updater == state.made_by);
         const bool follows = request.follows_updates && result.status == Status::moved &&
-                             (progress.has_awaited_updater || is_still_held) &&
-                             state.version == version + 1;
+                             (awaited_its_maker || is_still_held) && state.version == version + 1;
         if (!is_held_up) {
             if (result.status != Status::locked && !follows) return {result};
             found = survey(state, std::max(version, state.version), request.mode);
@@ -187,9 +189,13 @@ RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
         const bool is_first_version = is_held_up || !is_superseded;
         const bool queues = is_first_version && must_queue();
         if (const auto& rival = found.rival)
-            obstacle = {rival->id,        rival->top_id,
-                        queues,           is_superseded || found.changer.has_value(),
-                        is_first_version, found.youngest_rival};
+            obstacle = {rival->id,
+                        rival->top_id,
+                        queues,
+                        is_superseded || found.changer.has_value(),
+                        is_first_version,
+                        found.youngest_rival,
+                        found.changer && !is_superseded ? found.changer->id : 0};
         else if (is_held_up)
             obstacle = Obstacle{.queues = true, .is_updating = true};
         else if (const auto& later = found.later_rival; later && request.follows_updates)
@@ -341,6 +347,7 @@ void RowLocker::settle(std::size_t mark, Ending ending) {
                 continue;
             }
             state.version = stamp.version + 1;
+            state.made_by = stamp.id;
             if (stamp.mode == RowMode::update) state.key_changed_at = state.version;
             if (stamp.change == RowChange::remove) state.deleted_at = state.version;
         }

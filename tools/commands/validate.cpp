@@ -1,29 +1,12 @@
 #include "pgcontend/study/validate.hpp"
 
 #include "commands.hpp"
-#include "common/command_line.hpp"
+#include "curve_options.hpp"
 #include "pgcontend/config/input_error.hpp"
 #include "pgcontend/config/values.hpp"
 
-#include <fmt/core.h>
-
-#include <cstdint>
-
 namespace pgcontend {
 namespace {
-
-ValidationOptions options_of(const CommandLine& line) {
-    ValidationOptions options{
-        .filters = line.values("filter"),
-        .sample = static_cast<std::size_t>(line.integer("sample", 1, INT64_MAX).value_or(0)),
-        .seed = static_cast<std::uint64_t>(line.integer("seed", 0, INT64_MAX).value_or(1)),
-        .machine_changes = line.values("machine-set"),
-        .what_if = !line.has("no-what-if"),
-    };
-    for (const std::string& setting : line.values("set"))
-        options.settings.push_back(parse_assignment(setting));
-    return options;
-}
 
 double parse_percentage(std::string_view text) {
     text = trimmed(text);
@@ -44,17 +27,6 @@ ErrorLimits parse_limits(std::string_view text) {
     return {parse_percentage(text.substr(0, comma)), parse_percentage(text.substr(comma + 1))};
 }
 
-// A line every few seconds, and one at the end of each stage.
-ValidationProgress progress_lines() {
-    using Clock = std::chrono::steady_clock;
-    return [start = Clock::now(), last = Clock::now()](std::string_view what, std::size_t done,
-                                                       std::size_t total) mutable {
-        if (done < total && Clock::now() - last < std::chrono::seconds(5)) return;
-        last = Clock::now();
-        inform(fmt::format("{} of {} {}, {:.0f} s", done, total, what, to_seconds(last - start)));
-    };
-}
-
 }
 
 ExitStatus validate_command(const Arguments& arguments) {
@@ -67,12 +39,7 @@ ExitStatus validate_command(const Arguments& arguments) {
         .examples = "  pgcontend validate data/published.csv --sample 20\n"
                     "  pgcontend validate data/published.csv --filter workload=star --csv\n",
     });
-    line.add_value("filter", "COLUMN=VALUE[,VALUE]", "score only such rows; repeatable");
-    line.add_value("sample", "N", "score N points, from all machines, workloads and classes");
-    line.add_value("seed", "N", "the sample's seed (default: 1)");
-    line.add_value("set", "KEY=VALUE",
-                   "a setting for every curve; repeatable (default: placements=1)");
-    line.add_value("machine-set", "KEY=VALUE", "a change to every machine; repeatable");
+    add_curve_options(line);
     line.add_flag("no-what-if", "leave out the what-if, which doubles most runs");
     line.add_value("max-error", "MEDIAN,P90",
                    "exit with 1 if any class of points passes these percentages");
@@ -85,9 +52,9 @@ ExitStatus validate_command(const Arguments& arguments) {
         throw InputError("give a CSV file of measured curves; see \"pgcontend validate --help\"");
     const auto limits = line.value("max-error", parse_limits);
 
-    Validation validation = plan_validation(*path, options_of(line));
-    for (const std::string& warning : validation.warnings)
-        warn(warning);
+    ValidationOptions options = curve_options_of(line);
+    options.what_if = !line.has("no-what-if");
+    Validation validation = read_measured_curves(*path, options);
     run_validation(validation, progress_lines());
     print(line.has("json")  ? render_json(validation)
           : line.has("csv") ? render_csv(validation)

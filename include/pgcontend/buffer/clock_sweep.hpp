@@ -22,6 +22,9 @@ public:
 
     void free(Waiter& waiter, BufferId buffer);
 
+    // For checks at rest: no buffer from this one on has ever been chosen.
+    BufferId first_unused() const { return control_->first_unused.peek(); }
+
 private:
     // The freelist is the buffers that were freed, then those never used. A descriptor's free_link
     // is zero off the list, and on it one more than what `freed` was before.

@@ -70,6 +70,9 @@ struct Settings {
     PlanCacheMode plan_cache_mode = PlanCacheMode::automatic;
     Duration work_per_transaction{};
     double single_client_tps = 0; // Zero: not given.
+    Duration cold_run{};          // Zero: backends are warm.
+    Duration planned_work{};      // Zero: it follows from the steps' weights.
+    double planned_tps = 0;       // Zero: not given.
     double ddl_share = 0;
     Duration ddl_hold = std::chrono::milliseconds(1);
     LockMode ddl_mode = LockMode::access_exclusive;

@@ -13,8 +13,8 @@ Settings one_client_flat_out(const Settings& settings);
 // What 1 / single_client_tps leaves over when a transaction takes `bare` as it is. Negative if that
 // is too long already.
 Duration work_left_by(Duration bare, double single_client_tps);
-// The same, but it throws InputError then.
-Duration work_beside(Duration bare, const Settings& settings);
+// Throws the InputError for that case.
+[[noreturn]] void refuse_single_client_tps(const Settings& settings, double reachable_tps);
 
 // One run under some engine.
 using Runner = std::function<Result(const Settings&)>;

@@ -58,6 +58,7 @@ public:
         const bool done =
             at(Access::update, order).compare_exchange_strong(seen, bits(next), order);
         expected = value(seen);
+        if (!done) lose_race(this);
         return done;
     }
     T fetch_add(T amount, std::memory_order order) {

@@ -56,6 +56,9 @@ inline void system_call(SystemCall call, std::uint64_t count = 1) {
 inline void await_client() {
     Scheduler::current().await_client();
 }
+inline void lose_race(const void* address) {
+    Scheduler::current().lose_race(address);
+}
 inline void mark_reached(std::string_view path) {
     Scheduler::current().mark_reached(path);
 }
@@ -71,6 +74,8 @@ inline void charge(Work, std::size_t = 1) {}
 inline void touch_private(std::size_t, std::size_t) {}
 // Marks the round trip between transactions, in which a real backend gives up its CPU.
 inline void await_client() {}
+// Marks a compare-and-swap that found another value than it expected.
+inline void lose_race(const void*) {}
 // Marks one of a design's RarePaths, for the explorer.
 inline void mark_reached(std::string_view) {}
 inline bool is_injected(Fault) {

@@ -99,6 +99,7 @@ public:
     virtual void touch_private(std::size_t /*working_set_bytes*/, std::size_t /*lines*/) {}
     virtual void system_call(SystemCall, std::uint64_t /*count*/) {}
     virtual void await_client() {}
+    virtual void lose_race(const void* /*address*/) {}
     virtual void mark_reached(std::string_view /*path*/) {}
     virtual bool injects(Fault) { return false; }
     // A chance to leave the fiber for good. If this returns, the process aborts.

@@ -10,6 +10,9 @@
 
 namespace pgcontend {
 
+// A normal variable lies within so many standard deviations four times in five.
+inline constexpr double interval_deviations = 1.2816;
+
 // What a modelled backend does when it is neither idle nor in a wait event.
 enum class Activity : std::uint8_t {
     work,
@@ -46,6 +49,13 @@ struct HotRelation {
     double wait_share = 0; // Of all backends' time: its part of its partition's waits.
 };
 
+// The start of a run in which every backend is new.
+struct ColdRun {
+    double steady_tps = 0;
+    double loading_s = 0;  // Until the backends have loaded their catalog caches.
+    double recovery_s = 0; // Until they have also made their plans, and served any backlog.
+};
+
 // What a modelled run has beyond a native one's figures.
 struct Prediction {
     std::string machine;
@@ -57,6 +67,10 @@ struct Prediction {
     std::optional<double> standard_error; // Of tps, over tps. Nothing if the run cannot tell.
     std::array<double, 2> tps_range{};    // Over OID placements.
     std::uint32_t placements = 1;
+    std::array<double, 2> tps_interval{}; // Meant to hold the real value four times in five.
+    double model_error = 0; // The part of that which is the model's own, as Machine::calm_error is.
+    std::optional<ColdRun> cold;
+    double retries = 0; // Of compare-and-swap, for each transaction.
     std::array<double, activity_names.size()> time_shares{}; // Of all backends' time, by Activity.
     std::vector<HotRelation> hottest_relations;
     std::uint64_t accesses = 0; // Simulated, over all placements.

@@ -67,6 +67,8 @@ struct Remedy {
     std::optional<std::array<double, 2>> gain_range;
     std::vector<double> gains_alone; // Of a pair's members.
     std::string reason;              // Why it was not worth running.
+    // The place, from 1, of the first remedy before it whose range overlaps its own.
+    std::optional<std::size_t> ties_with = {};
 };
 
 // A transaction with weak relation locks that miss the fast path; under its median key, if keys

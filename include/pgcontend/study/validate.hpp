@@ -4,7 +4,7 @@
 #include "pgcontend/config/conf_file.hpp"
 #include "pgcontend/config/csv.hpp"
 #include "pgcontend/config/settings.hpp"
-#include "pgcontend/engine/model/machine.hpp"
+#include "pgcontend/engine/model/model.hpp"
 
 #include <functional>
 #include <optional>
@@ -20,6 +20,8 @@ struct ValidationOptions {
     std::vector<Assignment> settings = {};         // They win over the file's.
     std::vector<std::string> machine_changes = {}; // KEY=VALUE.
     bool what_if = true;
+    // The sample takes as much of each machine, workload and class, and not its share.
+    bool is_balanced = false;
 };
 
 enum class PointClass : std::uint8_t { contended, other, all };
@@ -31,6 +33,7 @@ struct MeasuredPoint {
     PointClass point_class = PointClass::all;
 
     double predicted_tps = 0;
+    std::array<double, 2> tps_interval{};
     std::optional<double> what_if_tps = {};
 
     // The model was given the throughput of one client.
@@ -48,8 +51,7 @@ struct MeasuredCurve {
     std::optional<std::size_t> baseline; // The curve whose work its what-if uses.
     std::vector<MeasuredPoint> points;   // Those chosen. A baseline may have none.
 
-    Duration work{};
-    bool work_is_clamped = false; // One modelled client is too slow even with no work.
+    SolvedWork work;
 };
 
 struct Validation {
@@ -66,7 +68,7 @@ std::vector<MeasuredCurve> read_curves(const CsvFile& file, const ValidationOpti
 // Reads and checks the file, and chooses the points. Simulates nothing. Throws InputError.
 Validation plan_validation(const std::string& path, const ValidationOptions& options);
 
-// Keeps `count` scored points, in proportion from each machine, workload and class.
+// Keeps `count` scored points, from every machine, workload and class.
 void sample_points(Validation& validation, std::size_t count, std::uint64_t seed);
 
 // Fills in the work and the predictions.
@@ -89,6 +91,9 @@ struct Accuracy {
     double median = 0;
     double p90 = 0;
     double bias = 0; // The median of predicted / real.
+    // Not for a what-if: the share of points inside their intervals, and the median of high / low.
+    std::optional<double> inside = {};
+    std::optional<double> width = {};
 };
 
 enum class Scoring : std::uint8_t { own_work, what_if };

@@ -44,6 +44,10 @@ struct Leak {
 };
 std::vector<Leak> leaks_in(const Workload& workload);
 
+// Wherever a group runs a script under the one plan, it runs its twin under the other, if there is
+// one.
+void switch_plans(Workload& workload, PlanKind from, PlanKind to);
+
 // What the average transaction spends in timed compute steps, sleeping and thinking.
 Duration mean_own_time(const Workload& workload);
 

@@ -69,12 +69,14 @@ private:
         bool is_updating = false;
         bool heeds_policy = true;
         Xid youngest_rival = 0; // Of all that conflict on this version now, as `id` is the oldest.
+        Xid updater = 0;        // Zero if the update is committed already.
     };
 
     // One attempt's way through the protocol.
     struct Progress {
         bool has_tuple_lock = false;
         bool has_awaited_updater = false;
+        Xid updater = 0; // If it rolls back, the version that was to be followed is dead.
         Xid last_awaited = 0;
         // A wait is for the MultiXact as it was found, and not for those who have joined it since.
         Xid awaits_up_to = 0;

@@ -37,6 +37,7 @@ struct Stamp {
 // Versions are numbered from when the row was entered: each change makes the next.
 struct RowState {
     std::uint32_t version; // The newest that is committed. Any later ones are one transaction's.
+    Xid made_by;           // That version.
     // The versions before these were followed by a change of key, and by a deletion.
     std::uint32_t key_changed_at;
     std::uint32_t deleted_at;

@@ -3,6 +3,8 @@
 #include "cycle.hpp"
 #include "probes.hpp"
 
+#include "pgcontend/engine/model/model.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -129,6 +131,21 @@ void record_wake_ups(Record& record, const HostTopology& host) {
                     std::max(light.latency, deep.latency), "after 1 ms asleep");
 }
 
+// The model is run at another pace than the one that set the key, as a check.
+void record_races(Record& record, const HostTopology& host) {
+    if (host.cores.size() < 2) return record.left({"lost_race_share"}, one_core);
+    const CpuPair cpus{host.cores[0], host.cores[1]};
+    Machine machine = record.machine();
+    machine.lost_race_share = count_lost_races(cpus, 10ns).lost;
+    constexpr Duration work = 60ns;
+    record.measured(
+        "lost_race_share", &Machine::lost_race_share, machine.lost_race_share,
+        fmt::format("two cores adding to one word; {} ns apart they retry {:.0f}% of the time, "
+                    "and the model {:.0f}%",
+                    work.count(), 100 * count_lost_races(cpus, work).retries,
+                    100 * predict_retry_share(machine, work)));
+}
+
 void record_operations(Record& record) {
     record.measured("atomic_ns", &Machine::atomic_ns, time_atomic_update(), "compare-and-swap");
     record.measured("pause_ns", &Machine::pause_ns, std::max(1.0, time_pause()),
@@ -165,14 +182,17 @@ Calibration calibrate() {
 
     Record record(calibration);
     record.left({"all_core_exponent", "plain_miss_share", "line_busy_share", "memory_ns",
-                 "relation_footprint", "deep_idle_after", "time_slice", "wake_preemption",
-                 "page_fault_lines", "page_fault_serial_lines", "open_lines", "open_serial_lines"},
+                 "deep_idle_after", "time_slice", "wake_preemption", "page_fault_lines",
+                 "page_fault_serial_lines", "open_lines", "open_serial_lines"},
                 "no short measurement isolates it");
+    record.left({"guest_slowdown"}, "the times of sleeping and waking were measured here");
+    record.left({"calm_error", "contended_error"}, "those of the built-in machines");
     record_topology(record, host);
     record_slowdowns(record, host);
     record_transfers(record, host);
     record_wake_ups(record, host);
     record_operations(record);
+    record_races(record, host);
     record_cycle(record);
     return calibration;
 }

@@ -73,6 +73,7 @@ std::vector<double> time_natively(const std::vector<Settings>& mix,
 
 // The model's time is linear in cycle_ns.
 std::optional<double> fit_cycle_ns(Machine machine) {
+    machine.manager_slowdown = 1;
     const std::vector<Settings> mix = transaction_mix();
     const auto modelled_times = [&](double cycle_ns) {
         machine.cycle_ns = cycle_ns;

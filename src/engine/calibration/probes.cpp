@@ -119,6 +119,36 @@ double time_line_transfer(CpuPair cpus) {
     return round_trip.get() / 2;
 }
 
+Races count_lost_races(CpuPair cpus, Duration work) {
+    struct alignas(padded_line_bytes) {
+        std::atomic<std::uint32_t> word = 0;
+    } line;
+    calibrate_compute();
+    const Instant end = now() + joint_probe_time;
+    const auto race = [&] {
+        Random random(static_cast<std::uint64_t>(gettid()));
+        std::array<double, 4> counts{};
+        auto& [additions, retries, handovers, lost] = counts;
+        for (std::uint32_t own = 0; static_cast<int>(additions) % 1024 != 0 || now() < end;
+             ++additions) {
+            std::uint32_t seen = line.word.load(std::memory_order_relaxed);
+            const bool is_handover = seen != own;
+            const double before = retries;
+            while (!line.word.compare_exchange_strong(seen, seen + 1))
+                ++retries;
+            own = seen + 1;
+            handovers += is_handover ? 1 : 0;
+            lost += is_handover && retries > before ? 1 : 0;
+            compute(Duration(random.below(2 * static_cast<std::uint32_t>(work.count()) + 1)));
+        }
+        return counts;
+    };
+    auto other = start_on(cpus.second, race);
+    const auto [additions, retries, handovers, lost] = start_on(cpus.first, race).get();
+    other.get();
+    return {retries / std::max(additions, 1.0), lost / std::max(handovers, 1.0)};
+}
+
 WakeUp time_wake_up(CpuPair cpus, Duration asleep) {
     Channel channel{};
     open_channel(channel);

@@ -14,6 +14,13 @@ double time_atomic_update();
 double time_pause();
 double time_line_transfer(CpuPair cpus);
 
+// Two threads each add to one word by compare-and-swap, with about `work` between their additions.
+struct Races {
+    double retries; // For each addition.
+    double lost;    // Of the additions whose load found the other thread's value.
+};
+Races count_lost_races(CpuPair cpus, Duration work);
+
 struct WakeUp {
     double waker;   // CPU time.
     double sleeper; // CPU time, to fall asleep and to resume.

@@ -6,6 +6,8 @@
 #include "pgcontend/platform/scheduler.hpp"
 #include "pgcontend/shmem/anonymous_memory.hpp"
 
+#include <sys/mman.h>
+
 namespace pgcontend {
 
 // Who has each cache line of the segment, and so what an access to it costs. It knows nothing of
@@ -23,7 +25,10 @@ public:
     Coherence(const Topology& topology, std::span<const std::byte> segment, std::uint32_t backends)
         : topology_(topology), segment_(segment), backends_(backends),
           memory_((segment.size() / cache_line_bytes + 1) * sizeof(Line)),
-          lines_(reinterpret_cast<Line*>(memory_.memory().data())) {}
+          lines_(reinterpret_cast<Line*>(memory_.memory().data())) {
+        prefer_huge_pages(segment);
+        prefer_huge_pages(memory_.memory());
+    }
 
     // Null outside the segment.
     Line* line_at(const void* address) const {
@@ -75,6 +80,14 @@ public:
     }
 
 private:
+    // The host's TLB misses cost a simulation a fifth of its time. A large area is mostly
+    // untouched, and would cost more than that to clear.
+    static void prefer_huge_pages(std::span<const std::byte> area) {
+        constexpr std::size_t largest = std::size_t{48} << 20;
+        if (area.size() <= largest)
+            madvise(const_cast<std::byte*>(area.data()), area.size(), MADV_HUGEPAGE);
+    }
+
     const Topology& topology_;
     std::span<const std::byte> segment_;
     std::uint32_t backends_;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_candidates = 199;
 constexpr std::size_t fewest_candidates = 21;
-constexpr std::size_t steps_for_candidates = 1'000'000;
+constexpr std::size_t steps_for_candidates = 300'000;
 constexpr std::size_t most_draws = 16;
 constexpr Oid largest_shift = 1'000'000;
 
@@ -59,6 +59,39 @@ public:
         return traffic;
     }
 
+    // Tries the catalogs at some of the points at which a transaction has just locked a relation.
+    double share_overflowing(const std::vector<Oid>& catalogs) {
+        constexpr std::size_t most_points = 200;
+        const LockCounters& counters = session_.counters.locks;
+        double tried = 0;
+        double overflowed = 0;
+        Random random(1);
+        for (std::size_t number = 0; number < shares_.size(); ++number) {
+            const std::vector<Step>& steps = workload_.transactions[number].steps;
+            if (shares_[number] == 0 || !interpreter_.start(0.5, random, tenants_.front()))
+                continue;
+            const double chance =
+                static_cast<double>(most_points) / static_cast<double>(steps.size());
+            for (const Step& step : steps) {
+                const std::size_t held = session_.locks.held();
+                if (decides_locks(step) && !interpreter_.advance(step)) break;
+                if (session_.locks.held() <= held || !random.chance(chance)) continue;
+                for (const Oid oid : catalogs) {
+                    const LockRequest request{LockTag::relation(oid, database_oid),
+                                              LockMode::access_share};
+                    const std::uint64_t hits = counters.local_hits + counters.fastpath_hits;
+                    if (session_.locks.acquire(request) != LockResult::granted) continue;
+                    session_.locks.release(request.tag, request.mode);
+                    tried += 1 / std::min(chance, 1.0);
+                    if (counters.local_hits + counters.fastpath_hits == hits)
+                        overflowed += 1 / std::min(chance, 1.0);
+                }
+            }
+            interpreter_.finish(Ending::disconnect);
+        }
+        return tried > 0 ? overflowed / tried : 0;
+    }
+
 private:
     void add(LockTraffic& traffic, const Transaction& transaction, double share) {
         const LockCounters& counters = session_.counters.locks;
@@ -101,6 +134,11 @@ std::optional<std::uint32_t> LockTraffic::busiest_partition() const {
 
 LockTraffic traffic_of(const Settings& settings, const Workload& workload) {
     return LoneBackend(settings, workload).traffic();
+}
+
+double share_overflowing(const std::vector<Oid>& catalogs, const Settings& settings,
+                         const Workload& workload) {
+    return LoneBackend(settings, workload).share_overflowing(catalogs);
 }
 
 // Many shifts are ranked by how unevenly they load the partitions, which is cheap, and the few that

@@ -28,6 +28,11 @@ struct LockTraffic {
 
 LockTraffic traffic_of(const Settings& settings, const Workload& workload);
 
+// The share of locks on these catalogs that find the fast path full, if they are taken whenever the
+// workload meets a relation.
+double share_overflowing(const std::vector<Oid>& catalogs, const Settings& settings,
+                         const Workload& workload);
+
 // Shifts of the schema's OIDs that stand for all the places where it might lie: the middle one
 // first, then lucky and unlucky ones. What matters is which locks leave the fast path, and which of
 // those share a partition.

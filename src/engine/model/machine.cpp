@@ -39,11 +39,11 @@ std::vector<Assignment> assignments_in(const std::string& name) {
         return assignments_for(*instance, name);
     if (exists(name) || (name.find_first_of("/.") != std::string::npos && !name.starts_with("db.")))
         return parse_conf(read_lines(name), name);
-    throw InputError(fmt::format(
-        "unknown machine {}; {}", in_quotes(name),
-        suggestion(name, names,
-                   "give a cloud instance such as db.r6g.4xlarge, a machine file, or " +
-                       alternatives(names))));
+    throw InputError(
+        fmt::format("unknown machine {}; {}", in_quotes(name),
+                    suggestion(name, names,
+                               "give a cloud instance such as db.r6g.4xlarge, a machine file, or " +
+                                   alternatives(names))));
 }
 
 void check(const Machine& machine) {
@@ -97,8 +97,11 @@ std::vector<NamedValue> describe(const Machine& machine) {
 std::string machine_file(const Machine& machine,
                          const std::map<std::string, std::string>& comments) {
     std::string text = fmt::format("format = {}\n", conf_format);
-    for (const auto& [key, value] : describe(machine)) {
-        const std::string line = key + " = " + conf_literal(to_text(value));
+    for (const KeyManual& entry : machine_table().manual()) {
+        const std::string key(entry.name);
+        const std::string value = to_text(machine_table().get(machine, key).value());
+        if (entry.section == postgres_section && value == entry.initial) continue;
+        const std::string line = key + " = " + conf_literal(value);
         text += comments.contains(key) ? fmt::format("{:<34} # {}\n", line, comments.at(key))
                                        : line + '\n';
     }

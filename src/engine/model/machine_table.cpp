@@ -64,13 +64,13 @@ void add_caches(KeyTable<Machine>& table) {
               "The share of a transfer that a plain access waits for, since such misses overlap.");
     table.add("line_busy_share", &Machine::line_busy_share, real(0, 4),
               "The share of a transfer during which the line can serve no other atomic operation.");
+    table.add("lost_race_share", &Machine::lost_race_share, real(0, 1),
+              "The chance that a core which has just loaded a line, and which another core is "
+              "waiting for, loses it before its compare-and-swap.");
     table.add("core_cache", &Machine::core_cache, bytes(), "One core's own cache.");
     table.add("cluster_cache", &Machine::cluster_cache, bytes(), "One cluster's last-level cache.");
     table.add("memory_ns", &Machine::memory_ns, nanoseconds(),
               "The stall for each line of a backend's private data that has left the caches.");
-    table.add("relation_footprint", &Machine::relation_footprint, bytes(),
-              "Private data that PostgreSQL touches for each relation that a transaction locks: "
-              "its cache entries, plan and open file.");
 }
 
 void add_scheduler(KeyTable<Machine>& table) {
@@ -84,6 +84,10 @@ void add_scheduler(KeyTable<Machine>& table) {
               "The same after a long sleep, when its core has gone deeply idle.");
     table.add("deep_idle_after", &Machine::deep_idle_after, duration("us", 1us, 1s),
               "The sleep over which the one latency rises to the other.");
+    table.add(
+        "guest_slowdown", &Machine::guest_slowdown, real(1, 100),
+        "How many times longer sleeping and waking take than the times above, because the "
+        "machine is virtual. 1 for bare metal, or if those times were measured in the guest.");
     table.add("time_slice", &Machine::time_slice, duration("ms", 10us, 1s),
               "How long a backend runs while others wait for a thread.");
     table.add("wake_preemption", &Machine::wake_preemption, real(0, 1),
@@ -111,6 +115,39 @@ void add_system_calls(KeyTable<Machine>& table) {
     table.add("seek_time", &Machine::seek_time, short_time(), "One `lseek`.");
 }
 
+void add_errors(KeyTable<Machine>& table) {
+    table.section("The model's error");
+    table.add("calm_error", &Machine::calm_error, real(0, 10),
+              "The standard deviation of log(modelled / real) without contention, for intervals.");
+    table.add("contended_error", &Machine::contended_error, real(0, 10),
+              "The same where contention limits the rate.");
+}
+
+void add_postgres(KeyTable<Machine>& table) {
+    const auto cycles = real(0, 1e7);
+    table.section(postgres_section);
+    table.add("relation_footprint", &Machine::relation_footprint, bytes(),
+              "Private data that PostgreSQL touches for each relation that a transaction locks: "
+              "its cache entries, plan and open file.");
+    table.add("catalog_scan_cycles", &Machine::catalog_scan_cycles, cycles,
+              "The work of one scan of a catalog by a cold backend, in units of `cycle_ns`.");
+    table.add("manager_slowdown", &Machine::manager_slowdown, real(0.1, 100),
+              "How many times longer PostgreSQL's lock and buffer managers take than ours. With 1, "
+              "the model is of the native engine.");
+    table.add("routine_cycles", &Machine::routine_cycles, cycles,
+              "The bookkeeping of one routine of our managers, in units of `cycle_ns`.");
+    table.add("hash_cycles", &Machine::hash_cycles, cycles,
+              "Hashing one key, or one search of a hash table.");
+    table.add("scan_cycles", &Machine::scan_cycles, cycles, "Examining one element of an array.");
+    table.add("chunk_cycles", &Machine::chunk_cycles, cycles,
+              "One allocation from a memory context.");
+    table.add("fill_cycles", &Machine::fill_cycles, cycles,
+              "Writing one cache line of new memory.");
+    table.add("step_cycles", &Machine::step_cycles, cycles, "Dispatching one step.");
+    table.add("transaction_cycles", &Machine::transaction_cycles, cycles,
+              "Choosing, timing and counting one transaction.");
+}
+
 }
 
 const KeyTable<Machine>& machine_table() {
@@ -121,6 +158,8 @@ const KeyTable<Machine>& machine_table() {
         add_caches(keys);
         add_scheduler(keys);
         add_system_calls(keys);
+        add_errors(keys);
+        add_postgres(keys);
         return keys;
     }();
     return table;

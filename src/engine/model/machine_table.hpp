@@ -5,6 +5,8 @@
 
 namespace pgcontend {
 
+inline constexpr std::string_view postgres_section = "PostgreSQL, on every machine";
+
 const KeyTable<Machine>& machine_table();
 
 }

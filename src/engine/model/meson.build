@@ -17,7 +17,10 @@ model = declare_dependency(
   link_with: static_library(
     'model',
     files(
+      'catalog_loading.cpp',
+      'cold_start.cpp',
       'instance.cpp',
+      'interval.cpp',
       'lock_traffic.cpp',
       'sample.cpp',
       'machine.cpp',
@@ -26,7 +29,9 @@ model = declare_dependency(
       'modelled_cluster.cpp',
       'modelled_machine.cpp',
       'modelled_server.cpp',
+      'prepared_curve.cpp',
       'processors.cpp',
+      'race.cpp',
       'simulation.cpp',
       'stopping_rule.cpp',
       'topology.cpp',

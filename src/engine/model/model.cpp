@@ -1,14 +1,11 @@
 #include "pgcontend/engine/model/model.hpp"
 
 #include "../affinity.hpp"
+#include "cold_start.hpp"
 #include "in_parallel.hpp"
-#include "lock_traffic.hpp"
-#include "simulation.hpp"
+#include "interval.hpp"
 
-#include "pgcontend/backend/population.hpp"
-#include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/single_client.hpp"
-#include "pgcontend/workload/mix.hpp"
 
 #include <fmt/core.h>
 
@@ -18,96 +15,80 @@ namespace pgcontend {
 
 namespace {
 
-// What the points of a curve have in common.
-class PreparedCurve {
+// A curve, ready to run. It must stay where it is made.
+class Runnable {
 public:
-    explicit PreparedCurve(const Curve& curve) : curve_(curve) {
-        Settings settings = curve.points.front();
-        const Workload workload = load(settings);
-        memory_ = record_memory_trace(settings, workload);
-        placements_ = choose_placements(settings, workload);
-        for (const Settings& point : curve.points)
-            most_clients_ = std::max(most_clients_, std::max(point.clients, workload.clients()));
-        leaks_ = std::ranges::any_of(leaks_in(workload), &Leak::piles_up);
-    }
-
-    std::size_t placements() const { return placements_.size(); }
-    std::uint32_t most_clients() const { return most_clients_; }
-
-    Duration bare_time() const {
-        Settings trial = one_client_flat_out(curve_.points.front());
-        trial.origins.erase("warmup");
-        if (leaks_) { // Before they fill the lock table.
-            trial.transactions = 20;
-            trial.warmup = {};
-            trial.origins["warmup"] = "single_client_tps";
-        }
-        const double tps = run(trial, 0, {}).tps();
-        if (tps == 0)
-            curve_.points.front().refuse("single_client_tps", "one client commits nothing; set "
-                                                              "work_per_transaction instead");
-        return from_seconds(1 / tps);
+    explicit Runnable(const Curve& curve) : curve_(curve), steady_(first(), curve.adapt) {
+        if (first().cold_run > Duration::zero()) cold_.emplace(first(), curve.adapt, steady_);
     }
 
     // Work does not change what the rest costs one client, so a single trial is exact.
-    void solve_for_work() {
-        const Settings& first = curve_.points.front();
-        if (first.single_client_tps > 0) solved_work_ = work_beside(bare_time(), first);
+    SolvedWork solve() const {
+        if (cold_) return cold_->solve(curve_.machine);
+        SolvedWork work{first().work_per_transaction, first().planned_work};
+        if (first().single_client_tps == 0) return work;
+        const Duration bare = steady_.bare_time(curve_.machine);
+        work.steady = work_left_by(bare, first().single_client_tps);
+        if (work.steady < Duration::zero()) work = {{}, work.planned, 1 / to_seconds(bare)};
+        return work;
     }
 
-    Result run(Settings settings, std::size_t placement, const ModelObserver& observer) const {
-        settings.work_per_transaction = solved_work_.value_or(settings.work_per_transaction);
-        const LockTraffic& traffic = placements_[placement];
-        Workload workload = load(settings);
-        workload.tenants.shift = traffic.shift;
-        Result result = simulate({curve_.machine, settings, workload, memory_, traffic}, observer);
-        result.prediction->hottest_relations = hottest(result, workload, traffic);
-        return result;
+    void hold_work() {
+        work_ = solve();
+        if (work_.reachable_tps) refuse_single_client_tps(first(), *work_.reachable_tps);
+    }
+
+    // A point has a job for each placement, and then one for any cold start.
+    std::size_t jobs_of_a_point() const { return steady_.placements() + (cold_ ? 1 : 0); }
+    std::size_t placements() const { return steady_.placements(); }
+    std::uint32_t most_clients() const {
+        Settings settings = std::ranges::max(curve_.points, {}, &Settings::clients);
+        return steady_.load(settings).clients();
+    }
+
+    Result run(std::size_t point, std::size_t placement, const ModelObserver& observer) const {
+        if (curve_.known_middle && !cold_ && steady_.is_like_the_middle(placement)) {
+            Result known = *curve_.known_middle;
+            known.settings.placements = first().placements;
+            return known;
+        }
+        // With many placements the median may be any of them. With three it is mostly the middle.
+        const bool is_outer = placement > 0 && placements() == 3;
+        return steady_.run(curve_.machine_at(point), settings_at(point), placement,
+                           is_outer ? Precision::rough : Precision::fine, observer);
+    }
+
+    ColdStages run_cold_start(std::size_t point, const ModelObserver& observer) const {
+        return cold_->run(curve_.machine_at(point), settings_at(point), observer);
     }
 
 private:
-    Workload load(Settings& settings) const {
-        Workload workload = load_workload(settings);
-        if (curve_.adapt) curve_.adapt(workload);
-        fit_connections(settings, population_of(settings, workload).backends);
-        return workload;
-    }
+    const Settings& first() const { return curve_.points.front(); }
 
-    // A partition's waits are shared out among its relations by how often each is locked.
-    static std::vector<HotRelation> hottest(const Result& result, const Workload& workload,
-                                            const LockTraffic& traffic) {
-        std::vector<HotRelation> relations;
-        for (const auto& [target, locks] : traffic.main_table_locks) {
-            const auto& [relation, oid, partition] = target;
-            const double share = result.share(result.totals.lock_partitions[partition].waits) *
-                                 locks / traffic.partition_loads[partition];
-            if (share > 0)
-                relations.push_back({workload.relations[relation].name, oid, partition, share});
-        }
-        constexpr std::size_t shown = 5;
-        std::ranges::stable_sort(relations, std::greater{}, &HotRelation::wait_share);
-        relations.resize(std::min(relations.size(), shown));
-        return relations;
+    Settings settings_at(std::size_t point) const {
+        Settings settings = curve_.points[point];
+        if (first().single_client_tps > 0) settings.work_per_transaction = work_.steady;
+        if (first().planned_tps > 0) settings.planned_work = work_.planned;
+        return settings;
     }
 
     const Curve& curve_;
-    MemoryTrace memory_;
-    std::vector<LockTraffic> placements_;
-    std::uint32_t most_clients_ = 1;
-    bool leaks_ = false;
-    std::optional<Duration> solved_work_;
+    PreparedCurve steady_;
+    std::optional<ColdStart> cold_;
+    SolvedWork work_;
 };
 
 void add_cautions(Result& result, const Machine& machine) {
-    const Settings& settings = result.settings;
+    const auto note = [&](const std::string& text) {
+        if (std::ranges::count(result.notes, text) == 0) result.notes.push_back(text);
+    };
     if (!machine.validated)
-        result.notes.push_back(fmt::format(
-            "the machine {} has not been validated against measured curves", machine.name));
-    if (settings.is_given("huge_pages"))
-        result.notes.emplace_back("the model has no TLB, so it cannot say what huge_pages changes");
-    if (settings.is_given("numa"))
-        result.notes.emplace_back("the model does not know which node holds a page, so it cannot "
-                                  "say what numa changes");
+        note(fmt::format("the machine {} has not been validated against measured curves",
+                         machine.name));
+    if (result.settings.is_given("huge_pages"))
+        note("the model has no TLB, so it cannot say what huge_pages changes");
+    if (result.settings.is_given("numa"))
+        note("the model does not know which node holds a page, so it cannot say what numa changes");
 }
 
 Result median_of(std::vector<Result> placements, const Machine& machine) {
@@ -124,6 +105,7 @@ Result median_of(std::vector<Result> placements, const Machine& machine) {
     for (const Result& result : placements)
         prediction.accesses += result.prediction->accesses;
     add_cautions(median, machine);
+    set_interval(median, machine);
     return median;
 }
 
@@ -152,8 +134,22 @@ std::optional<Result> result_of(std::span<std::optional<Result>> runs, const Mac
 struct Job {
     std::size_t curve;
     std::size_t point;
-    std::size_t placement;
+    std::size_t part;
 };
+
+// What the jobs of one point leave.
+struct Parts {
+    std::vector<std::optional<Result>> placements;
+    std::optional<ColdStages> cold = {};
+};
+
+std::optional<Result> result_of(Parts& parts, const Machine& machine) {
+    std::optional<Result> result = result_of(parts.placements, machine);
+    if (!result || result->settings.cold_run == Duration::zero()) return result;
+    if (!parts.cold) return std::nullopt;
+    apply_cold_start(*result, *parts.cold);
+    return result;
+}
 
 // Each fiber takes address space and two of the process's memory mappings, of which Linux allows
 // 65,530 by default.
@@ -164,53 +160,78 @@ std::size_t threads_for(std::uint32_t clients) {
 
 }
 
+void SolvedWork::apply_to(Settings& settings) const {
+    settings.single_client_tps = settings.planned_tps = 0;
+    settings.work_per_transaction = steady;
+    settings.planned_work = planned;
+    settings.origins.erase("single_client_tps");
+    if (settings.origins.erase("planned_tps") > 0 || planned > Duration::zero())
+        settings.origins.try_emplace("planned_work", "planned_tps");
+}
+
 std::vector<std::vector<Result>> predict(const std::vector<Curve>& curves,
                                          const ModelObserver& observer) {
-    std::vector<std::optional<PreparedCurve>> prepared(curves.size());
-    in_parallel(curves.size(), allowed_cpus().size(), [&](std::size_t curve) {
-        prepared[curve].emplace(curves[curve]).solve_for_work();
-    });
+    std::vector<std::optional<Runnable>> runnables(curves.size());
+    in_parallel(curves.size(), allowed_cpus().size(),
+                [&](std::size_t curve) { runnables[curve].emplace(curves[curve]).hold_work(); });
 
     std::vector<Job> jobs;
+    std::vector<std::vector<Parts>> parts(curves.size());
     std::uint32_t most_clients = 1;
     for (std::size_t curve = 0; curve < curves.size(); ++curve) {
-        most_clients = std::max(most_clients, prepared[curve]->most_clients());
-        for (std::size_t point = 0; point < curves[curve].points.size(); ++point)
-            for (std::size_t placement = 0; placement < prepared[curve]->placements(); ++placement)
-                jobs.push_back({curve, point, placement});
+        const Runnable& runnable = *runnables[curve];
+        most_clients = std::max(most_clients, runnable.most_clients());
+        for (std::size_t point = 0; point < curves[curve].points.size(); ++point) {
+            parts[curve].emplace_back().placements.resize(runnable.placements());
+            for (std::size_t part = 0; part < runnable.jobs_of_a_point(); ++part)
+                jobs.push_back({curve, point, part});
+        }
     }
 
     const bool reports = observer.progress_interval > Duration::zero();
     const ModelObserver silent{.interrupted = observer.interrupted};
-    std::vector<std::optional<Result>> runs(jobs.size());
+    const auto is_interrupted = [&] {
+        return observer.interrupted != nullptr && *observer.interrupted;
+    };
     std::mutex observing;
     std::size_t done = 0;
     if (observer.on_simulation) observer.on_simulation(0, jobs.size());
     in_parallel(jobs.size(), reports ? 1 : threads_for(most_clients), [&](std::size_t index) {
-        if (observer.interrupted != nullptr && *observer.interrupted) return;
-        const auto [curve, point, placement] = jobs[index];
-        runs[index] = prepared[curve]->run(curves[curve].points[point], placement,
-                                           placement == 0 ? observer : silent);
+        if (is_interrupted()) return;
+        const auto [curve, point, part] = jobs[index];
+        const Runnable& runnable = *runnables[curve];
+        Parts& found = parts[curve][point];
+        if (part < runnable.placements())
+            found.placements[part] = runnable.run(point, part, part == 0 ? observer : silent);
+        else if (const ColdStages stages = runnable.run_cold_start(point, silent);
+                 !is_interrupted())
+            found.cold = stages;
         const std::lock_guard lock(observing);
         if (observer.on_simulation) observer.on_simulation(++done, jobs.size());
     });
 
     std::vector<std::vector<Result>> results(curves.size());
-    auto run = runs.begin();
     for (std::size_t curve = 0; curve < curves.size(); ++curve) {
-        const auto placements = static_cast<std::ptrdiff_t>(prepared[curve]->placements());
-        for (std::size_t point = 0; point < curves[curve].points.size(); ++point, run += placements)
-            if (auto result = result_of({run, run + placements}, curves[curve].machine))
+        for (std::size_t point = 0; point < curves[curve].points.size(); ++point)
+            if (auto result = result_of(parts[curve][point], curves[curve].machine_at(point)))
                 results[curve].push_back(std::move(*result));
         if (!results[curve].empty()) mark_peak(results[curve]);
     }
     return results;
 }
 
+std::vector<SolvedWork> solve_work(const std::vector<Curve>& curves) {
+    std::vector<SolvedWork> works(curves.size());
+    in_parallel(curves.size(), allowed_cpus().size(),
+                [&](std::size_t curve) { works[curve] = Runnable(curves[curve]).solve(); });
+    return works;
+}
+
 std::vector<Duration> predict_bare_time(const std::vector<Curve>& curves) {
     std::vector<Duration> times(curves.size());
-    in_parallel(curves.size(), allowed_cpus().size(), [&](std::size_t curve) {
-        times[curve] = PreparedCurve(curves[curve]).bare_time();
+    in_parallel(curves.size(), allowed_cpus().size(), [&](std::size_t index) {
+        const Curve& curve = curves[index];
+        times[index] = PreparedCurve(curve.points.front(), curve.adapt).bare_time(curve.machine);
     });
     return times;
 }

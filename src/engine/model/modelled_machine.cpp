@@ -19,10 +19,14 @@ ModelledMachine::ModelledMachine(const Machine& machine, std::span<const std::by
     : machine_(machine), topology_(machine), coherence_(topology_, segment, backends),
       processors_(machine, agenda_, backends + 1, seed),
       private_work_(machine_, topology_, busy_backends), system_calls_(machine_, topology_),
-      access_cost_(to_ticks(machine.cycle_ns)), atomic_cost_(to_ticks(machine.atomic_ns)) {
+      races_(seed, UINT64_MAX - 1),
+      access_cost_(to_ticks(machine.cycle_ns * machine.manager_slowdown)),
+      atomic_cost_(to_ticks(machine.atomic_ns)) {
+    for (std::uint32_t thread = 0; thread < machine.threads(); ++thread)
+        places_.push_back(topology_.place_of(thread));
     static constexpr WaitEvent host_never_waits = WaitEvent::none;
     processes_.reserve(backends + 1); // own_ points into it.
-    own_ = &processes_.emplace_back(Process{{}, &host_never_waits});
+    own_ = &processes_.emplace_back(Process{&host_never_waits});
 }
 
 // Any misses of a backend alone are in its compute steps already.
@@ -35,14 +39,14 @@ void ModelledMachine::set_footprint(double bytes, double steps) {
 }
 
 void ModelledMachine::launch(std::function<void()> body, const WaitEvent& wait_event) {
-    const Fibers::Id fiber = spawn([this, run = std::move(body)] {
+    spawn([this, run = std::move(body)] {
         processors_.arrive(fibers_.current(), time_, false);
         follow_agenda();
         run();
         take_turn();
         processors_.leave(fibers_.current(), time_);
     });
-    processes_.push_back({topology_.place_of(fiber - 1), &wait_event});
+    processes_.push_back({&wait_event});
 }
 
 ModelledMachine::Activities ModelledMachine::finish() {
@@ -60,6 +64,13 @@ ModelledMachine::Activities ModelledMachine::finish() {
     }
     run();
     return all;
+}
+
+std::uint64_t ModelledMachine::retries() const {
+    std::uint64_t retries = 0;
+    for (const Process& process : processes_)
+        retries += process.retries;
+    return retries;
 }
 
 void ModelledMachine::access(const void* address, std::size_t bytes, Access access,
@@ -81,8 +92,9 @@ void ModelledMachine::access_plainly(Coherence::Line* line, std::size_t lines, b
 }
 
 // Operations take effect in the order in which they ask for the line, which is the order in which
-// they get it. A core that gets it has time for a few more before the next core's request arrives;
-// without that, every load would lose its line before the compare-and-swap that follows.
+// they get it. A core that gets it mostly has time for a few more before the next core's request is
+// served. After a load it may not: then whoever asked meanwhile goes first, and the
+// compare-and-swap that follows fetches the line again, and fails if they changed the word.
 void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
     settle();
     const bool in_burst = &line == burst_line_ && time_ < burst_until_;
@@ -100,7 +112,8 @@ void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
         // A store retires from the store buffer, while the core goes on.
         const Ticks wait = access == Access::store ? scaled(miss, machine_.plain_miss_share) : miss;
         stall(Activity::cache_lines, start - time_ + wait);
-        burst_until_ = time_ + miss / 2;
+        const bool is_exposed = access == Access::load && races_.chance(machine_.lost_race_share);
+        burst_until_ = is_exposed ? time_ : time_ + miss / 2;
     } else if (!in_burst) {
         burst_until_ = time_ + atomic_cost_;
     }
@@ -127,7 +140,7 @@ void ModelledMachine::sleep(Duration time) {
 bool ModelledMachine::park(Channel& channel, Instant deadline) {
     if (!in_host()) take_turn();
     if (channel.posts == 0 && is_charged_) {
-        spend(Activity::switching, to_ticks(machine_.sleep_time));
+        spend(Activity::switching, in_guest(machine_.sleep_time));
         take_turn();
     }
     return EventScheduler::park(channel, deadline);
@@ -141,11 +154,11 @@ void ModelledMachine::unpark(Channel& channel) {
     const double depth =
         std::min(1.0, static_cast<double>(time_ - processes_[sleeper].asleep_since) /
                           static_cast<double>(to_ticks(machine_.deep_idle_after)));
-    const Ticks latency = to_ticks(machine_.wake_latency) +
-                          scaled(to_ticks(machine_.deep_wake_latency - machine_.wake_latency),
+    const Ticks latency = in_guest(machine_.wake_latency) +
+                          scaled(in_guest(machine_.deep_wake_latency - machine_.wake_latency),
                                  processors_.has_idle_thread() ? depth : 0);
     wake(sleeper, latency);
-    if (is_charged_) spend(Activity::switching, to_ticks(machine_.wake_time));
+    if (is_charged_) spend(Activity::switching, in_guest(machine_.wake_time));
 }
 
 Instant ModelledMachine::now() const {
@@ -231,7 +244,7 @@ void ModelledMachine::resume() {
     burst_line_ = nullptr;
     is_charged_ = fiber != Fibers::host && end_ == Agenda::unscheduled;
     own_ = &processes_[fiber];
-    place_ = own_->place;
+    place_ = places_[processors_.thread_of(fiber)];
     own_->count(Activity::run_queue, processors_.take_time_queued(fiber, time_));
 }
 

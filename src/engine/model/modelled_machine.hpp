@@ -35,7 +35,12 @@ public:
     std::uint64_t accesses() const { return accesses_; }
     // What the simulation has cost the host: accesses, and pieces of long computations.
     std::uint64_t effort() const { return accesses_ + pieces_; }
-    void restart_activities() { own_->activities = {}; }
+    // Compare-and-swaps that failed, over the same time as the activities.
+    std::uint64_t retries() const;
+    void restart_activities() {
+        own_->activities = {};
+        own_->retries = 0;
+    }
 
     void access(const void* address, std::size_t bytes, Access, std::memory_order) override;
     void fence(std::memory_order order) override;
@@ -49,13 +54,14 @@ public:
     void touch_private(std::size_t working_set_bytes, std::size_t lines) override;
     void system_call(SystemCall call, std::uint64_t count) override;
     void await_client() override;
+    void lose_race(const void*) override { own_->retries += is_charged_ ? 1 : 0; }
 
 private:
     struct Process {
-        Place place;
         const WaitEvent* wait_event;
         Ticks asleep_since = -1; // Negative while it is awake.
         Activities activities{};
+        std::uint64_t retries = 0;
 
         void count(Activity activity, Ticks time) {
             if (*wait_event == WaitEvent::none)
@@ -67,6 +73,7 @@ private:
     void access_atomically(Coherence::Line& line, Access access);
     void pass_through(LinuxPath& path, std::uint64_t calls, Activity activity);
 
+    Ticks in_guest(Duration time) const { return scaled(to_ticks(time), machine_.guest_slowdown); }
     void spend(Activity activity, Ticks cpu_time) {
         stall(activity, scaled(cpu_time, processors_.pace()));
     }
@@ -86,7 +93,9 @@ private:
     Processors processors_;
     PrivateWork private_work_;
     SystemCalls system_calls_;
+    std::vector<Place> places_;      // By hardware thread.
     std::vector<Process> processes_; // By fiber.
+    Random races_;
     Ticks access_cost_;
     Ticks atomic_cost_;
     Ticks crowding_per_step_ = 0;

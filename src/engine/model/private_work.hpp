@@ -15,7 +15,7 @@ public:
     PrivateWork(const Machine& machine, const Topology& topology, std::uint32_t backends)
         : machine_(machine), clusters_(topology.clusters()), backends_(backends) {
         for (std::size_t work = 0; work < costs_.size(); ++work)
-            costs_[work] = to_ticks(machine.cycle_ns * cycles_of(static_cast<Work>(work)));
+            costs_[work] = to_ticks(machine.cycle_ns * cycles_of(machine, static_cast<Work>(work)));
     }
 
     Ticks cost_of(Work work, std::size_t count) const {
@@ -42,24 +42,23 @@ public:
     }
 
 private:
-    // In units of Machine::cycle_ns, from the native kernel's profile.
-    static constexpr double cycles_of(Work work) {
+    static double cycles_of(const Machine& machine, Work work) {
         switch (work) {
         case Work::routine:
-            return 10;
+            return machine.routine_cycles * machine.manager_slowdown;
         case Work::hash:
         case Work::probe:
-            return 13;
+            return machine.hash_cycles * machine.manager_slowdown;
         case Work::scan:
-            return 0.8;
+            return machine.scan_cycles * machine.manager_slowdown;
         case Work::chunk:
-            return 9;
+            return machine.chunk_cycles;
         case Work::fill:
-            return 2.5;
+            return machine.fill_cycles;
         case Work::step:
-            return 35;
+            return machine.step_cycles;
         case Work::transaction:
-            return 300;
+            return machine.transaction_cycles;
         }
         return 0;
     }

@@ -20,6 +20,8 @@ public:
     double pace() const { return pace_; }
     // The share of the other cores that is busy.
     double load() const;
+    // The hardware thread that it runs on, or last ran on, in the order of Topology::place_of.
+    std::uint32_t thread_of(Fibers::Id fiber) const { return threads_of_[fiber]; }
     bool has_idle_thread() const { return running_.size() < threads_; }
     bool is_oversubscribed() const { return !queue_.empty(); }
     bool has_used_its_slice(Fibers::Id fiber, Ticks now) const {
@@ -48,18 +50,22 @@ private:
         Ticks time_queued = 0;
     };
 
+    std::uint32_t idle_thread_near(std::uint32_t thread) const;
     void run(Fibers::Id fiber, std::size_t index, Ticks now);
     void enqueue(Fibers::Id fiber, Ticks now, Ticks unfinished);
 
     Agenda& agenda_;
     std::size_t threads_;
     std::size_t cores_;
+    std::uint32_t sockets_;
     Ticks slice_;
     double wake_preemption_;
     std::vector<double> paces_; // By the number running.
     Random random_;
 
     std::vector<Task> tasks_;
+    std::vector<std::uint32_t> threads_of_; // By fiber.
+    std::vector<bool> is_busy_;             // By thread.
     std::vector<Fibers::Id> running_;
     std::deque<Fibers::Id> queue_;
     double pace_ = 1;

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t least_warmup_effort = 400'000;
+constexpr std::uint64_t least_warmup_effort = 150'000;
 constexpr std::uint64_t most_effort_to_recover = 4'000'000;
 constexpr std::uint64_t most_effort_to_discard = 20'000'000;
 constexpr std::uint64_t most_effort_to_leak = 400'000'000;
@@ -32,9 +32,10 @@ constexpr Duration first_stall = 10ms;
 
 class Simulation {
 public:
-    Simulation(const ModelInput& input, const ModelObserver& observer)
-        : observer_(observer), settings_(input.settings), workload_(input.workload),
-          busiest_partition_(input.traffic.busiest_partition()), model_(input) {}
+    Simulation(const ModelInput& input, Precision precision, const ModelObserver& observer)
+        : observer_(observer), precision_(precision), settings_(input.settings),
+          workload_(input.workload), busiest_partition_(input.traffic.busiest_partition()),
+          model_(input) {}
 
     Result run() {
         warm_up();
@@ -72,9 +73,14 @@ private:
         launch_backends(stall);
         if (has_fixed_warmup()) return advance_to(start + settings_.warmup);
 
+        const Sample launched = latest_;
         if (busiest_partition_) recover_from(latest_.time + stall);
         if (settings_.is_given("warmup")) advance_to(start + settings_.warmup);
-        pass_rounds(is_staggered() ? 1 : 2);
+        // A dear round is not run twice, if the recovery took one already.
+        const bool is_warm = is_staggered() &&
+                             latest_.progress - launched.progress >= 0.8 * round_ &&
+                             latest_.effort - launched.effort > 10 * least_warmup_effort;
+        if (!is_warm) pass_rounds(is_staggered() ? 1 : 2);
         if (!has_length()) let_leaks_pile_up();
         cluster_.end_warmup();
     }
@@ -169,11 +175,12 @@ private:
 
     // A stretch whose rate was still changing was warm-up after all.
     void measure_until_steady() {
-        StoppingRule rule(workload_, cluster_, round_);
+        StoppingRule rule(workload_, cluster_, round_, precision_);
         for (int fresh_starts = 0;; ++fresh_starts) {
             const bool is_met = measure_whole_rounds(rule);
-            if (!is_met || has_fixed_warmup() || !rule.can_judge(measured_) ||
-                !measured_.is_drifting() || measured_.effort() > most_effort_to_discard)
+            if (!is_met || precision_ == Precision::rough || has_fixed_warmup() ||
+                !rule.can_judge(measured_) || !measured_.is_drifting() ||
+                measured_.effort() > most_effort_to_discard)
                 break;
             if (fresh_starts == most_fresh_starts) {
                 notes_.emplace_back("the rate was still changing when the run ended; give a time "
@@ -280,6 +287,7 @@ private:
                                       "for as long as the run lasts");
 
         prediction.accesses = machine_.accesses();
+        prediction.retries = quotient(machine_.retries(), result.totals.kernel.transactions);
         for (std::size_t activity = 0; activity < activities.size(); ++activity)
             prediction.time_shares[activity] =
                 result.share({.time = to_duration(activities[activity])});
@@ -288,6 +296,7 @@ private:
     }
 
     const ModelObserver& observer_;
+    Precision precision_;
     const Settings& settings_;
     const Workload& workload_;
     std::optional<std::uint32_t> busiest_partition_;
@@ -308,11 +317,11 @@ private:
 
 }
 
-Result simulate(const ModelInput& input, const ModelObserver& observer) {
+Result simulate(const ModelInput& input, Precision precision, const ModelObserver& observer) {
     if (input.settings.time > longest_run || input.settings.warmup > longest_run / 2)
         input.settings.refuse(input.settings.time > longest_run ? "time" : "warmup",
                               "the model allows 10 hours of virtual time, and 5 of warm-up");
-    return Simulation(input, observer).run();
+    return Simulation(input, precision, observer).run();
 }
 
 }

@@ -9,9 +9,9 @@ namespace pgcontend {
 namespace {
 
 // The error that is settled for rises with the effort that is spent.
-constexpr std::uint64_t least_effort = 1'500'000;
+constexpr std::uint64_t least_effort = 300'000;
 constexpr double good_error = 0.007;
-constexpr std::uint64_t usual_effort = 8'000'000;
+constexpr std::uint64_t usual_effort = 2'000'000;
 constexpr double fair_error = 0.03;
 constexpr std::uint64_t great_effort = 100'000'000;
 constexpr double rough_error = 0.08;
@@ -25,8 +25,10 @@ constexpr int least_deadlock_timeouts = 30;
 
 }
 
-StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, double round)
-    : workload_(workload), cluster_(cluster), round_(round), may_deadlock_(may_deadlock(workload)) {
+StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, double round,
+                           Precision precision)
+    : workload_(workload), cluster_(cluster), round_(round), precision_(precision),
+      may_deadlock_(may_deadlock(workload)) {
     for (const ClientGroup& group : workload.groups)
         last_start_ = std::max(last_start_, group.start.value_or(Duration::zero()));
 }
@@ -41,7 +43,8 @@ bool StoppingRule::is_met(const Series& measured) {
     if (!has_seen_every_transaction(measured)) return false;
     if (effort < great_effort && could_miss_deadlocks(measured)) return false;
     const double error = measured.relative_error().value_or(0);
-    if (effort < usual_effort) return error < good_error;
+    if (precision_ == Precision::rough) return error < rough_error || !can_judge(measured);
+    if (effort < usual_effort) return error < good_error && can_judge(measured);
     return error < (effort < great_effort ? fair_error : rough_error) || !can_judge(measured);
 }
 

@@ -6,11 +6,15 @@
 
 namespace pgcontend {
 
+// A rough run only bounds a range, or times a small part of a result.
+enum class Precision : std::uint8_t { fine, rough };
+
 // Says when a run whose length is not given has been measured for long enough.
 class StoppingRule {
 public:
     // `round` is the number of transactions in which the average backend completes one.
-    StoppingRule(const Workload& workload, const Cluster& cluster, double round);
+    StoppingRule(const Workload& workload, const Cluster& cluster, double round,
+                 Precision precision);
 
     // The rate is known well enough, or more effort is not worth it.
     bool is_met(const Series& measured);
@@ -30,6 +34,7 @@ private:
     const Workload& workload_;
     const Cluster& cluster_;
     double round_;
+    Precision precision_;
     bool may_deadlock_;
     Duration last_start_{};
     std::uint64_t next_look_ = 0; // In effort.

@@ -17,9 +17,9 @@ class Topology {
 public:
     explicit Topology(const Machine& machine);
 
-    // Backends are spread as Linux spreads busy processes: over sockets, then clusters, then
-    // cores, and only then sibling threads.
-    Place place_of(std::uint32_t backend) const { return places_[backend % places_.size()]; }
+    // Hardware threads are numbered as Linux spreads busy processes: over sockets, then clusters,
+    // then cores, and only then siblings.
+    Place place_of(std::uint32_t thread) const { return places_[thread % places_.size()]; }
     std::uint32_t clusters() const { return clusters_; }
 
     // To fetch a line that any of `clusters` can supply.

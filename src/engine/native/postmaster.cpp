@@ -209,6 +209,8 @@ void check_native(const Settings& settings) {
 }
 
 Result run_native(Settings settings, const NativeOptions& options) {
+    if (settings.cold_run > Duration::zero())
+        settings.refuse("cold_run", "only the model has cold backends; give --machine");
     if (settings.time == Duration::zero() && settings.transactions == 0)
         settings.time = default_native_time;
     if (missing_library(settings)) refuse_missing_library(settings);

@@ -55,6 +55,14 @@ void rank(Changes& changes) {
     }
 }
 
+void mark_ties(std::vector<Remedy>& remedies) {
+    for (std::size_t place = 0; place < remedies.size(); ++place)
+        for (std::size_t before = 0; before < place && !remedies[place].ties_with; ++before)
+            if (const auto& own = remedies[place].gain_range, &other = remedies[before].gain_range;
+                own && other && (*own)[0] <= (*other)[1] && (*other)[0] <= (*own)[1])
+                remedies[place].ties_with = before + 1;
+}
+
 // Why the workload is too far from the server's traffic to predict anything. Empty if it is not.
 std::string too_little_seen(const Workload& workload) {
     if (!workload.coverage) return "";
@@ -72,11 +80,6 @@ double total_rate(const Workload& workload) {
         rate += group.rate;
     }
     return rate;
-}
-
-Duration solve_work(const Settings& settings, const Machine& machine, const Adapt& reading) {
-    if (settings.single_client_tps == 0) return settings.work_per_transaction;
-    return work_beside(predict_bare_time({{machine, {settings}, reading}}).front(), settings);
 }
 
 class Adviser {
@@ -167,11 +170,14 @@ private:
 
     void hold_work() {
         const bool one_fails = advice_.lock_table.runs_out_at == 1u && advice_.lock_table.cure;
-        const Duration work =
-            solve_work(one_fails ? cured() : settings_, question_.machine, reading_);
-        settings_ = with(settings_, "single_client_tps", "0", "advise");
-        settings_.work_per_transaction = work;
-        advice_.knows_work = work > Duration::zero() || has_timed_work(workload_);
+        const Settings trial = one_fails ? cured() : settings_;
+        if (trial.single_client_tps > 0 || trial.planned_tps > 0) {
+            const SolvedWork work = solve_work({{question_.machine, {trial}, reading_}}).front();
+            if (work.reachable_tps) refuse_single_client_tps(trial, *work.reachable_tps);
+            work.apply_to(settings_);
+        }
+        advice_.knows_work =
+            settings_.work_per_transaction > Duration::zero() || has_timed_work(workload_);
     }
 
     // While transactions fail, nothing else matters: the other remedies start from the cure.
@@ -188,7 +194,7 @@ private:
         cure.title += " to end the errors";
         if (failing_->tps() > 0) {
             cure.gain = trials_->baseline().tps() / failing_->tps();
-            cure.gain_range = {*cure.gain, *cure.gain};
+            cure.gain_range = gain_range_of(trials_->baseline(), *failing_);
         }
         advice_.remedies.push_back(cure);
     }
@@ -226,9 +232,14 @@ private:
     // The others are tried beside the best.
     Changes try_pairs(const Changes& singles) const {
         Changes members;
-        std::ranges::copy_if(singles, std::back_inserter(members), [](const Change& change) {
-            return change.role == Change::Role::remedy;
-        });
+        // Of those that remove the same cause in the same way, the best stands for all.
+        for (const Change& change : singles)
+            if (change.role == Change::Role::remedy &&
+                std::ranges::none_of(members, [&](const Change& other) {
+                    return other.family == change.family && !other.removes.empty() &&
+                           other.removes == change.removes;
+                }))
+                members.push_back(change);
         Changes pairs;
         for (auto first = members.begin(); first != members.end(); ++first) {
             for (auto second = first + 1; second != members.end(); ++second) {
@@ -370,6 +381,7 @@ Advice advise(const Question& question) {
         for (std::vector<Remedy>* remedies : {&advice.remedies, &advice.will_not_help})
             for (Remedy& remedy : *remedies)
                 use_parameters(remedy.statements, remedy.undo, remedy.steps);
+    mark_ties(advice.remedies);
     advice.asked = question.settings;
     advice.unreleased = question.unreleased;
     return advice;

@@ -25,6 +25,7 @@ struct Change {
     std::optional<Machine> machine = {};
     std::optional<HotRows> frees = {};
     bool loses_data = false;
+    std::shared_ptr<const Result> screened = {}; // Its run at the middle placement.
 };
 
 struct Situation {

@@ -15,6 +15,7 @@ Json remedy_json(const Remedy& remedy) {
     json["gain"] = remedy.gain;
     json["gain_range"] = remedy.gain_range;
     if (!remedy.gains_alone.empty()) json["gains_alone"] = remedy.gains_alone;
+    json["ties_with"] = remedy.ties_with;
     json["cost"] = remedy.cost;
     json["statements"] = remedy.statements;
     json["undo"] = remedy.undo;

@@ -170,6 +170,7 @@ std::string in_full(const Remedy& remedy, std::size_t rank) {
     if (remedy.gain)
         text += fmt::format(": {} ({} to {})", times(*remedy.gain), times((*remedy.gain_range)[0]),
                             times((*remedy.gain_range)[1]));
+    if (remedy.ties_with) text += fmt::format(", a tie with {}", *remedy.ties_with);
     if (!remedy.gains_alone.empty())
         text += fmt::format("; alone, {} and {}", times(remedy.gains_alone[0]),
                             times(remedy.gains_alone[1]));

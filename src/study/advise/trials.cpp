@@ -7,22 +7,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace pgcontend::advising {
 namespace {
-
-// Where the OIDs are known, what is least sure is how quickly the machine's cores communicate.
-constexpr std::array latency_factors{0.75, 1.25};
-
-Curve with_latencies_scaled(Curve curve, double factor) {
-    Machine& machine = curve.machine;
-    for (double* time :
-         {&machine.cluster_transfer_ns, &machine.die_transfer_ns, &machine.socket_transfer_ns})
-        *time *= factor;
-    for (Duration* time : {&machine.wake_latency, &machine.deep_wake_latency})
-        *time = from_seconds(to_seconds(*time) * factor);
-    return curve;
-}
 
 double lock_megabytes(const Result& result) {
     const LockMemory& memory = result.totals.lock_memory;
@@ -46,6 +34,35 @@ std::vector<std::pair<double, std::vector<Step>>> work_of(const Workload& worklo
     return work;
 }
 
+}
+
+// The two runs' errors mostly cancel where a change does little, and are independent where it does
+// much. A lucky placement of the OIDs is lucky for both.
+std::array<double, 2> gain_range_of(const Result& after, const Result& before,
+                                    const std::vector<double>& also) {
+    constexpr double least_share_left = 0.25;
+    constexpr double error_by_effect = 0.3;
+    const Prediction& now = *before.prediction;
+    const Prediction& then = *after.prediction;
+    const double gain = quotient(then.tps, now.tps);
+    if (gain == 0) return {};
+    const double independent = std::hypot(now.model_error, then.model_error);
+    const double deviation =
+        std::hypot(std::min(independent, least_share_left * independent +
+                                             error_by_effect * std::abs(std::log(gain))),
+                   now.standard_error.value_or(0), then.standard_error.value_or(0));
+
+    std::vector<double> gains = also;
+    gains.push_back(gain);
+    for (std::size_t end = 0; end < now.tps_range.size(); ++end)
+        if (now.tps_range[end] > 0 && then.tps_range[end] > 0)
+            gains.push_back(then.tps_range[end] / now.tps_range[end]);
+    const auto spread_toward = [&](double other) {
+        return std::exp(
+            std::hypot(interval_deviations * deviation, std::log(std::max(other / gain, 1e-3))));
+    };
+    const auto [low, high] = std::ranges::minmax(gains);
+    return {gain / spread_toward(low), gain * spread_toward(high)};
 }
 
 std::vector<Result> run_curves(const Question& question, const char* stage,
@@ -84,9 +101,9 @@ std::optional<std::array<double, 2>> Trials::rates_by_flush_time() const {
 }
 
 std::string Trials::range_over() const {
-    if (guesses_flush_time()) return "flush times of 0.1 to 2 ms";
-    return baseline_.prediction->placements > 1 ? "OID placements"
-                                                : "latencies between cores, 25% either way";
+    if (guesses_flush_time()) return "the model's error and flush times of 0.1 to 2 ms";
+    return baseline_.prediction->placements > 1 ? "the model's error and OID placements"
+                                                : "the model's error";
 }
 
 Settings Trials::settings_with(const Change& change) const {
@@ -136,52 +153,60 @@ void Trials::screen(const char* stage, std::vector<Change>& changes) const {
     for (std::size_t i = 0; i < changes.size(); ++i) {
         Remedy& remedy = changes[i].remedy;
         remedy.gain = quotient(results[i].tps(), baseline_.tps());
+        remedy.gain_range = gain_range_of(results[i], baseline_);
+        changes[i].screened = std::make_shared<Result>(results[i]);
         if (!runs_out_of_locks(results[i]) || runs_out_of_locks(baseline_)) continue;
         remedy.gain.reset();
+        remedy.gain_range.reset();
         remedy.reason = "transactions would fail with \"out of shared memory\"";
     }
 }
 
 void Trials::confirm(std::vector<Change>& changes) {
     // With no lock in the main table, the model has only one placement to offer.
-    const bool over_oids = !guesses_flush_time() && varies_oids(settings_) &&
-                           settings_.placements > 1 &&
-                           baseline_.totals.kernel.locks.fastpath_overflows > 0;
+    if (guesses_flush_time())
+        vary_flush_time(changes);
+    else if (varies_oids(settings_) && settings_.placements > 1 &&
+             baseline_.totals.kernel.locks.fastpath_overflows > 0)
+        vary_oids(changes);
+    for (Change& change : changes)
+        if (const double more = lock_megabytes(*change.screened) - lock_megabytes(baseline_);
+            more >= 1)
+            change.remedy.cost += fmt::format("; {:.0f} MB for locks", more);
+}
+
+void Trials::vary_oids(std::vector<Change>& changes) {
+    std::vector curves{curve_for({}, Effort::all_placements)};
+    curves.back().known_middle = baseline_;
+    for (const Change& change : changes)
+        curves.emplace_back(curve_for(change, Effort::all_placements)).known_middle =
+            *change.screened;
+    const std::vector<Result> results = run_curves(question_, "runs for the ranges", curves);
+    baseline_ = results.front();
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        changes[i].remedy.gain = quotient(results[i + 1].tps(), baseline_.tps());
+        changes[i].remedy.gain_range = gain_range_of(results[i + 1], baseline_);
+    }
+}
+
+void Trials::vary_flush_time(std::vector<Change>& changes) const {
+    if (changes.empty()) return;
     std::vector<Curve> curves;
     const auto add = [&](const Change& change) {
-        if (over_oids) return curves.push_back(curve_for(change, Effort::all_placements));
-        for (std::size_t end = 0; end < latency_factors.size(); ++end) {
-            Curve curve = curve_for(change, Effort::one_placement);
-            if (guesses_flush_time())
-                curve.points.front().commit_flush_time = flush_times[end];
-            else
-                curve = with_latencies_scaled(std::move(curve), latency_factors[end]);
-            curves.push_back(std::move(curve));
-        }
+        for (const Duration time : flush_times)
+            curves.emplace_back(curve_for(change, Effort::one_placement))
+                .points.front()
+                .commit_flush_time = time;
     };
-    if (!over_oids && changes.empty()) return;
     add({});
     std::ranges::for_each(changes, add);
     const std::vector<Result> results = run_curves(question_, "runs for the ranges", curves);
-    if (over_oids) baseline_ = results.front();
-
-    const std::size_t runs_each = over_oids ? 1 : latency_factors.size();
     for (std::size_t i = 0; i < changes.size(); ++i) {
-        Remedy& remedy = changes[i].remedy;
-        const Result* runs = &results[(i + 1) * runs_each];
-        if (over_oids) {
-            const auto [low, high] = runs->prediction->tps_range;
-            const auto [low_before, high_before] = baseline_.prediction->tps_range;
-            remedy.gain = quotient(runs->tps(), baseline_.tps());
-            remedy.gain_range = {quotient(low, high_before), quotient(high, low_before)};
-        } else {
-            const auto [low, high] =
-                std::minmax({*remedy.gain, quotient(runs[0].tps(), results[0].tps()),
-                             quotient(runs[1].tps(), results[1].tps())});
-            remedy.gain_range = {low, high};
-        }
-        if (const double more = lock_megabytes(*runs) - lock_megabytes(baseline_); more >= 1)
-            remedy.cost += fmt::format("; {:.0f} MB for locks", more);
+        std::vector<double> gains;
+        for (std::size_t end = 0; end < flush_times.size(); ++end)
+            gains.push_back(
+                quotient(results[(i + 1) * flush_times.size() + end].tps(), results[end].tps()));
+        changes[i].remedy.gain_range = gain_range_of(*changes[i].screened, baseline_, gains);
     }
 }
 

@@ -17,9 +17,9 @@ public:
 
     // Throws InputError for a change that these settings do not allow.
     bool alters_anything(const Change& change) const;
-    // Sets each one's gain, from one run.
+    // Sets each one's gain and its range, from one run.
     void screen(const char* stage, std::vector<Change>& changes) const;
-    // Sets each one's gain again, with its range and its cost in shared memory.
+    // Widens the ranges by what is not known of the server, and adds the cost in shared memory.
     void confirm(std::vector<Change>& changes);
 
     // The baseline's, at each of `flush_times`. Nothing unless that time is needed and not known.
@@ -29,6 +29,8 @@ private:
     enum class Effort : std::uint8_t { one_placement, all_placements };
 
     bool guesses_flush_time() const;
+    void vary_oids(std::vector<Change>& changes);
+    void vary_flush_time(std::vector<Change>& changes) const;
     Settings settings_with(const Change& change) const;
     Curve curve_for(const Change& change, Effort effort) const;
 
@@ -39,6 +41,10 @@ private:
     Workload workload_;
     Result baseline_;
 };
+
+// Meant to hold the real gain four times in five. `also` are gains under other assumptions.
+std::array<double, 2> gain_range_of(const Result& after, const Result& before,
+                                    const std::vector<double>& also = {});
 
 // The result of each curve's only point.
 std::vector<Result> run_curves(const Question& question, const char* stage,

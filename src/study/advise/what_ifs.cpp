@@ -2,6 +2,7 @@
 
 #include "pgcontend/stats/result.hpp"
 
+#include "pgcontend/workload/mix.hpp"
 #include <algorithm>
 #include <map>
 #include <set>
@@ -113,20 +114,6 @@ Relations indexes_only_planned(const Workload& workload, const Transaction& tran
 bool is_known_to_be_needed(const Relation& index) {
     return index.unique || index.supports_foreign_key || index.scans > 0U ||
            index.name.ends_with("_pkey");
-}
-
-void switch_plans(Workload& workload, PlanKind from, PlanKind to) {
-    std::map<std::string, std::uint32_t> twins;
-    for (std::uint32_t number = 0; number < workload.transactions.size(); ++number)
-        if (workload.transactions[number].plan == to)
-            twins[workload.transactions[number].script] = number;
-    for (ClientGroup& group : workload.groups) {
-        for (WeightedTransaction& entry : group.mix) {
-            const Transaction& transaction = workload.transactions[entry.transaction];
-            if (transaction.plan == from && twins.contains(transaction.script))
-                entry.transaction = twins[transaction.script];
-        }
-    }
 }
 
 void keep_first_partition(const Catalog& catalog, Transaction& transaction) {

@@ -82,6 +82,8 @@ public:
         add("notes/-", "notes");
         add("tps_range/-", "tps_low");
         add("tps_range/-", "tps_high");
+        add("tps_interval/-", "tps_interval_low");
+        add("tps_interval/-", "tps_interval_high");
         add("what_if/predicted_tps", "what_if_tps");
         for (const auto& failure : failure_texts)
             add(fmt::format("errors/{}", failure.key));

@@ -23,6 +23,7 @@ PartitionLoad load_in(const Field& run, std::string_view table) {
 void read_speed(Run& run, const Field& result) {
     run.tps = result["tps"].number();
     run.tps_range = result["tps_range"].range().value_or(Range{run.tps, run.tps});
+    run.tps_interval = result["tps_interval"].range();
     const Field latency = result["latency_ms"];
     if (const double average = latency["average"].optional_number().value_or(0); average > 0)
         run.latency_ms = {static_cast<double>(run.clients), average,

@@ -23,7 +23,8 @@ struct Run {
     std::uint64_t seed = 1;
     double tps = 0;
     Range tps_range;
-    std::optional<Point> latency_ms; // The average, with p50 to p99 as its range.
+    std::optional<Range> tps_interval; // Of a prediction.
+    std::optional<Point> latency_ms;   // The average, with p50 to p99 as its range.
     std::optional<double> fastpath_hit_ratio;
     std::vector<Point> fastpath_sizes;
 

@@ -14,7 +14,8 @@ namespace {
 using Figure = std::optional<Point> (*)(const Run&);
 
 std::optional<Point> throughput_of(const Run& run) {
-    return Point{static_cast<double>(run.clients), run.tps, run.tps_range};
+    return Point{static_cast<double>(run.clients), run.tps,
+                 run.tps_interval.value_or(run.tps_range)};
 }
 
 std::optional<Point> latency_of(const Run& run) {
@@ -96,6 +97,9 @@ std::string throughput_caption(std::span<const Series> group) {
     bool placed = false;
     for (const Series& series : group)
         for (const auto& [clients, repeats] : series.runs) {
+            if (repeats.front().tps_interval)
+                return "A modelled figure's range is meant to hold a real server's four times in "
+                       "five. It covers the OIDs, sampling and the model's own error.";
             repeated |= repeats.size() > 1;
             placed |= repeats.front().tps_range.low < repeats.front().tps_range.high;
         }

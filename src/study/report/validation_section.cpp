@@ -56,6 +56,7 @@ Series series_of(const Field& point, const std::string& file) {
     run.clients = point["clients"].count();
     run.tps = point["predicted_tps"].number();
     run.tps_range = {run.tps, run.tps};
+    run.tps_interval = point["tps_interval"].range();
     Series series{point["machine"].text(), without(settings_in(point, place), {"clients", "seed"}),
                   ""};
     series.measured = {

@@ -32,7 +32,8 @@ std::string render_csv(const Validation& validation) {
     table.columns.insert(table.columns.end(), keys.begin(), keys.end());
     table.columns.insert(table.columns.end(),
                          {"clients", "class", "scored", "work_us", "work_clamped", "real_tps",
-                          "predicted_tps", "error", "what_if_tps", "what_if_error", "kind"});
+                          "predicted_tps", "error", "what_if_tps", "what_if_error", "kind",
+                          "tps_interval_low", "tps_interval_high"});
     for (const MeasuredCurve& curve : validation.curves)
         for (const MeasuredPoint& point : curve.points) {
             output::Json::Array row{output::format_version, point.line, curve.line,
@@ -41,11 +42,13 @@ std::string render_csv(const Validation& validation) {
                 row.emplace_back(curve.settings.is_given(key) ? setting_text(curve.settings, key)
                                                               : "");
             row.insert(row.end(), {point.clients, name(point.point_class), int{point.is_scored()},
-                                   output::decimals(1e6 * to_seconds(curve.work), 3),
-                                   int{curve.work_is_clamped}, to_text(point.tps)});
+                                   output::decimals(1e6 * to_seconds(curve.work.steady), 3),
+                                   int{curve.work.reachable_tps.has_value()}, to_text(point.tps)});
             add_prediction(row, point.predicted_tps, point.tps);
             add_prediction(row, point.what_if_tps, point.tps);
             row.emplace_back("validation");
+            for (const double end : point.tps_interval)
+                row.emplace_back(output::decimals(end, 3));
             table.rows.push_back(std::move(row));
         }
     return render_csv(table);

@@ -12,7 +12,9 @@ Json json_of(const Accuracy& accuracy) {
                           {"points", accuracy.points},
                           {"median", accuracy.median},
                           {"p90", accuracy.p90},
-                          {"bias", accuracy.bias}});
+                          {"bias", accuracy.bias},
+                          {"inside", accuracy.inside},
+                          {"width", accuracy.width}});
 }
 
 // Null if nothing was scored.
@@ -60,10 +62,11 @@ Json point_json(const Validation& validation, const MeasuredCurve& curve,
         {"clients", point.clients},
         {"class", name(point.point_class)},
         {"scored", point.is_scored()},
-        {"work_us", 1e6 * to_seconds(curve.work)},
-        {"work_clamped", curve.work_is_clamped},
+        {"work_us", 1e6 * to_seconds(curve.work.steady)},
+        {"work_clamped", curve.work.reachable_tps.has_value()},
         {"real_tps", point.tps},
         {"predicted_tps", point.predicted_tps},
+        {"tps_interval", point.tps_interval},
         {"error", prediction_error(point.predicted_tps, point.tps)},
         {"what_if", what_if},
     };

@@ -2,7 +2,11 @@ studies += static_library(
   'validate',
   files(
     'csv.cpp',
+    'fit.cpp',
+    'fit_text.cpp',
+    'fitted_keys.cpp',
     'json.cpp',
+    'least_error.cpp',
     'plan.cpp',
     'rows.cpp',
     'run.cpp',

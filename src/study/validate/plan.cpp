@@ -37,7 +37,7 @@ constexpr auto design_keys = std::to_array<std::string_view>({
 std::string family_of(const MeasuredCurve& curve, const std::vector<NamedValue>& defaults) {
     std::vector<NamedValue> kept = curve.given;
     std::erase_if(kept, [&](const NamedValue& setting) {
-        return std::ranges::count(design_keys, setting.key) != 0 ||
+        return std::ranges::count(design_keys, setting.key) != 0 || setting.key == "planned_tps" ||
                std::ranges::count(defaults, setting) != 0;
     });
     return curve.machine_name + '\n' + identity_of(kept);
@@ -58,6 +58,25 @@ void choose_baselines(std::vector<MeasuredCurve>& curves) {
         for (const std::size_t index : members)
             if (index != baseline) curves[index].baseline = baseline;
     }
+}
+
+// A cold run of a prepared statement takes its planned_tps from the same curve under `simple`.
+void find_planned_rates(std::vector<MeasuredCurve>& curves) {
+    const auto identity_but_protocol = [](const MeasuredCurve& curve) {
+        Settings settings = curve.settings;
+        settings.protocol = {};
+        return curve.machine_name + '\n' + identity_of(describe(settings));
+    };
+    std::map<std::string, double> planned_rates;
+    for (const MeasuredCurve& curve : curves)
+        if (curve.settings.cold_run > Duration::zero() &&
+            curve.settings.protocol == Protocol::simple)
+            planned_rates[identity_but_protocol(curve)] = curve.single_client_tps;
+    if (planned_rates.empty()) return;
+    for (MeasuredCurve& curve : curves)
+        if (const auto twin = planned_rates.find(identity_but_protocol(curve));
+            twin != planned_rates.end() && curve.settings.protocol == Protocol::prepared)
+            curve.settings.planned_tps = twin->second;
 }
 
 // The lines of the rows that pass the filter.
@@ -136,6 +155,7 @@ Validation plan_validation(const std::string& path, const ValidationOptions& opt
     validation.file = path;
     validation.options = options;
     validation.curves = read_curves(file, options);
+    find_planned_rates(validation.curves);
     if (options.what_if) choose_baselines(validation.curves);
 
     for (const std::string& filter : options.filters) {

@@ -15,4 +15,9 @@ std::string identity_of(const std::vector<NamedValue>& values);
 
 std::size_t scored_points(const MeasuredCurve& curve);
 
+// Sets the work of each curve that has points, and of its baseline.
+void solve_for_work(Validation& validation, const ValidationProgress& progress);
+
+std::string accuracy_table(const Score& scores);
+
 }

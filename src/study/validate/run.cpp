@@ -2,7 +2,6 @@
 #include "rows.hpp"
 
 #include "pgcontend/engine/model/model.hpp"
-#include "pgcontend/engine/single_client.hpp"
 
 #include <algorithm>
 #include <set>
@@ -22,35 +21,16 @@ void in_batches(const Indexes& curves, const Action& action) {
         action(std::span(curves).subspan(first, std::min(size, curves.size() - first)));
 }
 
-void solve_for_work(Validation& validation, const Indexes& curves,
-                    const ValidationProgress& progress) {
-    std::size_t done = 0;
-    in_batches(curves, [&](std::span<const std::size_t> batch) {
-        std::vector<Curve> trials;
-        for (const std::size_t index : batch)
-            trials.push_back(
-                {validation.curves[index].machine, {validation.curves[index].settings}});
-        const std::vector<Duration> bare_times = predict_bare_time(trials);
-        for (std::size_t i = 0; i < batch.size(); ++i) {
-            MeasuredCurve& curve = validation.curves[batch[i]];
-            const Duration work = work_left_by(bare_times[i], curve.single_client_tps);
-            curve.work_is_clamped = work < Duration::zero();
-            curve.work = std::max(work, Duration::zero());
-        }
-        progress("curves prepared", done += batch.size(), curves.size());
-    });
-}
-
 // A run for each number of clients, in ascending order, and after each the what-if's run.
 Curve runs_of(const Validation& validation, const MeasuredCurve& curve) {
     Curve runs{curve.machine, {}};
     for (const MeasuredPoint& point : curve.points) {
         if (!runs.points.empty() && runs.points.back().clients == point.clients) continue;
         Settings settings = settings_at(validation.file, curve, point);
-        settings.work_per_transaction = curve.work;
+        curve.work.apply_to(settings);
         runs.points.push_back(settings);
         if (!curve.baseline) continue;
-        settings.work_per_transaction = validation.curves[*curve.baseline].work;
+        validation.curves[*curve.baseline].work.apply_to(settings);
         runs.points.push_back(settings);
     }
     return runs;
@@ -62,6 +42,7 @@ void record(MeasuredCurve& curve, const Curve& runs, const std::vector<Result>& 
         while (runs.points[run].clients != point.clients)
             ++run;
         point.predicted_tps = results[run].tps();
+        point.tps_interval = results[run].prediction->tps_interval;
         if (curve.baseline) point.what_if_tps = results[run + 1].tps();
     }
 }
@@ -92,16 +73,32 @@ void predict_points(Validation& validation, const Indexes& curves,
 
 }
 
+void solve_for_work(Validation& validation, const ValidationProgress& progress) {
+    std::set<std::size_t> needed;
+    for (std::size_t index = 0; index < validation.curves.size(); ++index)
+        if (const MeasuredCurve& curve = validation.curves[index]; !curve.points.empty())
+            needed.insert({index, curve.baseline.value_or(index)});
+
+    std::size_t done = 0;
+    in_batches({needed.begin(), needed.end()}, [&](std::span<const std::size_t> batch) {
+        std::vector<Curve> trials;
+        for (const std::size_t index : batch) {
+            const MeasuredCurve& curve = validation.curves[index];
+            trials.push_back({curve.machine, {curve.settings}});
+            trials.back().points.front().single_client_tps = curve.single_client_tps;
+        }
+        const std::vector<SolvedWork> works = solve_work(trials);
+        for (std::size_t i = 0; i < batch.size(); ++i)
+            validation.curves[batch[i]].work = works[i];
+        progress("curves prepared", done += batch.size(), needed.size());
+    });
+}
+
 void run_validation(Validation& validation, const ValidationProgress& progress) {
     Indexes chosen;
-    std::set<std::size_t> with_baselines;
-    for (std::size_t index = 0; index < validation.curves.size(); ++index) {
-        const MeasuredCurve& curve = validation.curves[index];
-        if (curve.points.empty()) continue;
-        chosen.push_back(index);
-        with_baselines.insert({index, curve.baseline.value_or(index)});
-    }
-    solve_for_work(validation, {with_baselines.begin(), with_baselines.end()}, progress);
+    for (std::size_t index = 0; index < validation.curves.size(); ++index)
+        if (!validation.curves[index].points.empty()) chosen.push_back(index);
+    solve_for_work(validation, progress);
     predict_points(validation, chosen, progress);
 }
 

@@ -55,7 +55,9 @@ void sample_points(Validation& validation, std::size_t count, std::uint64_t seed
     Lots queue;
     for (const Lots& stratum : shuffled_strata(validation, seed))
         for (std::size_t rank = 0; rank < stratum.size(); ++rank)
-            queue.emplace_back(quotient(2 * rank + 1, stratum.size()), stratum[rank].second);
+            queue.emplace_back(
+                quotient(2 * rank + 1, validation.options.is_balanced ? 1 : stratum.size()),
+                stratum[rank].second);
     if (count >= queue.size()) return;
     std::ranges::sort(queue);
     std::set<std::size_t> chosen;

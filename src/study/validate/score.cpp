@@ -17,6 +17,19 @@ double error_of(double ratio) {
     return prediction_error(ratio, 1);
 }
 
+struct Scored {
+    std::vector<double> ratios;
+    std::vector<double> widths;
+    double inside = 0;
+
+    void add(const MeasuredPoint& point, double predicted) {
+        ratios.push_back(predicted / point.tps);
+        const auto [low, high] = point.tps_interval;
+        widths.push_back(quotient(high, low));
+        inside += low <= point.tps && point.tps <= high ? 1 : 0;
+    }
+};
+
 std::vector<double> errors_of(std::vector<double> ratios) {
     std::ranges::transform(ratios, ratios.begin(), error_of);
     return ratios;
@@ -45,7 +58,7 @@ std::optional<double> scored_tps(const MeasuredPoint& point, Scoring scoring) {
 
 Score score(const Validation& validation, Scoring scoring) {
     Score result;
-    std::map<std::tuple<std::string, std::string, PointClass>, std::vector<double>> ratios;
+    std::map<std::tuple<std::string, std::string, PointClass>, Scored> groups;
     for (std::size_t index = 0; index < validation.curves.size(); ++index) {
         const MeasuredCurve& curve = validation.curves[index];
         const std::string all;
@@ -59,7 +72,7 @@ Score score(const Validation& validation, Scoring scoring) {
             if (!predicted) continue;
             for (const std::string& machine : {all, curve.machine_name})
                 for (const std::string& kind : {all, workload})
-                    ratios[{machine, kind, point.point_class}].push_back(*predicted / point.tps);
+                    groups[{machine, kind, point.point_class}].add(point, *predicted);
             errors.push_back(prediction_error(*predicted, point.tps));
             if (errors.back() > worst) accuracy.worst_point = number;
             worst = std::max(worst, errors.back());
@@ -70,12 +83,21 @@ Score score(const Validation& validation, Scoring scoring) {
     }
     std::ranges::stable_sort(result.curves, std::greater{}, &CurveAccuracy::median);
 
-    for (const auto& [group, values] : ratios) {
+    for (const auto& [group, scored] : groups) {
         const auto& [machine, workload, point_class] = group;
-        const std::vector<double> errors = errors_of(values);
-        (machine.empty() && workload.empty() ? result.classes : result.groups)
-            .push_back({point_class, machine, workload, values.size(), quantile(errors, 0.5),
-                        quantile(errors, 0.9), quantile(values, 0.5)});
+        const std::vector<double> errors = errors_of(scored.ratios);
+        Accuracy accuracy{point_class,
+                          machine,
+                          workload,
+                          errors.size(),
+                          quantile(errors, 0.5),
+                          quantile(errors, 0.9),
+                          quantile(scored.ratios, 0.5)};
+        if (scoring == Scoring::own_work) {
+            accuracy.inside = quotient(scored.inside, errors.size());
+            accuracy.width = quantile(scored.widths, 0.5);
+        }
+        (machine.empty() && workload.empty() ? result.classes : result.groups).push_back(accuracy);
     }
     return result;
 }

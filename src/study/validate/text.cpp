@@ -34,26 +34,6 @@ std::string label(const Validation& validation, const MeasuredCurve& curve) {
     return text;
 }
 
-std::string accuracy_table(const Score& scores) {
-    output::Table table{"",
-                        {"machine",
-                         "workload",
-                         "class",
-                         "points",
-                         {"median", percent},
-                         {"p90", percent},
-                         {"bias", output::decimals<2>}}};
-    const auto add_rows = [&](const std::vector<Accuracy>& rows) {
-        for (const Accuracy& row : rows)
-            table.rows.push_back({or_all(row.machine), or_all(row.workload), name(row.point_class),
-                                  row.points, row.median, row.p90, row.bias});
-    };
-    add_rows(scores.classes);
-    table.rows.emplace_back();
-    add_rows(scores.groups);
-    return render_text(table, "  ");
-}
-
 std::string worst_curves(const Validation& validation, const Score& scores, Scoring scoring) {
     output::Table table{"", {{"", percent}, ""}};
     const std::size_t shown = std::min<std::size_t>(scores.curves.size(), curves_shown);
@@ -79,7 +59,7 @@ std::string section(const Validation& validation, Scoring scoring, std::string_v
 std::string clamped_curves(const Validation& validation) {
     std::string text;
     for (const MeasuredCurve& curve : validation.curves)
-        if (curve.work_is_clamped)
+        if (curve.work.reachable_tps)
             text += fmt::format("  line {}: {}\n", curve.line, label(validation, curve));
     if (text.empty()) return "";
     return "\nWork was clamped at 0 for these curves: even so, one modelled client is slower than "
@@ -87,6 +67,32 @@ std::string clamped_curves(const Validation& validation) {
            text;
 }
 
+}
+
+std::string accuracy_table(const Score& scores) {
+    output::Table table{"",
+                        {"machine",
+                         "workload",
+                         "class",
+                         "points",
+                         {"median", percent},
+                         {"p90", percent},
+                         {"bias", output::decimals<2>}}};
+    if (scores.classes.front().inside)
+        table.columns.insert(table.columns.end(),
+                             {{"inside", percent}, {"width", output::decimals<2>}});
+    const auto add_rows = [&](const std::vector<Accuracy>& rows) {
+        for (const Accuracy& row : rows) {
+            table.rows.push_back({or_all(row.machine), or_all(row.workload), name(row.point_class),
+                                  row.points, row.median, row.p90, row.bias});
+            if (row.inside)
+                table.rows.back().insert(table.rows.back().end(), {row.inside, row.width});
+        }
+    };
+    add_rows(scores.classes);
+    table.rows.emplace_back();
+    add_rows(scores.groups);
+    return render_text(table, "  ");
 }
 
 std::string render_text(const Validation& validation) {
@@ -98,7 +104,8 @@ std::string render_text(const Validation& validation) {
     }
     return fmt::format("{}: modelled against measured tps, at {} of {} points, on {}\n"
                        "error = max(modelled/measured, measured/modelled) - 1; bias = median of "
-                       "modelled/measured\n",
+                       "modelled/measured\n"
+                       "inside = the share within their intervals; width = median of high/low\n",
                        validation.file, points, validation.scorable_points,
                        counted(curves, "curve", "curves")) +
            section(validation, Scoring::own_work,

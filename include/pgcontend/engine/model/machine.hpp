@@ -43,10 +43,10 @@ struct Machine {
     double socket_transfer_ns = 150;
     double plain_miss_share = 0.28;
     double line_busy_share = 1.15;
+    double lost_race_share = 0.33;
     std::uint64_t core_cache = 1 << 20;
     std::uint64_t cluster_cache = 32 << 20;
     double memory_ns = 10;
-    std::uint64_t relation_footprint = 1024;
 
     // The operating system.
     Duration wake_time = Nanoseconds(1000);
@@ -54,6 +54,7 @@ struct Machine {
     Duration wake_latency = Nanoseconds(1500);
     Duration deep_wake_latency = Nanoseconds(11'000);
     Duration deep_idle_after = Microseconds(1250);
+    double guest_slowdown = 1;
     Duration time_slice = Microseconds(3000);
     double wake_preemption = 0.2;
     Duration client_time = Nanoseconds(2000);
@@ -65,6 +66,22 @@ struct Machine {
     double open_lines = 8;
     double open_serial_lines = 1.2;
     Duration seek_time = Nanoseconds(150);
+
+    // How far off predictions are: standard deviations of log(modelled / real).
+    double calm_error = 0.08;
+    double contended_error = 0.22;
+
+    // PostgreSQL's own costs. No built-in machine changes them. Work is in units of cycle_ns.
+    std::uint64_t relation_footprint = 1024;
+    double catalog_scan_cycles = 6000;
+    double manager_slowdown = 1.6;
+    double routine_cycles = 10;
+    double hash_cycles = 13;
+    double scan_cycles = 0.8;
+    double chunk_cycles = 9;
+    double fill_cycles = 2.5;
+    double step_cycles = 35;
+    double transaction_cycles = 300;
 
     std::uint32_t threads() const {
         return vcpus != 0 ? vcpus : sockets * cores_per_socket * threads_per_core;
@@ -82,7 +99,8 @@ std::vector<std::string> machine_names();
 
 // Every key's value, in the manual's order.
 std::vector<NamedValue> describe(const Machine& machine);
-// The text of a machine file that sets them all, with any comments beside their keys.
+// The text of a machine file, with any comments beside their keys. It sets every key, but those of
+// PostgreSQL's costs only if they were changed.
 std::string machine_file(const Machine& machine,
                          const std::map<std::string, std::string>& comments = {});
 std::string machine_help();

@@ -18,6 +18,14 @@ struct Curve {
     std::vector<Settings> points;
     // Changes the workload of each point once it is loaded, for a what-if. May be empty.
     std::function<void(Workload&)> adapt = {};
+    // If not empty, each point's own machine. The work is still solved on `machine`.
+    std::vector<Machine> machines = {};
+    // For a curve of one point: its result under placements = 1, which is then not run again.
+    std::optional<Result> known_middle = {};
+
+    const Machine& machine_at(std::size_t point) const {
+        return machines.empty() ? machine : machines[point];
+    }
 };
 
 // Whether the model may try several placements of the OIDs, or takes them as known.
@@ -39,8 +47,26 @@ struct ModelObserver {
 std::vector<std::vector<Result>> predict(const std::vector<Curve>& curves,
                                          const ModelObserver& observer = {});
 
-// For each curve, the time that a transaction of its first point takes with one client and no
-// work_per_transaction. The rest of 1 / single_client_tps is that work.
+// The work outside the managers at which one modelled client reaches single_client_tps and
+// planned_tps. Where one of those is not given, the work is as the settings have it.
+struct SolvedWork {
+    Duration steady{};
+    Duration planned{};
+    // Set if even no work is too much: what one client reaches then.
+    std::optional<double> reachable_tps = {};
+
+    // Puts the work in place of the rates.
+    void apply_to(Settings& settings) const;
+};
+
+// For each curve's first point.
+std::vector<SolvedWork> solve_work(const std::vector<Curve>& curves);
+
+// Likewise, the time that a transaction takes with one warm client and no work_per_transaction.
 std::vector<Duration> predict_bare_time(const std::vector<Curve>& curves);
+
+// The failed attempts for each success, when two cores each add to one word by compare-and-swap,
+// with `work` between their additions.
+double predict_retry_share(const Machine& machine, Duration work);
 
 }
