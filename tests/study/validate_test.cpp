@@ -180,7 +180,7 @@ TEST_CASE("only one-client throughput reaches the model, and a what-if uses the 
 
 TEST_CASE("a client faster than the model's gets no work, and the report says so") {
     const Validation validation = run_of("machine,clients,tps\ni5-4c,1,1e9\ni5-4c,2,2e9\n");
-    CHECK(validation.curves.at(0).work == Duration::zero());
+    CHECK(validation.curves.at(0).work.steady == Duration::zero());
     CHECK_THAT(render_text(validation), ContainsSubstring("clamped at 0"));
 }
 

@@ -16,4 +16,8 @@ inline constexpr std::uint32_t chunks_to_plan_index = 3;
 inline constexpr std::uint32_t chunks_to_plan_join = 12; // For each set of tables.
 inline constexpr std::uint32_t chunks_to_start_scan = 24;
 
+// For each column that a join passes on, as pg_backend_memory_contexts shows on PostgreSQL 17.
+inline constexpr std::uint32_t plan_bytes_per_joined_column = 290;
+inline constexpr std::uint32_t executor_bytes_per_joined_column = 186;
+
 }

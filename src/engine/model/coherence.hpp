@@ -83,7 +83,7 @@ private:
     // The host's TLB misses cost a simulation a fifth of its time. A large area is mostly
     // untouched, and would cost more than that to clear.
     static void prefer_huge_pages(std::span<const std::byte> area) {
-        constexpr std::size_t largest = std::size_t{48} << 20;
+        constexpr std::size_t largest = std::size_t{512} << 20;
         if (area.size() <= largest)
             madvise(const_cast<std::byte*>(area.data()), area.size(), MADV_HUGEPAGE);
     }

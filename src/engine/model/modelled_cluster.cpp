@@ -3,6 +3,8 @@
 #include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/workload/mix.hpp"
 
+#include <cmath>
+
 namespace pgcontend {
 namespace {
 
@@ -16,14 +18,49 @@ Population checked_population(const ModelInput& input) {
     return population;
 }
 
+// The average, over the mix, of what a transaction's steps of one kind add up to.
+template <class Kind, class Measure>
+double mean_over_steps(const Workload& workload, Measure measure) {
+    double mean = 0;
+    const std::vector<double> shares = transaction_shares(workload);
+    for (std::size_t number = 0; number < shares.size(); ++number)
+        for (const Step& step : workload.transactions[number].steps)
+            if (const Kind* const one = std::get_if<Kind>(&step))
+                mean += shares[number] * measure(*one);
+    return mean;
+}
+
+// Sibling threads gain by filling each other's stalls. A short transaction is full of those, since
+// it runs cold code once after each switch. A long one runs warm loops, and leaves few.
+Machine as_loaded(const ModelInput& input) {
+    Machine machine = input.machine;
+    const double work_s = to_seconds(input.settings.work_per_transaction) +
+                          mean_over_steps<step::Compute>(input.workload, [](const auto& compute) {
+                              return to_seconds(compute.time);
+                          });
+    const double warm_share = work_s / (work_s + to_seconds(machine.warm_after));
+    machine.smt_gain =
+        1 + (machine.smt_gain - 1) * std::lerp(1.0, machine.warm_smt_share, warm_share);
+    return machine;
+}
+
+// A prepared plan is allocated once, and read at every execution.
+double bytes_of_plans(const Workload& workload) {
+    return mean_over_steps<step::Allocate>(workload, [](const step::Allocate& allocate) {
+        const bool is_kept = allocate.context == step::Allocate::Context::prepare;
+        return is_kept ? static_cast<double>(allocate.bytes) * allocate.count : 0;
+    });
+}
+
 }
 
 ModelledCluster::ModelledCluster(const ModelInput& input, BackendListener* listener)
     : population(checked_population(input)), cluster(input.settings, population),
-      machine(input.machine, cluster.memory(), population.backends,
+      machine(as_loaded(input), cluster.memory(), population.backends,
               busy_backends(input.workload, population), input.settings.seed) {
-    // The private data that the average transaction touches: its relations', and what it allocates.
-    double bytes =
+    // The private data that the average transaction touches: its relations', its plans, and what
+    // it allocates.
+    double bytes = bytes_of_plans(input.workload) +
         input.traffic.relation_locks * static_cast<double>(input.machine.relation_footprint);
     double steps = 0;
     const std::vector<double> shares = transaction_shares(input.workload);

@@ -56,6 +56,12 @@ bool uses_siblings(const Result& result, const Machine& machine) {
            works(result, machine);
 }
 
+bool runs_long_on_siblings(const Result& result, const Machine& machine) {
+    return uses_siblings(result, machine) &&
+           result.settings.work_per_transaction + result.settings.planned_work >
+               machine.warm_after / 10;
+}
+
 bool leaves_cores_idle(const Result& result, const Machine& machine) {
     return result.backends < machine.cores() || sleeps(result, machine);
 }
@@ -87,7 +93,7 @@ const auto keys = std::to_array<FittedKey>({
     {"shared_clock_slowdown", &Machine::shared_clock_slowdown, 0.01, 0.3, machine, works},
     {"all_core_slowdown", &Machine::all_core_slowdown, 0.03, 1.5, machine, works},
     {"all_core_exponent", &Machine::all_core_exponent, 0.5, 4, machine, leaves_cores_idle},
-    {"smt_gain", &Machine::smt_gain, 1.05, 1.8, machine, uses_siblings},
+    {"smt_gain", &Machine::smt_gain, 1.05, 2, machine, uses_siblings},
     {"client_time", &Machine::client_time, 500, 20'000, machine, has_busy_clients},
     {"die_transfer_ns", &Machine::die_transfer_ns, 70, 180, machine, crosses_dies},
     {"socket_transfer_ns", &Machine::socket_transfer_ns, 100, 450, machine, crosses_sockets},
@@ -96,13 +102,15 @@ const auto keys = std::to_array<FittedKey>({
     {"deep_wake_latency", &Machine::deep_wake_latency, 4000, 100'000, machine, sleeps_on_metal},
     {"guest_slowdown", &Machine::guest_slowdown, 1.1, 10, machine, sleeps_in_guest},
     {"plain_miss_share", &Machine::plain_miss_share, 0.1, 1, shared, moves_lines},
-    {"line_busy_share", &Machine::line_busy_share, 0.4, 2, shared, moves_lines},
+    {"line_busy_share", &Machine::line_busy_share, 0.4, 2, machine, shares_lines},
     {"wake_latency", &Machine::wake_latency, 700, 4000, shared, sleeps},
     {"deep_idle_after", &Machine::deep_idle_after, 200'000, 5'000'000, shared, sleeps},
     {"wake_preemption", &Machine::wake_preemption, 0.05, 1, shared, preempts},
     {"page_fault_serial_lines", &Machine::page_fault_serial_lines, 0.5, 4, shared, faults},
     {"open_lines", &Machine::open_lines, 2, 20, shared, opens},
     {"open_serial_lines", &Machine::open_serial_lines, 0.5, 4, shared, opens},
+    {"warm_after", &Machine::warm_after, 300'000, 10'000'000, shared, runs_long_on_siblings},
+    {"warm_smt_share", &Machine::warm_smt_share, 0.05, 1, shared, runs_long_on_siblings},
     {"relation_footprint", &Machine::relation_footprint, 512, 16'384, shared, crowds_caches},
 });
 

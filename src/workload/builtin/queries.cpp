@@ -109,6 +109,7 @@ Builtin star(const Settings& settings, Schema& schema) {
     }
     statement.choose_plan();
 
+    statement.pass_through_joins(settings.dimensions + 1, reuses_plan(settings));
     for (const Table table : tables)
         statement.open_index_scan(key_of(table));
     statement.index_lookup(fact, key_of(fact));

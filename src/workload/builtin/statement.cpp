@@ -124,6 +124,13 @@ void Statement::begin_execution() {
     if (std::exchange(awaits_execution_, false)) steps_.emplace_back(step::Snapshot{});
 }
 
+void Statement::pass_through_joins(std::size_t columns, bool reused) {
+    const std::size_t joined = columns * (named_.size() - 1);
+    if (reused)
+        allocate_chunks(Context::prepare, joined * plan_bytes_per_joined_column / chunk_bytes);
+    allocate_chunks(Context::executor, joined * executor_bytes_per_joined_column / chunk_bytes);
+}
+
 void Statement::open_index_scan(Index index) {
     begin_execution();
     lock(index, mode_);

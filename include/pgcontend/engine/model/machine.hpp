@@ -73,6 +73,8 @@ struct Machine {
 
     // PostgreSQL's own costs. No built-in machine changes them. Work is in units of cycle_ns.
     std::uint64_t relation_footprint = 1024;
+    Duration warm_after = Microseconds(1500);
+    double warm_smt_share = 0.3;
     double catalog_scan_cycles = 6000;
     double manager_slowdown = 1.6;
     double routine_cycles = 10;
