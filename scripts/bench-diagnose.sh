@@ -2,7 +2,7 @@
 # bench-diagnose.sh cost | remedies | large
 #
 # Measures pgcontend diagnose against a throwaway server, with a role that has only pg_monitor.
-#   cost      what watching takes from the application in tests/diagnose/saas, run flat out
+#   cost      what watching takes from the application in tests/data/saas, run flat out
 #   remedies  what it finds in that application, and the rate with each remedy's SQL applied
 #   large     a server with 5,000 connections that hold a million locks; it needs 12 GB of memory
 # PG_CONFIG or PATH gives the server, and PGCONTEND our program. RUN_SECONDS is the length of a
@@ -26,7 +26,7 @@ fi
 
 folder=$(mktemp -d)
 trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$folder"' EXIT
-cd "$root/tests/diagnose/saas"
+cd "$root/tests/data/saas"
 
 sql() { psql -XAtq -v ON_ERROR_STOP=1 "$@"; }
 

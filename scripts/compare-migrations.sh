@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # compare-migrations.sh [PATTERN]
 #
-# Captures the application of tests/rehearse/saas from a throwaway server, runs migrations there
+# Captures the application of tests/data/saas from a throwaway server, runs migrations there
 # under pgbench -R, and prints what rehearse models beside what pgbench measures: the longest stall,
 # and the time that the queue takes to drain after the migration. A statement that works through a
 # table is rehearsed twice, at the assumed rates and with the time that it really took.
@@ -29,7 +29,7 @@ machine=amd:vcpus=$(nproc),threads_per_core=$(lscpu | awk '/^Thread.s. per core/
 folder=$(mktemp -d)
 trap 'wait; rm -rf "$folder"' EXIT
 cd "$folder"
-cp "$root"/tests/rehearse/saas/*.sql .
+cp "$root"/tests/data/saas/*.sql .
 sql() { psql -XAtq -v ON_ERROR_STOP=1 "$@"; }
 sql -f schema.sql -c "CREATE TABLE reports (id int);
     INSERT INTO audit (tbl, row_id) SELECT md5(n::text), 1 + n % 30000 FROM generate_series(1, 3000000) n" \

@@ -72,7 +72,7 @@ void add_run(KeyTable<Settings>& table) {
               "the queue. With 0, each client has its own.");
     table.add("max_tries", &Settings::max_tries, integer(1, 1'000'000),
               "How often a transaction is tried, with the same keys, before a deadlock or a lock "
-              "timeout counts as its failure. As pgbench's `--max-tries`.");
+              "timeout counts as its failure. As in pgbench.");
 }
 
 void add_workload(KeyTable<Settings>& table) {

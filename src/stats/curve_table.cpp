@@ -14,7 +14,7 @@
 namespace pgcontend {
 namespace {
 
-constexpr std::size_t table_width = 80;
+constexpr std::size_t table_width = 72;
 constexpr std::size_t longest_bar = 20;
 
 // The heading and the rows show these already, or they say only how long a run was.
@@ -72,6 +72,22 @@ std::string cautions(std::span<const Result> curve) {
     return text;
 }
 
+// A column for them would leave no room for the bars.
+std::string intervals(std::span<const Result> curve) {
+    std::string text;
+    const auto add = [&](const Result& result) {
+        text += fmt::format("a real server with {}: {} to {} tps, four times in five\n",
+                            counted(result.clients(), "client", "clients"),
+                            output::rate(result.prediction->tps_interval[0]),
+                            output::rate(result.prediction->tps_interval[1]));
+    };
+    if (!curve.front().prediction) return text;
+    const Result& peak = *std::ranges::max_element(curve, {}, &Result::tps);
+    add(peak);
+    if (&peak != &curve.back()) add(curve.back());
+    return text;
+}
+
 }
 
 std::string render_curve(std::span<const Result> curve) {
@@ -84,8 +100,6 @@ std::string render_curve(std::span<const Result> curve) {
                          {"tps", output::rate},
                          {"speed-up", output::Column::number},
                          {"latency_ms", output::Column::number}}};
-    const bool is_modelled = curve.front().prediction.has_value();
-    if (is_modelled) table.columns.emplace_back("real tps, 4 in 5", output::Column::number);
     const auto wait = main_wait(curve);
     if (wait)
         table.columns.emplace_back(
@@ -96,10 +110,6 @@ std::string render_curve(std::span<const Result> curve) {
         table.rows.push_back({result.clients(), result.tps(),
                               base > 0 ? fmt::format("{:.2f}x", result.tps() / base) : "-",
                               output::decimals(latency, latency < 0.01 ? 5 : 3)});
-        if (is_modelled)
-            table.rows.back().emplace_back(
-                fmt::format("{}-{}", output::rate(result.prediction->tps_interval[0]),
-                            output::rate(result.prediction->tps_interval[1])));
         if (wait) table.rows.back().emplace_back(result.share(result.totals.kernel.waits[*wait]));
     }
 
@@ -110,7 +120,7 @@ std::string render_curve(std::span<const Result> curve) {
     for (std::size_t row = 0; row < curve.size(); ++row)
         table.rows[row].emplace_back(
             std::string(std::lround(room * quotient(curve[row].tps(), peak)), '#'));
-    return heading(curve.front()) + cautions(curve) + render_text(table);
+    return heading(curve.front()) + cautions(curve) + render_text(table) + intervals(curve);
 }
 
 }

@@ -12,7 +12,7 @@ test(
   'model',
   executable(
     'model_test',
-    files('model_test.cpp'),
+    files('model_test.cpp', 'prediction_test.cpp'),
     dependencies: [testing, model],
     override_options: test_options,
   ),
@@ -32,3 +32,11 @@ if get_option('b_sanitize') == 'none'
     timeout: 600,
   )
 endif
+
+test(
+  'cold backends',
+  find_program('../support/with-postgres.sh'),
+  args: files('catalog-scans.sh'),
+  suite: 'scripts',
+  timeout: 120,
+)

@@ -1,5 +1,5 @@
 #include "pgcontend/config/input_error.hpp"
-#include "pgcontend/study/validate.hpp"
+#include "pgcontend/study/fit.hpp"
 #include "support/catch.hpp"
 
 #include <cmath>
@@ -176,6 +176,37 @@ TEST_CASE("only one-client throughput reaches the model, and a what-if uses the 
     const CsvFile rows = parse_csv(split_lines(render_csv(validation), ""), "", {"real_tps"});
     REQUIRE(rows.rows.size() == 3);
     CHECK(std::stod(rows.rows[2].cells.at(rows.find("real_tps").value())) == 9000);
+}
+
+TEST_CASE("a fit finds the slowdown that made the curves, and checks it on what it left out") {
+    const auto silently = [](std::string_view, std::size_t, std::size_t) {};
+    const auto curves = [](const std::vector<double>& rates) {
+        std::string text = "machine,workload,clients,tps\n";
+        auto rate = rates.begin();
+        for (const std::string workload : {"select", "count"})
+            for (const int clients : {1, 2, 3, 4})
+                text += "i5-4c," + workload + ',' + std::to_string(clients) + ',' +
+                        std::to_string(*rate++) + '\n';
+        return text;
+    };
+    Validation made = plan_of(curves(std::vector<double>(8, 2000)),
+                              {.machine_changes = {"all_core_slowdown=0.4"}});
+    run_validation(made, silently);
+    std::vector<double> rates;
+    for (const MeasuredCurve& curve : made.curves)
+        for (const MeasuredPoint& point : curve.points)
+            rates.push_back(point.predicted_tps);
+
+    const Fit fit = fit_machines(plan_of(curves(rates)), false, silently);
+    const Machine& machine = fit.machines.at("i5-4c").machine;
+    CHECK(machine.all_core_slowdown > 0.25);
+    CHECK(machine.validated);
+    REQUIRE(fit.leaves_out_workloads);
+    for (const MeasuredCurve& curve : fit.left_out.value().curves)
+        for (const MeasuredPoint& point : curve.points)
+            CHECK(point.predicted_tps == Approx(point.tps).epsilon(0.08));
+    CHECK(load_machine(Folder().write("m.conf", render_text(fit))).all_core_slowdown ==
+          machine.all_core_slowdown);
 }
 
 TEST_CASE("a client faster than the model's gets no work, and the report says so") {

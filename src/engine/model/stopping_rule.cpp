@@ -11,6 +11,8 @@ namespace {
 // The error that is settled for rises with the effort that is spent.
 constexpr std::uint64_t least_effort = 300'000;
 constexpr double good_error = 0.007;
+constexpr std::uint64_t some_effort = 700'000;
+constexpr double usual_error = 0.018;
 constexpr std::uint64_t usual_effort = 2'000'000;
 constexpr double fair_error = 0.03;
 constexpr std::uint64_t great_effort = 100'000'000;
@@ -44,7 +46,8 @@ bool StoppingRule::is_met(const Series& measured) {
     if (effort < great_effort && could_miss_deadlocks(measured)) return false;
     const double error = measured.relative_error().value_or(0);
     if (precision_ == Precision::rough) return error < rough_error || !can_judge(measured);
-    if (effort < usual_effort) return error < good_error && can_judge(measured);
+    if (effort < some_effort) return error < good_error && can_judge(measured);
+    if (effort < usual_effort) return error < usual_error;
     return error < (effort < great_effort ? fair_error : rough_error) || !can_judge(measured);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace pgcontend::diagnosis {
 namespace {
@@ -103,6 +104,26 @@ Duration time_held(const Recording& recording, std::size_t number, const Activit
     return now - since;
 }
 
+// pg_blocking_pids is asked seldom. A tree stands for as long afterwards as its first waiter waits
+// in the same statement, and its root is in the same transaction.
+Duration time_it_lasted(const Recording& recording, std::size_t number, const Blocked& root) {
+    const Activity& first = root.blocks.front().session;
+    const Duration seen_at = recording.samples[number].at;
+    Duration until = seen_at;
+    for (const Sample& later : std::span(recording.samples).subspan(number + 1)) {
+        const Activity* const waiter = later.find(first.pid);
+        const Activity* const holder = later.find(root.session.pid);
+        if (!later.blockers.empty() || waiter == nullptr || holder == nullptr ||
+            waiter->query_start != first.query_start || !waits_for_lock(recording, *waiter) ||
+            holder->xact_start != root.session.xact_start ||
+            (holder->state == Activity::State::idle &&
+             holder->state_change != root.session.state_change))
+            break;
+        until = later.at;
+    }
+    return until - seen_at;
+}
+
 double active_in(const Sample& sample) {
     return static_cast<double>(std::ranges::count_if(sample.sessions, [](const Activity& session) {
         return session.state == Activity::State::active &&
@@ -197,6 +218,9 @@ std::vector<BlockingTree> find_blocking(const Recording& recording, const Measur
             // A root that we cannot see is a prepared transaction, or else has just left.
             if (tree.held == Duration::max())
                 tree.held = session.pid == 0 ? tree.longest_wait : Duration{};
+            const Duration lasted = time_it_lasted(recording, number, tree.root);
+            tree.held += lasted;
+            tree.longest_wait += lasted;
 
             const Activity& first = tree.root.blocks.front().session;
             const Activity* const at_end = recording.samples.back().find(first.pid);
@@ -206,7 +230,7 @@ std::vector<BlockingTree> find_blocking(const Recording& recording, const Measur
 
             const auto behind = static_cast<double>(tree.root.sessions_behind());
             const double share_of_watch =
-                quotient(behind * to_seconds(std::min(tree.blocked_for(), sample.at)),
+                quotient(behind * to_seconds(std::min(tree.blocked_for(), sample.at + lasted)),
                          measures.sessions.active() * to_seconds(recording.length()));
             tree.stops_the_server =
                 tree.blocked_for() >= long_hold &&

@@ -68,6 +68,13 @@ struct Modelled {
     std::map<std::string, double> row_waiters; // By table.
 };
 
+// How many checks fail, and then how far off the rate is.
+std::pair<std::ptrdiff_t, double> distance_of(const Fit& fit) {
+    const Check& tps = fit.checks.front();
+    return {std::ranges::count(fit.checks, false, &Check::agrees),
+            std::abs(tps.observed - tps.modelled)};
+}
+
 class Fitter {
 public:
     Fitter(const Subject& subject, const Question& question, bool knows_cores)
@@ -79,14 +86,19 @@ public:
                 std::max(question.machine.threads() / seen_[Spent::cpu], least_cpu_share);
     }
 
+    // A step can take the model over a cliff, as when a later wake-up starves a waiter for good. So
+    // if the last round disagrees, the nearest one stands.
     Fit fit() {
+        std::optional<Fit> nearest;
         for (int round = 1;; ++round) {
             const Curve curve{with_wake_delay(question_.machine, unknowns_.wake_delay),
                               {subject_.replica.settings(unknowns_)}};
             const Modelled model(advising::run_curves(question_, "runs to fit", {curve}).front(),
                                  subject_.recording.release);
-            if (round == most_rounds || !adjust(model))
-                return {unknowns_, describe_fitted(), compare(model), model.accesses};
+            Fit latest{unknowns_, describe_fitted(), compare(model), model.accesses};
+            if (!nearest || latest.agrees() || distance_of(latest) < distance_of(*nearest))
+                nearest = std::move(latest);
+            if (round == most_rounds || !adjust(model)) return std::move(*nearest);
         }
     }
 

@@ -23,6 +23,9 @@ struct RowUse {
     bool is_added_to = false;
     bool is_overwritten = false; // Somebody sets a value that is no sum.
     bool is_held_over = false;   // Somebody does more while holding one.
+    bool is_referred_to = false; // By a foreign key's check.
+    bool is_selected_for_update = false;
+    bool is_deleted = false;
 };
 
 RowUse use_of(const Findings& found, std::size_t hotspot) {
@@ -31,9 +34,13 @@ RowUse use_of(const Findings& found, std::size_t hotspot) {
     for (const SeenTransaction& transaction : found.traffic.transactions)
         for (const Part& part : transaction.parts) {
             const auto claims = found.contention.claims.find(part.profile->number);
-            if (claims == found.contention.claims.end() ||
-                std::ranges::count(claims->second, hotspot, &Claim::hotspot) == 0)
-                continue;
+            if (claims == found.contention.claims.end()) continue;
+            const auto claim = std::ranges::find(claims->second, hotspot, &Claim::hotspot);
+            if (claim == claims->second.end()) continue;
+            use.is_referred_to |= claim->row.mode == RowMode::key_share;
+            if (claim->row.mode == RowMode::update)
+                (claim->row.action == step::Row::Action::lock ? use.is_selected_for_update
+                                                              : use.is_deleted) = true;
             // Otherwise a function or a trigger locks the row, and may do anything.
             const sql::Outline& outline = part.profile->outline();
             const bool is_target =
@@ -149,6 +156,10 @@ void add_remedies_for_rows(Findings& findings) {
         remedy.steps = {std::move(step)};
         return findings.advice.remedies.emplace_back(std::move(remedy));
     };
+    if (use.is_referred_to && use.is_selected_for_update && !use.is_deleted)
+        add("no_key_update", "lock " + hottest->name + " FOR NO KEY UPDATE",
+            "write it in place of FOR UPDATE, and foreign keys' checks will not wait")
+            .cautions = {"rows that refer to it can then be added while it is locked"};
     if (use.is_added_to && !use.is_overwritten)
         add("spread_counter", "spread each counter in " + hottest->name + " over several rows",
             "add a column to the key, add to one of the rows at random, and read their sum")

@@ -55,7 +55,7 @@ public:
                 least_error(unknowns_, errors_in(results), reach_of_a_step);
             for (std::size_t index = 0; index < next.size(); ++index)
                 unknowns_[index].value = next[index];
-            results = simulate("runs of a step", at(values()));
+            rerun(results, step + 1 == steps);
         }
 
         Fit fit{{}, scored(results), cross_validated(results), leaves_out_workloads_};
@@ -128,6 +128,16 @@ private:
         for (std::vector<Result>& curve : predict(curves, {.on_simulation = report}))
             std::ranges::move(curve, std::back_inserter(results));
         return results;
+    }
+
+    // A point without slopes has no say in the next step, so it waits for the last.
+    void rerun(std::vector<Result>& results, bool is_last) const {
+        std::vector<Trial> trials = at(values());
+        std::erase_if(trials,
+                      [&](const Trial& trial) { return !is_last && trial.point->slopes.empty(); });
+        for (std::size_t index = 0; Result & result : simulate("runs of a step", trials))
+            results[static_cast<std::size_t>(trials[index++].point - points_.data())] =
+                std::move(result);
     }
 
     std::size_t number_of(const FittedKey& key, const MeasuredCurve& curve) {
