@@ -46,7 +46,7 @@ Heap::Heap(const Settings& settings, const Workload& workload, bool repeatable)
 }
 
 void Heap::allocate(const step::Allocate& step) {
-    if (step.context != Context::prepare) take_chunks(context(step.context), step);
+    if (step.context < Context::prepare) take_chunks(context(step.context), step);
 }
 
 void Heap::end_transaction() {

@@ -92,7 +92,7 @@ private:
         if (std::holds_alternative<step::DeleteContext>(step))
             return measure(true, [&] { perform(step); });
         const auto* allocation = std::get_if<step::Allocate>(&step);
-        if (allocation == nullptr || allocation->context == step::Allocate::Context::prepare)
+        if (allocation == nullptr || allocation->context >= step::Allocate::Context::prepare)
             return {};
         MemoryCost cost = measure(false, [&] { perform(step); });
         cost.allocations = allocation->count;

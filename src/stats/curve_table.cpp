@@ -82,7 +82,8 @@ std::string intervals(std::span<const Result> curve) {
                             output::rate(result.prediction->tps_interval[1]));
     };
     if (!curve.front().prediction) return text;
-    const Result& peak = *std::ranges::max_element(curve, {}, &Result::tps);
+    const Result& peak =
+        *std::ranges::max_element(curve, {}, [](const Result& result) { return result.tps(); });
     add(peak);
     if (&peak != &curve.back()) add(curve.back());
     return text;

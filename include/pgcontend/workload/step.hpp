@@ -189,7 +189,8 @@ struct Allocate {
     static constexpr Traits traits{"allocate", Locks::unaffected};
     // `prepare` is the planning of a prepared statement: a backend allocates and frees it once,
     // before its first transaction. It matters because malloc adapts to what it has seen.
-    enum class Context : std::uint8_t { planner, executor, prepare };
+    // `plan` is the cached plan, which each execution only reads. It takes room in the caches.
+    enum class Context : std::uint8_t { planner, executor, prepare, plan };
     // `sparse` is a chunk's start and its middle, as a B-tree lookup uses its scan state.
     enum class Written : std::uint8_t { all, sparse };
 

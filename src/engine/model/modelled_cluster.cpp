@@ -47,7 +47,7 @@ Machine as_loaded(const ModelInput& input) {
 // A prepared plan is allocated once, and read at every execution.
 double bytes_of_plans(const Workload& workload) {
     return mean_over_steps<step::Allocate>(workload, [](const step::Allocate& allocate) {
-        const bool is_kept = allocate.context == step::Allocate::Context::prepare;
+        const bool is_kept = allocate.context == step::Allocate::Context::plan;
         return is_kept ? static_cast<double>(allocate.bytes) * allocate.count : 0;
     });
 }
@@ -60,7 +60,8 @@ ModelledCluster::ModelledCluster(const ModelInput& input, BackendListener* liste
               busy_backends(input.workload, population), input.settings.seed) {
     // The private data that the average transaction touches: its relations', its plans, and what
     // it allocates.
-    double bytes = bytes_of_plans(input.workload) +
+    double bytes =
+        bytes_of_plans(input.workload) +
         input.traffic.relation_locks * static_cast<double>(input.machine.relation_footprint);
     double steps = 0;
     const std::vector<double> shares = transaction_shares(input.workload);

@@ -23,8 +23,6 @@ const double reach_of_a_step = std::log(1.6);
 const double reach_of_a_fold = std::log(3.0);
 // A slope is taken over this share of a key's bounds, so that a run's own scatter does not hide it.
 constexpr double slope_span = 0.2;
-// A point that takes more accesses than this is scored, but gets no slopes.
-constexpr std::uint64_t dearest_fitted_point = 25'000'000;
 constexpr std::size_t fewest_points_for_an_error = 10;
 
 std::string base_name(const MeasuredCurve& curve) {
@@ -55,7 +53,7 @@ public:
                 least_error(unknowns_, errors_in(results), reach_of_a_step);
             for (std::size_t index = 0; index < next.size(); ++index)
                 unknowns_[index].value = next[index];
-            rerun(results, step + 1 == steps);
+            results = simulate("runs of a step", at(values()));
         }
 
         Fit fit{{}, scored(results), cross_validated(results), leaves_out_workloads_};
@@ -130,16 +128,6 @@ private:
         return results;
     }
 
-    // A point without slopes has no say in the next step, so it waits for the last.
-    void rerun(std::vector<Result>& results, bool is_last) const {
-        std::vector<Trial> trials = at(values());
-        std::erase_if(trials,
-                      [&](const Trial& trial) { return !is_last && trial.point->slopes.empty(); });
-        for (std::size_t index = 0; Result & result : simulate("runs of a step", trials))
-            results[static_cast<std::size_t>(trials[index++].point - points_.data())] =
-                std::move(result);
-    }
-
     std::size_t number_of(const FittedKey& key, const MeasuredCurve& curve) {
         const bool is_shared = key.scope == FittedKey::Scope::shared;
         const auto [entry, is_new] =
@@ -161,7 +149,7 @@ private:
         for (std::size_t number = 0; number < points_.size(); ++number) {
             const Result& result = results[number];
             const MeasuredCurve& curve = curve_of(points_[number]);
-            if (result.tps() <= 0 || result.prediction->accesses > dearest_fitted_point) continue;
+            if (result.tps() <= 0) continue;
             for (const FittedKey& key : fitted_keys()) {
                 if ((key.scope == FittedKey::Scope::shared && !shared_too_) ||
                     key.of(curve.machine) == 0 || !key.matters(result, curve.machine))

@@ -93,7 +93,7 @@ const auto keys = std::to_array<FittedKey>({
     {"shared_clock_slowdown", &Machine::shared_clock_slowdown, 0.01, 0.3, machine, works},
     {"all_core_slowdown", &Machine::all_core_slowdown, 0.03, 1.5, machine, works},
     {"all_core_exponent", &Machine::all_core_exponent, 0.5, 4, machine, leaves_cores_idle},
-    {"smt_gain", &Machine::smt_gain, 1.05, 2, machine, uses_siblings},
+    {"smt_gain", &Machine::smt_gain, 1.1, 1.7, machine, uses_siblings},
     {"client_time", &Machine::client_time, 500, 20'000, machine, has_busy_clients},
     {"die_transfer_ns", &Machine::die_transfer_ns, 70, 180, machine, crosses_dies},
     {"socket_transfer_ns", &Machine::socket_transfer_ns, 100, 450, machine, crosses_sockets},

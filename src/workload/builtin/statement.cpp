@@ -126,8 +126,7 @@ void Statement::begin_execution() {
 
 void Statement::pass_through_joins(std::size_t columns, bool reused) {
     const std::size_t joined = columns * (named_.size() - 1);
-    if (reused)
-        allocate_chunks(Context::prepare, joined * plan_bytes_per_joined_column / chunk_bytes);
+    if (reused) allocate_chunks(Context::plan, joined * plan_bytes_per_joined_column / chunk_bytes);
     allocate_chunks(Context::executor, joined * executor_bytes_per_joined_column / chunk_bytes);
 }
 

@@ -30,7 +30,7 @@ inline constexpr auto relation_kinds = std::to_array<std::pair<std::string_view,
 inline constexpr Keywords<2> lock_scopes{"transaction", "session"};
 inline constexpr Keywords<3> picks{"by_key", "random", "all"};
 inline constexpr Keywords<2> outside_actions{"skip", "clamp"};
-inline constexpr Keywords<3> contexts{"planner", "executor", "prepare"};
+inline constexpr Keywords<4> contexts{"planner", "executor", "prepare", "plan"};
 inline constexpr Keywords<2> written_parts{"all", "sparse"};
 inline constexpr Keywords<6> plan_kinds{"unknown",   "custom",     "generic",
                                         "replanned", "unprepared", "prepared"};
