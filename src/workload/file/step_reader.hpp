@@ -59,7 +59,7 @@ private:
     std::bitset<max_keys> keys_drawn_ = 1;
     std::uint64_t rows_held_ = 0;
     std::vector<std::size_t> savepoint_lines_;
-    std::array<std::uint64_t, 3> context_bytes_{};
+    std::array<std::uint64_t, 4> context_bytes_{};
     std::uint64_t pins_held_ = 0; // At most, since a read may skip.
 };
 
