@@ -122,11 +122,17 @@ private:
     void read_query() {
         outline_.verb = "SELECT";
         bool is_ordered = false;
+        bool is_in_condition = false;
+        std::string sum;
         for (std::size_t place = 0; place < tokens_.size(); ++place) {
             const Token& token = at(place);
             const Token& next = at(place + 1);
             outline_.has_parameters |= token.kind == Token::Kind::parameter;
-            outline_.accumulates |= adds_to_itself(place);
+            if (adds_to_itself(place)) sum = token.name();
+            outline_.accumulates = !sum.empty();
+            is_in_condition |= outline_.accumulates && token.is("where");
+            outline_.uses_result |= (outline_.accumulates && token.is("returning")) ||
+                                    (is_in_condition && is_name(place) && token.name() == sum);
             if (token.kind != Token::Kind::word) continue;
 
             if (token.is("insert") && next.is("into")) {

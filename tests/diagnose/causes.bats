@@ -129,3 +129,31 @@ EOF
     holds '.bottleneck == "row_locks" and .server.deadlocks > 0'
     holds 'any(.remedies[]; .keys == ["lock_order"] and .gain == null)'
 }
+
+@test "a concurrent index build that waits is shown, but hides no hot row and ends no session" {
+    session 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM sale'
+    eventually "count(*) = 1 FROM pg_stat_activity WHERE state = 'idle in transaction'"
+    session 'CREATE INDEX CONCURRENTLY ON shop (label)'
+    eventually "count(*) = 1 FROM pg_locks WHERE NOT granted"
+    held hot 'UPDATE tally SET n = n + 1 WHERE id = 1;'
+    traffic 8 -f hot.sql
+    diagnose -T 3
+    holds '.bottleneck == "row_locks" and (.summary.limit | test("hot row of tally.*stops no traffic"))'
+    holds 'all(.remedies[]; .keys != ["end_blocker"])'
+}
+
+@test "a session advisory lock that is held while the client works sets the capacity" {
+    printf '%s\n' 'SELECT pg_advisory_lock(7);' '\sleep 20 ms' 'SELECT pg_advisory_unlock(7), n FROM tally WHERE id = 1;' >work.sql
+    traffic 8 -f work.sql
+    diagnose -T 4
+    holds '.bottleneck == "lock_conflicts"'
+    within 30 .capacity_tps 100
+}
+
+@test "a counter whose value is used is neither spread nor moved" {
+    held number 'UPDATE tally SET n = n + 1 WHERE id = 1 RETURNING n;'
+    traffic 8 -f number.sql
+    diagnose -T 2
+    holds '.bottleneck == "row_locks" and .remedies[0].keys == ["shorter_hold"]'
+    holds 'all(.remedies[]; .keys != ["spread_counter"] and .keys != ["hot_row_last"])'
+}

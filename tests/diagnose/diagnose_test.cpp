@@ -32,15 +32,14 @@ observe::Recording hot_row(const std::string& table = "tally") {
             const std::uint32_t turns_ago = (turn + clients - 1 - client) % clients;
             const bool holds = turns_ago == clients - 1;
             const Duration start = (std::int64_t{turn} - turns_ago) * 20ms;
-            sample.sessions.push_back(
-                {.pid = 100 + client,
-                 .state = holds ? State::idle_in_transaction : State::active,
-                 .wait = holds ? 0U : 1U,
-                 .statement = 1,
-                 .xact_start = start,
-                 .query_start = start + 100us,
-                 .state_change = holds ? turn * 20ms : start + 100us,
-                 .has_xid = true});
+            sample.sessions.push_back({.pid = 100 + client,
+                                       .state = holds ? State::idle_in_transaction : State::active,
+                                       .wait = holds ? 0U : 1U,
+                                       .statement = 1,
+                                       .xact_start = start,
+                                       .query_start = start + 100us,
+                                       .state_change = holds ? turn * 20ms : start + 100us,
+                                       .has_xid = true});
         }
     }
     return recording;
@@ -118,6 +117,10 @@ TEST_CASE("a statement is named by its verb and table, and never by a value") {
     for (const char* sum : {"n = n + 1", "a = 0, \"N\" = t.\"N\" - $1", "n = coalesce(n, 0) + 1"})
         CHECK(sql::glance_at(std::string("UPDATE t SET ") + sum).outline.accumulates);
     CHECK_FALSE(sql::glance_at("UPDATE t SET n = m + 1 WHERE id = id").outline.accumulates);
+
+    for (const char* rest : {"WHERE id = 1 AND n >= 1", "WHERE id = 1 RETURNING n"})
+        CHECK(sql::glance_at(std::string("UPDATE t SET n = n - 1 ") + rest).outline.uses_result);
+    CHECK_FALSE(sql::glance_at("UPDATE t SET n = n - 1 WHERE id = 1").outline.uses_result);
 
     const auto one = sql::glance_at("UPDATE t SET a = 1 WHERE id = 5");
     CHECK(one.key == sql::glance_at("UPDATE t SET a = -2 WHERE id = 5").key);

@@ -37,6 +37,7 @@ struct Outline {
     std::vector<std::string> tables; // All that it names, without their schemas.
     Rows rows = Rows::none;
     bool accumulates = false; // It sets a column to itself plus or minus something.
+    bool uses_result = false; // It then returns rows, or has a condition on that column.
     bool skips_locked = false;
     bool takes_first = false; // It has ORDER BY and LIMIT, as the reader of a queue does.
     bool has_parameters = false;

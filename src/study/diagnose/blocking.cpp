@@ -131,6 +131,34 @@ double active_in(const Sample& sample) {
     }));
 }
 
+// Those that began a statement in the last second of the watch.
+std::size_t sessions_at_work(const Recording& recording) {
+    std::set<Pid> working;
+    for (const Sample& sample : recording.samples)
+        for (const Activity& session : sample.sessions)
+            if (session.kind == Activity::Kind::client &&
+                session.query_start > recording.samples.back().at - long_hold &&
+                session.query_start > Duration::zero())
+                working.insert(session.pid);
+    return working.size();
+}
+
+bool waits_by_design(const Recording& recording, const Blocked& root, const Blocked& node) {
+    return std::ranges::all_of(node.blocks, [&](const Blocked& waiter) {
+        const std::string& wait = recording.waits[waiter.session.wait];
+        const bool is_spare =
+            wait == "Lock:advisory" && root.session.state == Activity::State::idle;
+        return (is_spare || wait == "Lock:virtualxid") && waits_by_design(recording, root, waiter);
+    });
+}
+
+void add_waiters(std::set<Pid>& pids, const Blocked& node) {
+    for (const Blocked& waiter : node.blocks) {
+        pids.insert(waiter.pids.begin(), waiter.pids.end());
+        add_waiters(pids, waiter);
+    }
+}
+
 // The pid alone could be another session's by the time that somebody runs this.
 std::string signal_statement(const char* function, const Recording& recording,
                              const BlockingTree& tree, const Activity& session) {
@@ -185,7 +213,10 @@ Remedy prevent_blocking(const BlockingTree& tree, bool has_queue) {
         remedy.steps.emplace_back("run DDL after SET lock_timeout = '1s', and retry it; pgcontend "
                                   "rehearse shows what a migration would block");
     remedy.steps.emplace_back(
-        tree.root.session.state == Activity::State::active
+        tree.root.session.state == Activity::State::idle
+            ? "have the application release its session locks, or take them for one transaction; "
+              "and set lock_timeout for those that wait"
+        : tree.root.session.state == Activity::State::active
             ? "set statement_timeout for the blocker's role, or split its work into short "
               "transactions"
             : "set idle_in_transaction_session_timeout for the blocker's role");
@@ -204,6 +235,7 @@ std::size_t Blocked::sessions_behind() const {
 
 std::vector<BlockingTree> find_blocking(const Recording& recording, const Measures& measures) {
     std::map<std::pair<Pid, Duration>, BlockingTree> by_root;
+    const std::size_t at_work = sessions_at_work(recording);
     std::size_t last_asked = 0;
     for (std::size_t number = 0; number < recording.samples.size(); ++number)
         if (!recording.samples[number].blockers.empty()) last_asked = number;
@@ -232,8 +264,11 @@ std::vector<BlockingTree> find_blocking(const Recording& recording, const Measur
             const double share_of_watch =
                 quotient(behind * to_seconds(std::min(tree.blocked_for(), sample.at + lasted)),
                          measures.sessions.active() * to_seconds(recording.length()));
+            tree.is_aside = tree.blocked_for() >= long_hold &&
+                            at_work > tree.root.sessions_behind() &&
+                            waits_by_design(recording, tree.root, tree.root);
             tree.stops_the_server =
-                tree.blocked_for() >= long_hold &&
+                tree.blocked_for() >= long_hold && !tree.is_aside &&
                 (share_of_watch >= share_that_stops ||
                  (tree.is_current && behind >= share_that_stops * active_in(sample)));
             BlockingTree& kept = by_root[{session.pid, session.xact_start}];
@@ -255,6 +290,20 @@ std::vector<BlockingTree> find_blocking(const Recording& recording, const Measur
         trees, [](const BlockingTree& tree) { return tree.blocked_for() >= long_hold; });
     trees.resize(std::min(trees.size(), std::clamp<std::size_t>(long_ones, 1, most_trees)));
     return trees;
+}
+
+Recording without_asides(Recording recording, const std::vector<BlockingTree>& trees) {
+    std::set<Pid> waiters;
+    for (const BlockingTree& tree : trees)
+        if (tree.is_aside) add_waiters(waiters, tree.root);
+    for (Sample& sample : recording.samples) {
+        std::erase_if(sample.sessions, [&](const Activity& session) {
+            return waiters.contains(session.pid) && waits_for_lock(recording, session);
+        });
+        std::erase_if(sample.blockers,
+                      [&](const auto& blocked) { return waiters.contains(blocked.first); });
+    }
+    return recording;
 }
 
 std::vector<Remedy> remedies_for(const Recording& recording, const BlockingTree& tree) {

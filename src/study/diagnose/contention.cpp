@@ -238,9 +238,9 @@ private:
                     if (hold.type != LockTagType::advisory) continue;
                     users[hold.id].insert(holder.pid);
                     ++counts[hold.id];
-                    const bool is_between = session->state == Activity::State::idle ||
-                                            session->xact_start == session->query_start;
-                    if (is_between && !found_.claims.contains(session->statement))
+                    const bool is_at_other_work = session->xact_start == session->query_start &&
+                                                  !found_.claims.contains(session->statement);
+                    if (session->state == Activity::State::idle || is_at_other_work)
                         ++counts_between[hold.id];
                 }
             }

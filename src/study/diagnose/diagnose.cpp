@@ -5,10 +5,10 @@
 #include "findings.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/workload/mix.hpp"
+#include "remedies.hpp"
 
 #include <fmt/format.h>
 
-#include "remedies.hpp"
 #include <algorithm>
 
 namespace pgcontend::diagnosis {
@@ -20,6 +20,9 @@ using Verdict = Findings::Verdict;
 constexpr double quiet_sessions = 0.5;
 // With fewer, the times that follow from them are off by more than a fifth.
 constexpr std::size_t least_busy_sightings = 25;
+constexpr double sessions_in_a_queue = 3;
+// With less, the queues are already felt, and the limit is named though the server keeps up.
+constexpr double comfortable_headroom = 1.4;
 constexpr double share_outside_that_rules = 0.3;
 // Some tenths of a second, of which a full study takes fifty.
 constexpr std::uint64_t accesses_of_a_dear_run = 5'000'000;
@@ -54,7 +57,7 @@ bool is_flat_out(const Findings& findings) {
     const double waiting = sessions.queued() + sessions[Spent::lock_manager];
     const auto& machine = findings.request.machine;
     return sessions.busy() >= 0.7 * findings.traffic.clients ||
-           (waiting >= 3 && waiting >= 0.5 * findings.traffic.clients) ||
+           (waiting >= sessions_in_a_queue && waiting >= 0.5 * findings.traffic.clients) ||
            (machine && sessions[Spent::cpu] >= machine->threads());
 }
 
@@ -68,11 +71,13 @@ Machine with_cores_to_spare(std::uint32_t clients) {
 
 class Diagnostician {
 public:
-    Diagnostician(const Recording& recording, const Request& request)
-        : found_(recording, request),
-          replica_(recording, found_.measures, found_.relations, found_.traffic, found_.contention,
-                   is_flat_out(found_)) {
-        found_.fit.unknowns = replica_.first_guess();
+    Diagnostician(const Recording& recording, const Request& request,
+                  const std::vector<BlockingTree>& asides)
+        : found_(recording, request) {
+        const auto first_lesser =
+            std::ranges::find(found_.blocking, false, &BlockingTree::stops_the_server);
+        found_.blocking.insert(first_lesser, asides.begin(), asides.end());
+        replicate(is_flat_out(found_));
         question_.managed = request.is_managed || recording.is_managed;
         question_.on_progress = request.on_progress;
     }
@@ -84,13 +89,26 @@ public:
         found_.bottleneck = name_bottleneck();
         consider_lock_table();
         add_remedy_for_deadlocks(found_);
+        add_remedy_for_commit_delay(found_, question_.managed);
 
-        Workload workload = replica_.workload(found_.fit.unknowns);
+        Workload workload = replica_->workload(found_.fit.unknowns);
         workload.sizes = found_.recording.sizes;
-        return {render_json(found_), std::move(workload), replica_.variables(found_.fit.unknowns)};
+        return {render_json(found_), std::move(workload), replica_->variables(found_.fit.unknowns)};
     }
 
 private:
+    void replicate(bool is_flat_out) {
+        replica_.emplace(found_.recording, found_.measures, found_.relations, found_.traffic,
+                         found_.contention, is_flat_out);
+        found_.fit.unknowns = replica_->first_guess();
+    }
+
+    Fit fit_replica() const {
+        return fit_model(
+            {found_.recording, found_.measures, found_.traffic, found_.contention, *replica_},
+            question_, found_.request.machine.has_value());
+    }
+
     bool has_hotspot() const {
         return std::ranges::any_of(found_.contention.hotspots,
                                    [](const Hotspot& hotspot) { return !hotspot.shares.empty(); });
@@ -146,16 +164,20 @@ private:
         const auto& machine = found_.request.machine;
         question_.machine =
             machine ? *machine
-                    : with_cores_to_spare(working_clients(replica_.workload(found_.fit.unknowns)));
-        found_.fit = fit_model(
-            {found_.recording, found_.measures, found_.traffic, found_.contention, replica_},
-            question_, machine.has_value());
+                    : with_cores_to_spare(working_clients(replica_->workload(found_.fit.unknowns)));
+        found_.fit = fit_replica();
+        // One queue can set the pace of clients that are otherwise mostly idle.
+        if (!found_.fit.agrees() && !replica_->is_flat_out() &&
+            found_.measures.sessions.queued() >= sessions_in_a_queue) {
+            replicate(true);
+            found_.fit = fit_replica();
+        }
         if (!found_.fit.agrees()) {
             found_.verdict = Verdict::disagrees;
             return;
         }
 
-        question_.settings = replica_.settings(found_.fit.unknowns);
+        question_.settings = replica_->settings(found_.fit.unknowns);
         question_.is_hasty = found_.fit.accesses > accesses_of_a_dear_run;
         question_.machine = with_wake_delay(question_.machine, found_.fit.unknowns.wake_delay);
         Advice& advice = found_.advice = advise(question_);
@@ -194,8 +216,8 @@ private:
     // Locks can still be counted, since that takes no model of time.
     void advise_without_model() {
         Advice& advice = found_.advice = {};
-        advice.asked = replica_.settings(found_.fit.unknowns);
-        const Workload workload = replica_.workload(found_.fit.unknowns);
+        advice.asked = replica_->settings(found_.fit.unknowns);
+        const Workload workload = replica_->workload(found_.fit.unknowns);
         advice.now.workload = workload.description;
         advice.now.coverage = workload.coverage;
         advice.now.groups = {{"clients", found_.measures.connections}};
@@ -243,7 +265,9 @@ private:
         case Verdict::outside_model:
             return "outside_model";
         case Verdict::modelled:
-            return advice.keeps_up() ? "none" : key_of(advice.limit);
+            return advice.keeps_up() && advice.headroom >= comfortable_headroom
+                       ? "none"
+                       : key_of(advice.limit);
         default:
             return key_of(advice.limit);
         }
@@ -275,7 +299,7 @@ private:
     }
 
     Findings found_;
-    Replica replica_;
+    std::optional<Replica> replica_;
     Question question_;
 };
 
@@ -305,7 +329,11 @@ std::vector<std::string> settings_to_record() {
 }
 
 Diagnosis diagnose(const Recording& recording, const Request& request) {
-    return Diagnostician(recording, request).diagnose();
+    std::vector<BlockingTree> asides = find_blocking(recording, measure(recording));
+    std::erase_if(asides, [](const BlockingTree& tree) { return !tree.is_aside; });
+    if (asides.empty()) return Diagnostician(recording, request, {}).diagnose();
+    const Recording rest = without_asides(recording, asides);
+    return Diagnostician(rest, request, asides).diagnose();
 }
 
 }

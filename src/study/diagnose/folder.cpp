@@ -33,6 +33,10 @@ std::string Folder::page() const {
 }
 
 Recording Folder::read() const {
+    // It may be a mistyped URI, with a password in it.
+    if (!fs::exists(path_))
+        throw InputError("there is no such folder; give one that -o saved, or a connection such as "
+                         "dbname=shop or postgresql://HOST/shop");
     if (!fs::exists(file(samples_name)))
         throw InputError(fmt::format("{} has no {}; give a folder that -o saved, or a connection "
                                      "such as dbname=shop",

@@ -31,11 +31,10 @@ double growth_per_second(const std::vector<Sample>& samples, double Sample::*cou
 }
 
 // Each sample rolls back. Those are deducted at once but reported late, which blurs a small count.
-double transactions_per_second(const Recording& recording) {
+double rollbacks_per_second(const Recording& recording) {
     const double own = quotient(recording.samples.size(), to_seconds(recording.length()));
     const double rollbacks = growth_per_second(recording.samples, &Sample::rollbacks, 1);
-    return growth_per_second(recording.samples, &Sample::commits, 0) +
-           (rollbacks > own / 4 ? rollbacks : 0);
+    return rollbacks > own / 4 ? rollbacks : 0;
 }
 
 }
@@ -55,7 +54,9 @@ std::string Measures::top_wait(Spent spent) const {
 
 Measures measure(const Recording& recording) {
     Measures measures;
-    measures.tps = transactions_per_second(recording);
+    measures.rollbacks_per_s = rollbacks_per_second(recording);
+    measures.tps =
+        growth_per_second(recording.samples, &Sample::commits, 0) + measures.rollbacks_per_s;
 
     const std::size_t samples = recording.samples.size();
     const double each = 1 / static_cast<double>(samples);

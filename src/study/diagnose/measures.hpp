@@ -14,6 +14,7 @@ struct Measures {
     };
 
     double tps = 0;
+    double rollbacks_per_s = 0; // They are part of tps.
     Sessions sessions;
     ByWait active;
     std::vector<Moment> timeline;

@@ -1,6 +1,9 @@
 #include "remedies.hpp"
 
+#include "../advise/statements.hpp"
 #include "../advise/trials.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -23,6 +26,7 @@ struct RowUse {
     bool is_added_to = false;
     bool is_overwritten = false; // Somebody sets a value that is no sum.
     bool is_held_over = false;   // Somebody does more while holding one.
+    bool is_read_back = false;   // Somebody goes on with the new value, or tests it.
     bool is_referred_to = false; // By a foreign key's check.
     bool is_selected_for_update = false;
     bool is_deleted = false;
@@ -47,6 +51,7 @@ RowUse use_of(const Findings& found, std::size_t hotspot) {
                 found.relations.table_of(found.relations.named(outline.table, part.takes)) == table;
             use.is_added_to |= is_target && outline.accumulates;
             use.is_overwritten |= is_target && outline.writes() && !outline.accumulates;
+            use.is_read_back |= is_target && outline.uses_result;
             use.is_held_over |=
                 transaction.is_block || !is_target ||
                 part.profile->sessions[Spent::sleep] > part.profile->sessions[Spent::cpu];
@@ -60,7 +65,9 @@ void rule_out_for_rows(Findings& found) {
         const std::string name = ' ' + found.contention.hotspots[number].name + ' ';
         const auto is_ruled_out = [&](const Remedy& remedy) {
             return remedy.title.find(name) != std::string::npos &&
-                   ((use.is_overwritten && has_key(remedy, "spread_counter")) ||
+                   (((use.is_overwritten || use.is_read_back) &&
+                     has_key(remedy, "spread_counter")) ||
+                    (use.is_read_back && has_key(remedy, "hot_row_last")) ||
                     (!use.is_held_over &&
                      (has_key(remedy, "hot_row_last") || has_key(remedy, "shorter_hold"))));
         };
@@ -160,7 +167,7 @@ void add_remedies_for_rows(Findings& findings) {
         add("no_key_update", "lock " + hottest->name + " FOR NO KEY UPDATE",
             "write it in place of FOR UPDATE, and foreign keys' checks will not wait")
             .cautions = {"rows that refer to it can then be added while it is locked"};
-    if (use.is_added_to && !use.is_overwritten)
+    if (use.is_added_to && !use.is_overwritten && !use.is_read_back)
         add("spread_counter", "spread each counter in " + hottest->name + " over several rows",
             "add a column to the key, add to one of the rows at random, and read their sum")
             .cautions = {"only for a value that is never checked against a limit"};
@@ -168,6 +175,31 @@ void add_remedies_for_rows(Findings& findings) {
         add("shorter_hold", "shorten the time from locking " + hottest->name + " to the commit",
             "move calls to other services, and other statements, ahead of it or out of the "
             "transaction");
+}
+
+// The model cannot tell the delay from the flush, so it gives no gain.
+void add_remedy_for_commit_delay(Findings& findings, bool is_managed) {
+    const Duration delay = findings.settings.commit_delay;
+    const Sessions& sessions = findings.measures.sessions;
+    const bool holds_up = findings.bottleneck == "commit" ||
+                          (findings.bottleneck == "row_locks" && sessions[Spent::commit] > 0.5);
+    if (!holds_up || delay == Duration::zero() || 2 * delay < findings.fit.unknowns.flush_time)
+        return;
+    Remedy remedy;
+    remedy.keys = {"commit_delay"};
+    remedy.title = fmt::format("lower commit_delay from {:g} ms, which is most of each commit",
+                               to_milliseconds(delay));
+    remedy.statements = {"ALTER SYSTEM SET commit_delay = 0;", "SELECT pg_reload_conf();"};
+    remedy.undo = {
+        fmt::format("ALTER SYSTEM SET commit_delay = {};", delay / std::chrono::microseconds(1)),
+        "SELECT pg_reload_conf();"};
+    remedy.cost = "more flushes, each for fewer commits";
+    if (is_managed) {
+        remedy.statements.pop_back();
+        remedy.undo.pop_back();
+        advising::use_parameters(remedy.statements, remedy.undo, remedy.steps);
+    }
+    findings.advice.remedies.insert(findings.advice.remedies.begin(), remedy);
 }
 
 void add_remedy_for_deadlocks(Findings& findings) {

@@ -14,5 +14,6 @@ void add_remedies_for_rows(Findings& findings);
 
 // The model is not told in which order a transaction locks its rows, so it never deadlocks.
 void add_remedy_for_deadlocks(Findings& findings);
+void add_remedy_for_commit_delay(Findings& findings, bool is_managed);
 
 }

@@ -299,6 +299,7 @@ Workload Replica::workload(const Unknowns& unknowns) const {
 Variables Replica::variables(const Unknowns& unknowns) const {
     Variables variables = modelled_settings(recording_);
     variables["workload_file"] = workload_file_name;
+    variables["commit_delay"] = "0";
     variables["commit_flush_time"] = fmt::format(
         "{}us", std::chrono::round<std::chrono::microseconds>(unknowns.flush_time).count());
     if (recording_.setting("synchronous_commit") == "off" &&

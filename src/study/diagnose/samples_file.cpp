@@ -41,7 +41,7 @@ void each(auto& visit, Statement& statement) {
     sql::Outline& outline = statement.outline;
     visit("kind", outline.kind)("verb", outline.verb)("table", outline.table);
     visit("function", outline.function)("tables", outline.tables)("rows", outline.rows);
-    visit("accumulates", outline.accumulates);
+    visit("accumulates", outline.accumulates)("uses_result", outline.uses_result);
     visit("skips_locked", outline.skips_locked)("takes_first", outline.takes_first);
     visit("has_parameters", outline.has_parameters)("reads_clock", outline.reads_clock);
     visit("query_id", statement.query_id)("text", statement.text)("calls", statement.calls);

@@ -62,6 +62,7 @@ public:
             said_.limit +=
                 fmt::format(" The server also counted {}.",
                             counted(static_cast<std::size_t>(deadlocks), "deadlock", "deadlocks"));
+        say_asides();
         if (!found_.advice.remedies.empty()) say_first_remedy();
         if (!found_.lock_table.was_seen && found_.bottleneck == "none") {
             said_.certainty =
@@ -74,6 +75,23 @@ public:
     }
 
 private:
+    void say_asides() {
+        constexpr double notable_rollbacks = 0.2;
+        const Measures& measures = found_.measures;
+        if (measures.rollbacks_per_s > std::max(notable_rollbacks * measures.tps, 50.0))
+            said_.limit += fmt::format(" {} of the transactions roll back.",
+                                       percent(measures.rollbacks_per_s / measures.tps));
+        if (const auto aside = std::ranges::find(found_.blocking, true, &BlockingTree::is_aside);
+            aside != found_.blocking.end())
+            said_.limit += fmt::format(" Session {} has kept {} waiting for {:.0f} s, which stops "
+                                       "no traffic and is left out of the figures.",
+                                       aside->root.session.pid,
+                                       counted(aside->root.sessions_behind(), "other", "others"),
+                                       to_seconds(aside->blocked_for()));
+    }
+
+    bool awaits_standby() const { return found_.measures.top_wait(Spent::commit) == "IPC:SyncRep"; }
+
     std::string share_in(Spent spent) const {
         return percent(quotient(sessions_[spent], sessions_.active()));
     }
@@ -126,6 +144,9 @@ private:
         case Cause::row_locks:
             return {hot_rows(), time_in(Spent::rows, "waiting for rows")};
         case Cause::commit:
+            if (awaits_standby())
+                return {"a synchronous standby",
+                        time_in(Spent::commit, "waiting for it to confirm commits")};
             return {"slow commits", time_in(Spent::commit, "waiting for WAL to be flushed")};
         case Cause::lock_conflicts:
             if (sessions_[Spent::advisory] >= sessions_[Spent::locks] &&
@@ -239,7 +260,10 @@ private:
             return fmt::format("Shorten the time for which others hold what {} waits for.",
                                statement);
         case Cause::commit:
-            return "Look at the latency of the WAL's disk, and of any synchronous standby.";
+            return awaits_standby() ? "See in pg_stat_replication whether a standby that "
+                                      "synchronous_standby_names lists is connected, and keeps up. "
+                                      "Until one is, no commit ends."
+                                    : "Look at the latency of the WAL's disk.";
         default:
             return fmt::format("Look into {}, which has most of that time.", statement);
         }
@@ -258,6 +282,15 @@ private:
                                   time_in(Spent::sleep, "sleeping or waiting for the application"))
                     : fmt::format("Nothing: the server is quiet, with {}.", load());
             said_.first_step = "Nothing. Diagnose again when the server is busy.";
+            if (const double idle = sessions_[Spent::idle_in_transaction];
+                idle >= 2 && idle > 0.7 * found_.measures.connections) {
+                said_.limit =
+                    fmt::format("Nothing in the server, at {}: {:.0f} of its {} connections are "
+                                "idle in a transaction.",
+                                whole_tps(found_.measures.tps), idle, found_.measures.connections);
+                said_.first_step = "Look at what the application does between its statements, and "
+                                   "at the size of its pool.";
+            }
             say_measured("pg_stat_activity");
         } else if (cause == Cause::unknown) {
             said_.headline =
@@ -292,16 +325,22 @@ private:
 
     void say_certainty() {
         const std::vector<Check>& checks = found_.fit.checks;
-        const bool has_evidence = std::ranges::any_of(checks, [](const Check& check) {
-            return check.basis == Check::Basis::predicted && check.observed > 0;
-        });
-        const bool explains_totals = has_evidence && checks[1].basis == Check::Basis::predicted;
+        // The rate and the active sessions come first, and then the main wait.
+        const bool explains_totals = checks.size() > 2 &&
+                                     checks[1].basis == Check::Basis::predicted &&
+                                     checks[2].basis == Check::Basis::predicted;
+        const double rebuilt = quotient(found_.traffic.rate(), found_.measures.tps);
+        const bool misses_transactions = rebuilt > 0 && rebuilt < 0.7;
         const Coverage& coverage = found_.traffic.coverage;
         constexpr double enough_coverage = 0.9;
         if (coverage.share() < enough_coverage)
             said_.certainty = fmt::format("Fair: the model agrees with the server, but has only {} "
                                           "of its traffic.",
                                           percent(coverage.share()));
+        else if (misses_transactions)
+            said_.certainty = fmt::format("Fair: the model agrees with the server, but has only {} "
+                                          "of the transactions that it counted.",
+                                          percent(rebuilt));
         else if (coverage.has(Gap::Kind::unknown))
             said_.certainty = "Fair: the model agrees with the server, but some locks are guessed.";
         else if (explains_totals)
@@ -313,9 +352,9 @@ private:
         else
             said_.certainty = "Fair: the times were measured, but this load has too few waits to "
                               "test the model by.";
-        said_.is_confident = explains_totals && coverage.share() >= enough_coverage &&
-                             !coverage.has(Gap::Kind::unknown) &&
-                             found_.advice.limit.front() != Cause::unknown;
+        said_.is_confident =
+            explains_totals && !misses_transactions && coverage.share() >= enough_coverage &&
+            !coverage.has(Gap::Kind::unknown) && found_.advice.limit.front() != Cause::unknown;
     }
 
     void say_modelled() {

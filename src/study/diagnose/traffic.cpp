@@ -45,7 +45,7 @@ public:
               std::list<Profile>& portions)
         : relations_(relations), profiles_(profiles), portions_(portions) {}
 
-    std::vector<SeenTransaction> assemble(std::vector<const Profile*> statements) {
+    std::vector<SeenTransaction> assemble(std::vector<const Profile*> statements, double tps) {
         // The last of a transaction's statements shows most of it, so the others are fitted to it.
         std::ranges::stable_sort(statements, std::greater{}, [&](const Profile* profile) {
             return std::tuple(profile->is_in_block.has_value(), profile->locks != nullptr,
@@ -61,6 +61,7 @@ public:
             divide(*profile);
         for (const Profile& profile : profiles_)
             add_later_locks(profile);
+        split_off_surpluses(tps);
 
         std::vector<SeenTransaction> transactions;
         transactions.reserve(chains_.size());
@@ -205,6 +206,35 @@ private:
             chain->members.push_back(&portion);
             chain->is_block = true;
         }
+    }
+
+    // A statement that runs more often than the rest of its transaction is in a loop, or else in
+    // another transaction too. It is the latter if the server counted that many more than we have.
+    void split_off_surpluses(double tps) {
+        for (const Chain& chain : chains_)
+            tps -= chain.rate();
+        std::vector<Chain> others;
+        for (Chain& chain : chains_) {
+            const double rate = chain.rate();
+            for (const Profile*& member : chain.members) {
+                const double surplus = member->rate - rate;
+                const double noise = 3 * std::sqrt(member->rate_variance);
+                if (surplus < member->rate / 4 || surplus < noise || surplus > 1.5 * tps) continue;
+                tps -= surplus;
+                Profile& apart = portion_of(*member, surplus);
+                apart.locks = nullptr;
+                others.push_back({{&apart}, signature_of(apart), nullptr, chain.is_block});
+                member = &portion_of(*member, rate);
+            }
+        }
+        chains_.insert(chains_.end(), others.begin(), others.end());
+    }
+
+    Profile& portion_of(const Profile& whole, double rate) {
+        Profile& portion = portions_.emplace_back(whole);
+        portion.rate = rate;
+        portion.sessions *= rate / whole.rate;
+        return portion;
     }
 
     // A transaction's last statement may be too quick to catch. Its locks are still held at COMMIT,
@@ -451,7 +481,8 @@ Traffic rebuild_traffic(const Recording& recording, const Measures& measures,
     statements.resize(std::min(statements.size(), most_statements_joined));
 
     std::vector<SeenTransaction>& transactions = traffic.transactions;
-    transactions = Assembler(relations, profiles, traffic.portions).assemble(statements);
+    transactions =
+        Assembler(relations, profiles, traffic.portions).assemble(statements, measures.tps);
     if (goes_uncounted(measures.tps, transactions))
         traffic.estimated_tps = traffic.rate();
     else
