@@ -71,6 +71,16 @@ void Gates::open_all() {
         finish(oid, gate.mode);
 }
 
+void Gates::open_views() {
+    std::erase_if(gates_, [&](const auto& entry) {
+        const auto& [oid, gate] = entry;
+        if (gate.kind != RelationKind::view && gate.kind != RelationKind::materialized_view)
+            return false;
+        finish(oid, gate.mode);
+        return true;
+    });
+}
+
 bool Gates::let_through(Oid relation, LockMode mode) {
     const auto found = gates_.find(relation);
     if (found == gates_.end() || !conflict(found->second.mode, mode)) return false;

@@ -25,6 +25,8 @@ public:
     // sample of them.
     void close(const Survey& survey);
     void open_all();
+    // These gates also lock a catalog, for which a VACUUM FULL of the whole database would wait.
+    void open_views();
 
     // The migration waits for this lock. False if no gate is in its way.
     bool let_through(Oid relation, LockMode mode);

@@ -18,7 +18,7 @@ SELECT c.oid, nspname, relname, relkind,
        relam = 403, 0 <> ANY (i.indcollation::oid[]), p.partdefid IS NOT NULL,
        CASE WHEN relhastriggers THEN (SELECT count(*) FROM pg_catalog.pg_trigger
            WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 1 = 1 AND tgenabled <> 'D') END,
-       relnatts
+       relnatts, pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_xact_tuples_inserted(c.oid)
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 LEFT JOIN pg_catalog.pg_index i ON i.indexrelid = c.oid
 LEFT JOIN pg_catalog.pg_inherits h ON h.inhrelid = c.oid AND inhseqno = 1
@@ -37,6 +37,23 @@ constexpr const char* null_column_query = R"(
 SELECT attname FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
 WHERE attrelid = {} AND attnum > {} AND attnotnull AND NOT atthasdef AND NOT atthasmissing
   AND attidentity = '' AND typdefault IS NULL)";
+
+// The tables whose keys refer to one, with whether a deletion there writes them and has an index to
+// use.
+constexpr const char* referring_tables_query = R"(
+SELECT conrelid, confdeltype IN ('c', 'n', 'd'), confdeltype = 'c',
+       EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = conrelid AND indkey[0] = ANY (conkey))
+FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_class c ON c.oid = conrelid
+WHERE contype = 'f' AND confrelid = {} AND relkind = 'r' ORDER BY conrelid)";
+
+constexpr const char* leading_columns_query = R"(
+SELECT attname FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute
+     ON attrelid = indrelid AND attnum = indkey[0] WHERE indrelid = ANY ('{{{}}}'))";
+
+constexpr const char* writing_triggers_query = R"(
+SELECT FROM pg_catalog.pg_trigger JOIN pg_catalog.pg_proc p ON p.oid = tgfoid
+WHERE tgrelid = {} AND NOT tgisinternal AND tgtype & 1 = 1 AND tgtype & 24 <> 0 AND tgenabled <> 'D'
+  AND prosrc ~* '\m(update\s+\S+(\s+\w+){{0,2}}\s+set|delete\s+from)\M')";
 
 bool stores_rows(const Relation& relation) {
     return relation.kind == RelationKind::table || relation.kind == RelationKind::materialized_view;
@@ -65,6 +82,8 @@ public:
             } else {
                 work.is_rewritten = has_new_file && is_old;
                 work.triggers = facts.triggers;
+                work.rows_inserted =
+                    facts.inserted - (is_old ? std::min(old->second.inserted, facts.inserted) : 0);
             }
         }
     }
@@ -126,8 +145,12 @@ private:
         } else if (work.scans > 0) {
             // A block's loop over no rows never reaches its UPDATE, and the locks of one that has
             // committed are gone.
-            work.is_updated = is_written || (words_.begins({"do"}) && updates_) ||
-                              (words_.begins({"call"}) && statement_.commits_inside);
+            work.is_updated =
+                is_written ||
+                (locks_rows_ && holds(effects_.held_after, work.table, LockMode::row_share) &&
+                 is_named(work.table)) ||
+                (words_.begins({"do"}) && updates_) ||
+                (words_.begins({"call"}) && statement_.commits_inside);
         } else if (is_written) {
             const bool is_new = has_just_taken(work.table, LockMode::row_exclusive);
             work.is_updated = updates_ && is_named(work.table) && (is_new || words_.has({"from"}));
@@ -149,6 +172,9 @@ private:
                                              "with", "copy", "do", "call", "execute", "("});
     bool updates_ = sql::mentions(text_, "update") || sql::mentions(text_, "delete") ||
                     sql::mentions(text_, "merge");
+    bool locks_rows_ = words_.begins({"select"}) &&
+                       (words_.has({"for", "update"}) || words_.has({"for", "share"}) ||
+                        words_.has({"for", "no", "key"}));
     bool truncates_ = sql::mentions(text_, "truncate");
     std::map<Oid, TableWork> tables_;
 };
@@ -175,6 +201,46 @@ void bound_rows(TracedStatement& statement, Oid table, ScratchSession& session) 
         if (rows < statement.most_rows.value_or(HUGE_VAL)) statement.most_rows = rows;
 }
 
+// LIMIT stops a scan early only if an index has the rows in the order that is asked for.
+bool sorts_table(const TracedStatement& statement, ScratchSession& session) {
+    const sql::Words words(statement.command.text);
+    if (!words.has({"order", "by"})) return false;
+    std::size_t column = words.find({"order", "by"}) + 2;
+    while (words.has_at(column + 1, {"."}))
+        column += 2;
+    if (column >= words.tokens().size() || words.tokens()[column].kind == sql::Token::Kind::number)
+        return false;
+    std::vector<Oid> tables;
+    for (const TableWork& work : statement.work)
+        tables.push_back(work.table);
+    const Rows leading = session.run(fmt::format(leading_columns_query, fmt::join(tables, ",")));
+    for (int row = 0; row < leading.size(); ++row)
+        if (leading.text(row, 0) == words.tokens()[column].name()) return false;
+    return true;
+}
+
+// No row is deleted here, so no foreign key's trigger fires. In production each does, for every
+// row.
+void follow_foreign_keys(TracedStatement& statement, ScratchSession& session) {
+    std::vector<Oid> deleted_from;
+    for (const TableWork& work : statement.work)
+        if (work.is_updated) deleted_from.push_back(work.table);
+    for (std::size_t next = 0; next < deleted_from.size(); ++next) {
+        const Oid referenced = deleted_from[next];
+        const Rows keys = session.run(fmt::format(referring_tables_query, referenced));
+        for (int row = 0; row < keys.size(); ++row) {
+            const Oid table = keys.oid(row, 0);
+            if (table == referenced && keys.flag(row, 3)) continue;
+            statement.work.push_back({.table = table,
+                                      .scans = keys.flag(row, 3) ? 0U : 1U,
+                                      .is_updated = keys.flag(row, 1),
+                                      .referenced = referenced});
+            if (keys.flag(row, 2) && std::ranges::count(deleted_from, table) == 0)
+                deleted_from.push_back(table);
+        }
+    }
+}
+
 void add_facts(Survey& survey, const Rows& rows) {
     for (int row = 0; row < rows.size(); ++row) {
         RelationFacts& facts = survey[rows.oid(row, 0)];
@@ -185,7 +251,8 @@ void add_facts(Survey& survey, const Rows& rows) {
                  : rows.flag(row, 8) ? &IndexMix::collated
                                      : &IndexMix::plain,
                  static_cast<std::uint32_t>(rows.number(row, 10)),
-                 rows.number(row, 11)};
+                 rows.number(row, 11),
+                 rows.number(row, 12)};
         facts.relation.kind = static_cast<RelationKind>(rows.text(row, 3).at(0));
         facts.relation.parent = rows.oid(row, 4);
         facts.relation.is_default_partition = rows.flag(row, 9);
@@ -226,8 +293,14 @@ void find_work(TracedStatement& statement, const StatementEffects& effects,
     const sql::Words words(statement.command.text);
     const auto updated = std::ranges::find_if(
         statement.work, [](const TableWork& work) { return work.is_updated || work.is_rewritten; });
-    if (updated != statement.work.end())
+    if (updated != statement.work.end()) {
         bound_rows(statement, root_in(effects.after, updated->table), session);
+        statement.sorts_table = statement.most_rows && sorts_table(statement, session);
+        statement.has_writing_trigger =
+            updated->is_updated &&
+            session.run(fmt::format(writing_triggers_query, updated->table)).size() > 0;
+        if (words.begins({"delete"})) follow_foreign_keys(statement, session);
+    }
     if (words.begins({"alter", "table"}) && words.has({"add"})) {
         const Rows newest = session.run("SELECT conname FROM pg_catalog.pg_constraint WHERE "
                                         "conparentid = 0 AND conislocal ORDER BY oid DESC LIMIT 1");

@@ -18,6 +18,7 @@ struct RelationFacts {
     std::uint32_t IndexMix::*index_class = nullptr;
     std::uint32_t triggers = 0;
     std::uint64_t columns = 0;
+    std::uint64_t inserted = 0;
 };
 
 // The user's relations as the session sees them, without TOAST tables.

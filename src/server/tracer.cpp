@@ -196,6 +196,10 @@ private:
         Survey after = survey_after(statement, held.relations);
         find_work(statement, {survey_, after, held_.relations, held.relations}, session_);
         if (statement.commits_inside) held.relations = left_to_commit(statement, after);
+        for (const TableWork& work : statement.work)
+            if (work.referenced != 0)
+                held.relations[work.table].add(work.is_updated ? LockMode::row_exclusive
+                                                               : LockMode::row_share);
         statement.actions = sequence_.complete(seen_, held.relations, survey_);
         add_advisory_actions(statement, held.advisory);
         statement.lock_entries = std::max(held.entries, most_entries_);
@@ -256,6 +260,7 @@ private:
         if (!virtual_id_.empty() && virtual_id_ != word[1])
             seen_.push_back({TracedStep::Kind::commit});
         virtual_id_ = word[1];
+        if (word[10] == "relation" && action.relation < first_user_oid) return gates_.open_views();
         if (is_bare) add_unseen_locks();
         if (word[10] == "transaction")
             action = {TracedStep::Kind::await, gates_.let_past(action.relation)};

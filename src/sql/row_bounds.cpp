@@ -35,7 +35,10 @@ public:
     BoundFinder(const Tree& statement, const std::string& text) : text_(text) {
         table_ = string_in(statement, {"relation", "alias", "aliasname"});
         if (table_.empty()) table_ = string_in(statement, {"relation", "relname"});
-        joins_ = statement.contains("fromClause") || statement.contains("usingClause");
+        joins_ = table_.empty()
+                     ? member(statement, {"fromClause"}).size() != 1
+                     : statement.contains("fromClause") || statement.contains("usingClause");
+        add("ctid", integer_of(member(statement, {"limitCount"})));
         for (const Tree& query : member(statement, {"withClause", "ctes"}))
             if (const auto rows = rows_of(member(query, {"CommonTableExpr", "ctequery"})))
                 limited_queries_[string_in(query, {"CommonTableExpr", "ctename"})] = *rows;
@@ -161,7 +164,8 @@ std::uint64_t value_at(const Words& words, std::size_t at) {
 std::vector<ColumnBound> column_bounds(const std::string& statement) {
     try {
         const Tree tree = parse_tree(statement);
-        if (tree.contains("UpdateStmt") || tree.contains("DeleteStmt"))
+        if (tree.contains("UpdateStmt") || tree.contains("DeleteStmt") ||
+            tree.contains("SelectStmt"))
             return BoundFinder(tree.front(), statement).bounds();
     } catch (const InputError&) {
         // The server has taken it, so its grammar is a later release's.

@@ -213,3 +213,32 @@ EOF
     for _ in {1..1200}; do rmdir "$TMPDIR" 2>/dev/null && break || sleep 0.05; done
     [[ ! -e $TMPDIR && ! -e /proc/$postmaster ]]
 }
+
+@test "work that empty tables hide is still counted, or doubted" {
+    echo 'ALTER TABLE books ADD FOREIGN KEY (author) REFERENCES authors ON DELETE CASCADE;
+        CREATE VIEW titles AS SELECT title FROM books;' >>schema.sql
+    sizes=(--size books=100000000 --size '"public"."authors"=1000' --size loans=6000000)
+    local statement
+    for statement in 'DELETE FROM authors WHERE id = 3;' \
+        'UPDATE books SET pages = 1 WHERE id IN (SELECT id FROM books ORDER BY pages LIMIT 10);' \
+        'INSERT INTO authors SELECT generate_series(1, 300000);'; do
+        migrate 'BEGIN;' 'ALTER TABLE authors ADD born date;' "$statement" 'COMMIT;'
+        run -1 judge --max-stall 0.5s
+    done
+    for statement in 'SELECT FROM books FOR UPDATE;' 'VACUUM FULL;' \
+        'INSERT INTO books (id) SELECT book FROM loans ON CONFLICT (id) DO UPDATE SET pages = 1;'; do
+        migrate "$statement"
+        run -1 judge --max-stall 0.5s
+    done
+    migrate 'SELECT FROM books WHERE id = 1 FOR UPDATE;'
+    judge --max-stall 0.5s
+    migrate 'DO $$ BEGIN IF EXISTS (TABLE authors) THEN ALTER TABLE books ALTER pages TYPE bigint; END IF; END $$;'
+    run -2 judge --max-stall 0.5s
+}
+
+@test "no safer form lets traffic run while a trigger is off or a key is gone" {
+    migrate 'BEGIN;' 'ALTER TABLE books DISABLE TRIGGER USER;' 'UPDATE books SET pages = 1;' \
+        'ALTER TABLE books ENABLE TRIGGER USER;' 'COMMIT;'
+    judge
+    holds '.queued.longest_s > 1 and .safer == null'
+}

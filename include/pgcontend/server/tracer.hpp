@@ -50,8 +50,12 @@ struct TableWork {
     bool is_updated = false; // Or its rows are deleted.
     bool is_filled = false;  // With the rows that the statement reads, if it reads any.
     IndexMix built = {};
-    IndexMix indexes = {};        // All that it has.
-    std::uint32_t triggers = 0;   // For each row, the user's own.
+    IndexMix indexes = {};           // All that it has.
+    std::uint32_t triggers = 0;      // For each row, the user's own.
+    std::uint64_t rows_inserted = 0; // Even here, as from generate_series.
+    // The work is a foreign key's, for each row that is deleted from this other table. It has a
+    // scan if the key has no index.
+    Oid referenced = 0;
     std::string null_column = {}; // It is added as NOT NULL, and an old row would have no value.
 };
 
@@ -63,11 +67,13 @@ struct TracedStatement {
     std::vector<TracedStep> actions = {};
     std::vector<TableWork> work = {};
     std::optional<double> most_rows = {}; // That it writes, if it says.
+    bool sorts_table = false;             // It must read every row to find those few.
     Duration lock_timeout{};
     Duration statement_timeout{};
     std::size_t lock_entries = 0; // Of the lock table, that its transaction has by its end.
     bool ends_transaction = false;
     bool commits_inside = false;
+    bool has_writing_trigger = false; // For each row that it changes.
 
     // For writing a safer form.
     std::string newest_constraint = {}; // After an ALTER TABLE that adds one.

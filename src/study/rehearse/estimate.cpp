@@ -132,6 +132,42 @@ private:
                 weight_of_trigger * work.triggers);
     }
 
+    double seconds_to_scan(Size size) const {
+        return size.bytes / rates_.bytes + size.rows / rates_.scan;
+    }
+
+    // Each deleted row is looked for in every table that refers to it. Rows are taken to be
+    // referred to evenly. `own_seconds` is the time of the statement itself.
+    double follow_keys(const TracedStatement& statement, Estimate& estimate, double own_seconds) {
+        if (std::ranges::none_of(statement.work, &TableWork::referenced)) return 0;
+        std::map<Oid, double> shares_deleted;
+        for (Estimate::Update& update : estimate.updates) {
+            shares_deleted[update.table] = update.share_of_rows;
+            update.share_of_time *= own_seconds;
+        }
+        double seconds = 0;
+        for (const TableWork& work : statement.work) {
+            if (work.referenced == 0) continue;
+            const bool is_cheap = statement.most_rows && work.scans == 0;
+            if (is_cheap && !(sizes_.contains(work.table) && sizes_.contains(work.referenced)))
+                continue;
+            const double share = shares_deleted[work.referenced];
+            const double deleted = sizes_.contains(work.referenced)
+                                       ? share * size_of(work.referenced).rows
+                                       : statement.most_rows.value_or(0);
+            const Size size = size_of(work.table);
+            double own = deleted * (work.scans > 0 ? seconds_to_scan(size) : 1 / rates_.rows);
+            if (work.is_updated) {
+                own += seconds_to_write(work, share * size.rows);
+                estimate.updates.push_back({work.table, share, own});
+                shares_deleted.try_emplace(work.table, share);
+            }
+            seconds += own;
+        }
+        share_out(estimate.updates);
+        return seconds;
+    }
+
     Estimate of(const TracedStatement& statement) {
         Estimate estimate;
         const bool is_concurrent =
@@ -140,6 +176,9 @@ private:
         Size largest_read;
         for (const TableWork& work : statement.work) {
             estimate.kind = std::max(estimate.kind, kind_of(work));
+            if (work.referenced != 0) continue;
+            if (statement.sorts_table && work.scans > 0)
+                seconds += seconds_to_scan(size_of(work.table));
             // It finds its few rows through an index, and so those that it joins them to.
             if (statement.most_rows || kind_of(work) == WorkKind::none ||
                 (work.is_filled && work.scans == 0))
@@ -164,11 +203,13 @@ private:
                 updated_rows += size.rows;
             }
             if (work.scans > 0) largest_read = add_read(work.table, size, largest_read);
-            seconds += own;
+            seconds += estimate.seconds_by_table[work.table] = own;
         }
         reads_.clear();
         share_out(estimate.updates);
-        seconds += bounded_updates(statement, estimate) + fill(statement, largest_read);
+        seconds += bounded_updates(statement, estimate);
+        seconds += fill(statement, largest_read, estimate);
+        seconds += follow_keys(statement, estimate, seconds);
         estimate.work_time = from_seconds(std::min(seconds, longest_seconds));
         if (updated_rows > 0) find_batches(statement, estimate, updated_rows);
         return estimate;
@@ -202,7 +243,7 @@ private:
         if (!statement.most_rows) return 0;
         double seconds = 0;
         for (const TableWork& work : statement.work) {
-            if (!work.is_updated) continue;
+            if (!work.is_updated || work.referenced != 0) continue;
             const auto size = sizes_.find(work.table);
             const double rows = size != sizes_.end() ? size->second.rows : HUGE_VAL;
             const double written = std::min(rows, *statement.most_rows);
@@ -214,14 +255,21 @@ private:
     }
 
     // Later statements meet the sizes that this one leaves.
-    double fill(const TracedStatement& statement, Size read) {
+    double fill(const TracedStatement& statement, Size read, Estimate& estimate) {
         const auto filled = std::ranges::count_if(statement.work, &TableWork::is_filled);
         double seconds = 0;
         for (const TableWork& work : statement.work) {
             if (work.is_emptied) sizes_[work.table] = {};
             if (!work.is_filled) continue;
-            const Size part{read.rows / static_cast<double>(filled),
-                            read.bytes / static_cast<double>(filled)};
+            Size part{read.rows / static_cast<double>(filled),
+                      read.bytes / static_cast<double>(filled)};
+            if (const auto inserted = static_cast<double>(work.rows_inserted); inserted > part.rows)
+                part = completed(inserted, 0);
+            // An upsert locks the rows that it meets, which may be all that it brings.
+            if (work.is_updated && work.scans == 0 && part.rows > 0)
+                estimate.updates.push_back(
+                    {work.table, std::min(1.0, part.rows / std::max(size_of(work.table).rows, 1.0)),
+                     1 / static_cast<double>(filled)});
             seconds += 2 * part.bytes / rates_.bytes + seconds_to_write(work, part.rows);
             if (const auto size = sizes_.find(work.table); size != sizes_.end())
                 size->second = {size->second.rows + part.rows, size->second.bytes + part.bytes};

@@ -5,6 +5,8 @@
 
 #include "pgcontend/study/rehearse/judgement.hpp"
 
+#include <map>
+
 namespace pgcontend::rehearse {
 
 struct Estimate {
@@ -18,6 +20,7 @@ struct Estimate {
     WorkKind kind = WorkKind::none;
     Duration catalog_time{}; // What it takes even on empty tables.
     Duration work_time{};
+    std::map<Oid, double> seconds_by_table; // At the assumed rates.
     bool is_given = false;
     bool is_known = true;
     std::vector<Update> updates = {};

@@ -88,6 +88,8 @@ public:
         size_lock_table();
         Stage stage(traffic_, trace_);
         check_traffic(stage);
+        for (const TracedStatement& statement : trace_.statements)
+            doubt_what_was_not_seen(statement);
         const Estimates estimates = estimate(stage, request_);
         add_notes(estimates.notes);
         result_.unknown_sizes = estimates.unknown_sizes;
@@ -151,6 +153,40 @@ private:
         if (traffic_.coverage && traffic_.coverage->is_in_doubt())
             result_.doubts.push_back("what the traffic lacks cannot stall here. " +
                                      summary(*traffic_.coverage));
+    }
+
+    // What a statement does may depend on production's rows or settings.
+    void doubt_what_was_not_seen(const TracedStatement& statement) {
+        const std::string& text = statement.command.text;
+        const sql::Words words(text);
+        const std::string place = statement.command.place();
+        const auto stops_queries = [](const TracedStep& action) {
+            return action.kind == TracedStep::Kind::lock && !is_weak(action.mode);
+        };
+        const bool has_ddl = sql::mentions(text, "alter") || sql::mentions(text, "truncate") ||
+                             (sql::mentions(text, "create") && sql::mentions(text, "index"));
+        if (words.begins({"do"}) && has_ddl &&
+            std::ranges::none_of(statement.actions, stops_queries) &&
+            std::ranges::any_of(statement.work,
+                                [](const server::TableWork& work) { return work.scans > 0; })) {
+            const std::string doubt =
+                place + " reads a table, and did not reach its DDL while that was empty; "
+                        "write out the statements that it would run in production";
+            if (request_.max_stall) throw InputError(doubt);
+            result_.doubts.push_back(doubt);
+        }
+        if (std::ranges::any_of(request_.times, [&](const GivenTime& time) {
+                return is_for(time, statement.command);
+            }))
+            return;
+        if (statement.has_writing_trigger)
+            result_.doubts.push_back(place + " fires a trigger that changes other rows, which was "
+                                             "not seen; give its time with --time-of");
+        if (words.begins({"alter", "table"}) && words.has({"type"}) && statement.work.empty() &&
+            (words.has({"timestamptz"}) || words.has({"with", "time", "zone"})))
+            result_.doubts.push_back(place +
+                                     " rewrites the table if it adds a time zone and production's "
+                                     "TimeZone is not UTC; begin the file with SET timezone");
     }
 
     Rehearsals rehearse(Stage& stage, const Estimates& estimates, std::uint32_t retries,

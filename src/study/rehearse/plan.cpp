@@ -47,6 +47,16 @@ Duration sleeping_time(const TracedStatement& statement) {
     return time;
 }
 
+// A statement such as VACUUM FULL has a transaction for each of its tables.
+Duration work_on(const std::vector<Oid>& locked, const Estimate& estimate) {
+    double all = 0, own = 0;
+    for (const auto& [table, seconds] : estimate.seconds_by_table) {
+        all += seconds;
+        own += std::ranges::count(locked, table) > 0 ? seconds : 0;
+    }
+    return all > 0 ? from_seconds(to_seconds(estimate.work_time) * own / all) : estimate.work_time;
+}
+
 class Planner {
 public:
     Planner(Stage& stage, const Estimates& estimates, Duration longest_obstacle)
@@ -211,8 +221,7 @@ private:
                 sleep(action.time);
             } else if (action.kind == TracedStep::Kind::commit) {
                 sleep(estimate.catalog_time / phases);
-                // Such as VACUUM FULL, whose time may all go to any one of its tables.
-                if (estimate.updates.empty() && !locked.empty()) sleep(estimate.work_time);
+                if (estimate.updates.empty() && !locked.empty()) sleep(work_on(locked, estimate));
                 steps().emplace_back(step::Commit{});
                 locked.clear();
             }

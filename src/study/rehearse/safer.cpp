@@ -241,13 +241,15 @@ private:
         return words.begins_with_any({"lock", "savepoint", "rollback", "abort", "declare"}) ||
                words.has({"on", "commit"}) || words.has({"and", "chain"}) ||
                words.has({"isolation", "level"}) || words.has({"pg_advisory_xact_lock"}) ||
+               (words.begins({"alter"}) && words.has({"disable"})) ||
                words.begins({"set", "constraints"}) ||
                (words.begins({"set", "local"}) && !words.has({"lock_timeout"}));
     }
 
-    // Between its steps, the traffic could write what a later one drops, or break a unique key.
+    // Between its steps, the traffic could write what a later one drops, or break a rule that one
+    // drops and a later one restores.
     static bool swaps_data(std::span<const TracedStatement> statements) {
-        bool has_copied = false, has_dropped_key = false;
+        bool has_copied = false, has_dropped_key = false, has_dropped_rule = false;
         for (const TracedStatement& statement : statements) {
             const Words words(statement.command.text);
             const bool drops_key =
@@ -256,10 +258,13 @@ private:
                 words.has({"rename"}) || words.begins({"truncate"}) ||
                 (words.has({"drop"}) && !drops_key && !words.has({"drop", "default"}) &&
                  !words.has({"drop", "not"}));
-            if ((has_copied && drops_data) ||
+            const bool adds_rule = words.has({"references"}) || words.has({"check"}) ||
+                                   words.has({"create", "trigger"});
+            if ((has_copied && (drops_data || (has_dropped_rule && adds_rule))) ||
                 (has_dropped_key && (words.has({"unique"}) || words.has({"primary", "key"}))))
                 return true;
             has_dropped_key |= drops_key;
+            has_dropped_rule |= drops_key || words.begins({"drop", "trigger"});
             has_copied |= std::ranges::any_of(statement.work, [](const server::TableWork& work) {
                 return work.is_updated || work.is_filled;
             });

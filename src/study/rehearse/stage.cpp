@@ -55,7 +55,9 @@ bool is_bookkeeping(const Relation& table) {
 
 Oid table_named(const server::Trace& trace, const std::string& name) {
     const std::map<std::string, Oid> names = names_in(trace);
-    for (const std::string& spelling : {name, lower_case(name)})
+    std::string unquoted = name;
+    std::erase(unquoted, '"');
+    for (const std::string& spelling : {name, lower_case(name), unquoted})
         if (const auto found = names.find(spelling);
             found != names.end() && !trace.schema.relation(found->second).is_index())
             return found->second;
