@@ -10,6 +10,8 @@
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(readlink -f "$0")")/common.sh"
+# shellcheck source=scripts/relink.sh
+source "$root/scripts/relink.sh"
 
 readonly seeds_allowed=100000
 readonly seconds_allowed=600 # A bug may hang the program outside any schedule.
@@ -23,27 +25,6 @@ fi
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-
-command_for() {
-    ninja -C "$build" -t commands -s "$1"
-}
-
-# build_planted FILE: makes $work/pgcontend with $work/planted.cpp in place of FILE.
-build_planted() {
-    local inside=${1#src/} kernel=src/libsimulated_kernel.a object objects compile link
-    object=$kernel.p/${inside//\//_}.o
-    compile=$(command_for "$object")
-    objects=$(command_for $kernel)
-    objects=${objects##*"$kernel "}
-    link=$(command_for tools/pgcontend)
-    link=${link/$kernel/${objects/$object/${work@Q}/planted.o}}
-    (
-        cd "$build"
-        # A bug may leave a variable unused.
-        eval "${compile%% -MD *} -w -iquote ${root@Q}/${1%/*} -c ${work@Q}/planted.cpp -o ${work@Q}/planted.o"
-        eval "${link/-o tools\/pgcontend/-o ${work@Q}/pgcontend}"
-    )
-}
 
 if ! $dry_run; then
     ninja -C "$build" tools/pgcontend >&2
@@ -65,7 +46,7 @@ for patch; do
     fi
     $dry_run && continue
 
-    build_planted "$file"
+    relink "$build" "$file" "$work/planted.cpp" "$work"
     read -ra check <<<"check $(sed -n 's/^Options: //p' "$patch")"
     start=${EPOCHREALTIME//[.,]/}
     timeout "$seconds_allowed" "$work/pgcontend" "${check[@]}" --seeds "$seeds_allowed" >"$work/report" || true

@@ -21,7 +21,7 @@ subdir('backend')
 # A design is one file, so its folder is listed and not its name. The allocators are native only,
 # since a simulated backend replays what one of them did.
 list_designs = ['sh', '-c', 'cd "$0" && LC_ALL=C ls $1', meson.current_source_dir()]
-list_designs += 'lock/fastpath/*.cpp buffer/pins/*.cpp buffer/replacement/*.cpp process/allocators/*.cpp'
+list_designs += 'lwlock/protocols/*.cpp lock/fastpath/*.cpp buffer/*/*.cpp process/allocators/*.cpp'
 design_files = run_command(list_designs, check: true).stdout().split()
 foreach file : design_files
   if file.startswith('process/')

@@ -14,7 +14,7 @@ list_commands() {
             use_copies
             echo "echo begin && cd $bundle && .program/pgcontend ${arguments[*]@Q} && echo end $run"
         else
-            echo "echo begin && ${pgcontend@Q} ${arguments[*]@Q} && echo end $run"
+            echo "echo begin && ${program@Q} ${arguments[*]@Q} && echo end $run"
         fi
     done
 }

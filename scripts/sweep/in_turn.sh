@@ -5,7 +5,7 @@
 # Becomes that run. It ends with the sweep, even after kill -9, or it would disturb the resumed one.
 run_cell() {
     describe_cell "$@"
-    exec setpriv --pdeathsig TERM "$pgcontend" "${arguments[@]}" </dev/null 9>&-
+    exec setpriv --pdeathsig TERM "$program" "${arguments[@]}" </dev/null 9>&-
 }
 
 # Leaves a cell's output in `result`. Unlike $(...), `read` gives way to a trap at once.

@@ -24,7 +24,8 @@ Usage: ${0##*/} [OPTION]... [CONF]
 Options:
   -o, --output FILE        the CSV to write or resume (default sweep.csv)
   -c, --clients N,N,...    client counts (default: that of CONF)
-  --vary KEY=V,V,...       values of a setting; repeat it to run every combination
+  --vary KEY=V,V,...       values of a setting; repeat it to run every combination.
+                           The key may also be machine, or program for other builds
   -r, --repeats N          runs of each variant at each client count (default 5)
   --seed N                 the seed of the first repeat; later ones count up (default 1)
   -j, --jobs N             modelled runs at a time on each host (default: one for each CPU)
@@ -75,6 +76,10 @@ vary() {
     [[ -z ${varied[$key]:-} ]] || refuse "--vary $key is given twice: put its values in one list"
     ((${#variants[@]} * ${#items[@]} <= max_variants)) || refuse "more than $max_variants variants"
     varied[$key]=1
+    for value in "${items[@]}"; do
+        [[ $key != program || ($value == */* && -f $value && -x $value) ]] ||
+            refuse "--vary program takes the paths of builds of pgcontend, such as ./pgcontend, and not \"$value\""
+    done
     if [[ $key == transactions ]]; then trial_length=(-t 1); fi
     for variant in "${variants[@]}"; do
         for value in "${items[@]}"; do product+=("${variant:+$variant$'\n'}$key=$value"); done
@@ -172,6 +177,7 @@ parse_arguments() {
         refuse "--jobs and --hosts need --machine: native runs would disturb each other"
     ((${#hosts[@]} == 0)) || ! conf_reads_others ||
         refuse "--hosts cannot copy the files that ${conf[0]} brings with it; give their settings with --set"
+    [[ -z ${hosts[*]} || -z ${varied[program]:-} ]] || refuse "--hosts copies only one program; drop it, or --vary program"
     total_runs=$((repeats * ${#client_counts[@]} * ${#variants[@]}))
     ((total_runs <= max_runs)) || refuse "$total_runs runs are more than the limit of $max_runs"
 }

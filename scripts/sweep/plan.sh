@@ -18,12 +18,14 @@ locate() {
 }
 
 # describe_cell VARIANT CLIENTS SEED OPTION...: fills `arguments` for a run that prints a header and
-# a row.
+# a row, and sets `program`.
 describe_cell() {
     local setting
-    arguments=(run "${conf[@]}" "${@:4}")
+    program=$pgcontend
+    arguments=(run "${conf[@]}" ${modelled:+--set draw_unknowns=on} "${@:4}")
     while read -r setting; do
         case $setting in
+        program=*) program=${setting#*=} ;;
         machine=*) arguments+=(--machine "${setting#*=}") ;;
         ?*) arguments+=(--set "$setting") ;;
         esac

@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # Each variant against the first: Student's t on the logarithms of the ratios within each repeat.
+# In the model, each repeat is another server that ours might be. So the interval there is for one more
+# repeat and not for their mean, and it never narrows below the model's own usual error.
 # shellcheck disable=SC2016,SC1010 # The $fields and the `then`s are Miller's.
 # shellcheck disable=SC2154 # The parts share their variables.
 
@@ -48,6 +50,7 @@ summarise() {
             squares = 0;
             for (_, value in logs) { squares += (value - centre) ** 2 }
             margin = t95(n - 1) * sqrt(squares / (n - 1) / n);
+            if (@kind == "modelled") { margin = sqrt(margin ** 2 * (n + 1) + log(1.05) ** 2) }
             return {
                 "ratio": ratio,
                 "95%_interval": fmtnum(exp(centre - margin), "%.4f") . ".." . fmtnum(exp(centre + margin), "%.4f"),
@@ -55,14 +58,31 @@ summarise() {
             };
         }
 
+        # The keys whose raising moves the ratio most, if it moves by more than noise.
+        func leaning(map own, map base): str {
+            most = 0.1;
+            leans_on = "";
+            for (keys, elasticities in own) {
+                if (!haskey(base, keys)) { continue }
+                difference = abs(mean_of(elasticities) - mean_of(base[keys]));
+                if (difference > most) { most = difference; leans_on = keys }
+            }
+            return leans_on;
+        }
+
+        if (is_not_empty($elasticity ?? "")) {
+            @elasticities[$clients][$variant][$probed_keys][$repeat] = float($elasticity);
+        }
         @tps[$clients][$variant][$repeat] = float($tps);
         @kind = $engine == "model" ? "modelled" : "measured";
 
         end {
             for ((clients, variant), tps in @tps) {
+                probes = @elasticities[clients] ?? {};
                 emit1 mapsum(
                     {"clients": clients, "variant": variant, "runs": length(tps)},
                     {@kind . "_tps": fmtnum(mean_of(tps), "%.1f"), "ratio": "", "95%_interval": ""},
+                    @kind == "modelled" ? {"leans_on": leaning(probes[variant] ?? {}, probes[ENV["BASE"]] ?? {})} : {},
                     variant == ENV["BASE"] ? {"verdict": "baseline"} : compared(tps, @tps[clients][ENV["BASE"]] ?? {})
                 );
             }

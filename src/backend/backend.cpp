@@ -8,7 +8,7 @@ Backend::Backend(Cluster& cluster, const Workload& workload, Slot slot, Inherita
       session_(cluster, slot), interpreter_(cluster, workload, session_, inheritance) {
     if (listener_ != nullptr)
         waiter_.on_wait = [this](WaitEvent event, bool is_waiting) {
-            if (name(event).type == "Lock") listener_->on_wait(waiter_.slot(), is_waiting);
+            listener_->on_wait(waiter_.slot(), event, is_waiting);
         };
 }
 
@@ -163,6 +163,7 @@ void Backend::read_timetable() {
 
 void Backend::restart_counters() {
     own_.kernel = {};
+    if (session_.profiler) session_.profiler->restart();
     cluster_.locks().table.partition_locks().reset_counters(waiter_.slot());
     cluster_.buffers().mapping.partition_locks().reset_counters(waiter_.slot());
     counted_from_ = std::max(time_, times_.measure_from);

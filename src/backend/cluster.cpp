@@ -1,5 +1,7 @@
 #include "pgcontend/backend/cluster.hpp"
 
+#include "pgcontend/lwlock/profiler.hpp"
+
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 std::vector<Region> Cluster::plan(const Settings& settings, const Population& population) {
@@ -17,15 +19,18 @@ std::size_t Cluster::tail_bytes(const Settings& settings, const Population& popu
 Cluster::Cluster(const Settings& settings, const Population& population,
                  std::span<std::byte> memory)
     : settings_(settings), population_(population), layout_(memory),
-      control_(layout_.take_one<Control>("backend_slots")),
-      wait_slots_(layout_.take<WaitSlot>("backend_slots", population.backends)),
+      control_(layout_.take_one<Control>("backend_slots", {"the run's timetable"})),
+      wait_slots_(layout_.take<WaitSlot>("backend_slots", population.backends,
+                                         {"the backends' links in the queues of LWLocks"})),
       slots_(layout_.take<BackendSlot>("counters", population.backends)),
       group_counters_(layout_.take_rows<TransactionCounters>(
           "counters", population.backends, population.pooled ? population.groups : 1)),
       pooler_(layout_, population.pooled ? population.clients : 0),
       locks_(layout_, settings, population.backends),
       buffers_(layout_, settings, population.backends),
-      xact_(layout_, population.backends, population.row_stamps) {
+      xact_(layout_, population.backends, population.row_stamps),
+      lwlock_sites_(layout_.take_rows<LWLockSite>(
+          "counters", population.backends, settings.profile ? LWLockProfiler::most_sites : 0)) {
     ensure(memory.empty() || memory.size() >= layout_.bytes(), "the segment is too small");
 }
 

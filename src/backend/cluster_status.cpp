@@ -23,7 +23,29 @@ Totals Cluster::totals() const {
     totals.lock_partitions = locks_.table.partition_locks().totals();
     totals.buffer_partitions = buffers_.mapping.partition_locks().totals();
     totals.mapping_freelists = buffers_.mapping.freelists();
+    totals.lwlock_sites = all_lwlock_sites();
     return totals;
+}
+
+std::vector<LWLockSite> Cluster::all_lwlock_sites() const {
+    std::vector<LWLockSite> sums;
+    for (Slot slot = 0; slot < population_.backends; ++slot) {
+        for (const LWLockSite& changing : lwlock_sites_[slot]) {
+            LWLockSite site = snapshot(changing);
+            site.place.back() = '\0';
+            if (site.place.front() == '\0' ||
+                static_cast<std::size_t>(site.event) >= wait_event_names.size())
+                break;
+            auto sum = std::ranges::find_if(sums, [&](const LWLockSite& other) {
+                return other.place == site.place && other.event == site.event;
+            });
+            if (sum == sums.end()) sum = sums.insert(sum, {site.place, site.event, {}, {}, {}});
+            sum->holds += site.holds;
+            sum->blocking_holds += site.blocking_holds;
+            sum->waits += site.waits;
+        }
+    }
+    return sums;
 }
 
 LockMemory Cluster::lock_memory() const {

@@ -174,11 +174,13 @@ bool Interpreter::perform(const step::Read& step) {
         if (!pin(tag, buffer)) return false;
         if (step.write)
             buffers_.change(buffer, tag);
-        else
+        else if (step.hold)
             buffers_.read(buffer, tag);
+        else
+            buffers_.read_and_unpin(buffer, tag);
         if (step.hold)
             session_.keep_pin(buffer);
-        else
+        else if (step.write)
             buffers_.unpin(buffer);
         if (!check_for_interrupt()) return false;
     }

@@ -2,6 +2,27 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
+namespace {
+
+std::unique_ptr<LWLockProtocol> make_protocol(const Settings& settings) {
+    const auto make = chosen_design<LWLockDesign>(settings).make;
+    return make != nullptr ? make(settings) : nullptr;
+}
+
+}
+
+Session::Session(Cluster& cluster, Slot slot)
+    : counters(cluster.slot(slot).kernel), lwlock_protocol(make_protocol(cluster.settings())),
+      profiler(cluster.settings().profile
+                   ? std::make_unique<LWLockProfiler>(cluster.lwlock_sites(slot))
+                   : nullptr),
+      waiter(cluster.wait_slots(), slot, counters.waits, cluster.settings().seed,
+             lwlock_protocol.get(), profiler.get()),
+      locks(cluster.locks(), waiter, cluster.settings(), counters.locks),
+      buffers(cluster.buffers(), waiter, cluster.settings(), counters.buffers),
+      xact(cluster.xact(), locks, waiter, cluster.settings(), counters.xact),
+      rows(cluster.xact(), xact, locks, buffers, waiter, counters.xact) {}
+
 // CommitTransaction's order. Every lock is held through the flush, so two commits that changed one
 // row can never share one.
 HeldLocks Session::end(Ending ending) {

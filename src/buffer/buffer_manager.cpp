@@ -53,19 +53,30 @@ PinResult BufferManager::pin_slowly(const HashedPage& page, Claim claim) {
 void BufferManager::read(BufferId buffer, const PageTag& tag) {
     if (const auto copy = optimistic_ ? optimistic_->try_copy(buffer) : std::nullopt)
         return verify(*copy, tag);
-    const LWLockGuard content(access_.pool.descriptors[buffer].content, access_.waiter,
-                              LWLockMode::shared, "LWLock:BufferContent"_wait);
+    const ContentGuard content = lock_content(buffer, LWLockMode::shared);
     verify(access_.pool.pages[buffer].get(), tag);
 }
 
+void BufferManager::read_and_unpin(BufferId buffer, const PageTag& tag) {
+    if (optimistic_) {
+        read(buffer, tag);
+        return unpin(buffer);
+    }
+    access_.pool.protocol->lock_content(access_.pool.descriptors[buffer], access_.waiter,
+                                        LWLockMode::shared, CallSite::current());
+    verify(access_.pool.pages[buffer].get(), tag);
+    access_.pins.unlock_and_unpin(buffer);
+}
+
 void BufferManager::change(BufferId buffer, const PageTag& tag) {
-    const LWLockGuard content = lock_content(buffer);
+    const ContentGuard content = lock_content(buffer);
     change_locked(buffer, tag);
 }
 
-LWLockGuard BufferManager::lock_content(BufferId buffer) {
-    return {access_.pool.descriptors[buffer].content, access_.waiter, LWLockMode::exclusive,
-            "LWLock:BufferContent"_wait};
+ContentGuard BufferManager::lock_content(BufferId buffer, LWLockMode mode, CallSite site) {
+    BufferDescriptor& descriptor = access_.pool.descriptors[buffer];
+    access_.pool.protocol->lock_content(descriptor, access_.waiter, mode, site);
+    return {*access_.pool.protocol, descriptor, access_.waiter, mode};
 }
 
 void BufferManager::change_locked(BufferId buffer, const PageTag& tag) {

@@ -7,12 +7,16 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 BufferPool::BufferPool(Layout& layout, const Settings& settings, std::uint32_t backends)
-    : descriptors(layout.take<BufferDescriptor>("buffer_descriptors", settings.shared_buffers)),
-      io_done(layout.take<ConditionVariable>("buffer_descriptors", settings.shared_buffers)),
-      pages(layout.take<Shared<Page>>("buffer_pages", settings.shared_buffers)),
+    : descriptors(layout.take<BufferDescriptor>("buffer_descriptors", settings.shared_buffers,
+                                                {"the descriptor", descriptor_members})),
+      io_done(layout.take<ConditionVariable>("buffer_descriptors", settings.shared_buffers,
+                                             {"the buffers' condition variables for I/O"})),
+      pages(layout.take<Shared<Page>>("buffer_pages", settings.shared_buffers, {"the contents"})),
+      protocol(chosen_design<BufferStateDesign>(settings).make()),
       mapping(layout, settings, backends,
               chosen_design<ReplacementDesign>(settings).has_placeholders ? backends : 0),
-      hot_pins(layout, settings.hot_pins ? backends : 0), clock(layout, descriptors, hot_pins),
+      hot_pins(layout, settings.hot_pins ? backends : 0),
+      clock(layout, settings, descriptors, *protocol, hot_pins),
       replacement(chosen_design<ReplacementDesign>(settings).make(layout, settings)) {}
 
 BufferPool::~BufferPool() = default;
@@ -39,7 +43,8 @@ bool BufferPool::is_idle() const {
         const BufferDescriptor& descriptor = descriptors[buffer];
         const BufferState state = descriptor.state.peek();
         if (state.pins() != 0 || state.has(BufferState::locked) ||
-            state.has(BufferState::io_in_progress) || !descriptor.content.is_idle())
+            state.has(BufferState::io_in_progress) || !descriptor.content.is_idle() ||
+            !state.content_lock().is_idle())
             return false;
         if (!state.has(BufferState::tagged)) continue;
         if (mapping.find(HashedPage(descriptor.tag.peek())) != buffer) return false;

@@ -17,11 +17,12 @@ std::size_t entries_needed(const Settings& settings) {
 
 BufferMapping::BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends,
                              std::uint32_t most_placeholders)
-    : partition_locks_(layout, "buffer_mapping", settings.buffer_partitions, backends,
-                       "LWLock:BufferMapping"_wait),
+    : partition_locks_(layout, "buffer_mapping", "the LWLocks of the buffer mapping partitions",
+                       settings.buffer_partitions, backends, "LWLock:BufferMapping"_wait),
       spare_(layout, "buffer_mapping", spare_bytes),
       table_(layout, "buffer_mapping",
-             {entries_needed(settings) + most_placeholders, partition_locks_.size(), sizeof(Entry)},
+             {entries_needed(settings) + most_placeholders, partition_locks_.size(), sizeof(Entry),
+              false, "the buffer mapping table"},
              spare_),
       probes_(settings.freelist_probes), return_to_(settings.freelist_return) {}
 

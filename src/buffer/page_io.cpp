@@ -23,27 +23,25 @@ bool PageIo::perform(const SystemCall& call) {
 // StartBufferIO: waits out any I/O in progress, then claims the next if one is still needed.
 template <class IsNeeded>
 bool PageIo::start(BufferId buffer, IsNeeded is_needed) {
-    BufferDescriptor& descriptor = pool_.descriptors[buffer];
-    BufferState state = descriptor.lock_header(waiter_);
+    BufferState state = pool_.lock_header(buffer, waiter_);
     while (state.has(BufferState::io_in_progress)) {
-        descriptor.unlock_header(state);
+        pool_.unlock_header(buffer, state);
         pool_.io_done[buffer].await(waiter_, "IPC:BufferIo"_wait, [&] {
-            const BufferState current = descriptor.lock_header(waiter_);
-            descriptor.unlock_header(current);
+            const BufferState current = pool_.lock_header(buffer, waiter_);
+            pool_.unlock_header(buffer, current);
             return !current.has(BufferState::io_in_progress);
         });
-        state = descriptor.lock_header(waiter_);
+        state = pool_.lock_header(buffer, waiter_);
     }
     const bool claimed = is_needed(state);
-    descriptor.unlock_header(claimed ? state.with(BufferState::io_in_progress) : state);
+    pool_.unlock_header(buffer, claimed ? state.with(BufferState::io_in_progress) : state);
     return claimed;
 }
 
 template <class Change>
 void PageIo::finish(BufferId buffer, Change change) {
-    BufferDescriptor& descriptor = pool_.descriptors[buffer];
-    const BufferState state = descriptor.lock_header(waiter_);
-    descriptor.unlock_header(change(state).without(BufferState::io_in_progress));
+    const BufferState state = pool_.lock_header(buffer, waiter_);
+    pool_.unlock_header(buffer, change(state).without(BufferState::io_in_progress));
     pool_.io_done[buffer].broadcast(waiter_);
 }
 
@@ -64,8 +62,10 @@ bool PageIo::read(BufferId buffer) {
 PageIo::Write PageIo::try_write(BufferId buffer) {
     charge(Work::routine);
     BufferDescriptor& descriptor = pool_.descriptors[buffer];
-    if (!descriptor.content.try_acquire(LWLockMode::shared)) return Write::busy;
-    const LWLockGuard content = LWLockGuard::adopt(descriptor.content, waiter_, LWLockMode::shared);
+    if (!pool_.protocol->try_lock_content(descriptor, waiter_, LWLockMode::shared,
+                                          CallSite::current()))
+        return Write::busy;
+    const ContentGuard content(*pool_.protocol, descriptor, waiter_, LWLockMode::shared);
     if (!start(buffer, [](BufferState state) { return state.has(BufferState::dirty); }))
         return Write::clean;
     ++counters_.writes;

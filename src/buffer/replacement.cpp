@@ -3,9 +3,10 @@
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 BufferAccess::Victim BufferAccess::pin_victim() {
-    while (const std::optional<ClockSweep::Candidate> candidate = pool.clock.choose(waiter)) {
+    while (const std::optional<ClockSweep::Candidate> candidate =
+               pool.clock.choose(waiter, *hand)) {
         const auto [buffer, state] = *candidate;
-        pins.pin_candidate(*candidate);
+        pins.adopt(buffer);
         const PageIo::Write write =
             state.has(BufferState::dirty) ? io.try_write(buffer) : PageIo::Write::clean;
         if (write != PageIo::Write::clean) {
@@ -39,13 +40,12 @@ BufferAccess::Victim BufferAccess::evict_for(const HashedPage& successor) {
 
 // InvalidateVictimBuffer.
 Element* BufferAccess::try_evict(const Victim& victim) {
-    BufferDescriptor& descriptor = pool.descriptors[victim.buffer];
-    const BufferState state = descriptor.lock_header(waiter);
+    const BufferState state = pool.lock_header(victim.buffer, waiter);
     if (!is_still_a_victim(state)) {
-        descriptor.unlock_header(state);
+        pool.unlock_header(victim.buffer, state);
         return nullptr;
     }
-    descriptor.unlock_header(state.emptied());
+    pool.unlock_header(victim.buffer, state.emptied());
     ++counters.evictions;
     return &pool.mapping.detach(*victim.page);
 }
@@ -60,10 +60,9 @@ Claim BufferAccess::install(const Victim& victim, const HashedPage& page, Elemen
 }
 
 Claim BufferAccess::assign(BufferId victim, const PageTag& tag) {
-    BufferDescriptor& descriptor = pool.descriptors[victim];
-    const BufferState state = descriptor.lock_header(waiter);
-    descriptor.tag.set(tag);
-    descriptor.unlock_header(state.with(BufferState::tagged).used());
+    const BufferState state = pool.lock_header(victim, waiter);
+    pool.descriptors[victim].tag.set(tag);
+    pool.unlock_header(victim, state.with(BufferState::tagged).used());
     return {Claim::unread, victim};
 }
 

@@ -104,7 +104,7 @@ void check_workload(const Settings& settings, Findings& findings) {
 }
 
 Keys keys_that_rehearsals_ignore() {
-    Keys keys{"warmup", "placements", "allocator"};
+    Keys keys{"warmup", "placements", "draw_unknowns", "profile", "cold_run", "allocator"};
     for (const AnyDesignSetting* setting : design_settings(families::allocator))
         keys.push_back(setting->key);
     keys.insert(keys.end(), {"max_files_per_process", "huge_pages", "numa"});
@@ -120,7 +120,8 @@ std::vector<std::string> settings_without_effect(const Settings& settings, RunKi
                  "under design = " + setting_text(settings, "design"));
     switch (kind) {
     case RunKind::native:
-        findings.add({"placements"}, "on a native run");
+        findings.add({"placements", "draw_unknowns", "cold_run", "planned_tps", "planned_work"},
+                     "on a native run");
         break;
     case RunKind::modelled: // Its results have notes on what the model cannot say.
         break;

@@ -127,6 +127,11 @@ void add_workload(KeyTable<Settings>& table) {
         "Placements of the OIDs that the model tries, from lucky to unlucky; it reports their "
         "median and range. Unless given, there is one if `first_oid` or a workload file "
         "fixes the OIDs.");
+    table.add("draw_unknowns", &Settings::draw_unknowns, boolean(),
+              "For the model: the seed also draws the OIDs and the machine's uncertain parameters. "
+              "Sweeps set it.");
+    table.add("profile", &Settings::profile, boolean(),
+              "Whether a run records where its time goes, as `run --profile` does.");
     table.add("protocol", &Settings::protocol,
               one_of<Protocol>({{"simple", Protocol::simple}, {"prepared", Protocol::prepared}}),
               "Plan every time, or use the plan that a prepared statement settles on.");
@@ -207,6 +212,7 @@ void add_lock_manager(KeyTable<Settings>& table) {
               "The most that a `growing` lock table may take beyond its budget.");
     table.add("lock_partitions", &Settings::lock_partitions, integer(1, 1024),
               "Partitions of the shared lock table: PostgreSQL's NUM_LOCK_PARTITIONS.");
+    add_family(table, families::lwlock, "How every LWLock is taken, in both managers.");
     table.add("deadlock_timeout", &Settings::deadlock_timeout, duration("ms", 1ms, longest_timeout),
               "How long a backend waits for a lock before it looks for a deadlock.");
     table.add("lock_timeout", &Settings::lock_timeout, duration("ms", 0s, longest_timeout),
@@ -239,6 +245,8 @@ void add_buffer_manager(KeyTable<Settings>& table) {
               "The fraction of page reads that fail, and abort their transaction.");
     table.add("write_failure_rate", &Settings::write_failure_rate, real(0, 1),
               "The same for writes of dirty victims.");
+    add_family(table, families::clock_sweep, "How the search for a victim moves on.");
+    add_family(table, families::buffer_state, "How a buffer's descriptor is pinned and locked.");
     add_family(table, families::pin_tracking, "How a backend counts its own pins.");
     table.add("buffer_lookup", &Settings::buffer_lookup,
               one_of<BufferLookup>(

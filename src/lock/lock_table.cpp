@@ -27,19 +27,22 @@ LockTable::LockTable(Layout& layout, const Settings& settings, std::uint32_t bac
 
 LockTable::LockTable(Layout& layout, const Settings& settings, std::uint32_t backends,
                      const LockTableBudget& budget)
-    : segment_(layout.memory()), partition_locks_(layout, "lock_table", settings.lock_partitions,
-                                                  backends, "LWLock:LockManager"_wait),
-      waits_(layout.take<LockWait>("backend_slots", backends)),
-      backend_lists_(
-          layout.take_rows<ProcLockList>("backend_slots", backends, partition_locks_.size())),
+    : segment_(layout.memory()),
+      partition_locks_(layout, "lock_table", "the LWLock of lock partition {}",
+                       settings.lock_partitions, backends, "LWLock:LockManager"_wait),
+      waits_(layout.take<LockWait>("backend_slots", backends,
+                                   {"the backends' records of the lock that they await"})),
+      backend_lists_(layout.take_rows<ProcLockList>("backend_slots", backends,
+                                                    partition_locks_.size(),
+                                                    {"the backends' lists of their PROCLOCKs"})),
       spare_(layout, "lock_table", budget.spare_bytes, budget.growth_bytes),
-      locks_(
-          layout, "lock_table",
-          {budget.preallocated_locks, partition_locks_.size(), budget.lock_bytes, spare_.grows()},
-          spare_),
+      locks_(layout, "lock_table",
+             {budget.preallocated_locks, partition_locks_.size(), budget.lock_bytes, spare_.grows(),
+              "the LOCK table"},
+             spare_),
       proclocks_(layout, "lock_table",
                  {2 * budget.preallocated_locks, partition_locks_.size(), budget.proclock_bytes,
-                  spare_.grows()},
+                  spare_.grows(), "the PROCLOCK table"},
                  spare_) {}
 
 // The lock's hash, with the address of the backend's PGPROC mixed in above the partition number.

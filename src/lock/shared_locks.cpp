@@ -6,8 +6,9 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 SharedLocks::SharedLocks(Layout& layout, const Settings& settings, std::uint32_t backends)
     : table(layout, settings, backends),
-      headers(layout.take<FastPathHeader>("backend_slots", settings.max_backends())),
-      strong(layout.take_one<StrongCounters>("fast_path")) {
+      headers(layout.take<FastPathHeader>("backend_slots", settings.max_backends(),
+                                          {"the backends' fast-path LWLocks"})),
+      strong(layout.take_one<StrongCounters>("fast_path", {"the strong-lock counters"})) {
     if (const auto make = chosen_design<FastPathDesign>(settings).make)
         weak = make(layout, settings, backends);
 }

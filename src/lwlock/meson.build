@@ -1,1 +1,8 @@
-kernel_sources += files('condition_variable.cpp', 'lwlock.cpp', 'spinlock.cpp', 'waiter.cpp')
+kernel_sources += files(
+  'condition_variable.cpp',
+  'lwlock.cpp',
+  'profiler.cpp',
+  'spinlock.cpp',
+  'wait_queue.cpp',
+  'waiter.cpp',
+)

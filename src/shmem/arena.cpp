@@ -20,7 +20,9 @@ std::size_t left_in(std::span<std::byte> memory, const Shared<std::size_t>& used
 }
 
 Arena::Arena(Layout& layout, std::string_view name, std::size_t bytes, std::size_t growth_bytes)
-    : state_(layout.take_one<State>(name)), memory_(layout.take<std::byte>(name, bytes)),
+    : state_(layout.take_one<State>(name)),
+      memory_(layout.take<std::byte>(name, bytes,
+                                     {"entries that a hash table took from spare memory"})),
       grows_(growth_bytes != 0) {
     if (grows_) tail_ = layout.take_tail(round_up(growth_bytes, chunk_bytes));
 }

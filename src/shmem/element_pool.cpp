@@ -10,12 +10,14 @@ Element* element_at(std::byte* first, std::size_t index, std::size_t element_byt
 
 }
 
-ElementPool::ElementPool(Layout& layout, std::string_view name, std::size_t element_bytes,
-                         std::size_t preallocated, Arena& spare)
+ElementPool::ElementPool(Layout& layout, std::string_view name, std::string_view title,
+                         std::size_t element_bytes, std::size_t preallocated, Arena& spare)
     : element_bytes_(element_bytes), share_((preallocated + lists - 1) / lists),
-      freelists_(layout.take<Freelist>(name, lists)),
+      freelists_(layout.take<Freelist>(name, lists, {"the freelists", {}, title})),
       grown_(layout.take_one<Atomic<std::uint64_t>>(name)),
-      preallocated_(layout.take<std::byte>(name, share_ * lists * element_bytes)), spare_(spare) {}
+      preallocated_(
+          layout.take<std::byte>(name, share_ * lists * element_bytes, {"the entries", {}, title})),
+      spare_(spare) {}
 
 Element* ElementPool::take(Waiter& waiter, std::uint32_t hash, std::uint32_t probes) {
     Element* const element = take_from(waiter, hash % lists);

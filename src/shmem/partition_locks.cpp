@@ -4,10 +4,10 @@
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
-PartitionLocks::PartitionLocks(Layout& layout, std::string_view name, std::uint32_t partitions,
-                               std::uint32_t backends, WaitEvent event)
+PartitionLocks::PartitionLocks(Layout& layout, std::string_view name, std::string_view what,
+                               std::uint32_t partitions, std::uint32_t backends, WaitEvent event)
     : partitions_(partitions), backends_(backends), event_(event),
-      partition_locks_(layout.take<PaddedLWLock>(name, partitions)),
+      partition_locks_(layout.take<PaddedLWLock>(name, partitions, {what})),
       counters_(layout.take_rows<PartitionCounters>("counters", backends, partitions)) {}
 
 void PartitionLocks::reset_counters(Slot slot) const {

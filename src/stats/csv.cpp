@@ -42,6 +42,8 @@ Json columns_of(const Result& result) {
     columns["kind"] = "run";
     columns["tps_interval_low"] = prediction ? Json(prediction->tps_interval[0]) : Json();
     columns["tps_interval_high"] = prediction ? Json(prediction->tps_interval[1]) : Json();
+    columns["probed_keys"] = prediction ? prediction->probed_keys : "";
+    columns["elasticity"] = prediction ? Json(prediction->elasticity) : Json();
     return columns;
 }
 

@@ -1,6 +1,7 @@
 // A new counter needs one line here to reach both the JSON and the CSV.
 #include "pgcontend/stats/json.hpp"
 
+#include "pgcontend/stats/profile.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
 
@@ -116,6 +117,8 @@ Json json_of(const Prediction& prediction) {
         {"peak", {{"clients", prediction.peak_clients}, {"tps", prediction.peak_tps}}},
         {"hottest_relations", output::array_of(prediction.hottest_relations, relation_json)},
     };
+    if (!prediction.probed_keys.empty())
+        object["probe"] = {{"keys", prediction.probed_keys}, {"elasticity", prediction.elasticity}};
     if (const auto& cold = prediction.cold)
         object["cold"] = {{"steady_tps", cold->steady_tps},
                           {"loading_s", cold->loading_s},
@@ -240,6 +243,7 @@ Json json_of(const Result& result, bool with_partitions) {
         object["tps_interval"] = prediction->tps_interval;
         object["model"] = json_of(*prediction);
     }
+    if (result.settings.profile) object["profile"] = profile_json(result);
     object["notes"] = result.notes;
     object.update(settings_json(result.settings));
     if (with_partitions) {

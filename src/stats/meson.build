@@ -2,7 +2,16 @@
 stats = declare_dependency(
   link_with: static_library(
     'stats',
-    files('csv.cpp', 'curve_table.cpp', 'json.cpp', 'result.cpp', 'snapshot.cpp', 'tables.cpp', 'text.cpp'),
+    files(
+      'csv.cpp',
+      'curve_table.cpp',
+      'json.cpp',
+      'profile.cpp',
+      'result.cpp',
+      'snapshot.cpp',
+      'tables.cpp',
+      'text.cpp',
+    ),
     override_options: cold,
     dependencies: [native_kernel, observe, output],
   ),

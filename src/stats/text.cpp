@@ -1,6 +1,7 @@
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/process/allocator.hpp"
+#include "pgcontend/stats/profile.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "tables.hpp"
 
@@ -249,6 +250,7 @@ std::string render_text(const Result& result) {
     line(text, "pgcontend {} ({})", PGCONTEND_VERSION, whereabouts(result));
     if (result.coverage) text += wrapped(printable(summary(*result.coverage)), 100, 0, 2);
     add_summary(text, result);
+    if (result.settings.profile) text += profile_text(result);
     return text;
 }
 

@@ -17,9 +17,10 @@ constexpr Xid first_normal_id = 3;
 }
 
 ProcArray::ProcArray(Layout& layout, std::uint32_t backends)
-    : control_(layout.take_one<Control>("transactions")),
-      procs_(layout.take<Proc>("transactions", backends)),
-      ids_(layout.take<Atomic<Xid>>("transactions", backends)),
+    : control_(layout.take_one<Control>("transactions", {"the ProcArray", control_members})),
+      procs_(layout.take<Proc>("transactions", backends,
+                               {"the backends' xmin and subtransaction ids"})),
+      ids_(layout.take<Atomic<Xid>>("transactions", backends, {"the ProcArray's transaction ids"})),
       subxid_counts_(layout.take<Atomic<std::uint16_t>>("transactions", backends)) {}
 
 Xid ProcArray::assign(Waiter& waiter, std::uint32_t subxids) {
@@ -48,7 +49,7 @@ void ProcArray::forget_subxids(Waiter& waiter, std::uint32_t subxids, Xid latest
 
 void ProcArray::end_transaction(Waiter& waiter, Xid latest, XactCounters& counters) {
     charge(Work::routine);
-    if (!control_->lwlock.try_acquire(LWLockMode::exclusive)) {
+    if (!control_->lwlock.try_acquire(waiter, LWLockMode::exclusive, "LWLock:ProcArray"_wait)) {
         ++counters.group_clears;
         return end_in_group(waiter, latest);
     }

@@ -142,7 +142,7 @@ RowResult RowLocker::attempt(RowEntry& row, std::uint32_t version, const RowRequ
 // Step 1.
 RowLocker::Finding RowLocker::examine(RowEntry& row, std::uint32_t version,
                                       const RowRequest& request, const Progress& progress) {
-    const LWLockGuard content = buffers_.lock_content(request.buffer);
+    const ContentGuard content = buffers_.lock_content(request.buffer);
     const bool only_locks = request.change == RowChange::none;
     RowResult result{Status::locked};
     std::optional<Obstacle> obstacle;
@@ -314,7 +314,7 @@ RowResult RowLocker::await_changes(RowEntry& row, std::uint32_t version, WaitPol
 LockResult RowLocker::insert_fresh(const RowRequest& request) {
     charge(Work::routine);
     if (const LockResult result = xact_.assign_id(); result != LockResult::granted) return result;
-    const LWLockGuard content = buffers_.lock_content(request.buffer);
+    const ContentGuard content = buffers_.lock_content(request.buffer);
     buffers_.change_locked(request.buffer, request.page);
     xact_.log(change_record_bytes);
     return LockResult::granted;

@@ -24,14 +24,15 @@ HashTableShape shape_for(std::uint32_t backends, std::uint32_t stamps_each) {
 }
 
 RowTable::RowTable(Layout& layout, std::uint32_t backends, std::uint32_t stamps_each)
-    : stamps_each_(stamps_each), partitions_(layout.take<PaddedLWLock>("rows", row_partitions)),
+    : stamps_each_(stamps_each),
+      partitions_(layout.take<PaddedLWLock>("rows", row_partitions, {"the LWLocks of the rows"})),
       stamps_(layout.take<Shared<Stamp>>("rows", std::size_t{backends} * stamps_each)),
       spare_(layout, "rows", 0), rows_(layout, "rows", shape_for(backends, stamps_each), spare_) {}
 
 // In PostgreSQL all this is part of the page, so a wait here is for its content.
-LWLockGuard RowTable::hold(Waiter& waiter, RowTag tag) const {
+LWLockGuard RowTable::hold(Waiter& waiter, RowTag tag, CallSite site) const {
     return {partitions_[hash_of(tag) % row_partitions], waiter, LWLockMode::exclusive,
-            "LWLock:BufferContent"_wait};
+            "LWLock:BufferContent"_wait, site};
 }
 
 RowEntry* RowTable::enter(Waiter& waiter, RowTag tag) {

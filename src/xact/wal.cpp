@@ -17,9 +17,7 @@ Lsn Wal::insert(std::uint32_t bytes) {
     ++counters_.wal_records;
     SharedWal::InsertionLock& own = shared_.inserters[next_lock_];
     // A backend that had to sleep moves on, so that backends drift to the locks that are free.
-    if (!own.lwlock.try_acquire(LWLockMode::exclusive) &&
-        own.lwlock.acquire_contended(waiter_, LWLockMode::exclusive, "LWLock:WALInsert"_wait)
-                .count > 0)
+    if (own.lwlock.acquire(waiter_, LWLockMode::exclusive, "LWLock:WALInsert"_wait).count > 0)
         next_lock_ = (next_lock_ + 1) % SharedWal::insertion_locks;
 
     Lsn end = 0;

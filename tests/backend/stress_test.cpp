@@ -91,13 +91,15 @@ void fight(Cluster& cluster, Slot slot, Ledger& ledger) {
 }
 
 // Every pair of a replacement design and a pin design, since those two meet in the victim's check.
-// The lock designs, which share only the latches with them, take turns.
+// The lock designs, which share only the LWLocks with them, take turns, and so do the LWLocks' own.
 std::vector<Options> combinations() {
     const std::vector<Options> locks = lock_designs();
+    const std::vector<Options> lwlocks = lwlock_designs();
     std::vector<Options> all;
     for (const Options& replacement : replacement_designs())
         for (const Options& pins : pin_designs())
-            all.push_back(replacement + pins + locks[all.size() % locks.size()]);
+            all.push_back(replacement + pins + locks[all.size() % locks.size()] +
+                          lwlocks[all.size() / 2 % lwlocks.size()]);
     REQUIRE(all.size() >= locks.size());
     return all;
 }

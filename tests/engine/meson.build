@@ -31,6 +31,16 @@ if get_option('b_sanitize') == 'none'
     ),
     timeout: 600,
   )
+  test(
+    'profile',
+    executable(
+      'profile_test',
+      files('profile_test.cpp'),
+      dependencies: [testing, model, simulated_kernel],
+      override_options: test_options,
+    ),
+    timeout: 600,
+  )
 endif
 
 test(

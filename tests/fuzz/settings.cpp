@@ -31,6 +31,10 @@ const StandIn designs[] = {
     {families::fastpath, "lock_free", {&hierarchy, &inheritance}},
     {families::buffer_replacement, "two_locks"},
     {families::buffer_replacement, "one_lock"},
+    {families::lwlock, "postgres"},
+    {families::clock_sweep, "one_hand"},
+    {families::buffer_state, "pg18"},
+    {families::buffer_state, "pg19"},
     {families::pin_tracking, "array_hash"},
     {families::allocator, "glibc", {&top_pad}},
 };

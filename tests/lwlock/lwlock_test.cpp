@@ -1,6 +1,7 @@
 #include "pgcontend/lwlock/condition_variable.hpp"
 #include "pgcontend/lwlock/lwlock.hpp"
 #include "support/catch.hpp"
+#include "support/designs.hpp"
 #include "support/scenario.hpp"
 
 using namespace pgcontend;
@@ -63,7 +64,7 @@ TEST_CASE_METHOD(OneLWLock, "A woken backend that loses to a newcomer goes back 
     const bool& second = take(2, LWLockMode::exclusive);
 
     leave(0, LWLockMode::exclusive);
-    REQUIRE(lwlock.try_acquire(LWLockMode::exclusive));
+    REQUIRE(lwlock.attempt(LWLockMode::exclusive));
     pass(1ms);
     leave(0, LWLockMode::exclusive);
     pass(1ms);
@@ -89,13 +90,17 @@ TEST_CASE_METHOD(OneLWLock, "acquire_or_wait returns without the lock once it ha
     CHECK(to_seconds(waits.time) == Approx(0.005).epsilon(0.01));
 }
 
-TEST_CASE_METHOD(OneLWLock, "Under contention an LWLock excludes, and loses no wake-up") {
+TEST_CASE("Under contention each LWLock design excludes, and loses no wake-up") {
+    const Options design = GENERATE(from_range(lwlock_designs()));
+    CAPTURE(design);
+    Scenario s(design, 6);
+    LWLock lwlock{};
     int readers = 0;
     int writers = 0;
     int overlaps = 0;
     for (Slot slot = 0; slot < 6; ++slot) {
-        scheduler.spawn([&, slot] {
-            Waiter& waiter = session(slot).waiter;
+        s.scheduler.spawn([&, slot] {
+            Waiter& waiter = s.session(slot).waiter;
             for (int round = 0; round < 300; ++round) {
                 const bool writes = waiter.random().chance(0.5);
                 compute(Duration(waiter.random().below(100)));
@@ -103,15 +108,15 @@ TEST_CASE_METHOD(OneLWLock, "Under contention an LWLock excludes, and loses no w
                                         writes ? LWLockMode::exclusive : LWLockMode::shared, event);
                 overlaps += writers + (writes ? readers : 0);
                 ++(writes ? writers : readers);
-                compute(Duration(waiter.random().below(30)));
+                compute(Duration(waiter.random().below(3000)));
                 --(writes ? writers : readers);
             }
         });
     }
-    CHECK(scheduler.run());
+    CHECK(s.scheduler.run());
     CHECK(overlaps == 0);
     CHECK(lwlock.is_idle());
-    CHECK(session(0).counters.waits[static_cast<std::size_t>(event)].count > 0);
+    CHECK(s.session(0).counters.waits[static_cast<std::size_t>(event)].count > 0);
 }
 
 TEST_CASE_METHOD(OneLWLock, "A spinlock that is held for long puts the spinner to sleep") {

@@ -311,3 +311,13 @@ SSH
     run "$sweep" --machine amd --hosts one,absent
     [[ $status == 1 && ! -e calls && ! -e sweep.csv && -z $(ls -A hosts/one) ]]
 }
+
+@test "two builds can be compared, and each is part of the sweep" {
+    cp "$PGCONTEND" a && cp "$PGCONTEND" b
+    "$sweep" -r 1 --vary program=./a,./b
+    [ "$(column program)" = './a ./b' ]
+    [[ $(<calls) != *program* ]]
+    echo '# changed' >>b
+    run "$sweep" -r 1 --vary program=./a,./b
+    [[ $status == 2 && $output == *'a different sweep'* ]]
+}

@@ -25,8 +25,14 @@ inline std::vector<Options> lock_designs() {
     return tests_of(families::fastpath);
 }
 
+inline std::vector<Options> lwlock_designs() {
+    return tests_of(families::lwlock);
+}
+
+// With each way to find a victim, and to keep its state.
 inline std::vector<Options> replacement_designs() {
-    return tests_of(families::buffer_replacement);
+    return tests_of(families::buffer_replacement,
+                    tests_of(families::clock_sweep, tests_of(families::buffer_state)));
 }
 
 inline std::vector<Options> pin_designs() {

@@ -3,6 +3,7 @@
 #include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/engine/native/postmaster.hpp"
 #include "pgcontend/engine/single_client.hpp"
+#include "pgcontend/stats/profile.hpp"
 #include "pgcontend/stats/render.hpp"
 #include "pgcontend/study/fastpath_sizes.hpp"
 #include "preload.hpp"
@@ -31,7 +32,8 @@ NativeOptions native_options(const CommandLine& line) {
 
 void print_result(const CommandLine& line, const Result& result, const Settings& settings,
                   bool first) {
-    if (line.has("brief")) return;
+    if (line.has("brief") || line.has("timeline")) return;
+    if (line.has("folded")) return print(render_folded(result));
     std::optional<FastPathSizing> sizing;
     if (line.has("fastpath-sizes") && !result.interrupted)
         sizing = size_fast_path(settings, load_workload(settings));
@@ -49,7 +51,9 @@ void print_result(const CommandLine& line, const Result& result, const Settings&
 void print_curve(const CommandLine& line, std::span<const Result> results) {
     if (line.has("brief")) {
         print(render_curve(results));
-    } else if (results.size() > 1 && !line.has("json") && !line.has("csv")) {
+    } else if (line.has("timeline")) {
+        print(render_timeline(results));
+    } else if (results.size() > 1 && !line.has("json") && !line.has("csv") && !line.has("folded")) {
         if (const auto& prediction = results.front().prediction)
             print("\n" + render_peak(*prediction));
         print("\n" + render_curve(results));
@@ -126,14 +130,25 @@ ExitStatus run_command(const Arguments& arguments) {
     line.add_value("name", "NAME", "the segment's name, for pgcontend-stat");
     line.add_flag("fastpath-sizes",
                   "add the fast path's hit ratio at each max_locks_per_transaction");
+    line.add_switch("profile", "profile", "add the time lost to each cache line and LWLock");
+    line.add_switch("folded", "profile", "print only the profile, as stacks for a flame graph");
+    line.add_switch("timeline", "profile",
+                    "print only the modelled backends' timeline, for Perfetto");
     line.add_flag("brief", "print only the table that compares the client counts");
     line.add_flag("json", "print a JSON object for each run");
     line.add_flag("csv", "print a header, and a CSV row for each run");
     if (!line.parse(arguments)) return exit_done;
     if (line.has("json") && line.has("csv")) throw InputError("give --json or --csv, not both");
-    for (const char* other : {"json", "csv", "fastpath-sizes"})
-        if (line.has("brief") && line.has(other))
-            throw InputError(fmt::format("give --brief or --{}, not both", other));
+    for (const std::string_view only : {"brief", "folded", "timeline"})
+        for (const std::string_view other : {"json", "csv", "fastpath-sizes", "folded", "timeline"})
+            if (only != other && line.has(only) && line.has(other))
+                throw InputError(fmt::format("give --{} or --{}, not both", only, other));
+    for (const char* other : {"brief", "csv"})
+        if (line.has("profile") && line.has(other))
+            throw InputError(
+                fmt::format("--{} has no room for a profile; use --json, or the text", other));
+    if (line.has("timeline") && !line.has("machine"))
+        throw InputError("only the model records a timeline; add --machine");
     if (line.has("fastpath-sizes") && line.has("csv"))
         throw InputError("--fastpath-sizes has no CSV columns; use --json, or the text");
 

@@ -70,6 +70,11 @@ void CommandLine::add_settings() {
                   : "a setting; see \"pgcontend settings\"");
 }
 
+void CommandLine::add_switch(const char* name, const char* key, const char* meaning) {
+    add_flag(name, meaning);
+    parts_->setting_keys[name] = key;
+}
+
 void CommandLine::add_setting(const char* name, const char* placeholder, const char* key,
                               const char* meaning) {
     add_value(name, placeholder, meaning);
@@ -151,7 +156,8 @@ std::vector<Assignment> CommandLine::assignments() const {
             all.push_back(parse_assignment(option.value.at(0)));
         else if (const auto key = parts_->setting_keys.find(option.string_key);
                  key != parts_->setting_keys.end())
-            all.push_back({key->second, option.value.at(0), "--" + option.string_key});
+            all.push_back({key->second, option.value.empty() ? "on" : option.value.front(),
+                           "--" + option.string_key});
     }
     if (const auto removed = remove_unsimulated(all)) warn(*removed);
     return all;

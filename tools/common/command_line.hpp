@@ -32,6 +32,9 @@ public:
     void add_setting(const char* name, const char* placeholder, const char* key,
                      const char* meaning);
 
+    // A flag that stands for --set `key`=on.
+    void add_switch(const char* name, const char* key, const char* meaning);
+
     // False if it has printed --help or --version, and nothing is left to do. Throws InputError.
     bool parse(const Arguments& arguments);
 

@@ -52,6 +52,7 @@ public:
     void stop();
 
     // For onlookers.
+    const std::vector<Region>& regions() const { return layout_.regions(); }
     Totals totals() const;
     std::uint64_t transactions_ended(std::uint32_t group) const;
     Timetable timetable() const;
@@ -71,6 +72,7 @@ public:
     TransactionCounters& counters(Slot slot, std::uint32_t group) const {
         return group_counters_[slot][population_.pooled ? group : 0];
     }
+    std::span<LWLockSite> lwlock_sites(Slot slot) const { return lwlock_sites_[slot]; }
     SharedLocks& locks() { return locks_; }
     BufferPool& buffers() { return buffers_; }
     SharedXact& xact() { return xact_; }
@@ -91,6 +93,7 @@ private:
 
     Duration measured_time() const;
     LockMemory lock_memory() const;
+    std::vector<LWLockSite> all_lwlock_sites() const;
 
     Settings settings_;
     Population population_;
@@ -103,6 +106,7 @@ private:
     SharedLocks locks_;
     BufferPool buffers_;
     SharedXact xact_;
+    Rows<LWLockSite> lwlock_sites_; // Last, so that a profile moves nothing else.
 };
 
 }

@@ -84,6 +84,7 @@ struct Totals {
     std::vector<PartitionCounters> lock_partitions;
     std::vector<PartitionCounters> buffer_partitions;
     MappingFreelists mapping_freelists;
+    std::vector<LWLockSite> lwlock_sites; // Under `profile`.
 };
 
 }

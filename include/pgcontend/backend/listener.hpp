@@ -22,8 +22,8 @@ public:
     // Once for each attempt at a transaction.
     virtual void on_begin(Slot slot, const Client& client, const Transaction& transaction) = 0;
     virtual void on_step(Slot slot, std::size_t index) = 0;
-    // Around each wait for a heavyweight lock.
-    virtual void on_wait(Slot slot, bool is_waiting) = 0;
+    // Around each wait event.
+    virtual void on_wait(Slot slot, WaitEvent event, bool is_waiting) = 0;
     // As it is decided, before its locks are released.
     virtual void on_ending(Slot slot, const Outcome& outcome) = 0;
     // After the last attempt, with the client's next request scheduled.

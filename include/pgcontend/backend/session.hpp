@@ -3,6 +3,8 @@
 #include "pgcontend/backend/cluster.hpp"
 #include "pgcontend/buffer/buffer_manager.hpp"
 #include "pgcontend/lock/lock_manager.hpp"
+#include "pgcontend/lwlock/profiler.hpp"
+#include "pgcontend/lwlock/protocol.hpp"
 #include "pgcontend/xact/row_locker.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
@@ -11,13 +13,7 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // Whoever drives a backend, be it by steps or by SQL, begins and ends transactions here.
 class Session {
 public:
-    Session(Cluster& cluster, Slot slot)
-        : counters(cluster.slot(slot).kernel),
-          waiter(cluster.wait_slots(), slot, counters.waits, cluster.settings().seed),
-          locks(cluster.locks(), waiter, cluster.settings(), counters.locks),
-          buffers(cluster.buffers(), waiter, cluster.settings(), counters.buffers),
-          xact(cluster.xact(), locks, waiter, cluster.settings(), counters.xact),
-          rows(cluster.xact(), xact, locks, buffers, waiter, counters.xact) {}
+    Session(Cluster& cluster, Slot slot);
 
     LockResult begin() { return locks.begin_transaction(); }
     // Commits or aborts, drops its pins and locks, and returns what locks it had.
@@ -33,6 +29,8 @@ public:
     void drop_pins(std::size_t count);
 
     KernelCounters& counters;
+    std::unique_ptr<LWLockProtocol> lwlock_protocol; // These two may be null.
+    std::unique_ptr<LWLockProfiler> profiler;
     Waiter waiter;
     LockManager locks;
     BufferManager buffers;

@@ -37,9 +37,11 @@ public:
 
     // These take a pinned buffer's content lock, and abort unless it holds the page.
     void read(BufferId buffer, const PageTag& tag);
+    void read_and_unpin(BufferId buffer, const PageTag& tag);
     void change(BufferId buffer, const PageTag& tag);
     // The two halves of change(), for a caller that decides under the lock whether to.
-    LWLockGuard lock_content(BufferId buffer);
+    ContentGuard lock_content(BufferId buffer, LWLockMode mode = LWLockMode::exclusive,
+                              CallSite site = CallSite::current());
     void change_locked(BufferId buffer, const PageTag& tag);
 
     // For the end of a transaction: aborts if a pin is left.

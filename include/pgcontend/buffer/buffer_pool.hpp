@@ -22,11 +22,19 @@ struct BufferPool {
     // descriptors agree.
     bool is_idle() const;
 
+    BufferState lock_header(BufferId buffer, Waiter& waiter) const {
+        return protocol->lock_header(descriptors[buffer], waiter);
+    }
+    void unlock_header(BufferId buffer, BufferState next) const {
+        protocol->unlock_header(descriptors[buffer], next);
+    }
+
     // By buffer.
     std::span<BufferDescriptor> descriptors;
     std::span<ConditionVariable> io_done;
     std::span<Shared<Page>> pages; // Under a pin and the content lock.
 
+    std::unique_ptr<const StateProtocol> protocol;
     BufferMapping mapping;
     HotPins hot_pins;
     ClockSweep clock;

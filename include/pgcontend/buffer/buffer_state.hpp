@@ -1,14 +1,16 @@
 #pragma once
 
-#include <cstdint>
+#include "pgcontend/lwlock/lwlock_state.hpp"
 
 namespace pgcontend {
 
-// A buffer's pin count, usage count and flags, in one word so that a pin is one atomic step.
+// A buffer's pin count, usage count and flags, in one word so that a pin is one atomic step. A
+// design may keep the content lock in the word's upper half.
 class BufferState {
 public:
-    enum Flag : std::uint32_t {
-        locked = 1U << 22, // The header's spinlock: nobody else changes the word, or the tag.
+    enum Flag : std::uint64_t {
+        locked =
+            1U << 22, // The header's spinlock: nobody else pins, or changes the flags or the tag.
         dirty = 1U << 23,
         valid = 1U << 24,  // The page has been read.
         tagged = 1U << 25, // The mapping table leads here.
@@ -27,7 +29,7 @@ public:
 
     // Backends, not pins: each counts its own further pins privately, unless
     // pin_tracking is `none`.
-    constexpr unsigned pins() const { return bits_ & (usage_unit - 1); }
+    constexpr unsigned pins() const { return bits_ & pins_mask; }
     constexpr BufferState pinned() const { return of(bits_ + 1); }
     constexpr BufferState unpinned() const { return of(bits_ - 1); }
 
@@ -37,17 +39,31 @@ public:
     }
     constexpr BufferState aged() const { return of(bits_ - usage_unit); }
 
+    constexpr bool is_victim() const { return pins() == 0 && usage() == 0 && !has(hot); }
+
     // Nothing but the pins and the header lock.
-    constexpr BufferState emptied() const { return of(bits_ & (locked | (usage_unit - 1))); }
+    constexpr BufferState emptied() const { return of(bits_ & (locked | pins_mask)); }
+
+    constexpr LWLockState content_lock() const {
+        return std::bit_cast<LWLockState>(static_cast<std::uint32_t>(bits_ >> 32));
+    }
+    constexpr BufferState with(LWLockState lock) const {
+        return of(std::uint64_t{std::bit_cast<std::uint32_t>(lock)} << 32 | (bits_ & UINT32_MAX));
+    }
+    // These flags and this usage count, with the other's pins and content lock.
+    constexpr BufferState with_holders_of(BufferState other) const {
+        return of((bits_ & ~pins_mask) | other.pins()).with(other.content_lock());
+    }
 
 private:
     static constexpr std::uint32_t usage_unit = 1U << 18;
+    static constexpr std::uint64_t pins_mask = usage_unit - 1;
 
-    static constexpr BufferState of(std::uint32_t bits) {
+    static constexpr BufferState of(std::uint64_t bits) {
         return BufferState(static_cast<Flag>(bits));
     }
 
-    std::uint32_t bits_;
+    std::uint64_t bits_;
 };
 
 }

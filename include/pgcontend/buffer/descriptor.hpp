@@ -4,24 +4,18 @@
 #include "pgcontend/buffer/page.hpp"
 #include "pgcontend/lwlock/lwlock.hpp"
 #include "pgcontend/lwlock/spinlock.hpp"
+#include "pgcontend/shmem/region.hpp"
 
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 struct alignas(cache_line_bytes) BufferDescriptor {
     // Changes only under the header lock, by the one backend with a pin; so a pin suffices to read.
     Shared<PageTag> tag;
-    Atomic<BufferState> state;
     Shared<std::uint32_t> free_link; // See ClockSweep.
+    Atomic<BufferState> state;
     LWLock content;
+    WaitList content_waiters;      // In place of `content`, if the lock is part of `state`.
     Atomic<std::uint32_t> version; // Of the contents, for optimistic readers.
-
-    BufferState lock_header(Waiter& waiter) {
-        const BufferState seen = state.fetch_or(BufferState(BufferState::locked), acquiring);
-        return seen.has(BufferState::locked) ? spin_for_header(waiter) : seen;
-    }
-    void unlock_header(BufferState next) {
-        state.store(next.without(BufferState::locked), releasing);
-    }
 
     // Applies `change` without the header lock, though not while another has it. Returns the
     // state from before.
@@ -35,10 +29,17 @@ struct alignas(cache_line_bytes) BufferDescriptor {
         return seen;
     }
 
-private:
-    BufferState spin_for_header(Waiter& waiter);
+    // Only reads, until the header lock is free.
     BufferState await_header(Waiter& waiter) const;
 };
 static_assert(sizeof(BufferDescriptor) == 64);
+
+inline constexpr auto descriptor_members = std::to_array<Member>({
+    {offsetof(BufferDescriptor, tag), "tag"},
+    {offsetof(BufferDescriptor, free_link), "freelist link"},
+    {offsetof(BufferDescriptor, state), "state"},
+    {offsetof(BufferDescriptor, content), "content lock"},
+    {offsetof(BufferDescriptor, version), "version"},
+});
 
 }

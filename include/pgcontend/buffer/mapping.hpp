@@ -30,8 +30,9 @@ public:
                   std::uint32_t most_placeholders);
 
     const PartitionLocks& partition_locks() const { return partition_locks_; }
-    LWLockGuard hold(Waiter& waiter, const HashedPage& page, LWLockMode mode) const {
-        return partition_locks_.hold(waiter, partition_locks_.partition_of(page.hash), mode);
+    LWLockGuard hold(Waiter& waiter, const HashedPage& page, LWLockMode mode,
+                     CallSite site = CallSite::current()) const {
+        return partition_locks_.hold(waiter, partition_locks_.partition_of(page.hash), mode, site);
     }
 
     std::optional<BufferId> find(const HashedPage& page) const {

@@ -10,7 +10,8 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 class Pins {
 public:
     Pins(BufferPool& pool, Waiter& waiter, const Settings& settings, BufferCounters& counters)
-        : descriptors_(pool.descriptors), waiter_(waiter), counters_(counters),
+        : descriptors_(pool.descriptors), protocol_(*pool.protocol), waiter_(waiter),
+          counters_(counters),
           tracker_(chosen_design<PinTrackingDesign>(settings).make(settings, counters)) {}
 
     // Expects the page's mapping partition held, or the buffer could be reused first.
@@ -53,18 +54,24 @@ public:
         return admits(before);
     }
 
-    // Pins what the clock sweep chose, without counting a use, and unlocks its header.
-    void pin_candidate(ClockSweep::Candidate candidate) {
-        descriptors_[candidate.buffer].unlock_header(candidate.state.pinned());
+    // Takes over the clock sweep's pin.
+    void adopt(BufferId buffer) {
         count_pin();
-        tracker_->add(candidate.buffer);
+        tracker_->add(buffer);
     }
 
     void unpin(BufferId buffer) {
         --held_;
+        if (tracker_->remove(buffer)) protocol_.unpin(descriptors_[buffer], waiter_);
+    }
+
+    // Also gives up a shared content lock.
+    void unlock_and_unpin(BufferId buffer) {
+        --held_;
         if (tracker_->remove(buffer))
-            descriptors_[buffer].update(waiter_,
-                                        [](BufferState state) { return state.unpinned(); });
+            protocol_.unlock_and_unpin(descriptors_[buffer], waiter_);
+        else
+            protocol_.unlock_content(descriptors_[buffer], waiter_, LWLockMode::shared);
     }
 
     std::uint64_t held() const { return held_; }
@@ -78,6 +85,7 @@ private:
     }
 
     std::span<BufferDescriptor> descriptors_;
+    const StateProtocol& protocol_;
     Waiter& waiter_;
     BufferCounters& counters_;
     std::unique_ptr<PinTracker> tracker_;

@@ -10,7 +10,8 @@ struct BufferAccess {
     BufferAccess(BufferPool& shared, Waiter& own_waiter, const Settings& settings,
                  BufferCounters& own_counters)
         : pool(shared), waiter(own_waiter), counters(own_counters),
-          pins(pool, waiter, settings, counters), io(pool, waiter, settings, counters) {}
+          pins(pool, waiter, settings, counters), io(pool, waiter, settings, counters),
+          hand(pool.clock.hand_for(waiter.slot())) {}
 
     // The hit. It pins before it lets go of the partition.
     Claim look_up(const HashedPage& page) {
@@ -54,6 +55,7 @@ struct BufferAccess {
     BufferCounters& counters;
     Pins pins;
     PageIo io;
+    std::unique_ptr<ClockHand> hand;
 };
 
 // What a backend does when a page is not in the pool. One object serves all backends, and takes any

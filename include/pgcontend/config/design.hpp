@@ -24,7 +24,11 @@ inline constexpr Family fastpath{"fastpath", &Settings::fastpath};
 inline constexpr Family buffer_replacement{"buffer_replacement", &Settings::buffer_replacement};
 inline constexpr Family pin_tracking{"pin_tracking", &Settings::pin_tracking};
 inline constexpr Family allocator{"allocator", &Settings::allocator};
-inline constexpr std::array all{fastpath, buffer_replacement, pin_tracking, allocator};
+inline constexpr Family lwlock{"lwlock", &Settings::lwlock};
+inline constexpr Family clock_sweep{"clock_sweep", &Settings::clock_sweep};
+inline constexpr Family buffer_state{"buffer_state", &Settings::buffer_state};
+inline constexpr std::array all{fastpath,     lwlock,       buffer_replacement, clock_sweep,
+                                buffer_state, pin_tracking, allocator};
 }
 
 // A setting that only some designs have. The others refuse it.

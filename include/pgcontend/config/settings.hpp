@@ -66,6 +66,8 @@ struct Settings {
     bool index_filtering = false;
     std::uint32_t first_oid = 16384;
     std::uint32_t placements = 3;
+    bool draw_unknowns = false;
+    bool profile = false;
     Protocol protocol = Protocol::simple;
     PlanCacheMode plan_cache_mode = PlanCacheMode::automatic;
     Duration work_per_transaction{};
@@ -88,6 +90,7 @@ struct Settings {
     std::uint32_t autovacuum_max_workers = 3;
     std::uint32_t autovacuum_worker_slots = 16;
     std::string fastpath = "grouped";
+    std::string lwlock = "postgres";
     LocalLocks local_locks = LocalLocks::hashed;
     LockRecords lock_records = LockRecords::postgres;
     LockTableKind lock_table = LockTableKind::budgeted;
@@ -106,6 +109,8 @@ struct Settings {
     Duration page_write_time = std::chrono::microseconds(3);
     double read_failure_rate = 0;
     double write_failure_rate = 0;
+    std::string clock_sweep = "one_hand";
+    std::string buffer_state = "pg18";
     std::string pin_tracking = "array_hash";
     BufferLookup buffer_lookup = BufferLookup::latched;
     bool hot_pins = false;

@@ -30,9 +30,10 @@ public:
     LockTable(Layout& layout, const Settings& settings, std::uint32_t backends);
 
     const PartitionLocks& partition_locks() const { return partition_locks_; }
-    LWLockGuard hold_partition(Waiter& waiter, std::uint32_t hash) const {
+    LWLockGuard hold_partition(Waiter& waiter, std::uint32_t hash,
+                               CallSite site = CallSite::current()) const {
         return partition_locks_.hold(waiter, partition_locks_.partition_of(hash),
-                                     LWLockMode::exclusive);
+                                     LWLockMode::exclusive, site);
     }
 
     // Counts a request by `owner`, creating the records that it needs (SetupLockInTable). The

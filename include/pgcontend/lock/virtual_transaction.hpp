@@ -23,8 +23,8 @@ public:
     Exposure expose(Slot owner, std::uint32_t id);
 
 private:
-    LWLockGuard hold(Slot owner, LWLockMode mode) const {
-        return {shared_.headers[owner].lwlock, waiter_, mode, "LWLock:LockFastPath"_wait};
+    LWLockGuard hold(Slot owner, LWLockMode mode, CallSite site = CallSite::current()) const {
+        return {shared_.headers[owner].lwlock, waiter_, mode, "LWLock:LockFastPath"_wait, site};
     }
     bool enter_in_main_table(Slot owner, std::uint32_t id);
 

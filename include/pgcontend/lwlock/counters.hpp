@@ -31,4 +31,13 @@ struct PartitionCounters {
     WaitCount waits; // Acquisitions that slept.
 };
 
+// What a profile counts for one place in the source that takes an LWLock.
+struct LWLockSite {
+    std::array<char, 64> place{}; // "FILE:LINE", ended by a zero. Empty: the entry is unused.
+    WaitEvent event = WaitEvent::none;
+    WaitCount holds;
+    WaitCount blocking_holds; // Those that had a queue behind them when they ended.
+    WaitCount waits;          // Its own sleeps.
+};
+
 }

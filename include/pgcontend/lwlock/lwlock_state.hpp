@@ -5,7 +5,8 @@
 namespace pgcontend {
 
 // The state of an LWLock. Holders and flags share a word, so that a release learns in one atomic
-// step whether it must wake anyone. Invariant: an exclusive holder means no sharers.
+// step whether it must wake anyone. Invariant: an exclusive holder means no sharers, though a
+// protocol may count one that is about to withdraw.
 class LWLockState {
 public:
     LWLockState() = default;
@@ -34,6 +35,7 @@ public:
     constexpr LWLockState released(LWLockMode mode) const {
         return LWLockState(bits_ - hold(mode).bits_);
     }
+    constexpr bool is_idle() const { return !is_held() && !has(waiters()); }
     constexpr bool must_wake() const { return has(waiters()) && !has(waking()) && !is_held(); }
 
 private:

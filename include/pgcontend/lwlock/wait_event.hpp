@@ -46,6 +46,8 @@ inline constexpr auto wait_event_names = std::to_array<WaitEventName>({
     {"LWLock", "WALWrite"},
     {"IO", "WalSync", "WALSync"},
     {"IPC", "ProcarrayGroupUpdate", "ProcArrayGroupUpdate"},
+    {"Buffer", "BufferShared"}, // From 19 on, these two replace BufferContent.
+    {"Buffer", "BufferExclusive"},
 });
 
 // A place in that table. Code names one as PostgreSQL does: "LWLock:LockManager"_wait.

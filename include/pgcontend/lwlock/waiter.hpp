@@ -50,16 +50,26 @@ struct WaitSlot {
     void interrupt();
 };
 
+class LWLockProtocol;
+class LWLockProfiler;
+
 // What one backend needs in order to wait, and to wake others.
 class Waiter {
 public:
-    Waiter(std::span<WaitSlot> slots, Slot slot, WaitCounters& counters, std::uint64_t seed)
-        : slots_(slots), slot_(slot), counters_(counters), random_(seed, slot) {}
+    // With no protocol, LWLocks are PostgreSQL's.
+    Waiter(std::span<WaitSlot> slots, Slot slot, WaitCounters& counters, std::uint64_t seed,
+           LWLockProtocol* protocol = nullptr, LWLockProfiler* profiler = nullptr)
+        : slots_(slots), slot_(slot), has_hooks_(protocol != nullptr || profiler != nullptr),
+          counters_(counters), protocol_(protocol), profiler_(profiler), random_(seed, slot) {}
 
     Slot slot() const { return slot_; }
     std::span<WaitSlot> slots() const { return slots_; }
     WaitSlot& own() const { return slots_[slot_]; }
     Random& random() { return random_; }
+    LWLockProtocol* protocol() const { return protocol_; }
+    LWLockProfiler* profiler() const { return profiler_; }
+    // Whether it has either, so that an LWLock's usual path tests only this.
+    bool has_hooks() const { return has_hooks_; }
 
     // The process latch. A wait may end for no reason, so callers test their condition in a loop.
     void wait(Instant deadline = never) const { park(own().latch, deadline); }
@@ -78,7 +88,10 @@ private:
 
     std::span<WaitSlot> slots_;
     Slot slot_;
+    bool has_hooks_;
     WaitCounters& counters_;
+    LWLockProtocol* protocol_;
+    LWLockProfiler* profiler_;
     Random random_;
     unsigned spins_per_delay_ = 1000; // Where a server with several cores soon settles.
     Duration time_waited_{};          // Over all events.

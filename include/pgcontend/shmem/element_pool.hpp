@@ -18,8 +18,8 @@ class ElementPool {
 public:
     static constexpr std::uint32_t lists = 32;
 
-    ElementPool(Layout& layout, std::string_view name, std::size_t element_bytes,
-                std::size_t preallocated, Arena& spare);
+    ElementPool(Layout& layout, std::string_view name, std::string_view title,
+                std::size_t element_bytes, std::size_t preallocated, Arena& spare);
 
     // From the first of `probes` lists, starting with the hash's own, or else from spare memory,
     // or else from one lap of the other lists. Null if all that fails.

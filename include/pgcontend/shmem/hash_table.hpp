@@ -13,6 +13,7 @@ struct HashTableShape {
     std::uint32_t partitions = 1;
     std::size_t entry_bytes = 0; // May exceed the entry's size, to take as much room as another.
     bool adds_buckets = false;   // If not, the chains lengthen as the table grows.
+    std::string_view title = "a hash table"; // For a profile.
 };
 
 // A chained hash table in the segment, after PostgreSQL's partitioned dynahash. Each chain lies in
@@ -23,12 +24,14 @@ class HashTable {
 public:
     HashTable(Layout& layout, std::string_view name, HashTableShape shape, Arena& spare)
         : bucket_count_(bucket_count(shape)),
-          buckets_(layout.take<Link<Element>>(name, bucket_count_.divisor())),
+          buckets_(layout.take<Link<Element>>(name, bucket_count_.divisor(),
+                                              {"the buckets", {}, shape.title})),
           growing_(shape.adds_buckets ? std::make_unique<GrowingBuckets>(layout, name, buckets_,
                                                                          shape.partitions, spare)
                                       : nullptr),
           entry_offset_(sizeof(Element) + shape.entry_bytes - sizeof(Entry)),
-          pool_(layout, name, sizeof(Element) + shape.entry_bytes, shape.preallocated, spare) {}
+          pool_(layout, name, shape.title, sizeof(Element) + shape.entry_bytes, shape.preallocated,
+                spare) {}
 
     static std::uint32_t bucket_count(HashTableShape shape) {
         return static_cast<std::uint32_t>(

@@ -36,17 +36,18 @@ public:
     explicit Layout(std::span<std::byte> memory) : memory_(memory) {}
 
     template <class T>
-    std::span<T> take(std::string_view name, std::size_t count) {
-        T* const first = reinterpret_cast<T*>(take_bytes(name, count * sizeof(T)));
+    std::span<T> take(std::string_view name, std::size_t count, const Anatomy& anatomy = {}) {
+        T* const first = reinterpret_cast<T*>(take_bytes<T>(name, count * sizeof(T), anatomy));
         return {first, first != nullptr ? count : 0};
     }
     template <class T>
-    T* take_one(std::string_view name) {
-        return take<T>(name, 1).data();
+    T* take_one(std::string_view name, const Anatomy& anatomy = {}) {
+        return take<T>(name, 1, anatomy).data();
     }
     template <class T>
-    Rows<T> take_rows(std::string_view name, std::size_t rows, std::size_t columns) {
-        return {take_bytes(name, rows * Rows<T>::row_bytes(columns)), columns};
+    Rows<T> take_rows(std::string_view name, std::size_t rows, std::size_t columns,
+                      const Anatomy& anatomy = {}) {
+        return {take_bytes<T>(name, rows * Rows<T>::row_bytes(columns), anatomy), columns};
     }
 
     // The end of the segment: addresses with no memory behind them until commit_memory() is called.
@@ -62,10 +63,11 @@ public:
     std::span<std::byte> memory() const { return memory_; }
 
 private:
-    std::byte* take_bytes(std::string_view name, std::size_t bytes) {
+    template <class T>
+    std::byte* take_bytes(std::string_view name, std::size_t bytes, const Anatomy& anatomy) {
         const std::size_t offset = used_;
         used_ += round_up(bytes, padded_line_bytes);
-        regions_.push_back({name, offset, used_ - offset});
+        regions_.push_back({name, offset, used_ - offset, &typeid(T), sizeof(T), anatomy});
         return used_ <= memory_.size() ? memory_.data() + offset : nullptr;
     }
 

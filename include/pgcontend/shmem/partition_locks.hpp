@@ -9,26 +9,27 @@ namespace pgcontend::inline PGCONTEND_PLATFORM {
 // The LWLocks of a partitioned table, and each backend's count of its traffic on them.
 class PartitionLocks {
 public:
-    PartitionLocks(Layout& layout, std::string_view name, std::uint32_t partitions,
-                   std::uint32_t backends, WaitEvent event);
+    PartitionLocks(Layout& layout, std::string_view name, std::string_view what,
+                   std::uint32_t partitions, std::uint32_t backends, WaitEvent event);
 
     std::uint32_t size() const { return partitions_.divisor(); }
     std::uint32_t partition_of(std::uint32_t hash) const { return hash % partitions_; }
 
-    void acquire(Waiter& waiter, std::uint32_t partition, LWLockMode mode) const {
+    void acquire(Waiter& waiter, std::uint32_t partition, LWLockMode mode,
+                 CallSite site = CallSite::current()) const {
         PartitionCounters& counters = counters_[waiter.slot()][partition];
         ++counters.acquisitions;
-        if (partition_locks_[partition].try_acquire(mode)) [[likely]]
+        const WaitCount slept = partition_locks_[partition].acquire(waiter, mode, event_, site);
+        if (slept.count == 0) [[likely]]
             return;
-        const WaitCount slept = partition_locks_[partition].acquire_contended(waiter, mode, event_);
-        counters.waits.count += slept.count > 0 ? 1 : 0;
-        counters.waits.time += slept.time;
+        counters.waits += {1, slept.time};
     }
     void release(Waiter& waiter, std::uint32_t partition, LWLockMode mode) const {
         partition_locks_[partition].release(waiter, mode);
     }
-    LWLockGuard hold(Waiter& waiter, std::uint32_t partition, LWLockMode mode) const {
-        acquire(waiter, partition, mode);
+    LWLockGuard hold(Waiter& waiter, std::uint32_t partition, LWLockMode mode,
+                     CallSite site = CallSite::current()) const {
+        acquire(waiter, partition, mode, site);
         return LWLockGuard::adopt(partition_locks_[partition], waiter, mode);
     }
 

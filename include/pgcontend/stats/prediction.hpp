@@ -56,6 +56,30 @@ struct ColdRun {
     double recovery_s = 0; // Until they have also made their plans, and served any backlog.
 };
 
+// How far a cache line went.
+inline constexpr auto distance_names =
+    std::to_array<std::string_view>({"cluster", "die", "socket"});
+
+// The time that backends lost to one cache line, or to several that go by one name.
+struct ProfiledLine {
+    std::string what;
+    std::string region;
+    std::uint64_t lines = 0;
+    double share = 0; // Of all backends' time.
+    std::uint64_t retries = 0;
+    std::array<std::uint64_t, distance_names.size()> transfers{};
+    // If most of the time went to a field that only its neighbour's traffic moves: those two.
+    std::vector<std::string> false_sharing = {};
+};
+
+// A transaction, or a wait within one.
+struct TimeSpan {
+    std::uint32_t backend;
+    std::string name;
+    Duration from; // Since measuring began.
+    Duration length;
+};
+
 // What a modelled run has beyond a native one's figures.
 struct Prediction {
     std::string machine;
@@ -70,9 +94,14 @@ struct Prediction {
     std::array<double, 2> tps_interval{}; // Meant to hold the real value four times in five.
     double model_error = 0; // The part of that which is the model's own, as Machine::calm_error is.
     std::optional<ColdRun> cold;
+    // Under draw_unknowns: one group of the machine's keys, and d log(tps) / d log(those keys).
+    std::string probed_keys;
+    std::optional<double> elasticity;
     double retries = 0; // Of compare-and-swap, for each transaction.
     std::array<double, activity_names.size()> time_shares{}; // Of all backends' time, by Activity.
     std::vector<HotRelation> hottest_relations;
+    std::vector<ProfiledLine> lines; // Under `profile`, like the next. Dearest first.
+    std::vector<TimeSpan> timeline;
     std::uint64_t accesses = 0; // Simulated, over all placements.
 
     // Over the client counts of one curve.

@@ -127,6 +127,7 @@ struct Advice {
     std::optional<HotRows> hot_rows; // Those that it gains most to free, if any gain.
     // At each of `flush_times`, if commits wait for a flush whose time is not known.
     std::optional<std::array<double, 2>> capacity_by_flush_time;
+    std::vector<std::string> evidence; // From the profile of the run flat out.
     std::vector<Comparison> comparisons;
     bool knows_work = true; // The time outside the lock and buffer managers was given.
 

@@ -54,6 +54,14 @@ private:
         alignas(padded_line_bytes) Atomic<std::uint32_t> group_first; // A slot plus one.
     };
 
+    static constexpr auto control_members = std::to_array<Member>({
+        {offsetof(Control, xid_gen), "the XidGen lock"},
+        {offsetof(Control, lwlock), "the ProcArray lock"},
+        {offsetof(Control, last_assigned), "next id"},
+        {offsetof(Control, latest_completed), "latest completed id"},
+        {offsetof(Control, group_first), "the list for group clearing"},
+    });
+
     // This layer's part of PGPROC.
     struct alignas(cache_line_bytes) Proc {
         Atomic<Xid> xmin;

@@ -62,7 +62,7 @@ public:
     RowEntry* enter(Waiter& waiter, RowTag tag);
     void leave(Waiter& waiter, RowEntry& row);
 
-    LWLockGuard hold(Waiter& waiter, RowTag tag) const;
+    LWLockGuard hold(Waiter& waiter, RowTag tag, CallSite site = CallSite::current()) const;
     // leave(), for a caller that holds the row.
     void leave_held(Waiter& waiter, RowEntry& row);
 

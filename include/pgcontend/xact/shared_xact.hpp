@@ -14,7 +14,8 @@ struct SharedXact {
     };
 
     SharedXact(Layout& layout, std::uint32_t backends, std::uint32_t stamps_each)
-        : procs(layout, backends), wal(layout.take_one<SharedWal>("transactions")),
+        : procs(layout, backends),
+          wal(layout.take_one<SharedWal>("transactions", {"WAL", wal_members})),
           multixacts(layout.take_one<MultiXacts>("transactions")),
           rows(layout, backends, stamps_each) {}
 

@@ -33,6 +33,13 @@ struct SharedWal {
     alignas(padded_line_bytes) Atomic<Lsn> flushed; // Written under write_lock.
 };
 
+inline constexpr auto wal_members = std::to_array<Member>({
+    {offsetof(SharedWal, inserters), "the WAL insertion locks"},
+    {offsetof(SharedWal, position_lock), "the WAL insertion position"},
+    {offsetof(SharedWal, write_lock), "the WALWrite lock"},
+    {offsetof(SharedWal, flushed), "the WAL flush position"},
+});
+
 // One backend's use of the log.
 class Wal {
 public:

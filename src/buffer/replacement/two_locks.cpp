@@ -54,14 +54,13 @@ private:
     }
 
     static bool try_retag(BufferAccess& access, BufferId victim, const PageTag& tag) {
-        BufferDescriptor& descriptor = access.pool.descriptors[victim];
-        const BufferState state = descriptor.lock_header(access.waiter);
+        const BufferState state = access.pool.lock_header(victim, access.waiter);
         if (!BufferAccess::is_still_a_victim(state)) {
-            descriptor.unlock_header(state);
+            access.pool.unlock_header(victim, state);
             return false;
         }
-        descriptor.tag.set(tag);
-        descriptor.unlock_header(state.emptied().with(BufferState::tagged).used());
+        access.pool.descriptors[victim].tag.set(tag);
+        access.pool.unlock_header(victim, state.emptied().with(BufferState::tagged).used());
         return true;
     }
 };

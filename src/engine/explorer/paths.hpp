@@ -7,8 +7,9 @@
 
 namespace pgcontend::exploring {
 
-inline constexpr std::array explored_families{families::fastpath, families::buffer_replacement,
-                                              families::pin_tracking};
+inline constexpr std::array explored_families{families::fastpath,     families::buffer_replacement,
+                                              families::pin_tracking, families::lwlock,
+                                              families::clock_sweep,  families::buffer_state};
 
 // Code that only some schedules reach, and in which a bug can hide from all the others.
 struct Path {

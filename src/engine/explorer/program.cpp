@@ -256,7 +256,10 @@ void Program::cancel_another() {
 void Program::unpin(std::size_t index) {
     const PageObserver::Pin pin = stage_.pages.unpins(actor_, index);
     interleaver_.note("unpins page {}", pin.page.block);
-    session_.buffers.unpin(pin.buffer);
+    if (random_.chance(0.3))
+        session_.buffers.read_and_unpin(pin.buffer, pin.page);
+    else
+        session_.buffers.unpin(pin.buffer);
 }
 
 void Program::unpin_all() {

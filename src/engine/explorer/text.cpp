@@ -79,6 +79,7 @@ std::string render_text(const Reach& met, double cpu_seconds) {
     row("fast-path transfers", met.fastpath_transfers);
     row("fast-path diversions", met.fastpath_diversions);
     rows_of(families::fastpath);
+    rows_of(families::lwlock);
     row("deadlocks", met.deadlocks);
     row("queues reordered", met.queue_reorders);
     row("NOWAIT refusals", met.refusals);
@@ -95,6 +96,8 @@ std::string render_text(const Reach& met, double cpu_seconds) {
     row("failed reads", met.failed_reads);
     row("failed writes", met.failed_writes);
     rows_of(families::buffer_replacement);
+    rows_of(families::clock_sweep);
+    rows_of(families::buffer_state);
     rows_of(families::pin_tracking);
     row("hot pins", met.hot_pins);
     return render_verdict(met, cpu_seconds) + render_text(counts, "  ");

@@ -37,6 +37,10 @@ public:
         return offset < segment_.size() ? &lines_[offset / cache_line_bytes] : nullptr;
     }
 
+    std::size_t offset_of(const void* address) const {
+        return static_cast<std::size_t>(static_cast<const std::byte*>(address) - segment_.data());
+    }
+
     static bool can_read(const Line& line, Place place) {
         return line.core == place.core || line.core == 0 ||
                (line.is_shared && (line.clusters & place.cluster) != 0);

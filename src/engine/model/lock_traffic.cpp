@@ -153,6 +153,7 @@ std::vector<LockTraffic> choose_placements(const Settings& settings, Workload wo
         return traffic;
     };
     if (!varies_oids(settings)) return {traffic_at(0)};
+    if (settings.draw_unknowns) return {traffic_at(Random(settings.seed).below(largest_shift))};
 
     Random random(1);
     std::vector<std::pair<double, Oid>> ranked;

@@ -4,11 +4,13 @@
 #include "cold_start.hpp"
 #include "in_parallel.hpp"
 #include "interval.hpp"
+#include "unknowns.hpp"
 
 #include "pgcontend/engine/single_client.hpp"
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <mutex>
 
 namespace pgcontend {
@@ -52,6 +54,7 @@ public:
             known.settings.placements = first().placements;
             return known;
         }
+        if (first().draw_unknowns) return run_on_drawn_machine(point, observer);
         // With many placements the median may be any of them. With three it is mostly the middle.
         const bool is_outer = placement > 0 && placements() == 3;
         return steady_.run(curve_.machine_at(point), settings_at(point), placement,
@@ -64,6 +67,21 @@ public:
 
 private:
     const Settings& first() const { return curve_.points.front(); }
+
+    Result run_on_drawn_machine(std::size_t point, const ModelObserver& observer) const {
+        const Settings settings = settings_at(point);
+        const Machine drawn = drawn_machine(curve_.machine_at(point), settings.seed);
+        Result result = steady_.run(drawn, settings, 0, Precision::fine, observer);
+        const auto [probed, keys] = probed_machine(drawn, settings.seed);
+        const Result moved = steady_.run(probed, settings, 0, Precision::fine,
+                                         {.interrupted = observer.interrupted});
+        result.interrupted |= moved.interrupted;
+        result.prediction->probed_keys = keys;
+        if (result.tps() > 0 && moved.tps() > 0)
+            result.prediction->elasticity =
+                std::log(moved.tps() / result.tps()) / std::log(ProbedMachine::factor);
+        return result;
+    }
 
     Settings settings_at(std::size_t point) const {
         Settings settings = curve_.points[point];

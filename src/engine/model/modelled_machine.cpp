@@ -79,23 +79,54 @@ void ModelledMachine::access(const void* address, std::size_t bytes, Access acce
     if (!is_charged_ || line == nullptr) return;
     ++accesses_;
     unsettled_ += access_cost_;
-    if (access >= Access::load) return access_atomically(*line, access);
+    if (profiler_ != nullptr) [[unlikely]]
+        return access_and_profile(coherence_.offset_of(address), bytes, line, access);
+    if (access >= Access::load) {
+        access_atomically(*line, access);
+        return;
+    }
     const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) % cache_line_bytes;
-    access_plainly(line, (offset + bytes - 1) / cache_line_bytes + 1, access == Access::write);
+    for (Coherence::Line& each : std::span(line, (offset + bytes - 1) / cache_line_bytes + 1))
+        access_plainly(each, access == Access::write);
 }
 
-void ModelledMachine::access_plainly(Coherence::Line* line, std::size_t lines, bool writes) {
-    for (const Coherence::Line* const end = line + lines; line != end; ++line)
-        if (const Ticks miss =
-                writes ? coherence_.write(*line, place_) : coherence_.read(*line, place_))
-            stall(Activity::cache_lines, scaled(miss, plain_miss_share_));
+void ModelledMachine::access_and_profile(std::size_t offset, std::size_t bytes,
+                                         Coherence::Line* line, Access access) {
+    const bool writes = access == Access::write || access > Access::load;
+    const Ticks& lost = own_->activities[static_cast<std::size_t>(Activity::cache_lines)];
+    for (const std::size_t end = offset + bytes; offset < end; ++line) {
+        const std::size_t part =
+            std::min(end - offset, cache_line_bytes - offset % cache_line_bytes);
+        const Ticks before = lost;
+        const Ticks transfer = access >= Access::load ? access_atomically(*line, access)
+                                                      : access_plainly(*line, writes);
+        std::optional<LineProfiler::Miss> miss;
+        if (transfer != 0 && end_ == Agenda::unscheduled)
+            miss = {lost - before, topology_.distance_of(transfer)};
+        profiler_->record(static_cast<std::uint16_t>(fibers_.current()), offset, part, writes,
+                          miss);
+        offset += part;
+    }
+}
+
+void ModelledMachine::lose_race(const void* address) {
+    if (!is_charged_) return;
+    ++own_->retries;
+    if (profiler_ != nullptr && coherence_.line_at(address) != nullptr)
+        profiler_->record_retry(coherence_.offset_of(address));
+}
+
+inline Ticks ModelledMachine::access_plainly(Coherence::Line& line, bool writes) {
+    const Ticks miss = writes ? coherence_.write(line, place_) : coherence_.read(line, place_);
+    if (miss != 0) stall(Activity::cache_lines, scaled(miss, plain_miss_share_));
+    return miss;
 }
 
 // Operations take effect in the order in which they ask for the line, which is the order in which
 // they get it. A core that gets it mostly has time for a few more before the next core's request is
 // served. After a load it may not: then whoever asked meanwhile goes first, and the
 // compare-and-swap that follows fetches the line again, and fails if they changed the word.
-void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
+Ticks ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
     settle();
     const bool in_burst = &line == burst_line_ && time_ < burst_until_;
     const bool is_own = access == Access::load ? Coherence::can_read(line, place_)
@@ -105,8 +136,9 @@ void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
 
     // Once a line is clean, its readers are served side by side.
     const bool occupies = access != Access::load || !line.was_read;
-    if (const Ticks miss = access == Access::load ? coherence_.read(line, place_)
-                                                  : coherence_.write(line, place_)) {
+    const Ticks miss =
+        access == Access::load ? coherence_.read(line, place_) : coherence_.write(line, place_);
+    if (miss != 0) {
         const Ticks start = std::max(time_, line.free_at);
         if (occupies) line.free_at = start + scaled(miss, machine_.line_busy_share);
         // A store retires from the store buffer, while the core goes on.
@@ -119,6 +151,7 @@ void ModelledMachine::access_atomically(Coherence::Line& line, Access access) {
     }
     burst_line_ = &line;
     if (access == Access::update) unsettled_ += atomic_cost_;
+    return miss;
 }
 
 void ModelledMachine::fence(std::memory_order order) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coherence.hpp"
+#include "line_profiler.hpp"
 #include "private_work.hpp"
 #include "processors.hpp"
 #include "system_calls.hpp"
@@ -27,6 +28,8 @@ public:
     // Steps take longer when the backends' private data outgrows the caches. The average
     // transaction has this many steps, and touches this many bytes.
     void set_footprint(double bytes, double steps);
+    // It hears of every access from now on, and must outlast the run.
+    void report_to(LineProfiler& profiler) { profiler_ = &profiler; }
     // Starts the next backend now. Its time is no activity's while `wait_event` shows a wait.
     void launch(std::function<void()> body, const WaitEvent& wait_event);
     // Stops the clock, and runs the fibers to their end at no cost. Returns what they had done
@@ -54,7 +57,7 @@ public:
     void touch_private(std::size_t working_set_bytes, std::size_t lines) override;
     void system_call(SystemCall call, std::uint64_t count) override;
     void await_client() override;
-    void lose_race(const void*) override { own_->retries += is_charged_ ? 1 : 0; }
+    void lose_race(const void* address) override;
 
 private:
     struct Process {
@@ -69,8 +72,11 @@ private:
         }
     };
 
-    void access_plainly(Coherence::Line* line, std::size_t lines, bool writes);
-    void access_atomically(Coherence::Line& line, Access access);
+    // These two return the time of the transfer, or zero for a hit.
+    Ticks access_plainly(Coherence::Line& line, bool writes);
+    Ticks access_atomically(Coherence::Line& line, Access access);
+    void access_and_profile(std::size_t offset, std::size_t bytes, Coherence::Line* line,
+                            Access access);
     void pass_through(LinuxPath& path, std::uint64_t calls, Activity activity);
 
     Ticks in_guest(Duration time) const { return scaled(to_ticks(time), machine_.guest_slowdown); }
@@ -96,6 +102,7 @@ private:
     std::vector<Place> places_;      // By hardware thread.
     std::vector<Process> processes_; // By fiber.
     Random races_;
+    LineProfiler* profiler_ = nullptr;
     Ticks access_cost_;
     Ticks atomic_cost_;
     Ticks crowding_per_step_ = 0;

@@ -5,7 +5,9 @@
 #include "simulation.hpp"
 
 #include "../manifest.hpp"
+#include "line_names.hpp"
 #include "stopping_rule.hpp"
+#include "timeline_recorder.hpp"
 
 #include "pgcontend/workload/mix.hpp"
 
@@ -35,7 +37,9 @@ public:
     Simulation(const ModelInput& input, Precision precision, const ModelObserver& observer)
         : observer_(observer), precision_(precision), settings_(input.settings),
           workload_(input.workload), busiest_partition_(input.traffic.busiest_partition()),
-          model_(input) {}
+          model_(input, settings_.profile ? &timeline_ : nullptr) {
+        if (settings_.profile) machine_.report_to(lines_);
+    }
 
     Result run() {
         warm_up();
@@ -169,6 +173,8 @@ private:
     void begin_measuring() {
         measured_ = Series(latest_);
         reported_ = {};
+        lines_.restart();
+        timeline_.restart(latest_.time);
         const Duration interval = observer_.progress_interval;
         next_report_ = interval > Duration::zero() ? latest_.time + interval : never;
     }
@@ -291,7 +297,13 @@ private:
         for (std::size_t activity = 0; activity < activities.size(); ++activity)
             prediction.time_shares[activity] =
                 result.share({.time = to_duration(activities[activity])});
-        result.prediction = prediction;
+        if (settings_.profile) {
+            prediction.lines =
+                name_lines(lines_.lines(), cluster_, workload_,
+                           prediction.time_shares[static_cast<std::size_t>(Activity::cache_lines)]);
+            prediction.timeline = timeline_.spans();
+        }
+        result.prediction = std::move(prediction);
         return result;
     }
 
@@ -300,6 +312,8 @@ private:
     const Settings& settings_;
     const Workload& workload_;
     std::optional<std::uint32_t> busiest_partition_;
+    LineProfiler lines_;
+    TimelineRecorder timeline_;
     ModelledCluster model_;
     const Population& population_ = model_.population;
     Cluster& cluster_ = model_.cluster;

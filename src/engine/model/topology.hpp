@@ -34,6 +34,10 @@ public:
                : (clusters & ~to.cluster) != 0       ? die_
                                                      : cluster_;
     }
+    // Which of `distance_names` a transfer that took this long was.
+    std::size_t distance_of(Ticks transfer) const {
+        return transfer == cluster_ ? 0 : transfer == socket_ ? 2 : 1;
+    }
 
 private:
     std::vector<Place> places_; // A core each, in the order of their use.

@@ -3,25 +3,29 @@
 
 #include "slot_group.hpp"
 
-#include "pgcontend/shmem/hash.hpp"
-
 namespace pgcontend::inline PGCONTEND_PLATFORM {
 
 namespace {
 
 const DesignSetting fastpath_hash{
-    types::word({"pg18", "prototype"}),
+    types::word({"pg18", "prototype", "fibonacci"}),
     {.key = "fastpath_hash",
      .initial = "pg18",
-     .help = "how an OID's group is found: OID * 49157, or OID * 7883 + 4481."}};
+     .help = "how an OID's group is found: OID * 49157, or OID * 7883 + 4481, modulo the groups; "
+             "or the top bits of OID * 2654435769."}};
 
+// With a power of two of groups, only the OID's low bits count. So OIDs that are 4 apart use a
+// quarter of the groups.
 template <std::uint64_t multiplier, std::uint64_t increment>
+std::uint32_t by_remainder(Oid relation, const Modulus& groups) {
+    return (relation * multiplier + increment) % groups;
+}
+
+template <auto group_of>
 class GroupedSlots final : public FastPathSlots {
 public:
     GroupedSlots(Layout& layout, const Settings& settings)
-        : groups_(fastpath_groups.of(settings)),
-          backend_bytes_(groups_.divisor() * (sizeof(SlotGroup::Bits) + sizeof(SlotGroup::Oids))),
-          memory_(layout.take<std::byte>("fast_path", settings.max_backends() * backend_bytes_)) {}
+        : groups_(fastpath_groups.of(settings)), memory_(layout, settings) {}
 
     std::unique_ptr<FastPathSlots> attach(Slot owner) const override {
         auto attached = std::make_unique<GroupedSlots>(*this);
@@ -48,38 +52,26 @@ public:
     }
 
     void list(std::uint32_t backends, std::vector<LockStatus>& rows) const override {
-        for (Slot owner = 0; owner < backends; ++owner)
-            for (std::uint32_t index = 0; index < groups_.divisor(); ++index)
-                group(owner, index).list(owner, rows);
+        memory_.list(backends, rows);
     }
 
 private:
-    std::uint32_t index_of(Oid relation) const {
-        return (relation * multiplier + increment) % groups_;
-    }
+    std::uint32_t index_of(Oid relation) const { return group_of(relation, groups_); }
 
-    // A backend has all its mode words, then all its OIDs, and the next backend follows unpadded.
-    SlotGroup group(Slot owner, std::uint32_t index) const {
-        auto* const bits = reinterpret_cast<SlotGroup::Bits*>(&memory_[owner * backend_bytes_]);
-        auto* const oids = reinterpret_cast<SlotGroup::Oids*>(bits + groups_.divisor());
-        return {bits[index], oids[index]};
-    }
+    SlotGroup group(Slot owner, std::uint32_t index) const { return memory_.group(owner, index); }
 
     Modulus groups_;
-    std::size_t backend_bytes_;
-    std::span<std::byte> memory_;
+    SlotGroups memory_;
     Slot own_ = 0;
     std::vector<UseCount> used_;
 };
 
 std::unique_ptr<WeakLocks> make(Layout& layout, const Settings& settings, std::uint32_t) {
     if (fastpath_hash.of(settings) == "prototype")
-        return std::make_unique<GroupedSlots<7883, 4481>>(layout, settings);
-    return std::make_unique<GroupedSlots<49157, 0>>(layout, settings);
-}
-
-std::size_t slots(const Settings& settings) {
-    return fastpath_groups.of(settings) * SlotGroup::size;
+        return std::make_unique<GroupedSlots<by_remainder<7883, 4481>>>(layout, settings);
+    if (fastpath_hash.of(settings) == "fibonacci")
+        return std::make_unique<GroupedSlots<by_top_bits<golden_multiplier>>>(layout, settings);
+    return std::make_unique<GroupedSlots<by_remainder<49157, 0>>>(layout, settings);
 }
 
 // A hash chooses nothing among one group, so the explorer judges the cases apart.
@@ -96,8 +88,8 @@ const Declared<FastPathDesign> design{
      .sizes = {{&fastpath_groups, 4}},
      .variant = variant,
      .tests = {"design=pg18", "fastpath_groups=3 lock_partitions=5", "design=prototype",
-               "design=pg19"}},
-    {.make = make, .slots = slots}};
+               "design=pg19", "fastpath_hash=fibonacci"}},
+    {.make = make, .slots = slots_in_groups}};
 
 }
 

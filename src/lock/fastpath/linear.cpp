@@ -9,7 +9,8 @@ namespace {
 class LinearSlots final : public FastPathSlots {
 public:
     LinearSlots(Layout& layout, const Settings& settings, std::uint32_t /*backends*/)
-        : arrays_(layout.take<Array>("fast_path", settings.max_backends())) {}
+        : arrays_(layout.take<Array>("fast_path", settings.max_backends(),
+                                     {"the backends' fast-path slots"})) {}
 
     std::unique_ptr<FastPathSlots> attach(Slot owner) const override {
         auto attached = std::make_unique<LinearSlots>(*this);

@@ -2,6 +2,8 @@
 
 #include "slots.hpp"
 
+#include "pgcontend/shmem/hash.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -90,6 +92,7 @@ private:
 // full. A transfer leaves it too high until the next release; it is never too low.
 class UseCount {
 public:
+    unsigned used() const { return used_; }
     bool has_room() const { return used_ < SlotGroup::size; }
 
     bool grant(SlotGroup group, Oid relation, LockMode mode) {
@@ -123,5 +126,46 @@ inline const DesignSetting fastpath_groups{
              "power of two and divided by 16, kept within this range.",
      .follows = groups_for_max_locks,
      .unused = "1"}};
+
+inline std::size_t slots_in_groups(const Settings& settings) {
+    return fastpath_groups.of(settings) * SlotGroup::size;
+}
+
+inline constexpr std::uint32_t golden_multiplier = 2'654'435'769; // 2^32 over that ratio.
+
+// Multiplicative hashing: every bit of the OID reaches the product's top bits.
+template <std::uint32_t multiplier>
+std::uint32_t by_top_bits(Oid relation, const Modulus& groups) {
+    const std::uint32_t product = relation * multiplier;
+    return static_cast<std::uint32_t>(std::uint64_t{product} * groups.divisor() >> 32);
+}
+
+// Every backend's groups, as in PostgreSQL 18: all its mode words, then all its OIDs, and the next
+// backend follows unpadded.
+class SlotGroups {
+public:
+    SlotGroups(Layout& layout, const Settings& settings)
+        : groups_(static_cast<std::uint32_t>(fastpath_groups.of(settings))),
+          backend_bytes_(groups_ * (sizeof(SlotGroup::Bits) + sizeof(SlotGroup::Oids))),
+          memory_(layout.take<std::byte>("fast_path", settings.max_backends() * backend_bytes_,
+                                         {"the backends' fast-path slots"})) {}
+
+    SlotGroup group(Slot owner, std::uint32_t index) const {
+        auto* const bits = reinterpret_cast<SlotGroup::Bits*>(&memory_[owner * backend_bytes_]);
+        auto* const oids = reinterpret_cast<SlotGroup::Oids*>(bits + groups_);
+        return {bits[index], oids[index]};
+    }
+
+    void list(std::uint32_t backends, std::vector<LockStatus>& rows) const {
+        for (Slot owner = 0; owner < backends; ++owner)
+            for (std::uint32_t index = 0; index < groups_; ++index)
+                group(owner, index).list(owner, rows);
+    }
+
+private:
+    std::uint32_t groups_;
+    std::size_t backend_bytes_;
+    std::span<std::byte> memory_;
+};
 
 }

@@ -3,6 +3,7 @@
 #include "observed.hpp"
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/single_client.hpp"
+#include "pgcontend/stats/profile.hpp"
 #include "statements.hpp"
 #include "trials.hpp"
 #include "what_ifs.hpp"
@@ -94,6 +95,7 @@ public:
         study_locks();
         hold_work();
         run_baseline();
+        advice_.evidence = evidence_in(trials_->baseline());
         advice_.limit = {Cause::unknown};
         advice_.cannot_predict = too_little_seen(workload_);
         if (advice_.cannot_predict.empty() && !is_failing_for_good()) try_everything();

@@ -60,6 +60,7 @@ Json json_of(const Advice& advice) {
         {"cannot_predict", advice.cannot_predict.empty() ? Json() : Json(advice.cannot_predict)},
         {"observed", output::array_of(advice.comparisons, comparison_json)},
         {"bottleneck", advice.bottleneck()},
+        {"evidence", advice.cannot_predict.empty() ? advice.evidence : std::vector<std::string>{}},
         {"hot_rows", advice.hot_rows ? hot_rows_json(*advice.hot_rows) : Json()},
         {"capacity_by_flush_time", advice.capacity_by_flush_time},
         {"tps", predicted(advice.now.tps())},

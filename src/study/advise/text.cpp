@@ -154,6 +154,11 @@ std::string overflows(const Advice& advice) {
     return paragraph("Overflow: " + listed(statements, names_shown, "; ") + ".");
 }
 
+std::string evidence(const Advice& advice) {
+    if (advice.evidence.empty() || !advice.cannot_predict.empty()) return "";
+    return paragraph("Profile: " + listed(advice.evidence, advice.evidence.size(), "; ") + ".");
+}
+
 // A statement stays on one line, so that it can be pasted.
 std::string sql(const std::vector<std::string>& statements) {
     std::string text;
@@ -263,7 +268,8 @@ std::string sizes(const Advice& advice) {
 }
 
 std::string render_text(const Advice& advice) {
-    std::string text = trust(advice) + diagnosis(advice) + overflows(advice) + '\n';
+    std::string text =
+        trust(advice) + diagnosis(advice) + overflows(advice) + evidence(advice) + '\n';
     if (const std::string ranked = remedies(advice); !ranked.empty()) text += ranked + '\n';
     text += sizes(advice);
     for (const std::string& caution : advice.cautions)

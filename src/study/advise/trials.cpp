@@ -81,8 +81,10 @@ Trials::Trials(const Question& question, const Settings& settings, Adapt reading
     : question_(question), settings_(settings), reading_(std::move(reading)), flat_out_(flat_out),
       workload_(load_workload(settings)) {
     reading_(workload_);
-    baseline_ =
-        run_curves(question, "baseline runs", {curve_for({}, Effort::one_placement)}).front();
+    Curve profiled = curve_for({}, Effort::one_placement);
+    profiled.points.front().profile = true;
+    baseline_ = run_curves(question, "baseline runs", {profiled}).front();
+    baseline_.prediction->timeline.clear();
 }
 
 bool Trials::guesses_flush_time() const {

@@ -3,6 +3,7 @@
 
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/config/values.hpp"
+#include "pgcontend/lock/mode_set.hpp"
 #include "pgcontend/sql/migration_files.hpp"
 
 #include <fmt/format.h>

@@ -230,6 +230,8 @@ private:
         sleep(estimate.catalog_time / phases);
         if (estimate.batches > 1)
             update_in_batches(estimate);
+        else if (phases > 1 && estimate.updates.empty() && !locked.empty())
+            sleep(work_on(locked, estimate));
         else
             work(estimate);
         for (const TracedStep& action : statement.actions)

@@ -63,7 +63,8 @@ void Watcher::on_step(Slot slot, std::size_t index) {
     record(slot, Event::Kind::asked, at.statement);
 }
 
-void Watcher::on_wait(Slot slot, bool is_waiting) {
+void Watcher::on_wait(Slot slot, WaitEvent event, bool is_waiting) {
+    if (name(event).type != "Lock") return;
     waiters_ += is_waiting ? 1 : -1;
     if (!group_of(slot).once)
         return is_waiting ? on_traffic_wait(slot)

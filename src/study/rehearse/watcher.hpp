@@ -28,7 +28,7 @@ public:
 
     void on_begin(Slot slot, const Client& client, const Transaction& transaction) override;
     void on_step(Slot slot, std::size_t index) override;
-    void on_wait(Slot slot, bool is_waiting) override;
+    void on_wait(Slot slot, WaitEvent event, bool is_waiting) override;
     void on_ending(Slot slot, const Outcome& outcome) override;
     void on_served(Slot slot, const Client& client) override;
 

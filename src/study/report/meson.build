@@ -15,6 +15,7 @@ studies += static_library(
     'diagnosis_sections.cpp',
     'format_1.cpp',
     'measurements.cpp',
+    'profile_charts.cpp',
     'read.cpp',
     'rehearsal_section.cpp',
     'report.cpp',

@@ -60,6 +60,18 @@ void read_fast_path(Run& run, const Field& result) {
             {size["max_locks_per_transaction"].number(), 100 * size["hit_ratio"].number()});
 }
 
+void read_profile(Run& run, const Field& result) {
+    const double pool = result["settings"]["pool_size"].optional_number().value_or(0);
+    const double backends = pool > 0 ? std::min<double>(pool, run.clients) : run.clients;
+    const double backend_us = quotient(1e6 * backends, run.tps);
+    for (const Field& line : result["profile"]["lines"].items())
+        run.cache_lines.emplace_back(line["what"].text(), line["share"].number() * backend_us);
+    for (const Field& site : result["profile"]["lwlocks"].items())
+        if (const double share = site["waited"].number(); share > 0)
+            run.lwlock_waits.emplace_back(site["lwlock"].text() + " at " + site["site"].text(),
+                                          share * backend_us);
+}
+
 void read_cautions(Run& run, const Field& result) {
     run.cautions = result["notes"].texts();
     if (result["interrupted"].flag()) run.cautions.emplace_back("the run was interrupted");
@@ -96,6 +108,7 @@ Series series_in(const Field& result) {
     read_speed(run, result);
     read_time(run, result);
     read_fast_path(run, result);
+    read_profile(run, result);
     read_cautions(run, result);
 
     Series series{machine_in(result), without(settings, {"clients", "seed"}),

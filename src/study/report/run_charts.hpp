@@ -15,6 +15,9 @@ void add_time(Section& section, std::span<const Series> group);
 void add_heat(Section& section, std::span<const Series> group);
 void add_fast_path(Section& section, std::span<const Series> group);
 
+// profile_charts.cpp.
+void add_profiles(Section& section, std::span<const Series> group);
+
 // Runs of at most `size` neighbours, as even as they can be.
 template <class T>
 std::vector<std::span<const T>> in_chunks(std::span<const T> rest, std::size_t size) {

@@ -111,6 +111,7 @@ Section runs_section(std::vector<Series> group, RealCurves& real) {
     add_figures(section, group);
     add_latency(section, group);
     add_time(section, group);
+    add_profiles(section, group);
     add_heat(section, group);
     add_fast_path(section, group);
     return section;
