@@ -17,7 +17,7 @@ std::size_t entries_needed(const Settings& settings) {
 
 BufferMapping::BufferMapping(Layout& layout, const Settings& settings, std::uint32_t backends,
                              std::uint32_t most_placeholders)
-    : partition_locks_(layout, "buffer_mapping", "the LWLocks of the buffer mapping partitions",
+    : partition_locks_(layout, "buffer_mapping", "the LWLock of buffer mapping partition {}",
                        settings.buffer_partitions, backends, "LWLock:BufferMapping"_wait),
       spare_(layout, "buffer_mapping", spare_bytes),
       table_(layout, "buffer_mapping",

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace pgcontend {
@@ -14,8 +15,12 @@ namespace {
 
 using output::Json;
 
-constexpr std::size_t profile_rows_shown = 12;
+constexpr std::size_t profile_rows_shown = 8;
 constexpr double share_that_is_evidence = 0.05;
+
+std::string fine_percent(double share) {
+    return output::decimals(100 * share, 2) + '%';
+}
 
 std::string label_of(const Result& result, WaitEvent event) {
     return fmt::format("{}:{}", name(event).type, name(event).in_release(result.settings.release));
@@ -41,6 +46,7 @@ Json line_json(const ProfiledLine& line) {
               {"share", line.share},
               {"transfers", transfers_of(line)},
               {"retries", line.retries},
+              {"structure", line.structure},
               {"region", line.region},
               {"lines", line.lines},
               {"false_sharing", line.false_sharing.empty() ? Json() : Json(line.false_sharing)}};
@@ -52,10 +58,26 @@ Json line_json(const ProfiledLine& line) {
 output::Table lines_table(const Result& result) {
     output::Table table{
         "time lost to cache lines:",
-        {{"share", output::percent}, "transfers", "retries", {"far", output::percent}, "what"}};
+        {{"share", fine_percent}, "transfers", "retries", {"far", output::percent}, "what"}};
     for (const ProfiledLine& line : result.prediction->lines)
         table.rows.push_back({line.share, transfers_of(line), line.retries,
                               1 - quotient(line.transfers.front(), transfers_of(line)), line.what});
+    return table;
+}
+
+// A structure may cost much through many lines that each cost little.
+output::Table structures_table(const Result& result) {
+    std::map<std::string, std::pair<double, std::uint64_t>> sums;
+    for (const ProfiledLine& line : result.prediction->lines) {
+        sums[line.structure].first += line.share;
+        sums[line.structure].second += line.lines;
+    }
+    std::vector<std::pair<std::string, std::pair<double, std::uint64_t>>> rows(sums.begin(),
+                                                                               sums.end());
+    std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.second; });
+    output::Table table{"the same, by structure:", {{"share", fine_percent}, "lines", "structure"}};
+    for (const auto& [structure, sum] : rows)
+        table.rows.push_back({sum.first, sum.second, structure});
     return table;
 }
 
@@ -105,7 +127,9 @@ private:
 }
 
 std::string profile_text(const Result& result) {
-    return (result.prediction ? first_rows(lines_table(result)) : "") +
+    return (result.prediction
+                ? first_rows(lines_table(result)) + first_rows(structures_table(result))
+                : "") +
            first_rows(sites_table(result));
 }
 
@@ -139,7 +163,7 @@ std::string render_folded(const Result& result) {
             stacks.add({"awake", std::string(activity_names[activity].meaning)},
                        result.prediction->time_shares[activity]);
     for (const ProfiledLine& line : result.prediction->lines)
-        stacks.add({"awake", "cache lines", line.region, line.what}, line.share);
+        stacks.add({"awake", "cache lines", line.structure, line.what}, line.share);
     return stacks.text;
 }
 
@@ -180,8 +204,9 @@ std::vector<std::string> evidence_in(const Result& result) {
     const Prediction& prediction = result.prediction.value();
     const double lost = prediction.time_shares[static_cast<std::size_t>(Activity::cache_lines)];
     if (!prediction.lines.empty() && (!evidence.empty() || lost >= share_that_is_evidence))
-        evidence.push_back(fmt::format("{} of the time goes to moving cache lines, above all {}",
-                                       output::percent(lost), prediction.lines.front().what));
+        evidence.push_back(
+            fmt::format("{} of the time goes to moving cache lines, and the dearest is {}",
+                        output::percent(lost), prediction.lines.front().what));
     return evidence;
 }
 

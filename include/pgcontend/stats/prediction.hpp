@@ -60,9 +60,10 @@ struct ColdRun {
 inline constexpr auto distance_names =
     std::to_array<std::string_view>({"cluster", "die", "socket"});
 
-// The time that backends lost to one cache line, or to several that go by one name.
+// The time that backends lost to one cache line, or to the lesser lines of one structure.
 struct ProfiledLine {
     std::string what;
+    std::string structure; // The same for its like.
     std::string region;
     std::uint64_t lines = 0;
     double share = 0; // Of all backends' time.

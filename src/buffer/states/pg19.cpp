@@ -132,7 +132,7 @@ private:
 const Declared<BufferStateDesign> design{{.name = "pg19",
                                           .help = "one word for both, and no freelist",
                                           .position = 2,
-                                          .paths = {{unpin_under_header, 3000}}},
+                                          .paths = {{unpin_under_header, 6000}}},
                                          {.make = construct<OneWord>, .has_freelist = false}};
 
 }

@@ -12,10 +12,11 @@
 namespace pgcontend {
 namespace {
 
-constexpr std::size_t most_lines_named = 30;
+constexpr std::size_t fewest_lines_listed = 30;
+constexpr std::size_t most_lines_listed = 1000;
 constexpr double share_of_a_main_field = 0.15;
 
-// The pages that every execution reads have names of their own. The rest go by their relation.
+// An index's root is the first of its pages that a transaction reads.
 class PageNames {
 public:
     explicit PageNames(const Workload& workload) {
@@ -28,28 +29,26 @@ public:
                  ++offset) {
                 const Relation& relation = workload.relations[read->relation.first + offset];
                 const bool is_first = read_.insert(&relation).second;
-                if (read->block_count == 1)
-                    pages_.try_emplace({&relation, read->first_block},
-                                       is_first && relation.is_index()
-                                           ? "the root page"
-                                           : fmt::format("page {}", read->first_block));
+                if (is_first && read->block_count == 1 && relation.is_index())
+                    roots_[&relation] = read->first_block;
             }
             return false;
         });
     }
 
+    // Any page but a root has "{}" for its number.
     std::string of(const PageTag& tag) const {
         const auto relation = relations_.find(tag.relation);
         if (relation == relations_.end()) return "an empty buffer";
-        const auto page = pages_.find({relation->second, tag.block});
-        return fmt::format("{} of {}", page != pages_.end() ? page->second : "each page",
-                           relation->second->name);
+        const auto root = roots_.find(relation->second);
+        const bool is_root = root != roots_.end() && root->second == tag.block;
+        return (is_root ? "the root page of " : "page {} of ") + relation->second->name;
     }
 
 private:
     std::map<Oid, const Relation*> relations_;
     std::set<const Relation*> read_;
-    std::map<std::pair<const Relation*, std::uint32_t>, std::string> pages_;
+    std::map<const Relation*, std::uint32_t> roots_;
 };
 
 std::string type_name(const std::type_info& type) {
@@ -62,9 +61,14 @@ std::string type_name(const std::type_info& type) {
 // A word of the segment, in words.
 struct Name {
     std::string region;
-    std::string structure;
+    std::string pattern;    // With "{}" for the number, if it has one.
     std::string field = {}; // Empty if the structure is not divided.
-    std::size_t element = 0;
+    std::size_t number = 0;
+
+    std::string structure() const { return boost::replace_first_copy(pattern, "{}", "*"); }
+    std::string own() const {
+        return boost::replace_first_copy(pattern, "{}", std::to_string(number));
+    }
 };
 
 class Namer {
@@ -82,20 +86,21 @@ public:
         Name name{std::string(region.name), std::string(what), "",
                   (offset - region.offset) / region.element_bytes};
         if (what.empty()) {
-            name.structure = fmt::format("{} in {}", type_name(*region.element), region.name);
+            name.pattern = fmt::format("{} in {}", type_name(*region.element), region.name);
             if (region.element_bytes > LineProfiler::word_bytes)
                 name.field = fmt::format("offset {}", within);
         }
-        boost::replace_first(name.structure, "{}", std::to_string(name.element));
-        if (!owner.empty()) name.structure += fmt::format(" of {}", owner);
+        if (!owner.empty()) name.pattern += fmt::format(" of {}", owner);
         if ((*region.element == typeid(BufferDescriptor) ||
              *region.element == typeid(Shared<Page>)) &&
-            name.element < descriptors_.size())
-            name.structure += " of " + pages_.of(descriptors_[name.element].tag.peek());
-
+            name.number < descriptors_.size()) {
+            const PageTag tag = descriptors_[name.number].tag.peek();
+            name.pattern += " of " + pages_.of(tag);
+            name.number = tag.block;
+        }
         for (const Member& member : members)
             if (member.offset <= within) name.field = member.name;
-        if (name.field.starts_with("the ")) name.structure = std::exchange(name.field, "");
+        if (name.field.starts_with("the ")) name.pattern = std::exchange(name.field, "");
         return name;
     }
 
@@ -105,53 +110,63 @@ private:
     PageNames pages_;
 };
 
+// One line, or several of one structure.
 struct LineTally {
     ProfiledLine line;
     double lost = 0;
     std::map<std::string, double> by_field;
     std::map<std::vector<std::string>, double> by_false_pair;
 
-    void add(const ProfiledLine& other) {
-        line.lines += other.lines;
-        line.retries += other.retries;
+    void add(const Namer& namer, std::size_t offset, const LineProfiler::Line& counted) {
+        const auto name_of = [&](std::ptrdiff_t word) {
+            return namer.at(offset + static_cast<std::size_t>(word) * LineProfiler::word_bytes);
+        };
+        ++line.lines;
+        line.retries += counted.retries;
         for (std::size_t distance = 0; distance < line.transfers.size(); ++distance)
-            line.transfers[distance] += other.transfers[distance];
+            line.transfers[distance] += counted.transfers[distance];
+        for (const LineProfiler::Word& word : counted.words) {
+            if (word.lost == 0) continue;
+            const Name own = name_of(&word - counted.words.data());
+            lost += word.lost;
+            by_field[own.field] += word.lost;
+            if (word.lost_falsely > 0)
+                by_false_pair[false_pair(own, name_of(word.neighbour))] += word.lost_falsely;
+        }
+    }
+
+    static std::vector<std::string> false_pair(const Name& victim, const Name& culprit) {
+        const auto called = [](const Name& name) {
+            return name.field.empty() ? name.structure() : name.field;
+        };
+        const bool is_apart = victim.number != culprit.number || called(victim) == called(culprit);
+        return {called(victim), called(culprit) + (is_apart ? ", of a neighbour" : "")};
     }
 };
 
-std::vector<std::string> false_pair(const Name& victim, const Name& culprit) {
-    const auto called = [&](const Name& name) {
-        return name.field.empty() ? name.structure : name.field;
-    };
-    const bool is_apart = victim.element != culprit.element || called(victim) == called(culprit);
-    return {called(victim), called(culprit) + (is_apart ? ", of a neighbour" : "")};
-}
+struct CostlyLine {
+    double lost;
+    std::size_t offset;
+    Name name; // Of its dearest word.
+};
 
-void add_line(std::map<std::string, LineTally>& tallies, const Namer& namer, std::size_t offset,
-              const LineProfiler::Line& line) {
-    const auto name_of = [&](std::ptrdiff_t word) {
-        return namer.at(offset + static_cast<std::size_t>(word) * LineProfiler::word_bytes);
-    };
-    const auto dearest = std::ranges::max_element(line.words, {}, &LineProfiler::Word::lost);
-    if (dearest->lost == 0) return;
-    const Name name = name_of(dearest - line.words.begin());
-    LineTally& tally = tallies[name.structure];
-    tally.line.what = name.structure;
-    tally.line.region = name.region;
-    const auto [cluster, die, socket] = line.transfers;
-    tally.add({.what = "",
-               .region = "",
-               .lines = 1,
-               .retries = line.retries,
-               .transfers = {cluster, die, socket}});
-    for (const LineProfiler::Word& word : line.words) {
-        if (word.lost == 0) continue;
-        const Name own = name_of(&word - line.words.data());
-        tally.lost += word.lost;
-        tally.by_field[own.field] += word.lost;
-        if (word.lost_falsely > 0)
-            tally.by_false_pair[false_pair(own, name_of(word.neighbour))] += word.lost_falsely;
+// Dearest first, and then by place, so that nothing depends on the hash table's order.
+std::vector<CostlyLine> costly_lines(const LineProfiler::Lines& lines, const Namer& namer) {
+    std::vector<CostlyLine> costly;
+    for (const auto& [offset, line] : lines) {
+        double lost = 0;
+        for (const LineProfiler::Word& word : line.words)
+            lost += word.lost;
+        if (lost == 0) continue;
+        const auto dearest = std::ranges::max_element(line.words, {}, &LineProfiler::Word::lost) -
+                             line.words.begin();
+        costly.push_back(
+            {lost, offset,
+             namer.at(offset + static_cast<std::size_t>(dearest) * LineProfiler::word_bytes)});
     }
+    std::ranges::sort(costly, {},
+                      [](const CostlyLine& line) { return std::pair(-line.lost, line.offset); });
+    return costly;
 }
 
 ProfiledLine conclude(const LineTally& tally) {
@@ -179,28 +194,33 @@ ProfiledLine conclude(const LineTally& tally) {
 
 std::vector<ProfiledLine> name_lines(const LineProfiler::Lines& lines, Cluster& cluster,
                                      const Workload& workload, double share) {
-    // In order, so that the sums do not depend on the hash table.
-    std::map<std::size_t, const LineProfiler::Line*> in_order;
-    for (const auto& [offset, line] : lines)
-        in_order[offset] = &line;
     const Namer namer(cluster, workload);
-    std::map<std::string, LineTally> by_name;
-    for (const auto& [offset, line] : in_order)
-        add_line(by_name, namer, offset, *line);
-
-    std::vector<LineTally> tallies;
+    const std::vector<CostlyLine> costly = costly_lines(lines, namer);
     double all = 0;
-    for (auto& [name, tally] : by_name)
-        all += tallies.emplace_back(std::move(tally)).lost;
-    std::ranges::stable_sort(tallies, std::greater{}, &LineTally::lost);
-    if (tallies.size() > most_lines_named) {
-        LineTally rest{{"all other lines", "several"}, 0, {}, {}};
-        for (; tallies.size() > most_lines_named; tallies.pop_back()) {
-            rest.add(tallies.back().line);
-            rest.lost += tallies.back().lost;
-        }
-        tallies.push_back(rest);
+    std::map<std::string, double> unlisted;
+    for (const CostlyLine& line : costly) {
+        all += line.lost;
+        unlisted[line.name.structure()] += line.lost;
     }
+
+    // A structure's lesser lines are added up, once together they cost less than the dearest line.
+    std::vector<LineTally> tallies;
+    std::map<std::string, LineTally> rests;
+    for (const CostlyLine& line : costly) {
+        const std::string structure = line.name.structure();
+        const bool is_listed =
+            tallies.size() < fewest_lines_listed ||
+            (unlisted[structure] > costly.front().lost && tallies.size() < most_lines_listed);
+        unlisted[structure] -= is_listed ? line.lost : 0;
+        LineTally& tally = is_listed ? tallies.emplace_back() : rests[structure];
+        tally.line.what = is_listed ? line.name.own() : "other lines of " + structure;
+        tally.line.structure = structure;
+        tally.line.region = line.name.region;
+        tally.add(namer, line.offset, lines.at(line.offset));
+    }
+    for (auto& [structure, rest] : rests)
+        tallies.push_back(std::move(rest));
+    std::ranges::stable_sort(tallies, std::greater{}, &LineTally::lost);
 
     std::vector<ProfiledLine> named;
     for (const LineTally& tally : tallies)

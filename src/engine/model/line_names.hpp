@@ -6,7 +6,7 @@
 
 namespace pgcontend {
 
-// Says what each line holds, and adds up those that go by one name. `share` is the time lost to all
+// Says what each line holds. `share` is the time lost to all
 // of them, which it divides. A buffer is named after the page that it holds now.
 std::vector<ProfiledLine> name_lines(const LineProfiler::Lines& lines, Cluster& cluster,
                                      const Workload& workload, double share);

@@ -12,18 +12,9 @@ namespace {
 constexpr std::size_t most_profiles = 4;
 constexpr std::size_t most_costs = 10;
 
-// By name, less any fields in brackets, so that two runs' lines match.
-using CostsByName = std::map<std::string, double>;
-
-CostsByName by_name(const Run::Costs& costs) {
-    CostsByName named;
-    for (const auto& [what, us] : costs)
-        named[what.substr(0, what.find(" ("))] += us;
-    return named;
-}
-
-// The largest in size, with each name in full beside its bar.
-Bars cost_bars(Run::Costs costs, const char* axis, const char* rise, const char* fall) {
+// The largest in size.
+Bars cost_bars(const Run::Costs& all, const char* axis, const char* rise, const char* fall) {
+    std::vector<std::pair<std::string, double>> costs(all.begin(), all.end());
     std::ranges::stable_sort(costs, std::greater{},
                              [](const auto& cost) { return std::abs(cost.second); });
     costs.resize(std::min(costs.size(), most_costs));
@@ -53,15 +44,15 @@ void add_costs(Section& section, std::span<const Series> group, Run::Costs Run::
                                               cost_bars(run->*costs, "microseconds", "", "")});
     if (profiled.size() < 2) return;
 
-    CostsByName change = by_name(profiled[1].second->*costs);
-    for (const auto& [what, us] : by_name(profiled[0].second->*costs))
+    Run::Costs change = profiled[1].second->*costs;
+    for (const auto& [what, us] : profiled[0].second->*costs)
         change[what] -= us;
     if (change.empty()) return;
     section.blocks.emplace_back(
         Chart{fmt::format("{}: the difference", subject), basis_of(group),
               fmt::format("From {} to {}, in backend time for each transaction.", profiled[0].first,
                           profiled[1].first),
-              cost_bars({change.begin(), change.end()}, "microseconds", "dearer", "cheaper")});
+              cost_bars(change, "microseconds", "dearer", "cheaper")});
 }
 
 }

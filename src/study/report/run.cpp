@@ -65,11 +65,11 @@ void read_profile(Run& run, const Field& result) {
     const double backends = pool > 0 ? std::min<double>(pool, run.clients) : run.clients;
     const double backend_us = quotient(1e6 * backends, run.tps);
     for (const Field& line : result["profile"]["lines"].items())
-        run.cache_lines.emplace_back(line["what"].text(), line["share"].number() * backend_us);
+        run.cache_lines[line["structure"].text()] += line["share"].number() * backend_us;
     for (const Field& site : result["profile"]["lwlocks"].items())
         if (const double share = site["waited"].number(); share > 0)
-            run.lwlock_waits.emplace_back(site["lwlock"].text() + " at " + site["site"].text(),
-                                          share * backend_us);
+            run.lwlock_waits[site["lwlock"].text() + " at " + site["site"].text()] +=
+                share * backend_us;
 }
 
 void read_cautions(Run& run, const Field& result) {

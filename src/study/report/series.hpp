@@ -34,8 +34,8 @@ struct Run {
     PartitionLoad lock_partitions;
     PartitionLoad buffer_partitions;
     std::vector<HotRelation> hottest_relations;
-    // Its profile: names, and microseconds of backend time for each transaction. Dearest first.
-    using Costs = std::vector<std::pair<std::string, double>>;
+    // Its profile: microseconds of backend time for each transaction, by structure or by site.
+    using Costs = std::map<std::string, double>;
     Costs cache_lines;
     Costs lwlock_waits;
     std::vector<std::string> cautions;
