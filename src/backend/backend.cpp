@@ -109,17 +109,17 @@ bool Backend::serve(Client& client) {
     return true;
 }
 
-const Transaction& Backend::plan_for(const Transaction& chosen) {
+const Transaction* Backend::plan_for(const Transaction* chosen) {
     if (stale_plans_.empty()) [[likely]]
         return chosen;
-    const auto stale = stale_plans_.extract(&chosen);
-    return stale ? *stale.mapped() : chosen;
+    const auto stale = stale_plans_.extract(chosen);
+    return stale ? stale.mapped() : chosen;
 }
 
 // As in pgbench, a retry draws the same keys.
 Outcome Backend::attempt(Client& client) {
     const ClientGroup& group = workload_.groups[client.group];
-    const Transaction& transaction = plan_for(client.choose(workload_));
+    const Transaction& transaction = *plan_for(&client.choose(workload_));
     const std::uint32_t retries =
         group.retries > 0 || group.once ? group.retries : cluster_.settings().max_tries - 1;
     interpreter_.serve_client(client.number);

@@ -136,7 +136,7 @@ PartialScan scan_until_fault(std::string_view text, std::string_view name, std::
                 printable(error->message.substr(0, error->message.find(" at or near"))));
             break;
         }
-const bool is_parameter = from[0] == '$';
+        const bool is_parameter = from[0] == '$';
         const auto end = std::find_if_not(from.begin() + 1, from.end(), [&](char c) {
             return is_parameter ? is_digit(c) : is_word_character(c) || c == '.';
         });

@@ -203,10 +203,11 @@ std::vector<std::string> evidence_in(const Result& result) {
                             site.place.data()));
     const Prediction& prediction = result.prediction.value();
     const double lost = prediction.time_shares[static_cast<std::size_t>(Activity::cache_lines)];
-    if (!prediction.lines.empty() && (!evidence.empty() || lost >= share_that_is_evidence))
+    const auto dearest = std::ranges::find(prediction.lines, 1U, &ProfiledLine::lines);
+    if (dearest != prediction.lines.end() && (!evidence.empty() || lost >= share_that_is_evidence))
         evidence.push_back(
             fmt::format("{} of the time goes to moving cache lines, and the dearest is {}",
-                        output::percent(lost), prediction.lines.front().what));
+                        output::percent(lost), dearest->what));
     return evidence;
 }
 

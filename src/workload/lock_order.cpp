@@ -149,7 +149,9 @@ void add_edges(LockClasses& classes, const Transaction& transaction) {
 
 bool may_deadlock(const Workload& workload) {
     // A lock that outlives its transaction has no place in any order, nor has a wait for everyone.
-    if (!leaks_in(workload).empty() || any_step_run(workload, is_one_of<step::AwaitTransactions, step::AwaitLockers, step::AwaitSnapshots>))
+    if (!leaks_in(workload).empty() ||
+        any_step_run(workload,
+                     is_one_of<step::AwaitTransactions, step::AwaitLockers, step::AwaitSnapshots>))
         return true;
 
     const std::vector<double> shares = transaction_shares(workload);

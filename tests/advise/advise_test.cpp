@@ -44,12 +44,12 @@ const Remedy* find(const std::vector<Remedy>& remedies, const Keys& keys) {
 }
 
 // `text` is a workload file, less its first line.
-Advice advise_on(const std::string& text) {
+Advice advise_on(const std::string& text, const char* transactions = "3") {
     const int file = memfd_create("workload", 0);
     const std::string path = "/proc/self/fd/" + std::to_string(file);
     std::ofstream(path) << "format 2\n" << text;
     const Advice advice =
-        advise({settings_of({{"workload_file", path.c_str()}, {"transactions", "3"}}),
+        advise({settings_of({{"workload_file", path.c_str()}, {"transactions", transactions}}),
                 load_machine("i5-4c")});
     close(file);
     return advice;
@@ -306,7 +306,7 @@ TEST_CASE("an upper bound is not an outage, though a real count of as many locks
 TEST_CASE(
     "clients that idle inside transactions leave headroom, though there is one for each vCPU") {
     const Advice advice =
-        advise_on("transaction x\ncompute time=100us\nsleep 20ms\ngroup g clients=4\nrun x");
+        advise_on("transaction x\ncompute time=100us\nsleep 20ms\ngroup g clients=4\nrun x", "0");
     CHECK(advice.headroom == Approx(2).epsilon(0.05));
 }
 

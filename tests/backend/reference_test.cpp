@@ -111,7 +111,7 @@ TEST_CASE("A small pool has PostgreSQL's hit ratio from the first transaction on
     for (const CsvRow& row : read_csv("buffer-hit-ratios.csv")) {
         Runner runner({"scale=" + row.at("scale"), "shared_buffers=" + row.at("buffers")});
         runner.cluster.prewarm(runner.workload);
-        for (const int transactions : {5'000, 50'000}) {
+        for (const int transactions : {10'000, 50'000}) {
             BufferCounters& counters = runner.sessions[0].counters.buffers;
             counters = {};
             for (int done = 0; done < transactions; ++done)

@@ -137,7 +137,7 @@ TEST_CASE("Senseless combinations are refused") {
     CHECK_THROWS_AS(from("", {"work_per_transaction=1ms", "single_client_tps=9"}), InputError);
     CHECK_THROWS_WITH(from("fastpath_groups = 4\ndesign = pg17"),
                       ContainsSubstring("linear, the default of pg17, makes no use of it; set "
-                                        "fastpath = grouped, shared or victim"));
+                                        "fastpath = grouped, two_choice, shared or victim"));
 }
 
 TEST_CASE("A design gives its own defaults to settings that all designs have") {

@@ -31,12 +31,23 @@ if get_option('b_sanitize') == 'none'
     ),
     timeout: 600,
   )
+  # Like any design, it is compiled for both sides of the seam.
+  unpadded_hands = []
+  foreach side, kernel : {'native': native_kernel, 'simulated': simulated_kernel}
+    unpadded_hands += static_library(
+      side + '_unpadded_hands',
+      files('unpadded_hands.cpp'),
+      dependencies: kernel,
+      override_options: test_options,
+    )
+  endforeach
   test(
     'profile',
     executable(
       'profile_test',
       files('profile_test.cpp'),
-      dependencies: [testing, model, simulated_kernel],
+      dependencies: [testing, model],
+      link_whole: unpadded_hands,
       override_options: test_options,
     ),
     timeout: 600,

@@ -22,9 +22,9 @@ workload() {
 
 # Advice can try another kind of plan only if it knows which transaction stands for which.
 plans() {
-    pgcontend advise "$1" --machine xeon-16c -c 32 --json | jq '{about: [
+    pgcontend advise "$1" --machine xeon-16c -c 32 --json | jq '[
         (.remedies, .will_not_help)[] | select(.keys | IN(["generic_plans"], ["custom_plans"]))
-        | {(.keys[0]): .gain}] | add}'
+        | {(.keys[0] + " help"): (.gain >= 1.1)}] | add'
 }
 
 # Whether a lock is waited for at all can be a matter of chance.

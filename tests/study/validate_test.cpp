@@ -140,7 +140,7 @@ TEST_CASE("errors are symmetric, and one-client points count only in the what-if
     validation.curves.resize(1);
     validation.curves[0].machine_name = "m";
     validation.curves[0].points = {
-        {2, 1, 100, PointClass::other, 100, 400},
+        {2, 1, 100, PointClass::other, 100, {}, 400},
         {3, 2, 100, PointClass::contended, 110},
         {4, 4, 100, PointClass::contended, 50},
         {5, 8, 100, PointClass::contended, 150},

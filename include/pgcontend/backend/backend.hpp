@@ -37,7 +37,7 @@ public:
     }
 
 private:
-    const Transaction& plan_for(const Transaction& chosen);
+    const Transaction* plan_for(const Transaction* chosen);
     std::optional<Client> next_client(const std::optional<Client>& served);
     // False when the run is over.
     bool serve(Client& client);

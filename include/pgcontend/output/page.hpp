@@ -29,12 +29,13 @@ struct Section {
     std::set<std::string> coverage = {}; // How much of the real traffic was seen. It comes first.
     std::vector<std::string> paragraphs = {};
     std::vector<std::string> cautions = {};
-    std::vector<std::variant<Chart, Table, Remark, Listing>> blocks = {}; // An empty table is left out.
+    std::vector<std::variant<Chart, Table, Remark, Listing>> blocks =
+        {}; // An empty table is left out.
     std::vector<std::string> commands = {};
 };
 
 // One HTML file that needs nothing else. Runs gnuplot.
 std::string render_html(const std::string& title, const std::vector<Section>& sections,
- const std::vector<Answer>& answers = {});
+                        const std::vector<Answer>& answers = {});
 
 }

@@ -89,7 +89,9 @@ CatalogLoading catalog_loading_for(const Workload& traffic, std::uint32_t client
         for (std::size_t kind = 0; const CatalogScan& scan : catalog_scans) {
             double& owed = due[kind++];
             owed += (scan.per_table * tables + scan.per_index * indexes) / (tables + indexes);
-            for (; owed >= 0.5; --owed)
+            const auto scans = std::lround(owed);
+            owed -= static_cast<double>(scans);
+            for (long scanned = 0; scanned < scans; ++scanned)
                 add_scan(steps, place_of(scan.oid, scan.catalog),
                          place_of(scan.index_oid, scan.catalog + std::string("_index")), pages,
                          scan_time);

@@ -33,7 +33,7 @@ public:
                    const ModelObserver& observer) const;
 
 private:
-    ColdStages load_catalogs(const Machine& machine, const Settings& settings,
+    ColdStages load_catalogs(const Machine& machine, const Settings& given,
                              const ModelObserver& observer) const;
     Duration planned_work_beside(Duration steady, Duration given) const;
 

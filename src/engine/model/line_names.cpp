@@ -13,7 +13,7 @@ namespace pgcontend {
 namespace {
 
 constexpr std::size_t fewest_lines_listed = 30;
-constexpr std::size_t most_lines_listed = 1000;
+constexpr std::size_t most_lines_listed = 2000;
 constexpr double share_of_a_main_field = 0.15;
 
 // An index's root is the first of its pages that a transaction reads.

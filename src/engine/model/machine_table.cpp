@@ -129,8 +129,9 @@ void add_postgres(KeyTable<Machine>& table) {
     table.add("relation_footprint", &Machine::relation_footprint, bytes(),
               "Private data that PostgreSQL touches for each relation that a transaction locks: "
               "its cache entries, plan and open file.");
-    table.add("warm_after", &Machine::warm_after, duration("us", 1us, 1s),
-              "The work of a transaction that spends half of it in warm loops, which seldom stall.");
+    table.add(
+        "warm_after", &Machine::warm_after, duration("us", 1us, 1s),
+        "The work of a transaction that spends half of it in warm loops, which seldom stall.");
     table.add("warm_smt_share", &Machine::warm_smt_share, real(0, 1),
               "The share of the sibling threads' gain that such loops keep.");
     table.add("catalog_scan_cycles", &Machine::catalog_scan_cycles, cycles,

@@ -10,6 +10,9 @@ using namespace std::chrono_literals;
 // turn, though it may not run further ahead of its last turn than the lead.
 constexpr Ticks quiet_time = to_ticks(Duration(20us));
 constexpr Ticks longest_lead = to_ticks(Duration(2us));
+// No computation takes the same time twice. If it did, backends that had once missed each other at
+// a lock would go on doing so.
+constexpr Ticks longest_jitter = to_ticks(Duration(2us));
 
 }
 
@@ -203,7 +206,9 @@ Instant ModelledMachine::now() const {
 void ModelledMachine::compute(Duration time) {
     if (!is_charged_) return;
     const Ticks piece = to_ticks(machine_.time_slice) / 16;
-    for (Ticks left = to_ticks(time); left > 0; left -= piece) {
+    const Ticks most_jitter = std::min(to_ticks(time) / 4, longest_jitter);
+    const Ticks jitter = scaled(most_jitter, 2 * races_.fraction() - 1);
+    for (Ticks left = to_ticks(time) + jitter; left > 0; left -= piece) {
         spend(Activity::work, std::min(left, piece));
         if (time_ - last_turn_ < piece) continue;
         ++pieces_;

@@ -46,8 +46,8 @@ bool StoppingRule::is_met(const Series& measured) {
     if (effort < great_effort && could_miss_deadlocks(measured)) return false;
     const double error = measured.relative_error().value_or(0);
     if (precision_ == Precision::rough) return error < rough_error || !can_judge(measured);
-    if (effort < some_effort) return error < good_error && can_judge(measured);
-    if (effort < usual_effort) return error < usual_error;
+    if (effort < usual_effort)
+        return error < (effort < some_effort ? good_error : usual_error) && can_judge(measured);
     return error < (effort < great_effort ? fair_error : rough_error) || !can_judge(measured);
 }
 

@@ -88,7 +88,7 @@ const Declared<FastPathDesign> design{
      .sizes = {{&fastpath_groups, 4}},
      .variant = variant,
      .tests = {"design=pg18", "fastpath_groups=3 lock_partitions=5", "design=prototype",
-               "design=pg19", "fastpath_hash=fibonacci"}},
+               "design=pg19", "fastpath_hash=fibonacci fastpath_groups=2"}},
     {.make = make, .slots = slots_in_groups}};
 
 }

@@ -70,7 +70,8 @@ const Declared<FastPathDesign> design{{.name = "two_choice",
                                        .help = "the emptier of two groups of 16",
                                        .position = 3,
                                        .settings = {&fastpath_groups},
-                                       .sizes = {{&fastpath_groups, 4}}},
+                                       .sizes = {{&fastpath_groups, 4}},
+                                       .tests = {"fastpath_groups=2"}},
                                       {.make = construct<TwoChoices>, .slots = slots_in_groups}};
 
 }

@@ -90,10 +90,30 @@ void add_fast_path(Changes& changes, const Situation& now) {
     changes.push_back(raise);
 }
 
+// The share of backends' time that another release's lock and buffer managers could change.
+double share_in_managers(const Result& run) {
+    double share = 0;
+    for (const Activity activity : {Activity::managers, Activity::cache_lines, Activity::spinning,
+                                    Activity::switching, Activity::run_queue})
+        share += run.prediction->time_shares[static_cast<std::size_t>(activity)];
+    for (std::size_t event = 0; event < wait_event_names.size(); ++event)
+        if (const std::string_view name = wait_event_names[event].event;
+            name == "LockManager" || name == "SpinDelay" || name.starts_with("Buffer"))
+            share += run.share(run.totals.kernel.waits[event]);
+    return share;
+}
+
 void add_upgrades(Changes& changes, const Situation& now) {
+    Changes upgrades;
     if (now.settings.release < 18)
-        changes.push_back(upgrade("upgrade", 18, advised_max_locks(now), now));
-    if (now.settings.release < 19) changes.push_back(upgrade_to_19(now));
+        upgrades.push_back(upgrade("upgrade", 18, advised_max_locks(now), now));
+    if (now.settings.release < 19) upgrades.push_back(upgrade_to_19(now));
+    constexpr double least_share = 0.01;
+    for (Change& change : upgrades) {
+        if (share_in_managers(now.baseline) < least_share)
+            change.remedy.reason = "the lock and buffer managers take under 1% of the time";
+        changes.push_back(std::move(change));
+    }
 }
 
 constexpr const char* prepared_behind_pooler =

@@ -3,8 +3,8 @@
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/sql/token.hpp"
 
-#include <fmt/core.h>
 #include "pgcontend/sql/token.hpp"
+#include <fmt/core.h>
 
 namespace pgcontend::advising {
 namespace {

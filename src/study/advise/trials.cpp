@@ -24,6 +24,13 @@ Workload workload_of(const Curve& curve) {
     return workload;
 }
 
+bool gains_by_chance(const Result& after, const Result& before) {
+    const double gain = quotient(after.tps(), before.tps());
+    const double error = std::hypot(after.prediction->standard_error.value_or(0),
+                                    before.prediction->standard_error.value_or(0));
+    return gain >= least_gain && std::log(gain) < 2 * error;
+}
+
 // What is run, whatever it is called and wherever it stands in the file.
 std::vector<std::pair<double, std::vector<Step>>> work_of(const Workload& workload) {
     std::vector<std::pair<double, std::vector<Step>>> work;
@@ -157,10 +164,12 @@ void Trials::screen(const char* stage, std::vector<Change>& changes) const {
         remedy.gain = quotient(results[i].tps(), baseline_.tps());
         remedy.gain_range = gain_range_of(results[i], baseline_);
         changes[i].screened = std::make_shared<Result>(results[i]);
-        if (!runs_out_of_locks(results[i]) || runs_out_of_locks(baseline_)) continue;
+        const bool fails = runs_out_of_locks(results[i]) && !runs_out_of_locks(baseline_);
+        if (!fails && !gains_by_chance(results[i], baseline_)) continue;
         remedy.gain.reset();
         remedy.gain_range.reset();
-        remedy.reason = "transactions would fail with \"out of shared memory\"";
+        remedy.reason = fails ? "transactions would fail with \"out of shared memory\""
+                              : "its gain is within the runs' own scatter";
     }
 }
 

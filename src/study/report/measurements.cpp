@@ -13,12 +13,14 @@ namespace {
 
 // Leaves out how the runs were timed, and how the server was sized.
 std::string experiment_of(const Series& series) {
-    return identity_of(lower_case(series.machine),
-                       without(series.settings,
-                               {"time", "transactions", "warmup", "placements", "first_oid",
-                                "work_per_transaction", "single_client_tps", "huge_pages", "scale",
-                                "shared_buffers", "max_connections", "max_files_per_process",
-                                "max_locks_per_transaction", "fastpath_groups"})) +
+    return identity_of(
+               lower_case(series.machine),
+               without(series.settings,
+                       {"time", "transactions", "warmup", "placements", "first_oid",
+                        "work_per_transaction", "single_client_tps", "cold_run", "planned_tps",
+                        "planned_work", "profile", "draw_unknowns", "huge_pages", "scale",
+                        "shared_buffers", "max_connections", "max_files_per_process",
+                        "max_locks_per_transaction", "fastpath_groups"})) +
            // In PostgreSQL 18 max_locks_per_transaction is part of the design.
            setting_text(series.settings, "fastpath_groups");
 }

@@ -40,7 +40,8 @@ public:
     void choose_plan();
 
     // ExecInitIndexScan. After planning, its request finds the lock in the local table.
-    // Each join has its own list of the columns that it passes on, so a wide star grows as a square.
+    // Each join has its own list of the columns that it passes on, so a wide star grows as a
+    // square.
     void pass_through_joins(std::size_t columns, bool reused);
     void open_index_scan(Index index);
     // The same in an inner query, which reuses the memory that the last one freed.
