@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <sstream>
+#include <utility>
 
 namespace pgcontend::server {
 namespace {

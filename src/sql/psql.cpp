@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <span>
 #include <utility>
 
 namespace pgcontend::sql {
@@ -123,8 +124,8 @@ Words::Words(std::string_view text) : tokens_(scan_until_fault(text, "", 1).toke
 
 bool Words::has_at(std::size_t at, std::initializer_list<std::string_view> spellings) const {
     return at <= tokens_.size() && spellings.size() <= tokens_.size() - at &&
-           std::ranges::all_of(
-               spellings, [&](std::string_view spelling) { return tokens_[at++].is(spelling); });
+           std::ranges::equal(std::span(tokens_).subspan(at, spellings.size()), spellings,
+                              &Token::is);
 }
 
 std::size_t Words::find(std::initializer_list<std::string_view> spellings) const {

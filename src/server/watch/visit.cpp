@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace pgcontend::server {
 
 // Under SQL_ASCII a statement may hold any bytes, and converting them would fail the whole sample.

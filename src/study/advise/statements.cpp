@@ -3,7 +3,6 @@
 #include "pgcontend/config/words.hpp"
 #include "pgcontend/sql/token.hpp"
 
-#include "pgcontend/sql/token.hpp"
 #include <fmt/core.h>
 
 namespace pgcontend::advising {

@@ -4,6 +4,8 @@
 #include "pgcontend/study/advise.hpp"
 #include "replica.hpp"
 
+#include <algorithm>
+
 namespace pgcontend::diagnosis {
 
 struct Check {

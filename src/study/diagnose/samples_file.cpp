@@ -15,6 +15,7 @@ namespace {
 
 using output::Field, output::Json;
 using namespace observe;
+using observe::Activity;
 
 void each(auto& visit, Hold& hold) {
     visit.row(hold.type, hold.mode, hold.id, hold.fastpath);

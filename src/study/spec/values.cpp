@@ -28,7 +28,7 @@ Value in_range(Type type, std::int64_t number, bool has_overflowed = false) {
 }
 
 // Other text could depend on the encoding or the locale, or on how a char(n) is padded.
-const Value& plain(const Value& constant) {
+Value plain(const Value& constant) {
     const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
     if (!std::ranges::all_of(constant.text, is_plain) || constant.text.ends_with(' '))
         throw InputError("a string must be printable ASCII, with no space at its end");

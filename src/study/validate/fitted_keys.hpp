@@ -20,8 +20,8 @@ struct FittedKey {
     // Whether the key could change that run, which spares most of the simulations.
     bool (*matters)(const Result&, const Machine&);
 
-    double of(const Machine& machine) const;
-    void set(Machine& machine, double value) const;
+    double of(const Machine& source) const;
+    void set(Machine& target, double value) const;
 };
 
 std::span<const FittedKey> fitted_keys();

@@ -4,7 +4,7 @@
 #include "pgcontend/workload/directive.hpp"
 #include "pgcontend/workload/workload_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace pgcontend::workload_file {
 namespace {
