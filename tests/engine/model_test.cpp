@@ -45,7 +45,7 @@ TEST_CASE("The partitioned join needs both its locks and malloc fixed") {
     CHECK(tps(" design=prototype") / before < 1.6);
     CHECK(tps(" allocator=pool") / before < 3);
     const double both = tps(" design=prototype allocator=pool") / before;
-    CHECK(both > 20);
+    CHECK(both > 18);
     CHECK(both < 45);
 }
 

@@ -90,7 +90,8 @@ TEST_CASE("A queue at a lock partition has one answer, however the run begins") 
         return run_file("intel:vcpus=64", "design=pg17 " + words, orders(groups)).tps();
     };
     const std::string all = "group a clients=200\nrun lookup";
-    const auto same = Approx(tps("", all)).epsilon(tolerance);
+    const auto same = Approx(tps("time=300ms", all)).epsilon(tolerance);
+    CHECK(tps("", all) == same);
     CHECK(tps("seed=7", all) == same);
     CHECK(tps("warmup=0", all) == same);
     CHECK(tps("warmup=30ms time=30ms", all) == same);
@@ -99,8 +100,8 @@ TEST_CASE("A queue at a lock partition has one answer, however the run begins") 
     CHECK(tps("", "group a clients=100\nrun lookup\ngroup b clients=100\nrun lookup") == same);
     CHECK(tps("", "group a clients=200 rate=100000\nrun lookup") == same);
     CHECK(tps("", "group a clients=200 rate=130000\nrun lookup") == same);
-    CHECK(tps("", "group a clients=200 rate=60000\nrun lookup") ==
-          Approx(60000).epsilon(tolerance));
+    CHECK(tps("", "group a clients=200 rate=45000\nrun lookup") ==
+          Approx(45000).epsilon(tolerance));
 }
 
 TEST_CASE("A little work beside timed steps changes little, and none leaves the caches crowded") {

@@ -193,7 +193,9 @@ void ModelledMachine::unpark(Channel& channel) {
     const Ticks latency = in_guest(machine_.wake_latency) +
                           scaled(in_guest(machine_.deep_wake_latency - machine_.wake_latency),
                                  processors_.has_idle_thread() ? depth : 0);
-    wake(sleeper, latency);
+    // Real wake-ups vary widely. Two chains of them at one LWLock would otherwise keep in step and
+    // never merge, which makes a second steady state.
+    wake(sleeper, scaled(latency, 0.5 + races_.fraction()));
     if (is_charged_) spend(Activity::switching, in_guest(machine_.wake_time));
 }
 

@@ -1,5 +1,6 @@
 #include "stopping_rule.hpp"
 
+#include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/workload/lock_order.hpp"
 
 #include <algorithm>
@@ -19,6 +20,7 @@ constexpr std::uint64_t great_effort = 100'000'000;
 constexpr double rough_error = 0.08;
 constexpr std::uint64_t most_effort = 400'000'000;
 
+constexpr std::uint64_t most_effort_for_a_queue = 12'000'000;
 constexpr double least_rounds_to_judge = 6;
 constexpr std::uint64_t least_of_each_transaction = 10;
 // One deadlock stalls its victims for deadlock_timeout, so one in this many timeouts costs about
@@ -46,6 +48,10 @@ bool StoppingRule::is_met(const Series& measured) {
     if (effort < great_effort && could_miss_deadlocks(measured)) return false;
     const double error = measured.relative_error().value_or(0);
     if (precision_ == Precision::rough) return error < rough_error || !can_judge(measured);
+    // Where the OIDs are a guess, that matters far more than a longer look would.
+    if (effort < most_effort_for_a_queue && !varies_oids(cluster_.settings()) &&
+        has_one_queue(measured))
+        return error < usual_error && can_judge(measured);
     if (effort < usual_effort)
         return error < (effort < some_effort ? good_error : usual_error) && can_judge(measured);
     return error < (effort < great_effort ? fair_error : rough_error) || !can_judge(measured);
@@ -81,6 +87,13 @@ bool StoppingRule::has_seen_every_transaction(const Series& measured) const {
             return false;
     }
     return true;
+}
+
+// The rate through a long queue wanders slowly, so a short stretch of it looks steadier than it is.
+bool StoppingRule::has_one_queue(const Series& measured) const {
+    return std::ranges::any_of(cluster_.totals().lock_partitions, [&](const auto& partition) {
+        return to_seconds(partition.waits.time) > round_ / 2 * to_seconds(measured.time());
+    });
 }
 
 // A deadlock needs two waits at once, so where none was seen it is far too rare to matter.

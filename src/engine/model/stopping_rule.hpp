@@ -29,6 +29,7 @@ public:
 
 private:
     bool has_seen_every_transaction(const Series& measured) const;
+    bool has_one_queue(const Series& measured) const;
     bool could_miss_deadlocks(const Series& measured) const;
 
     const Workload& workload_;

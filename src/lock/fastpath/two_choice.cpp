@@ -71,7 +71,7 @@ const Declared<FastPathDesign> design{{.name = "two_choice",
                                        .position = 3,
                                        .settings = {&fastpath_groups},
                                        .sizes = {{&fastpath_groups, 4}},
-                                       .tests = {"fastpath_groups=2"}},
+                                       .tests = {"fastpath_groups=1"}},
                                       {.make = construct<TwoChoices>, .slots = slots_in_groups}};
 
 }

@@ -83,6 +83,8 @@ private:
             std::ranges::sort(by_rate, {}, &Profile::rate);
             return std::max(by_rate[(by_rate.size() - 1) / 2]->rate, least_rate);
         }
+        // A statement that was too quick to be caught could be in one.
+        bool may_be_block() const { return is_block || !members.front()->is_in_block.has_value(); }
         double times_seen_with(const Profile& profile) const {
             double times = 0;
             for (const Profile* member : members)
@@ -172,7 +174,7 @@ private:
                 (best == nullptr || std::pair(chain.signature.size(), chain.is_block) >
                                         std::pair(best->signature.size(), best->is_block)))
                 best = &chain;
-        return best != nullptr && best->is_block ? best : nullptr;
+        return best;
     }
 
     // It is taken to last as long in each. So the locks that it is seen with tell how often each
@@ -183,7 +185,8 @@ private:
             if (chain.times_seen_with(profile) > 0) users[&chain] = 0;
         std::size_t caught = 0;
         for (const auto& [locks, times] : profile.lock_sets)
-            if (Chain* const chain = times > 0 ? holder_of(*locks) : nullptr) {
+            if (Chain* const chain = times > 0 ? holder_of(*locks) : nullptr;
+                chain != nullptr && chain->may_be_block()) {
                 users[chain] += times;
                 caught += times;
             }
@@ -248,7 +251,7 @@ private:
         };
         for (const auto& [locks, times] : profile.lock_sets) {
             Chain* const chain = holder_of(*locks);
-            if (chain == nullptr ||
+            if (chain == nullptr || !chain->is_block ||
                 (chain->locks != nullptr && extent(*locks, times) <= extent(*chain->locks, times)))
                 continue;
             if (is_commit ||
