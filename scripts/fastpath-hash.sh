@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the figures of docs/fastpath-hash.md, in a few minutes: for several schemas on a throwaway
+# Prints the figures of docs/fastpath-hash.md, in about a minute: for several schemas on a throwaway
 # PostgreSQL 18, the locks that overflow its fast path, the same under each other hash, and the
 # modelled gains. PG_CONFIG or PATH gives the server, and PGCONTEND our program.
 set -euo pipefail
@@ -35,7 +35,8 @@ gain() {
         awk 'END { split($6, ends, /\.\./); printf "%.2f (%.2f to %.2f)", $5, ends[1], ends[2] }'
 }
 
-# study NAME SCHEMA QUERY. PostgreSQL's count is from a plan that is made, as with the simple protocol.
+# study NAME SCHEMA QUERY [PROTOCOL]. PostgreSQL's count is from a plan that is made, so a prepared
+# query must scan every index.
 study() {
     sql <<<"SET client_min_messages = warning; DROP SCHEMA public CASCADE; CREATE SCHEMA public; $2 ANALYZE;"
     echo "$3" >query.sql
@@ -43,17 +44,25 @@ study() {
     real=$(sql -c "$3" -c BEGIN -c "$3" -c "SELECT count(*) || ' | ' || count(*) FILTER (WHERE NOT fastpath)
         FROM pg_locks WHERE pid = pg_backend_pid() AND relation >= 16384" | tail -n 1)
     rm -f query.workload*
-    "$PGCONTEND" capture -f query.sql -o query.workload >/dev/null
-    echo "| $1 | $real | $(overflows) | $(overflows --set fastpath_hash=fibonacci) |" \
-        "$(overflows --set fastpath=two_choice) | $(gain fastpath_hash=pg18,fibonacci) |" \
-        "$(gain fastpath=grouped,two_choice) |"
+    "$PGCONTEND" capture -f query.sql -M "${4:-simple}" -o query.workload >/dev/null
+        local row=("$1" "$real")
+    row+=("$(overflows)")
+    row+=("$(overflows --set fastpath_hash=fibonacci)")
+    row+=("$(overflows --set fastpath=two_choice)")
+    row+=("$(gain fastpath_hash=pg18,fibonacci)")
+    row+=("$(gain fastpath=grouped,two_choice)")
+    printf '| %s ' "${row[@]}"
+    echo '|'
 }
 
 echo '| Schema | Locks | PostgreSQL 18 | Our pg18 | fibonacci | two_choice | Gain of fibonacci | Gain of two_choice |'
-study 'Star: 20 tables with serial keys' \
-    "CREATE TABLE fact (id serial PRIMARY KEY $(each 20 ', d@ int'));
-     $(each 20 'CREATE TABLE dim@ (id serial PRIMARY KEY, value int);')" \
-    "SELECT fact.* FROM fact $(each 20 'JOIN dim@ ON d@ = dim@.id') WHERE fact.id = 1;"
+star=("CREATE TABLE fact (id serial PRIMARY KEY $(each 20 ', d@ int DEFAULT 1'));
+       $(each 20 'CREATE TABLE dim@ (id serial PRIMARY KEY, value int);')
+       INSERT INTO fact SELECT generate_series(1, 10000);
+       $(each 20 'INSERT INTO dim@ SELECT generate_series(1, 10000);')"
+    "SELECT fact.* FROM fact $(each 20 'JOIN dim@ ON d@ = dim@.id') WHERE fact.id = 1;")
+study 'Star: 20 tables with serial keys, planned' "${star[@]}"
+study 'The same, prepared' "${star[@]}" prepared
 study '24 partitions, each created with its index' \
     "CREATE TABLE events (day int, account int) PARTITION BY LIST (day); CREATE INDEX ON events (account);
      $(each 24 'CREATE TABLE events_@ PARTITION OF events FOR VALUES IN (@);')" \
@@ -74,3 +83,20 @@ study '61 partitions with no index' \
 study 'One table with 62 indexes' \
     "CREATE TABLE wide (id int $(each 62 ', c@ int')); $(each 62 'CREATE INDEX ON wide (c@);')" \
     'SELECT * FROM wide WHERE c1 = 1;'
+study '48 tables that are 89 OIDs apart' \
+    "$(each 48 "CREATE TABLE rules@ (id int $(each 86 'CHECK (id <> @)'));")" \
+    "SELECT 0 $(each 48 'UNION ALL SELECT id FROM rules@');"
+
+echo
+echo '| Design | Distances that overflow | Mean overflow | Worst | Those that overflow, up to 32 |'
+for design in fastpath_hash=pg18 fastpath_hash=fibonacci fastpath=two_choice; do
+    for distance in {1..128}; do
+        printf '%s\n' 'format 2' "table t_{1..48} stride=$distance" 'transaction all' 'lock t_{1..48}' \
+            'group one clients=1' 'run all' >query.workload
+        echo 'workload_file = query.workload' >query.workload.conf
+        printf '%d ' "$distance"
+        overflows --set shared_buffers=1MB --set "$design"
+    done | awk -v design="$design" '
+        $2 > 0 { count++; sum += $2; if ($2 > worst) worst = $2; if ($1 <= 32) near = near " " $1 }
+        END { printf "| %s | %d | %.1f | %d |%s |\n", design, count, sum / NR, worst, near }'
+done
