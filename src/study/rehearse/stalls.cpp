@@ -24,9 +24,9 @@ void StallCounter::begin(const Client& client, const Transaction& transaction, D
 
 bool StallCounter::was_kept_at_pooler(const Connection& connection) const {
     // Longer than a backend that was free takes to wake.
-    constexpr Duration noticeable = std::chrono::milliseconds(1);
+    constexpr Duration least_stall = std::chrono::milliseconds(1);
     const Duration sent = std::max(due_of(connection), connection.free_since);
-    return is_pooled_ && *connection.begun > sent + noticeable &&
+    return is_pooled_ && *connection.begun > sent + least_stall &&
            (lock_waiters_ > 0 || sent <= last_wait_end_);
 }
 
