@@ -140,6 +140,22 @@ TEST_CASE("under a rate that it can serve nothing limits, and a disagreement com
     CHECK(render_text(advice).starts_with("The model does NOT reproduce"));
 }
 
+TEST_CASE("a remedy whose range reaches a real gain is not ruled out") {
+    Advice advice = advise({settings_of({{"work_per_transaction", "10us"}, {"time", "5ms"}}),
+                            load_machine("i5-4c"),
+                            {}});
+    advice.will_not_help.resize(2);
+    advice.will_not_help[0].title = "one";
+    advice.will_not_help[1].title = "other";
+    for (Remedy& remedy : advice.will_not_help)
+        remedy.gain = 1.05;
+    advice.will_not_help[0].gain_range = {1, 1.2};
+    advice.will_not_help[1].gain_range = {1, 1.08};
+    CHECK_THAT(render_text(advice),
+               ContainsSubstring("Too close to call: one (1.05x, up to 1.20x).\n"
+                                 "Will not help: other (1.05x)."));
+}
+
 TEST_CASE("behind a pool, the limit on files must cover every tenant") {
     const Settings settings = settings_of({{"clients", "60"},
                                            {"tenants", "60"},

@@ -210,10 +210,17 @@ std::string remedies(const Advice& advice) {
     if (!others.empty())
         text += paragraph(fmt::format("Also, in full with --json: {}.", fmt::join(others, "; ")));
 
+    std::vector<std::string> doubtful;
     std::vector<std::string> useless;
     for (const Remedy& remedy : advice.will_not_help)
-        useless.push_back(fmt::format("{} ({})", remedy.title,
-                                      remedy.gain ? times(*remedy.gain) : remedy.reason));
+        if (remedy.gain && remedy.gain_range && (*remedy.gain_range)[1] >= least_gain)
+            doubtful.push_back(fmt::format("{} ({}, up to {})", remedy.title, times(*remedy.gain),
+                                           times((*remedy.gain_range)[1])));
+        else
+            useless.push_back(fmt::format("{} ({})", remedy.title,
+                                          remedy.gain ? times(*remedy.gain) : remedy.reason));
+    if (!doubtful.empty())
+        text += paragraph(fmt::format("Too close to call: {}.", fmt::join(doubtful, "; ")));
     if (useless.empty()) return text;
     return text +
            paragraph(fmt::format("Will not help{}: {}.", advice.limit.size() > 1 ? " alone" : "",

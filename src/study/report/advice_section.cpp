@@ -66,7 +66,7 @@ Bars gains_of(const Field& advice) {
         }
     };
     add("remedies", "helps", green);
-    add("will_not_help", "will not help", grey);
+    add("will_not_help", "gains under 10%", grey);
     return bars;
 }
 

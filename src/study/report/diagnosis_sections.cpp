@@ -256,7 +256,7 @@ Section remedies_section(const Field& diagnosis) {
         if (change["gain"].exists()) useless.push_back(with_gain(change));
     if (!useless.empty())
         section.blocks.emplace_back(
-            Remark{fmt::format("Will not help: {}.", fmt::join(useless, "; "))});
+            Remark{fmt::format("Modelled to gain under 10%: {}.", fmt::join(useless, "; "))});
     return section;
 }
 
