@@ -8,21 +8,24 @@ shopt -s nullglob
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 cd "$root"
 
-values='src/config/text_file.cpp src/config/words.cpp src/config/values.cpp'
-tables="$values src/config/conf_file.cpp src/config/key_table.cpp src/config/value_type.cpp"
-workloads="$values src/workload/workload.cpp src/workload/mix.cpp src/workload/file/*.cpp"
+# The parsers and what they call. Each target links what it needs of these.
+sources=(
+    src/{catalog,config,sql,workload,workload/file}/*.cpp src/engine/model/{instance,machine*}.cpp
+    src/observe/recording.cpp src/output/{field,json}.cpp src/study/diagnose/samples_file.cpp
+    src/study/rehearse/migration.cpp src/study/spec/{bounds,parse_*,tokens,visibility}.cpp
+)
 
-# For tests/fuzz/NAME.cpp, [NAME]='THE SOURCES IT NEEDS | ITS SEEDS'.
+# The seeds of each tests/fuzz/NAME.cpp.
 declare -A targets=(
-    [csv]="$values src/config/csv.cpp src/config/decimal_marks.cpp | tests/fuzz/seeds/*.csv"
-    [machine]="$tables src/engine/model/instance.cpp src/engine/model/machine*.cpp | conf/machines/*.conf"
-    [migration]="$workloads src/study/rehearse/migration.cpp | conf/migrations/*.migration"
-    [psql]="$values src/sql/migration_files.cpp src/sql/psql.cpp src/sql/row_bounds.cpp src/sql/statement.cpp src/sql/token.cpp | tests/fuzz/seeds/*.psql conf/migrations/*.sql"
-    [samples]="$values src/catalog/*.cpp src/observe/recording.cpp src/output/field.cpp src/output/json.cpp src/sql/outline.cpp src/sql/token.cpp src/study/diagnose/samples_file.cpp | tests/fuzz/seeds/samples.json tests/fuzz/seeds/*.sql"
-    [script]="$values src/sql/client.cpp src/sql/expression.cpp src/sql/functions.cpp src/sql/normalized.cpp src/sql/pgbench.cpp src/sql/token.cpp | tests/fuzz/seeds/*.sql"
-    [settings]="$tables src/config/design.cpp src/config/load.cpp src/config/*_parameters.cpp src/config/resolve.cpp src/config/settings_table.cpp | conf/*.conf tests/fuzz/seeds/*.conf"
-    [spec]="$values src/study/spec/bounds.cpp src/study/spec/parse_*.cpp src/study/spec/tokens.cpp | conf/*/*.spec tests/fuzz/seeds/*.spec"
-    [workload]="$workloads | conf/*.workload"
+    [csv]='tests/fuzz/seeds/*.csv'
+    [machine]='conf/machines/*.conf'
+    [migration]='conf/migrations/*.migration'
+    [psql]='tests/fuzz/seeds/*.psql conf/migrations/*.sql'
+    [samples]='tests/fuzz/seeds/samples.json tests/fuzz/seeds/*.sql'
+    [script]='tests/fuzz/seeds/*.sql'
+    [settings]='conf/*.conf tests/fuzz/seeds/*.conf'
+    [spec]='conf/*/*.spec tests/fuzz/seeds/*.spec'
+    [workload]='conf/*.workload'
 )
 
 seconds=${1:-600}
@@ -34,28 +37,26 @@ for name in "${names[@]}"; do
         exit 2
     fi
 done
-command -v clang++ >/dev/null || refuse 'install clang and libclang-rt-dev'
+install_packages clang-22 libclang-rt-22-dev
 
 out=build-fuzz
 mkdir -p "$out"
 
-# shellcheck disable=SC2016,SC2086 # Ninja expands the variables, and the lists hold patterns.
+# shellcheck disable=SC2016 # Ninja expands the variables.
 build_rules() {
-    local name source objects
-    local -A compiled=()
-    echo 'flags = -O1 -gline-tables-only -fno-sanitize-recover=all' \
+    local name source
+    echo 'flags = -O1 -gline-tables-only -ffunction-sections -fno-sanitize-recover=all' \
         '-fsanitize=fuzzer,address,undefined,float-cast-overflow'
     printf '%s\n' 'rule compile' '  depfile = $out.d' \
-        '  command = clang++ -std=c++20 $flags -D_GLIBCXX_ASSERTIONS -I../include -I. -MD -MF $out.d -c $in -o $out' \
-        'rule link' '  command = clang++ $flags $in -lfmt -lcsv -licuuc -lpg_query -o $out'
+        '  command = clang++-22 -std=c++20 $flags -D_GLIBCXX_ASSERTIONS -I../include -I. -MD -MF $out.d -c $in -o $out' \
+        'rule archive' '  command = rm -f $out && ar qcs $out $in' 'rule link' \
+        '  command = clang++-22 $flags -Wl,--gc-sections $in -lfmt -lcsv -licuuc -lpg_query -o $out'
+    for source in "${sources[@]}" tests/fuzz/*.cpp; do
+        echo "build $source.o: compile ../$source"
+    done
+    echo "build parsers.a: archive ${sources[*]/%/.o}"
     for name in "${!targets[@]}"; do
-        objects=
-        for source in tests/fuzz/target.cpp "tests/fuzz/$name.cpp" ${targets[$name]%|*}; do
-            [[ ${compiled[$source]:-} ]] || echo "build $source.o: compile ../$source"
-            compiled[$source]=yes
-            objects+=" $source.o"
-        done
-        echo "build $name: link$objects"
+        echo "build $name: link tests/fuzz/target.cpp.o tests/fuzz/$name.cpp.o parsers.a"
     done
 }
 
@@ -64,7 +65,7 @@ fuzz() {
     ((seconds > 0)) || limit=-runs=0
     mkdir -p "$out/$name.corpus"
     # shellcheck disable=SC2086 # The list holds patterns.
-    cp ${targets[$name]#*|} "$out/$name.corpus"
+    cp ${targets[$name]} "$out/$name.corpus"
     { time nice -n 10 "$out/$name" "$out/$name.corpus" "$limit" -max_len=4096 \
         -timeout=120 -print_final_stats=1 -artifact_prefix="$out/$name."; } &>"$out/$name.log" ||
         status=$?
