@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the figures of docs/fastpath-hash.md, in about a minute: for several schemas on a throwaway
+# Prints the figures of docs/fastpath-hash.md, in a few minutes: for several schemas on a throwaway
 # PostgreSQL 18, the locks that overflow its fast path, the same under each other hash, and the
 # modelled gains. PG_CONFIG or PATH gives the server, and PGCONTEND our program.
 set -euo pipefail
@@ -88,15 +88,18 @@ study '48 tables that are 89 OIDs apart' \
     "SELECT 0 $(each 48 'UNION ALL SELECT id FROM rules@');"
 
 echo
-echo '| Design | Distances that overflow | Mean overflow | Worst | Those that overflow, up to 32 |'
+echo 'workload_file = query.workload' >query.workload.conf
+echo '| Design | Share that overflows | Mean overflow | Worst | Distances that overflow, up to 32 |'
 for design in fastpath_hash=pg18 fastpath_hash=fibonacci fastpath=two_choice; do
     for distance in {1..128}; do
-        printf '%s\n' 'format 2' "table t_{1..48} stride=$distance" 'transaction all' 'lock t_{1..48}' \
-            'group one clients=1' 'run all' >query.workload
-        echo 'workload_file = query.workload' >query.workload.conf
-        printf '%d ' "$distance"
-        overflows --set shared_buffers=1MB --set "$design"
+        for first in {16384..16391}; do
+            printf '%s\n' 'format 2' "table t_{1..48} stride=$distance oid=$first" 'transaction all' \
+                'lock t_{1..48}' 'group one clients=1' 'run all' >query.workload
+            printf '%d ' "$distance"
+            overflows --set shared_buffers=1MB --set "$design"
+        done
     done | awk -v design="$design" '
-        $2 > 0 { count++; sum += $2; if ($2 > worst) worst = $2; if ($1 <= 32) near = near " " $1 }
-        END { printf "| %s | %d | %.1f | %d |%s |\n", design, count, sum / NR, worst, near }'
+        $2 > 0 { count++; sum += $2; if ($2 > worst) worst = $2 }
+        $2 > 0 && $1 <= 32 && !seen[$1]++ { near = near " " $1 }
+        END { printf "| %s | %.1f%% | %.1f | %d |%s |\n", design, 100 * count / NR, sum / NR, worst, near }'
 done

@@ -47,8 +47,12 @@ Duration work_left_by(Duration bare, double single_client_tps) {
 void refuse_single_client_tps(const Settings& settings, double reachable_tps) {
     settings.refuse("single_client_tps",
                     fmt::format("one client reaches only {:.0f} tps even with no work outside the "
-                                "lock and buffer managers; ask for less",
-                                reachable_tps));
+                                "lock and buffer managers{}; ask for less",
+                                reachable_tps,
+                                settings.cold_run > Duration::zero()
+                                    ? " and planning, as this is its average over cold_run, which "
+                                      "begins with plans at planned_tps"
+                                    : ""));
 }
 
 std::optional<Duration> solve_work_per_transaction(const Settings& settings, const Runner& run) {

@@ -127,7 +127,9 @@ private:
 }
 
 std::string profile_text(const Result& result) {
-    return (result.prediction
+    return fmt::format("profile of {:.0f} transactions, with those under way at either end\n",
+                       result.totals.kernel.transactions) +
+           (result.prediction
                 ? first_rows(lines_table(result)) + first_rows(structures_table(result))
                 : "") +
            first_rows(sites_table(result));
@@ -155,7 +157,16 @@ std::string render_folded(const Result& result) {
         stacks.add({"waiting", label_of(result, event)}, left);
     }
     if (!result.prediction) {
-        stacks.add({"running or idle"}, 1 - waiting);
+        double left = 1 - waiting;
+        for (const LWLockSite& site : sites_in(result)) {
+            // Holds may nest, and so add up to more than there is.
+            const double held = std::min(left, result.share(site.holds));
+            stacks.add(
+                {"running or idle", "holding " + label_of(result, site.event), site.place.data()},
+                held);
+            left -= held;
+        }
+        stacks.add({"running or idle"}, left);
         return stacks.text;
     }
     for (std::size_t activity = 0; activity < activity_names.size(); ++activity)

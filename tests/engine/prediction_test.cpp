@@ -69,3 +69,12 @@ TEST_CASE(
     CHECK(width_of(contended) > width_of(calm));
     CHECK(width_of(run("epyc-96c:validated=off", words, 96)) > width_of(contended));
 }
+
+TEST_CASE("Under a rate, an interval ends at the rate, and is only as wide as capacity makes it") {
+    const std::string words = prepared_star + "work_per_transaction=1ms ";
+    const Result quiet = run(four_cores, words + "rate=100 time=100s", 8);
+    CHECK(quiet.prediction->tps_interval[0] > 96);
+    CHECK(quiet.prediction->tps_interval[1] == std::max(quiet.tps(), 100.0));
+    const Result cold = run(four_cores, words + "rate=1e5 cold_run=15s planned_work=2ms", 8);
+    CHECK(cold.prediction->tps_interval[1] > 1.05 * cold.tps());
+}

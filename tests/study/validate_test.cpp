@@ -207,6 +207,11 @@ TEST_CASE("a fit finds the slowdown that made the curves, and checks it on what 
             CHECK(point.predicted_tps == Approx(point.tps).epsilon(0.08));
     CHECK(load_machine(Folder().write("m.conf", render_text(fit))).all_core_slowdown ==
           machine.all_core_slowdown);
+
+    const Fit wild =
+        fit_machines(plan_of(curves({2000, 40, 60, 80, 2000, 4e4, 6e4, 8e4})), false, silently);
+    CHECK_FALSE(wild.machines.at("i5-4c").machine.validated);
+    CHECK(wild.machines.at("i5-4c").machine.calm_error > 1);
 }
 
 TEST_CASE("a client faster than the model's gets no work, and the report says so") {

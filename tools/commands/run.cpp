@@ -53,6 +53,10 @@ void print_curve(const CommandLine& line, std::span<const Result> results) {
         print(render_curve(results));
     } else if (line.has("timeline")) {
         print(render_timeline(results));
+        for (const Result& result : results)
+            if (result.prediction->timeline.size() == TimeSpan::most_in_a_run)
+                warn(fmt::format("the timeline of {} clients ends early, after {} spans",
+                                 result.clients(), TimeSpan::most_in_a_run));
     } else if (results.size() > 1 && !line.has("json") && !line.has("csv") && !line.has("folded")) {
         if (const auto& prediction = results.front().prediction)
             print("\n" + render_peak(*prediction));

@@ -75,6 +75,8 @@ struct ProfiledLine {
 
 // A transaction, or a wait within one.
 struct TimeSpan {
+    static constexpr std::size_t most_in_a_run = 100'000;
+
     std::uint32_t backend;
     std::string name;
     Duration from; // Since measuring began.
@@ -103,7 +105,8 @@ struct Prediction {
     std::vector<HotRelation> hottest_relations;
     std::vector<ProfiledLine> lines; // Under `profile`, like the next. Dearest first.
     std::vector<TimeSpan> timeline;
-    std::uint64_t accesses = 0; // Simulated, over all placements.
+    std::optional<double> offered_tps; // If every client has a rate.
+    std::uint64_t accesses = 0;        // Simulated, over all placements.
 
     // Over the client counts of one curve.
     std::uint32_t peak_clients = 0;

@@ -185,17 +185,19 @@ void apply_cold_start(Result& result, const ColdStages& stages) {
     const Duration run = result.settings.cold_run;
     const double steady_tps = prediction.tps;
     // Under a fixed rate, what falls due during the stages is served afterwards, flat out.
-    const auto average = [&](const ColdStages& those, double tps) {
-        return stages.capacity_tps ? std::min(tps, those.average_tps(*stages.capacity_tps, run))
-                                   : those.average_tps(tps, run);
+    const auto average = [&](const ColdStages& those, double tps, double capacity_error = 1) {
+        return stages.capacity_tps
+                   ? std::min(tps, those.average_tps(*stages.capacity_tps * capacity_error, run))
+                   : those.average_tps(tps, run);
     };
     const double doubt = std::exp(interval_deviations * stages.model_error);
+    const double capacity_doubt = std::exp(interval_deviations * prediction.model_error);
     prediction.tps = average(stages, steady_tps);
     for (double& tps : prediction.tps_range)
         tps = average(stages, tps);
     auto& [low, high] = prediction.tps_interval;
-    low = average(stages.slowed(doubt), low);
-    high = average(stages.slowed(1 / doubt), high);
+    low = average(stages.slowed(doubt), low, 1 / capacity_doubt);
+    high = average(stages.slowed(1 / doubt), high, capacity_doubt);
     prediction.accesses += stages.accesses;
 
     prediction.cold = {steady_tps, stages.loading_s, stages.end_s()};

@@ -29,6 +29,14 @@ double contention_in(const Result& result) {
     return quotient(waiting, waiting + time_in({work, managers}));
 }
 
+// Clients with a rate then get it, however wrong the model's capacity may be.
+bool has_room_to_spare(const Result& result, const Machine& machine) {
+    const double under_way = result.tps() * to_seconds(result.all_groups().latency.mean());
+    return result.prediction->offered_tps && contention_in(result) < contended_share / 3 &&
+           failures(result.all_groups()) == 0 &&
+           under_way < std::min(result.backends, machine.cores()) / 4.0;
+}
+
 }
 
 double model_error_of(const Result& result, const Machine& machine) {
@@ -45,13 +53,18 @@ void set_interval(Result& result, const Machine& machine) {
     prediction.tps_interval = {};
     if (prediction.tps <= 0) return;
     const double placement_deviations = std::sqrt(std::log(std::max(prediction.placements, 3U)));
+    const double model_error = has_room_to_spare(result, machine) ? 0 : prediction.model_error;
     const auto spread_toward = [&](double tps) {
         const double oids = std::log(std::max(tps / prediction.tps, 1e-3)) / placement_deviations;
-        return std::exp(interval_deviations * std::hypot(prediction.model_error, oids,
-                                                         prediction.standard_error.value_or(0)));
+        return std::exp(interval_deviations *
+                        std::hypot(model_error, oids, prediction.standard_error.value_or(0)));
     };
     prediction.tps_interval = {prediction.tps / spread_toward(prediction.tps_range[0]),
                                prediction.tps * spread_toward(prediction.tps_range[1])};
+    if (const auto offered = prediction.offered_tps) {
+        double& high = prediction.tps_interval[1];
+        high = std::max(prediction.tps, model_error == 0 ? *offered : std::min(high, *offered));
+    }
 }
 
 }

@@ -212,8 +212,9 @@ std::vector<ProfiledLine> name_lines(const LineProfiler::Lines& lines, Cluster& 
             tallies.size() < fewest_lines_listed ||
             (unlisted[structure] > costly.front().lost && tallies.size() < most_lines_listed);
         unlisted[structure] -= is_listed ? line.lost : 0;
+        const bool is_alone = is_listed || !rests.contains(structure);
         LineTally& tally = is_listed ? tallies.emplace_back() : rests[structure];
-        tally.line.what = is_listed ? line.name.own() : "other lines of " + structure;
+        tally.line.what = is_alone ? line.name.own() : "other lines of " + structure;
         tally.line.structure = structure;
         tally.line.region = line.name.region;
         tally.add(namer, line.offset, lines.at(line.offset));

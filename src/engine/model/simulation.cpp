@@ -269,7 +269,9 @@ private:
         const auto lag = [](const Sample& at) {
             return at.time - std::min(at.oldest_due, at.time);
         };
-        return measured_.transactions() < 0.97 * offered_rate() * to_seconds(measured_.time()) &&
+        // Arrivals are random, so a short run may have had fewer.
+        const double due = offered_rate() * to_seconds(measured_.time());
+        return measured_.transactions() < std::min(0.97 * due, due - 3 * std::sqrt(due)) &&
                lag(measured_.last()) > lag(measured_.first()) + measured_.time() / 50;
     }
 
@@ -292,6 +294,10 @@ private:
             result.notes.emplace_back("the rate is more than the server can do, so latency grows "
                                       "for as long as the run lasts");
 
+        if (std::ranges::all_of(workload_.groups, [](const ClientGroup& group) {
+                return group.mix.empty() || group.rate > 0;
+            }))
+            prediction.offered_tps = offered_rate();
         prediction.accesses = machine_.accesses();
         prediction.retries = quotient(machine_.retries(), result.totals.kernel.transactions);
         for (std::size_t activity = 0; activity < activities.size(); ++activity)

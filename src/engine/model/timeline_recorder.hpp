@@ -30,13 +30,11 @@ public:
     void on_served(Slot slot, const Client&) override { close(slot); }
 
 private:
-    static constexpr std::size_t most_spans = 100'000;
-
     void close(Slot slot) {
         auto [name, since] = std::move(open_[slot].back());
         open_[slot].pop_back();
         since = std::max(since, origin_);
-        if (since < now() && spans_.size() < most_spans)
+        if (since < now() && spans_.size() < TimeSpan::most_in_a_run)
             spans_.push_back({slot, std::move(name), since - origin_, now() - since});
     }
 

@@ -35,6 +35,12 @@ std::vector<std::string> differences(const Series& real, const Series& ours) {
     return found;
 }
 
+// The gap to a query that costs twice as much, or half, would be taken for the model's error.
+bool is_another_query(const Settings& ours, double real_single_client_tps) {
+    return to_seconds(ours.work_per_transaction) * real_single_client_tps > 2 ||
+           ours.single_client_tps > 2 * real_single_client_tps;
+}
+
 // As data/README.md gives it.
 std::string credit_for(const std::string& machine) {
     if (machine.starts_with("epyc-96c")) return "Tomas Vondra (pgsql-hackers, 2024)";
@@ -84,8 +90,9 @@ std::string RealCurves::match(Series& series) {
 
     Curve& curve = curves_[best->second];
     const Measurements& measured = *curve.series.measured;
-    if (!series.has_work.value_or(false)) {
-        const Point& fewest = measured.points.front();
+    const Point& fewest = measured.points.front();
+    if (!series.has_work.value_or(false) ||
+        (fewest.x == 1 && is_another_query(series.settings, fewest.y))) {
         return fewest.x != 1 ? ""
                              : fmt::format("there are measurements of PostgreSQL for this curve; "
                                            "to compare with them, set single_client_tps={}",

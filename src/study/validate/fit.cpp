@@ -24,6 +24,7 @@ const double reach_of_a_fold = std::log(3.0);
 // A slope is taken over this share of a key's bounds, so that a run's own scatter does not hide it.
 constexpr double slope_span = 0.2;
 constexpr std::size_t fewest_points_for_an_error = 10;
+constexpr double most_error_of_a_validated_machine = 0.55; // One point in five is off twofold.
 
 std::string base_name(const MeasuredCurve& curve) {
     return curve.machine_name.substr(0, curve.machine_name.rfind(':'));
@@ -224,10 +225,17 @@ private:
                         (point.point_class != PointClass::other) == contended)
                         errors.push_back(
                             std::log1p(prediction_error(point.predicted_tps, point.tps)));
-            if (errors.size() < fewest_points_for_an_error) continue;
+            if (errors.empty()) continue;
             const double error = std::min(quantile(errors, 0.8) / interval_deviations, 10.0);
-            (contended ? fitted.machine.contended_error : fitted.machine.calm_error) =
-                std::round(100 * error) / 100;
+            if (error > most_error_of_a_validated_machine) {
+                fitted.machine.validated = false;
+                fitted.sources["validated"] = "it is far from the curves that were left out";
+            }
+            double& assumed =
+                contended ? fitted.machine.contended_error : fitted.machine.calm_error;
+            // A few points can show that the error is large, but not that it is small.
+            if (errors.size() < fewest_points_for_an_error && error <= assumed) continue;
+            assumed = std::round(100 * error) / 100;
             fitted.sources[contended ? "contended_error" : "calm_error"] =
                 fmt::format("from {} points that were left out", errors.size());
         }
