@@ -96,7 +96,7 @@ for design in fastpath_hash=pg18 fastpath_hash=fibonacci fastpath=two_choice; do
             printf '%s\n' 'format 2' "table t_{1..48} stride=$distance oid=$first" 'transaction all' \
                 'lock t_{1..48}' 'group one clients=1' 'run all' >query.workload
             printf '%d ' "$distance"
-            overflows --set shared_buffers=1MB --set "$design"
+            overflows --set warmup=0 --set shared_buffers=1MB --set "$design"
         done
     done | awk -v design="$design" '
         $2 > 0 { count++; sum += $2; if ($2 > worst) worst = $2 }
