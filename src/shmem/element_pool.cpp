@@ -17,7 +17,9 @@ ElementPool::ElementPool(Layout& layout, std::string_view name, std::string_view
       grown_(layout.take_one<Atomic<std::uint64_t>>(name)),
       preallocated_(
           layout.take<std::byte>(name, share_ * lists * element_bytes, {"the entries", {}, title})),
-      spare_(spare) {}
+      spare_(spare) {
+    ensure(element_bytes % alignof(Element) == 0, "a hash table's elements would be misaligned");
+}
 
 Element* ElementPool::take(Waiter& waiter, std::uint32_t hash, std::uint32_t probes) {
     Element* const element = take_from(waiter, hash % lists);

@@ -18,7 +18,8 @@ auto is_entry_of(RowTag tag) {
 // A backend may have entered one row beyond those that it has stamped. With twice that, a search of
 // the freelists cannot come back empty-handed because entries moved meanwhile.
 HashTableShape shape_for(std::uint32_t backends, std::uint32_t stamps_each) {
-    return {std::size_t{2} * backends * (stamps_each + 1), row_partitions, sizeof(RowEntry)};
+    return {std::size_t{2} * backends * (stamps_each + 1), row_partitions,
+            round_up(sizeof(RowEntry), alignof(Element))};
 }
 
 }

@@ -31,6 +31,7 @@ same_piped() {
 @test "a workload outlasts the restart that loads jemalloc" {
     run "$PGCONTEND" run --workload /dev/stdin --set allocator=jemalloc -c 1,2 -t 1 --set warmup=0 --csv < <(cat w)
     [[ $output != *libjemalloc2* ]] || skip "jemalloc is not installed"
+    [[ $output != *'ASan runtime'* ]] || skip "a sanitizer refuses LD_PRELOAD"
     [[ $status == 0 && $output == *$'\n1,native,2,'* ]]
 }
 

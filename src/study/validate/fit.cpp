@@ -222,7 +222,8 @@ private:
             for (const MeasuredCurve& other : left_out->curves)
                 for (const MeasuredPoint& point : other.points)
                     if (base_name(other) == base_name(curve) &&
-                        (point.point_class != PointClass::other) == contended)
+                        point.point_class !=
+                            (contended ? PointClass::other : PointClass::contended))
                         errors.push_back(
                             std::log1p(prediction_error(point.predicted_tps, point.tps)));
             if (errors.empty()) continue;
