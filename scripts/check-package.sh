@@ -23,7 +23,8 @@ trap clean_up EXIT
 trap 'exit 1' HUP INT TERM
 
 git clone --quiet "file://$root" "$work/clone"
-package=$("$work/clone/scripts/build-package.sh")
+# Unoptimised, it builds in a fraction of the time and has the same files.
+package=$(DEB_BUILD_OPTIONS=noopt "$work/clone/scripts/build-package.sh")
 lintian --fail-on error,warning "$package"
 # Container images often tell dpkg to leave out man pages and documents.
 apt_get install --no-install-recommends -o 'DPkg::Options::=--path-include=/usr/share/*' "$package"
