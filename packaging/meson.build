@@ -13,7 +13,7 @@ doc_dir = get_option('datadir') / 'doc/pgcontend'
 install_data('../README.md', '../CHANGELOG.md', install_dir: doc_dir)
 install_subdir('../docs', install_dir: doc_dir)
 # The architecture page links to these.
-foreach folder : ['src/lwlock', 'src/shmem', 'src/lock', 'src/buffer', 'src/process', 'src/backend', 'tests/data']
+foreach folder : ['src/lwlock', 'src/shmem', 'src/lock', 'src/buffer', 'src/xact', 'src/process', 'src/backend', 'tests/data']
   install_data('..' / folder / 'README.md', install_dir: doc_dir / folder)
 endforeach
 foreach folder : ['conf', 'data']

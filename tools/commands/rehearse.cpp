@@ -178,7 +178,7 @@ ExitStatus rehearse_command(const Arguments& arguments) {
             "\"pgcontend run\", but there is no warm-up or -t.",
         .examples = "  pgcontend rehearse --workload conf/migrations/shop.workload \\\n"
                     "      --schema conf/migrations/shop.sql \\\n"
-                    "      --migration conf/migrations/V2__index_orders.sql\n"
+                    "      --migration conf/migrations/V2__add_referrer.sql\n"
                     "  pgcontend rehearse -c 100 -R 2000 \\\n"
                     "      --migration conf/migrations/add-column.migration\n",
     });
