@@ -143,12 +143,13 @@ Json profile_json(const Result& result) {
 
 std::string render_folded(const Result& result) {
     FoldedStacks stacks(result);
+    const std::vector<LWLockSite> sites = sites_in(result);
     double waiting = 0;
     for (std::size_t number = 1; number < wait_event_names.size(); ++number) {
         const auto event = static_cast<WaitEvent>(number);
         double left = result.share(result.totals.kernel.waits[number]);
         waiting += left;
-        for (const LWLockSite& site : sites_in(result)) {
+        for (const LWLockSite& site : sites) {
             if (site.event != event) continue;
             stacks.add({"waiting", label_of(result, event), site.place.data()},
                        result.share(site.waits));
@@ -158,7 +159,7 @@ std::string render_folded(const Result& result) {
     }
     if (!result.prediction) {
         double left = 1 - waiting;
-        for (const LWLockSite& site : sites_in(result)) {
+        for (const LWLockSite& site : sites) {
             // Holds may nest, and so add up to more than there is.
             const double held = std::min(left, result.share(site.holds));
             stacks.add(
