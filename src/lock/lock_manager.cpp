@@ -31,6 +31,7 @@ LockResult LockManager::begin_transaction() {
         local_.erase(local);
     } else if (request.scope == LockScope::session && attempt.result == LockResult::granted) {
         ++local.session_holds;
+        has_unkeepable_ = true;
     } else {
         // A grant that came too late to prevent a timeout is also left for the rollback.
         ++local.transaction_holds;
@@ -47,6 +48,7 @@ LockManager::Attempt LockManager::acquire_shared(LocalLock& local, const LockReq
     else if (fast_->try_acquire(local, request.parent != 0))
         return {LockResult::granted, true};
 
+    has_unkeepable_ = true;
     local.closes_fast_path = is_eligible && is_strong(request.mode);
     if (local.closes_fast_path && !fast_->close(local.tag))
         return {LockResult::out_of_shared_memory, false};
@@ -98,13 +100,27 @@ void LockManager::release_if_unheld(LocalLock& local) {
 
     transaction_.end();
     journal_.clear();
+    if (may_keep_ && ending == Ending::commit && kept_ == 0 && !has_unkeepable_ &&
+        fast_->try_keep_all())
+        return mark_all_kept();
 
     HeldLocks shown;
     kept_ = 0;
     local_.erase_if([&](LocalLock& local) { return end_hold(local, ending, shown); });
     if (fast_) fast_->end_releases();
     main_.release_marked();
+    has_unkeepable_ = held() > 0;
     return shown;
+}
+
+HeldLocks LockManager::mark_all_kept() {
+    local_.erase_if([](LocalLock& local) {
+        local.transaction_holds = 0;
+        local.is_kept = true;
+        return false;
+    });
+    kept_ = local_.size();
+    return {.relation_locks = kept_, .fastpath_locks = kept_};
 }
 
 // True if the local entry is to go.

@@ -66,6 +66,7 @@ private:
 
     Attempt acquire_shared(LocalLock& local, const LockRequest& request);
     bool end_hold(LocalLock& local, Ending ending, HeldLocks& shown);
+    HeldLocks mark_all_kept();
     void reopen_fast_path(const LocalLock& local);
     void release_if_unheld(LocalLock& local);
     LockResult await_transaction(Slot owner, std::uint32_t id);
@@ -80,6 +81,7 @@ private:
     std::unique_ptr<WeakPath> fast_; // Null if the design has no fast path.
     bool may_keep_ = fast_ && fast_->may_keep();
     std::size_t kept_ = 0; // Local entries that are only inherited from the last transaction.
+    bool has_unkeepable_ = false; // There may be a session lock, or one in the main table.
     MainPath main_;
     VirtualTransaction transaction_;
     std::vector<std::uint32_t> awaited_ids_; // By slot; kept only for its memory.

@@ -32,7 +32,9 @@ public:
 
     // Whether the local table may have locks that are kept from the last transaction.
     bool may_keep() const { return may_keep_; }
-    // At commit, if may_keep(). False if the lock must be released instead.
+    // These are for commit, if may_keep(). The first keeps every lock on the path at once, if none
+    // is kept already. If it returns false, each is tried in turn, and released if that fails.
+    virtual bool try_keep_all() { return false; }
     virtual bool try_keep(LocalLock&) { return false; }
 
     // Closes the path to the relation and moves what is on it to the main table. False: out of

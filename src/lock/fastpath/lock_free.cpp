@@ -15,6 +15,12 @@
 //
 // An owner takes a kept lock up again without reading the counter. Had a strong locker passed, the
 // bit would be gone; one that has yet to pass will find it held.
+//
+// Commit keeps all of a backend's locks in one step, by flipping the phase that says which of an
+// entry's masks is the held one. A strong locker that finds its relation in an entry counts itself
+// into the phase word before it looks closer, and leaves a flag there if it moved a lock. Either
+// makes the flip fail. So the phase stands still for a strong locker, and an owner that may have
+// lost a lock goes through its locks one by one.
 
 #include "pgcontend/lock/shared_locks.hpp"
 #include "weak_tables.hpp"
@@ -42,10 +48,6 @@ constexpr RarePath growth{"fast-path growths"};
 
 constexpr ModeSet weak_modes{LockMode::access_share, LockMode::row_share, LockMode::row_exclusive};
 
-WeakEntry entry_of(const LocalLock& local) {
-    return {local.tag.tag.relation_oid(), local.mode};
-}
-
 // A relation with an entry to itself is placed by its OID, and one that shares by its 16 OIDs.
 std::uint32_t shared_placement(WeakEntry lock) {
     return lock.first_oid() / WeakEntry::oids;
@@ -68,6 +70,7 @@ public:
 
     bool try_acquire(LocalLock& local, bool has_parent) override;
     bool release(LocalLock& local) override;
+    bool try_keep_all() override;
     bool try_keep(LocalLock& local) override;
     bool close(const HashedTag& tag) override;
     void reopen(const HashedTag& tag) override {
@@ -86,6 +89,9 @@ private:
     static constexpr unsigned index_bits = 24;
     static constexpr Position nowhere = UINT32_MAX;
 
+    WeakEntry entry_of(const LocalLock& local) const {
+        return {local.tag.tag.relation_oid(), local.mode, is_odd_};
+    }
     Atomic<WeakEntry>& entry_at(Position position);
     std::uint16_t& members_at(Position position);
 
@@ -96,12 +102,15 @@ private:
     bool adopt_new_level();
 
     bool take_from(Slot owner, const HashedTag& tag);
+    bool visit(Slot owner, Atomic<WeakEntry>& word, const HashedTag& tag, LockMode mode);
     bool take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& tag, WeakEntry lock);
 
     SharedLocks& shared_;
     const WeakTables& tables_;
     Waiter& waiter_;
     LockCounters& counters_;
+    Atomic<std::uint32_t>& phase_;
+    bool is_odd_ = (phase_.peek() & WeakPhase::odd) != 0;
     bool shares_entries_;
     bool pool_is_spent_ = false;
     std::vector<Level> levels_;
@@ -110,7 +119,8 @@ private:
 LockFreePath::LockFreePath(SharedLocks& shared, const WeakTables& tables, Options options,
                            Waiter& waiter, LockCounters& counters)
     : WeakPath(options.keeps_locks), shared_(shared), tables_(tables), waiter_(waiter),
-      counters_(counters), shares_entries_(options.shares_entries) {
+      counters_(counters), phase_(tables.phase_of(waiter.slot())),
+      shares_entries_(options.shares_entries) {
     while (adopt_new_level()) {
     }
 }
@@ -148,7 +158,7 @@ bool LockFreePath::release(LocalLock& local) {
     const WeakEntry lock = entry_of(local);
     const WeakEntry before =
         entry_at(local.position).fetch_clear(lock.both_bits(), acquiring_releasing);
-    if (shares_entries_) members_at(local.position) &= static_cast<std::uint16_t>(~lock.held());
+    if (shares_entries_) members_at(local.position) &= static_cast<std::uint16_t>(~lock.members());
     if (!shares_entries_ || members_at(local.position) == 0) {
         const std::uint32_t index = local.position % (1U << index_bits);
         levels_[local.position >> index_bits].used[index / WeakGroup::size] &=
@@ -157,6 +167,16 @@ bool LockFreePath::release(LocalLock& local) {
     if (std::exchange(local.is_kept, false) || before.holds(lock)) [[likely]]
         return true;
     shared_.table.refind_and_release(waiter_, HashedTag(local.tag.tag), local.mode);
+    return false;
+}
+
+bool LockFreePath::try_keep_all() {
+    std::uint32_t seen = is_odd_ ? WeakPhase::odd : 0;
+    if (phase_.compare_exchange(seen, seen ^ WeakPhase::odd, sequential)) [[likely]] {
+        is_odd_ = !is_odd_;
+        return true;
+    }
+    phase_.fetch_clear(WeakPhase::transferred, sequential);
     return false;
 }
 
@@ -169,7 +189,7 @@ bool LockFreePath::try_keep(LocalLock& local) {
 bool LockFreePath::toggle(const LocalLock& local) {
     const WeakEntry lock = entry_of(local);
     Atomic<WeakEntry>& word = entry_at(local.position);
-    for (WeakEntry seen = word.load(relaxed); seen.holds(lock) || seen.keeps(lock);)
+    for (WeakEntry seen = word.load(relaxed); seen.has(lock);)
         if (word.compare_exchange(seen, seen.toggled(lock), sequential)) return true;
     return false;
 }
@@ -183,7 +203,7 @@ bool LockFreePath::publish(LocalLock& local, WeakEntry lock, bool may_share) {
         if (local.position == nowhere) return false;
         entry_at(local.position).exchange(lock, sequential);
     }
-    if (shares_entries_) members_at(local.position) |= lock.held();
+    if (shares_entries_) members_at(local.position) |= lock.members();
     return true;
 }
 
@@ -260,7 +280,8 @@ bool LockFreePath::take_from(Slot owner, const HashedTag& tag) {
         if (!group.may_cover(relation)) return true;
         for (const LockMode mode : weak_modes)
             for (Atomic<WeakEntry>& word : group.entries)
-                if (!take(owner, word, tag, {relation, mode})) return false;
+                if (word.load(sequential).has({relation, mode}) && !visit(owner, word, tag, mode))
+                    return false;
         return true;
     };
 
@@ -275,7 +296,15 @@ bool LockFreePath::take_from(Slot owner, const HashedTag& tag) {
     return true;
 }
 
-// False: out of shared memory.
+// These two return false when out of shared memory.
+bool LockFreePath::visit(Slot owner, Atomic<WeakEntry>& word, const HashedTag& tag, LockMode mode) {
+    Atomic<std::uint32_t>& phase = tables_.phase_of(owner);
+    const bool is_odd = (phase.fetch_add(WeakPhase::visitor, sequential) & WeakPhase::odd) != 0;
+    const bool has_room = take(owner, word, tag, {tag.tag.relation_oid(), mode, is_odd});
+    phase.fetch_sub(WeakPhase::visitor, sequential);
+    return has_room;
+}
+
 bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& tag, WeakEntry lock) {
     WeakEntry seen = word.load(sequential);
     while (seen.keeps(lock))
@@ -285,7 +314,7 @@ bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& ta
     // Read again under the LWLock: by now the owner may hold the lock in the main table.
     const LWLockGuard partition = shared_.table.hold_partition(waiter_, tag.hash);
     ProcLock* proclock = nullptr;
-    for (seen = word.load(sequential); seen.holds(lock) || seen.keeps(lock);) {
+    for (seen = word.load(sequential); seen.has(lock);) {
         if (seen.holds(lock) && proclock == nullptr) {
             proclock = shared_.table.request(waiter_, tag, owner, lock.mode());
             if (proclock == nullptr) return false;
@@ -293,6 +322,7 @@ bool LockFreePath::take(Slot owner, Atomic<WeakEntry>& word, const HashedTag& ta
         if (!word.compare_exchange(seen, seen.without(lock), sequential)) continue;
         if (seen.keeps(lock)) break;
         LockTable::grant(*proclock, lock.mode());
+        tables_.phase_of(owner).fetch_or(WeakPhase::transferred, sequential);
         ++counters_.fastpath_transfers;
         return true;
     }

@@ -54,11 +54,12 @@ bool WeakTables::add_level(Waiter& waiter) const {
 }
 
 void WeakTables::list(std::vector<LockStatus>& rows) const {
-    const auto list_groups = [&rows](Slot owner, std::span<const WeakGroup> groups) {
+    const auto list_groups = [&](Slot owner, std::span<const WeakGroup> groups) {
+        const bool is_odd = (phase_of(owner).peek() & WeakPhase::odd) != 0;
         for (const WeakGroup& group : groups) {
             for (const Atomic<WeakEntry>& word : group.entries) {
                 const WeakEntry entry = word.peek();
-                for (unsigned held = entry.key() % 4 != 0 ? entry.held() : 0; held != 0;
+                for (unsigned held = entry.key() % 4 != 0 ? entry.held(is_odd) : 0; held != 0;
                      held &= held - 1)
                     rows.push_back({LockTag::relation(entry.first_oid() +
                                                       static_cast<Oid>(std::countr_zero(held))),

@@ -43,6 +43,7 @@ public:
         return level == 0 ? first_levels_[owner].data()
                           : &pool_[directories_[owner].first[level - 1].get()];
     }
+    Atomic<std::uint32_t>& phase_of(Slot owner) const { return directories_[owner].phase; }
     // For the owner. False if the pool has no room.
     bool add_level(Waiter& waiter) const;
 
@@ -51,6 +52,7 @@ public:
 
 private:
     struct alignas(cache_line_bytes) Directory {
+        Atomic<std::uint32_t> phase;
         Atomic<std::uint32_t> added;
         std::array<Shared<std::uint32_t>, max_levels - 1> first; // In the pool.
     };
