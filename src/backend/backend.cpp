@@ -57,10 +57,26 @@ std::optional<Client> Backend::next_client(const std::optional<Client>& served) 
         client = cluster_.pooler().exchange(waiter_, served);
     else if (!client || client->due <= time_) // The common case spares a reading of the clock.
         return client;
-    else if (client->due == never || !waiter_.wait_until(client->due))
+    else if (client->due == never || !await_request(*client))
         return std::nullopt;
     time_ = now();
     return client;
+}
+
+void Backend::shift_requests(Duration time) {
+    shift_ += time;
+    waiter_.wake(waiter_.slot());
+}
+
+bool Backend::await_request(Client& client) {
+    while (!waiter_.is_interrupted()) {
+        client.due += std::exchange(shift_, {});
+        if (now() >= client.due) return true;
+        awaited_request_ = client.due;
+        waiter_.wait(client.due);
+        awaited_request_.reset();
+    }
+    return false;
 }
 
 bool Backend::serve(Client& client) {
@@ -74,8 +90,13 @@ bool Backend::serve(Client& client) {
     if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, counted_from_);
 
     const Outcome outcome = attempt(client);
+    const bool is_forgiven = client.due < forgiven_until_;
     if (outcome.interrupted) {
         own_.kernel.transactions += interpreter_.progress();
+        if (is_forgiven) {
+            time_ = now();
+            restart_counters();
+        }
         if (listener_ != nullptr) {
             client.schedule_next(workload_, now());
             listener_->on_served(waiter_.slot(), client);
@@ -89,7 +110,7 @@ bool Backend::serve(Client& client) {
     await_client();
     time_ = now();
     read_timetable();
-    if ((quota != 0 ? begin : time_) < times_.measure_from) {
+    if (is_forgiven || (quota != 0 ? begin : time_) < times_.measure_from) {
         restart_counters();
     } else {
         ++client.counted;

@@ -23,12 +23,11 @@ Totals Cluster::totals() const {
     totals.lock_partitions = locks_.table.partition_locks().totals();
     totals.buffer_partitions = buffers_.mapping.partition_locks().totals();
     totals.mapping_freelists = buffers_.mapping.freelists();
-    totals.lwlock_sites = all_lwlock_sites();
+    add_lwlock_sites(totals);
     return totals;
 }
 
-std::vector<LWLockSite> Cluster::all_lwlock_sites() const {
-    std::vector<LWLockSite> sums;
+void Cluster::add_lwlock_sites(Totals& totals) const {
     for (Slot slot = 0; slot < population_.backends; ++slot) {
         for (const LWLockSite& changing : lwlock_sites_[slot]) {
             LWLockSite site = snapshot(changing);
@@ -36,16 +35,9 @@ std::vector<LWLockSite> Cluster::all_lwlock_sites() const {
             if (site.place.front() == '\0' ||
                 static_cast<std::size_t>(site.event) >= wait_event_names.size())
                 break;
-            auto sum = std::ranges::find_if(sums, [&](const LWLockSite& other) {
-                return other.place == site.place && other.event == site.event;
-            });
-            if (sum == sums.end()) sum = sums.insert(sum, {site.place, site.event, {}, {}, {}});
-            sum->holds += site.holds;
-            sum->blocking_holds += site.blocking_holds;
-            sum->waits += site.waits;
+            totals.add(site);
         }
     }
-    return sums;
 }
 
 LockMemory Cluster::lock_memory() const {

@@ -43,6 +43,13 @@ void add(BufferCounters& sum, const BufferCounters& other) {
     sum.leak_check_time = wrapping_sum(sum.leak_check_time, other.leak_check_time);
 }
 
+void add_each(std::vector<PartitionCounters>& sums, const std::vector<PartitionCounters>& others) {
+    for (std::size_t partition = 0; partition < sums.size(); ++partition) {
+        sums[partition].acquisitions += others[partition].acquisitions;
+        sums[partition].waits += others[partition].waits;
+    }
+}
+
 }
 
 TransactionCounters& TransactionCounters::operator+=(const TransactionCounters& other) {
@@ -67,6 +74,29 @@ KernelCounters& KernelCounters::operator+=(const KernelCounters& other) {
     xact += other.xact;
     add(heap, other.heap);
     add(files, other.files);
+    return *this;
+}
+
+void Totals::add(const LWLockSite& site) {
+    auto sum = std::ranges::find_if(lwlock_sites, [&](const LWLockSite& other) {
+        return other.place == site.place && other.event == site.event;
+    });
+    if (sum == lwlock_sites.end())
+        sum = lwlock_sites.insert(sum, {site.place, site.event, {}, {}, {}});
+    sum->holds += site.holds;
+    sum->blocking_holds += site.blocking_holds;
+    sum->waits += site.waits;
+}
+
+Totals& Totals::operator+=(const Totals& other) {
+    measured += other.measured;
+    for (std::size_t group = 0; group < groups.size(); ++group)
+        groups[group] += other.groups[group];
+    kernel += other.kernel;
+    add_each(lock_partitions, other.lock_partitions);
+    add_each(buffer_partitions, other.buffer_partitions);
+    for (const LWLockSite& site : other.lwlock_sites)
+        add(site);
     return *this;
 }
 

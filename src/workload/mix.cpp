@@ -86,6 +86,20 @@ std::vector<double> group_shares(const Workload& workload) {
     return shares;
 }
 
+double total_rate(const Workload& workload) {
+    double rate = 0;
+    for (const ClientGroup& group : workload.groups)
+        rate += group.mix.empty() ? 0 : group.rate;
+    return rate;
+}
+
+std::optional<double> offered_rate(const Workload& workload) {
+    const bool all_have_one = std::ranges::all_of(workload.groups, [](const ClientGroup& group) {
+        return group.mix.empty() || group.rate > 0;
+    });
+    return all_have_one ? std::optional(total_rate(workload)) : std::nullopt;
+}
+
 std::vector<double> transaction_shares(const Workload& workload) {
     const std::vector<double> of_groups = group_shares(workload);
     std::vector<double> shares(workload.transactions.size());

@@ -12,7 +12,7 @@ test(
   'model',
   executable(
     'model_test',
-    files('model_test.cpp', 'prediction_test.cpp'),
+    files('model_test.cpp', 'prediction_test.cpp', 'quiet_time_test.cpp'),
     dependencies: [testing, model],
     override_options: test_options,
   ),

@@ -29,8 +29,15 @@ public:
     std::uint64_t failed() const { return failed_; }
     // When its current transaction was due. Never, while it is idle.
     Instant due() const { return own_.state == BackendState::active ? due_ : never; }
-    // Its clients drop the requests that were due before `time`, and that they have not yet made.
-    void forgive_backlog(Instant time) { forgiven_until_ = time; }
+    // Of the requests that were due before `time`, its clients drop those that they have not yet
+    // made, and the one under way is not counted.
+    void forgive_backlog(Instant time) { forgiven_until_ = std::max(forgiven_until_, time); }
+    // When its own client's next request is due. Nothing, unless it is waiting for that.
+    std::optional<Instant> awaited_request() const {
+        return awaited_request_ ? std::optional(*awaited_request_ + shift_) : std::nullopt;
+    }
+    // Its own client's requests come this much later, or earlier if it is negative.
+    void shift_requests(Duration time);
     // The next time that it is to run `cached`, it runs `replanned` instead.
     void invalidate_plan(const Transaction& cached, const Transaction& replanned) {
         stale_plans_[&cached] = &replanned;
@@ -39,7 +46,8 @@ public:
 private:
     const Transaction* plan_for(const Transaction* chosen);
     std::optional<Client> next_client(const std::optional<Client>& served);
-    // False when the run is over.
+    // These two return false when the run is over.
+    bool await_request(Client& client);
     bool serve(Client& client);
     Outcome attempt(Client& client);
     void record(const Client& client, const Outcome& outcome, Instant end);
@@ -62,6 +70,8 @@ private:
     std::uint64_t failed_ = 0;
     Instant due_;
     Instant forgiven_until_;
+    std::optional<Instant> awaited_request_;
+    Duration shift_{};     // Not yet applied to its client.
     Instant time_;         // When the clock was last read.
     Instant counted_from_; // The start of what the kernel's counters cover.
     MemoryUsage memory_before_;

@@ -93,7 +93,7 @@ private:
 
     Duration measured_time() const;
     LockMemory lock_memory() const;
-    std::vector<LWLockSite> all_lwlock_sites() const;
+    void add_lwlock_sites(Totals& totals) const;
 
     Settings settings_;
     Population population_;

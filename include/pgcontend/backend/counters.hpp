@@ -85,6 +85,10 @@ struct Totals {
     std::vector<PartitionCounters> buffer_partitions;
     MappingFreelists mapping_freelists;
     std::vector<LWLockSite> lwlock_sites; // Under `profile`.
+
+    void add(const LWLockSite& site);
+    // Adds another stretch of the same run. What describes a moment stays as it is.
+    Totals& operator+=(const Totals& other);
 };
 
 }

@@ -18,6 +18,11 @@ std::vector<std::uint32_t> working_tenants(const Workload& workload);
 // clients could run theirs with no contention.
 std::vector<double> group_shares(const Workload& workload);
 
+// Transactions a second, of the working groups that have a rate.
+double total_rate(const Workload& workload);
+// The same if every working group has one. Otherwise the server decides the rate.
+std::optional<double> offered_rate(const Workload& workload);
+
 // For each transaction, its share of all that are run.
 std::vector<double> transaction_shares(const Workload& workload);
 

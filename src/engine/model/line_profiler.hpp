@@ -2,6 +2,7 @@
 
 #include "pgcontend/platform/scheduler.hpp"
 #include "pgcontend/platform/ticks.hpp"
+#include "pgcontend/shmem/anonymous_memory.hpp"
 #include "pgcontend/stats/prediction.hpp"
 
 #include <optional>
@@ -33,6 +34,9 @@ public:
     // By their offset in the segment.
     using Lines = std::unordered_map<std::size_t, Line>;
 
+    explicit LineProfiler(std::size_t segment_bytes)
+        : index_((segment_bytes / cache_line_bytes + 1) * sizeof(void*)) {}
+
     struct Miss {
         Ticks time;
         std::size_t distance;
@@ -47,9 +51,15 @@ public:
     const Lines& lines() const { return lines_; }
 
 private:
-    Line& line_at(std::size_t offset) { return lines_[offset - offset % cache_line_bytes]; }
+    Line& line_at(std::size_t offset) {
+        Line*& line = by_number_[offset / cache_line_bytes];
+        if (line == nullptr) line = &lines_[offset - offset % cache_line_bytes];
+        return *line;
+    }
 
     Lines lines_;
+    AnonymousMemory index_; // Spares every access a search.
+    Line** by_number_ = reinterpret_cast<Line**>(index_.memory().data());
 };
 
 }

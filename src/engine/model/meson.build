@@ -33,6 +33,7 @@ model = declare_dependency(
       'modelled_server.cpp',
       'prepared_curve.cpp',
       'processors.cpp',
+      'quiet_time.cpp',
       'race.cpp',
       'simulation.cpp',
       'stopping_rule.cpp',

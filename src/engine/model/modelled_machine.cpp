@@ -53,7 +53,6 @@ void ModelledMachine::launch(std::function<void()> body, const WaitEvent& wait_e
 }
 
 ModelledMachine::Activities ModelledMachine::finish() {
-    Activities all{};
     end_ = time_;
     for (Fibers::Id fiber = 1; fiber < processes_.size(); ++fiber) {
         Process& process = processes_[fiber];
@@ -63,9 +62,16 @@ ModelledMachine::Activities ModelledMachine::finish() {
         Ticks& work = process.activities[static_cast<std::size_t>(Activity::work)];
         if (process.asleep_since < 0 && next != Agenda::unscheduled)
             work -= std::min(work, next - time_);
-        std::ranges::transform(all, process.activities, all.begin(), std::plus{});
     }
+    const Activities all = activities();
     run();
+    return all;
+}
+
+ModelledMachine::Activities ModelledMachine::activities() const {
+    Activities all{};
+    for (const Process& process : std::span(processes_).subspan(1))
+        std::ranges::transform(all, process.activities, all.begin(), std::plus{});
     return all;
 }
 
@@ -190,9 +196,10 @@ void ModelledMachine::unpark(Channel& channel) {
     const double depth =
         std::min(1.0, static_cast<double>(time_ - processes_[sleeper].asleep_since) /
                           static_cast<double>(to_ticks(machine_.deep_idle_after)));
-    const Ticks latency = in_guest(machine_.wake_latency) +
-                          scaled(in_guest(machine_.deep_wake_latency - machine_.wake_latency),
-                                 processors_.has_idle_thread() ? depth : 0);
+    const Duration deep_latency = std::max(machine_.deep_wake_latency, machine_.wake_latency);
+    const Ticks latency =
+        in_guest(machine_.wake_latency) + scaled(in_guest(deep_latency - machine_.wake_latency),
+                                                 processors_.has_idle_thread() ? depth : 0);
     // Real wake-ups vary widely. Two chains of them at one LWLock would otherwise keep in step and
     // never merge, which makes a second steady state.
     wake(sleeper, scaled(latency, 0.5 + races_.fraction()));

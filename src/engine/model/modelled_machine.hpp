@@ -35,6 +35,8 @@ public:
     // Stops the clock, and runs the fibers to their end at no cost. Returns what they had done
     // until then, each since it last called restart_activities().
     Activities finish();
+    // The same so far, give or take a computation of each fiber.
+    Activities activities() const;
     std::uint64_t accesses() const { return accesses_; }
     // What the simulation has cost the host: accesses, and pieces of long computations.
     std::uint64_t effort() const { return accesses_ + pieces_; }

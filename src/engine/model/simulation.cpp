@@ -6,6 +6,7 @@
 
 #include "../manifest.hpp"
 #include "line_names.hpp"
+#include "quiet_time.hpp"
 #include "stopping_rule.hpp"
 #include "timeline_recorder.hpp"
 
@@ -23,6 +24,10 @@ constexpr std::uint64_t most_effort_to_recover = 4'000'000;
 constexpr std::uint64_t most_effort_to_discard = 20'000'000;
 constexpr std::uint64_t most_effort_to_leak = 400'000'000;
 constexpr int most_fresh_starts = 2;
+// A backend's counters begin and end within a transaction, which must not show in their copies.
+constexpr double least_rounds_of_quiet = 20;
+// An LWLock is unfair, so the last few victims of a stall take as long as all the rest.
+constexpr double share_of_stragglers = 0.1;
 constexpr Duration longest_run = 10h;
 constexpr Duration longest_phase = 1h; // Of a run whose length is not given.
 
@@ -38,7 +43,7 @@ public:
         : observer_(observer), precision_(precision), settings_(input.settings),
           workload_(input.workload), busiest_partition_(input.traffic.busiest_partition()),
           model_(input, settings_.profile ? &timeline_ : nullptr) {
-        if (settings_.profile) machine_.report_to(lines_);
+        if (settings_.profile) machine_.report_to(lines_.emplace(model_.cluster.memory().size()));
     }
 
     Result run() {
@@ -80,11 +85,12 @@ private:
         const Sample launched = latest_;
         if (busiest_partition_) recover_from(latest_.time + stall);
         if (settings_.is_given("warmup")) advance_to(start + settings_.warmup);
-        // A dear round is not run twice, if the recovery took one already.
-        const bool is_warm = is_staggered() &&
-                             latest_.progress - launched.progress >= 0.8 * round_ &&
-                             latest_.effort - launched.effort > 10 * least_warmup_effort;
-        if (!is_warm) pass_rounds(is_staggered() ? 1 : 2);
+        // A dear round is not run twice, so the recovery counts as a part of it.
+        if (is_staggered() && latest_.effort - launched.effort > 5 * least_warmup_effort)
+            advance_while(
+                [&](std::uint64_t) { return latest_.progress - launched.progress < 0.8 * round_; });
+        else
+            pass_rounds(is_staggered() ? 1 : 2);
         if (!has_length()) let_leaks_pile_up();
         cluster_.end_warmup();
     }
@@ -123,9 +129,11 @@ private:
     // Very long transactions meet every state within one round, so they get no second.
     void pass_rounds(double rounds) {
         const double from = latest_.progress;
+        const std::uint64_t least_effort =
+            least_warmup_effort / (precision_ == Precision::rough ? 3 : 1);
         advance_while([&](std::uint64_t effort) {
             const double wanted = effort > 10 * least_warmup_effort ? 1 : rounds;
-            return latest_.progress - from < wanted * round_ || effort < least_warmup_effort;
+            return latest_.progress - from < wanted * round_ || effort < least_effort;
         });
     }
 
@@ -133,17 +141,24 @@ private:
     // by then. If the server outpaces them, they would catch up in the end, so that is skipped.
     void recover_from(Instant end_of_stall) {
         advance_to(end_of_stall);
-        if (offered_rate() > 0) {
+        if (total_rate(workload_) > 0) {
             Series busy(latest_);
             pass_rounds(2);
             busy.add(latest_);
-            if (busy.rate() < offered_rate() && latest_.oldest_due < end_of_stall) return;
-            for (Backend& backend : backends_)
-                backend.forgive_backlog(latest_.time);
+            if (busy.rate() < total_rate(workload_) && latest_.oldest_due < end_of_stall) return;
+            forgive_backlog(latest_.time);
         }
+        const auto is_victim = [&](const Backend& backend) { return backend.due() < end_of_stall; };
         advance_while([&](std::uint64_t effort) {
-            return latest_.oldest_due < end_of_stall && effort < most_effort_to_recover;
+            const auto victims = static_cast<double>(std::ranges::count_if(backends_, is_victim));
+            return victims > share_of_stragglers * round_ && effort < most_effort_to_recover;
         });
+        forgive_backlog(end_of_stall);
+    }
+
+    void forgive_backlog(Instant time) {
+        for (Backend& backend : backends_)
+            backend.forgive_backlog(time);
     }
 
     // Session locks that pile up have no steady state until the lock table is full, or every key
@@ -162,26 +177,46 @@ private:
 
     void measure() {
         begin_measuring();
+        if (!quiet_.held_groups().empty()) measure_quiet_time();
         const Instant start = latest_.time;
         if (settings_.time != Duration::zero()) return advance_to(start + settings_.time);
-        if (settings_.transactions == 0) return measure_until_steady();
+        if (settings_.transactions == 0) return measure_until_steady({});
         while (advance())
             if (latest_.time - start > longest_run)
                 settings_.refuse("transactions", "the model stops at 10 hours of virtual time");
     }
 
+    void measure_quiet_time() {
+        measure_until_steady(quiet_.held_groups());
+        advance_while([&](std::uint64_t effort) {
+            return measured_.transactions() < least_rounds_of_quiet * round_ &&
+                   effort < most_effort_to_discard;
+        });
+        quiet_.release_jobs(measured_);
+        if (!is_interrupted()) start_afresh();
+    }
+
+    void start_afresh() {
+        cluster_.resume_warmup();
+        next_report_ = never;
+        pass_rounds(2);
+        cluster_.end_warmup();
+        begin_measuring();
+    }
+
     void begin_measuring() {
+        quiet_.forget_skips();
         measured_ = Series(latest_);
         reported_ = {};
-        lines_.restart();
+        if (lines_) lines_->restart();
         timeline_.restart(latest_.time);
         const Duration interval = observer_.progress_interval;
         next_report_ = interval > Duration::zero() ? latest_.time + interval : never;
     }
 
     // A stretch whose rate was still changing was warm-up after all.
-    void measure_until_steady() {
-        StoppingRule rule(workload_, cluster_, round_, precision_);
+    void measure_until_steady(const std::vector<bool>& held_groups) {
+        StoppingRule rule(workload_, cluster_, round_, precision_, held_groups);
         for (int fresh_starts = 0;; ++fresh_starts) {
             const bool is_met = measure_whole_rounds(rule);
             if (!is_met || precision_ == Precision::rough || has_fixed_warmup() ||
@@ -193,14 +228,10 @@ private:
                                     "with -T");
                 break;
             }
-            cluster_.resume_warmup();
-            next_report_ = never;
-            pass_rounds(2);
-            cluster_.end_warmup();
-            begin_measuring();
+            start_afresh();
         }
         if (const auto doubt = rule.doubt(measured_);
-            !doubt.empty() && !is_interrupted() && !is_stuck_)
+            !doubt.empty() && !is_interrupted() && !is_stuck_ && held_groups.empty())
             notes_.emplace_back(doubt);
     }
 
@@ -231,7 +262,8 @@ private:
         const std::uint64_t turns = 200 + std::uint64_t{4} * population_.backends;
         is_stuck_ = !machine_.run_for(std::min(limit, next_report_ - latest_.time), turns);
         if (is_stuck_) return false;
-        measured_.add(latest_ = sample());
+        measured_.add(quiet_.restored(latest_ = sample()));
+        quiet_.skip_if_calm(latest_, round_);
         if (latest_.time >= next_report_) report_progress();
         return true;
     }
@@ -257,26 +289,20 @@ private:
         next_report_ += observer_.progress_interval;
     }
 
-    // Of the groups that have one.
-    double offered_rate() const {
-        double rate = 0;
-        for (const ClientGroup& group : workload_.groups)
-            rate += group.mix.empty() ? 0 : group.rate;
-        return rate;
-    }
-
     bool is_falling_behind() const {
         const auto lag = [](const Sample& at) {
             return at.time - std::min(at.oldest_due, at.time);
         };
         // Arrivals are random, so a short run may have had fewer.
-        const double due = offered_rate() * to_seconds(measured_.time());
+        const double due = total_rate(workload_) * to_seconds(measured_.time());
         return measured_.transactions() < std::min(0.97 * due, due - 3 * std::sqrt(due)) &&
                lag(measured_.last()) > lag(measured_.first()) + measured_.time() / 50;
     }
 
-    Result result(const ModelledMachine::Activities& activities) const {
-        Result result = Manifest::of(settings_, workload_).result(cluster_.totals());
+    Result result(const ModelledMachine::Activities& simulated) const {
+        const auto [totals, activities, retries] =
+            quiet_.restored(Stretch{cluster_.totals(), simulated, machine_.retries()});
+        Result result = Manifest::of(settings_, workload_).result(totals);
         result.engine = Engine::model;
         result.interrupted = is_interrupted();
 
@@ -285,7 +311,8 @@ private:
         // A part of a transaction is worth nothing if most of them fail.
         const bool counts_parts = settings_.transactions == 0 && failures(all) <= all.commits;
         prediction.tps = counts_parts ? measured_.rate() : result.tps();
-        if (counts_parts) prediction.standard_error = measured_.relative_error();
+        if (const auto error = measured_.relative_error(); counts_parts && error)
+            prediction.standard_error = std::hypot(*error, quiet_.relative_error());
         // Parts of transactions are fair only over whole rounds, which a given time may not be.
         if (!counts_parts || settings_.time != Duration::zero() || all.commits == 0)
             result.notes = length_cautions(result);
@@ -294,18 +321,15 @@ private:
             result.notes.emplace_back("the rate is more than the server can do, so latency grows "
                                       "for as long as the run lasts");
 
-        if (std::ranges::all_of(workload_.groups, [](const ClientGroup& group) {
-                return group.mix.empty() || group.rate > 0;
-            }))
-            prediction.offered_tps = offered_rate();
+        prediction.offered_tps = offered_rate(workload_);
         prediction.accesses = machine_.accesses();
-        prediction.retries = quotient(machine_.retries(), result.totals.kernel.transactions);
+        prediction.retries = quotient(retries, result.totals.kernel.transactions);
         for (std::size_t activity = 0; activity < activities.size(); ++activity)
             prediction.time_shares[activity] =
                 result.share({.time = to_duration(activities[activity])});
-        if (settings_.profile) {
+        if (lines_) {
             prediction.lines =
-                name_lines(lines_.lines(), cluster_, workload_,
+                name_lines(lines_->lines(), cluster_, workload_,
                            prediction.time_shares[static_cast<std::size_t>(Activity::cache_lines)]);
             prediction.timeline = timeline_.spans();
         }
@@ -318,7 +342,7 @@ private:
     const Settings& settings_;
     const Workload& workload_;
     std::optional<std::uint32_t> busiest_partition_;
-    LineProfiler lines_;
+    std::optional<LineProfiler> lines_;
     TimelineRecorder timeline_;
     ModelledCluster model_;
     const Population& population_ = model_.population;
@@ -326,6 +350,10 @@ private:
     ModelledMachine& machine_ = model_.machine;
     std::deque<Backend>& backends_ = model_.backends;
     double round_ = std::max(busy_backends(workload_, population_), 1U); // Transactions in one.
+    // Whoever gives a length, or watches the progress, asks for every moment of it.
+    QuietTime quiet_{model_, workload_,
+                     !has_length() && !has_fixed_warmup() &&
+                         observer_.progress_interval == Duration::zero()};
 
     Sample latest_;
     Series measured_{latest_};

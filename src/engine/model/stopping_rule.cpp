@@ -10,6 +10,7 @@ namespace pgcontend {
 namespace {
 
 // The error that is settled for rises with the effort that is spent.
+constexpr std::uint64_t least_rough_effort = 100'000;
 constexpr std::uint64_t least_effort = 300'000;
 constexpr double good_error = 0.007;
 constexpr std::uint64_t some_effort = 700'000;
@@ -30,17 +31,19 @@ constexpr int least_deadlock_timeouts = 30;
 }
 
 StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, double round,
-                           Precision precision)
+                           Precision precision, std::vector<bool> held)
     : workload_(workload), cluster_(cluster), round_(round), precision_(precision),
-      may_deadlock_(may_deadlock(workload)) {
+      held_(std::move(held)), may_deadlock_(may_deadlock(workload)) {
+    held_.resize(workload.groups.size());
     for (const ClientGroup& group : workload.groups)
         last_start_ = std::max(last_start_, group.start.value_or(Duration::zero()));
 }
 
 bool StoppingRule::is_met(const Series& measured) {
     const std::uint64_t effort = measured.effort();
+    if (effort < (precision_ == Precision::rough ? least_rough_effort : least_effort)) return false;
     // A look reads every backend's counters, and many looks would find a low error by chance.
-    if (effort < least_effort || measured.last().effort < next_look_) return false;
+    if (measured.last().effort < next_look_) return false;
     next_look_ = measured.last().effort + effort / 8;
 
     if (effort >= most_effort) return true;
@@ -79,11 +82,12 @@ bool StoppingRule::has_seen_every_transaction(const Series& measured) const {
 
     for (std::uint32_t index = 0; index < workload_.groups.size(); ++index) {
         const std::vector<WeightedTransaction>& mix = workload_.groups[index].mix;
+        if (mix.empty() || held_[index]) continue;
         double rarest = HUGE_VAL;
         for (const WeightedTransaction& entry : mix)
             if (entry.weight > 0) rarest = std::min(rarest, entry.weight);
-        if (!mix.empty() && static_cast<double>(cluster_.transactions_ended(index)) * rarest <
-                                least_of_each_transaction * workload_.groups[index].total_weight())
+        if (static_cast<double>(cluster_.transactions_ended(index)) * rarest <
+            least_of_each_transaction * workload_.groups[index].total_weight())
             return false;
     }
     return true;

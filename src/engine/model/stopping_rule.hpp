@@ -12,9 +12,10 @@ enum class Precision : std::uint8_t { fine, rough };
 // Says when a run whose length is not given has been measured for long enough.
 class StoppingRule {
 public:
-    // `round` is the number of transactions in which the average backend completes one.
+    // `round` is the number of transactions in which the average backend completes one. It does not
+    // wait for the groups that are `held` back.
     StoppingRule(const Workload& workload, const Cluster& cluster, double round,
-                 Precision precision);
+                 Precision precision, std::vector<bool> held = {});
 
     // The rate is known well enough, or more effort is not worth it.
     bool is_met(const Series& measured);
@@ -36,6 +37,7 @@ private:
     const Cluster& cluster_;
     double round_;
     Precision precision_;
+    std::vector<bool> held_;
     bool may_deadlock_;
     Duration last_start_{};
     std::uint64_t next_look_ = 0; // In effort.

@@ -73,16 +73,6 @@ std::string too_little_seen(const Workload& workload) {
     return "";
 }
 
-// Zero unless every working group has a rate.
-double total_rate(const Workload& workload) {
-    double rate = 0;
-    for (const ClientGroup& group : workload.groups) {
-        if (!group.mix.empty() && group.rate == 0) return 0;
-        rate += group.rate;
-    }
-    return rate;
-}
-
 class Adviser {
 public:
     // `reading` says how to take a workload that leaves room for doubt.
@@ -144,7 +134,7 @@ private:
             throw InputError(fmt::format("{}: no group runs a transaction, so there is nothing to "
                                          "advise on; add a run line",
                                          settings_.workload_file));
-        advice_.rate = total_rate(workload_);
+        advice_.rate = offered_rate(workload_).value_or(0);
         if (settings_.rate == 0 || settings_.is_given("clients") || workload_.clients() > 1) return;
         std::uint32_t clients = question_.machine.threads();
         if (settings_.is_given("max_connections"))

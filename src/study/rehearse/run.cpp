@@ -4,6 +4,7 @@
 #include "pgcontend/config/load.hpp"
 #include "pgcontend/engine/model/model.hpp"
 #include "pgcontend/engine/single_client.hpp"
+#include "pgcontend/workload/mix.hpp"
 
 #include <fmt/core.h>
 
@@ -133,9 +134,7 @@ private:
     }
 
     void refuse_if_too_long() const {
-        double rate = 0;
-        for (const ClientGroup& group : migration_.workload.groups)
-            rate += group.rate;
+        const double rate = total_rate(migration_.workload);
         const double so_far = to_seconds(server_.time());
         const double whole = std::max(so_far, to_seconds(expected_length_));
         const auto effort = static_cast<double>(server_.effort());

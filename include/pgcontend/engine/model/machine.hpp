@@ -41,7 +41,7 @@ struct Machine {
     double cluster_transfer_ns = 25;
     double die_transfer_ns = 100;
     double socket_transfer_ns = 150;
-    double plain_miss_share = 0.143;
+    double plain_miss_share = 0.269;
     double line_busy_share = 1.15;
     double lost_race_share = 0.33;
     std::uint64_t core_cache = 1 << 20;
@@ -53,18 +53,18 @@ struct Machine {
     Duration sleep_time = Nanoseconds(500);
     Duration wake_latency = Nanoseconds(3050);
     Duration deep_wake_latency = Nanoseconds(11'000);
-    Duration deep_idle_after = Microseconds(2280);
+    Duration deep_idle_after = Microseconds(4210);
     double guest_slowdown = 1;
     Duration time_slice = Microseconds(3000);
-    double wake_preemption = 0.165;
+    double wake_preemption = 0.166;
     Duration client_time = Nanoseconds(2000);
     Duration page_fault_time = Nanoseconds(1150);
     double page_fault_lines = 2;
-    double page_fault_serial_lines = 1.48;
+    double page_fault_serial_lines = 1.77;
     Duration heap_resize_time = Nanoseconds(1000);
     Duration open_time = Nanoseconds(1600);
-    double open_lines = 7.93;
-    double open_serial_lines = 1.28;
+    double open_lines = 7.13;
+    double open_serial_lines = 1.23;
     Duration seek_time = Nanoseconds(150);
 
     // How far off predictions are: standard deviations of log(modelled / real).
@@ -72,9 +72,9 @@ struct Machine {
     double contended_error = 0.3;
 
     // PostgreSQL's own costs. No built-in machine changes them. Work is in units of cycle_ns.
-    std::uint64_t relation_footprint = 1580;
-    Duration warm_after = Microseconds(447);
-    double warm_smt_share = 0.294;
+    std::uint64_t relation_footprint = 1480;
+    Duration warm_after = Microseconds(937);
+    double warm_smt_share = 0.33;
     double catalog_scan_cycles = 6000;
     double manager_slowdown = 1.6;
     double routine_cycles = 10;
