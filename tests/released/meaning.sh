@@ -14,7 +14,8 @@ assignments() {
 
 # The model shows the steps' times, and a native run's many transactions show the mix's weights.
 workload() {
-    pgcontend run "$@" --machine xeon-16c -c 4 -R 0 --json | jq '{about: {tps}}'
+    local as_in_0_1=xeon-16c:shared_clock_slowdown=0.05,all_core_slowdown=0.33,all_core_exponent=0.8
+    pgcontend run "$@" --machine "$as_in_0_1" -c 4 -R 0 --json | jq '{about: {tps}}'
     pgcontend run "$@" -c 4 -R 0 -t 2000 --set warmup=0 --json | jq '{
         groups: [.groups[] | "\(.name): \(.clients)"],
         about: (.per_transaction | {relation_locks, fastpath_locks, buffer_accesses})}'

@@ -40,8 +40,9 @@ constexpr Duration first_stall = 10ms;
 class Simulation {
 public:
     Simulation(const ModelInput& input, Precision precision, const ModelObserver& observer)
-        : observer_(observer), precision_(precision), settings_(input.settings),
-          workload_(input.workload), busiest_partition_(input.traffic.busiest_partition()),
+        : observer_(observer), precision_(precision), server_(input.machine),
+          settings_(input.settings), workload_(input.workload),
+          busiest_partition_(input.traffic.busiest_partition()),
           model_(input, settings_.profile ? &timeline_ : nullptr) {
         if (settings_.profile) machine_.report_to(lines_.emplace(model_.cluster.memory().size()));
     }
@@ -216,7 +217,7 @@ private:
 
     // A stretch whose rate was still changing was warm-up after all.
     void measure_until_steady(const std::vector<bool>& held_groups) {
-        StoppingRule rule(workload_, cluster_, round_, precision_, held_groups);
+        StoppingRule rule(workload_, cluster_, server_, round_, precision_, held_groups);
         for (int fresh_starts = 0;; ++fresh_starts) {
             const bool is_met = measure_whole_rounds(rule);
             if (!is_met || precision_ == Precision::rough || has_fixed_warmup() ||
@@ -339,6 +340,7 @@ private:
 
     const ModelObserver& observer_;
     Precision precision_;
+    const Machine& server_;
     const Settings& settings_;
     const Workload& workload_;
     std::optional<std::uint32_t> busiest_partition_;

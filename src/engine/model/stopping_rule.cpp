@@ -22,6 +22,8 @@ constexpr double rough_error = 0.08;
 constexpr std::uint64_t most_effort = 400'000'000;
 
 constexpr std::uint64_t most_effort_for_a_queue = 12'000'000;
+constexpr std::uint64_t most_effort_for_a_convoy = 5'000'000;
+constexpr double least_slices_of_each_backend = 2;
 constexpr double least_rounds_to_judge = 6;
 constexpr std::uint64_t least_of_each_transaction = 10;
 // One deadlock stalls its victims for deadlock_timeout, so one in this many timeouts costs about
@@ -30,10 +32,10 @@ constexpr int least_deadlock_timeouts = 30;
 
 }
 
-StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, double round,
-                           Precision precision, std::vector<bool> held)
-    : workload_(workload), cluster_(cluster), round_(round), precision_(precision),
-      held_(std::move(held)), may_deadlock_(may_deadlock(workload)) {
+StoppingRule::StoppingRule(const Workload& workload, const Cluster& cluster, const Machine& machine,
+                           double round, Precision precision, std::vector<bool> held)
+    : workload_(workload), cluster_(cluster), machine_(machine), round_(round),
+      precision_(precision), held_(std::move(held)), may_deadlock_(may_deadlock(workload)) {
     held_.resize(workload.groups.size());
     for (const ClientGroup& group : workload.groups)
         last_start_ = std::max(last_start_, group.start.value_or(Duration::zero()));
@@ -51,6 +53,7 @@ bool StoppingRule::is_met(const Series& measured) {
     if (effort < great_effort && could_miss_deadlocks(measured)) return false;
     const double error = measured.relative_error().value_or(0);
     if (precision_ == Precision::rough) return error < rough_error || !can_judge(measured);
+    if (effort < most_effort_for_a_convoy && could_miss_convoys(measured)) return false;
     // Where the OIDs are a guess, that matters far more than a longer look would.
     if (effort < most_effort_for_a_queue && !varies_oids(cluster_.settings()) &&
         has_one_queue(measured))
@@ -100,16 +103,30 @@ bool StoppingRule::has_one_queue(const Series& measured) const {
     });
 }
 
+// With more backends than threads, the holder of an LWLock is preempted now and then, and the queue
+// behind it may last. Until that happens, the rate looks steady.
+bool StoppingRule::could_miss_convoys(const Series& measured) const {
+    const double backends_per_thread = round_ / machine_.threads();
+    return backends_per_thread > 1 &&
+           measured.time() <
+               least_slices_of_each_backend * backends_per_thread * machine_.time_slice &&
+           has_waited_for("LWLock");
+}
+
 // A deadlock needs two waits at once, so where none was seen it is far too rare to matter.
 bool StoppingRule::could_miss_deadlocks(const Series& measured) const {
     const Settings& settings = cluster_.settings();
     const Duration stall = settings.lock_timeout > Duration::zero()
                                ? std::min(settings.lock_timeout, settings.deadlock_timeout)
                                : settings.deadlock_timeout;
-    if (!may_deadlock_ || measured.time() >= least_deadlock_timeouts * stall) return false;
+    return may_deadlock_ && measured.time() < least_deadlock_timeouts * stall &&
+           has_waited_for("Lock");
+}
+
+bool StoppingRule::has_waited_for(std::string_view type) const {
     const WaitCounters waits = cluster_.totals().kernel.waits;
     for (std::size_t event = 0; event < waits.size(); ++event)
-        if (wait_event_names[event].type == "Lock" && waits[event].count > 0) return true;
+        if (wait_event_names[event].type == type && waits[event].count > 0) return true;
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "sample.hpp"
 
 #include "pgcontend/backend/cluster.hpp"
+#include "pgcontend/engine/model/machine.hpp"
 
 namespace pgcontend {
 
@@ -14,8 +15,8 @@ class StoppingRule {
 public:
     // `round` is the number of transactions in which the average backend completes one. It does not
     // wait for the groups that are `held` back.
-    StoppingRule(const Workload& workload, const Cluster& cluster, double round,
-                 Precision precision, std::vector<bool> held = {});
+    StoppingRule(const Workload& workload, const Cluster& cluster, const Machine& machine,
+                 double round, Precision precision, std::vector<bool> held = {});
 
     // The rate is known well enough, or more effort is not worth it.
     bool is_met(const Series& measured);
@@ -31,10 +32,13 @@ public:
 private:
     bool has_seen_every_transaction(const Series& measured) const;
     bool has_one_queue(const Series& measured) const;
+    bool could_miss_convoys(const Series& measured) const;
     bool could_miss_deadlocks(const Series& measured) const;
+    bool has_waited_for(std::string_view type) const;
 
     const Workload& workload_;
     const Cluster& cluster_;
+    const Machine& machine_;
     double round_;
     Precision precision_;
     std::vector<bool> held_;

@@ -21,6 +21,7 @@ using namespace advising;
 using Changes = std::vector<Change>;
 
 constexpr std::size_t pairs_kept = 2;
+constexpr double too_close = 1.07;
 
 double gain_of(const Change& change) {
     return change.remedy.gain.value_or(0);
@@ -40,7 +41,6 @@ bool one_does_most(const Change& change) {
 // Best first. Gains that are too close for the model to tell apart all count as the lowest of them,
 // and the easier change leads, so that chance does not decide the order.
 void rank(Changes& changes) {
-    constexpr double too_close = 1.07;
     std::ranges::stable_sort(changes, std::greater{}, gain_of);
     for (auto first = changes.begin(); first != changes.end();) {
         const auto end = std::find_if(first, changes.end(), [&](const Change& change) {
@@ -274,8 +274,13 @@ private:
         }
         if (crowds.empty()) return {};
         trials_->screen("runs with more clients", crowds);
-        for (const Change& crowd : crowds)
+        for (Change& crowd : crowds) {
+            // Any gain beyond their number is chance.
+            const auto count = std::get<std::int64_t>(crowd.assignments.front().value);
+            if (crowd.remedy.gain)
+                crowd.remedy.gain = std::min(gain_of(crowd), quotient(count, clients));
             advice_.headroom = std::max(advice_.headroom, gain_of(crowd));
+        }
         crowds.front().removes = {Cause::none};
         return crowds;
     }
@@ -319,8 +324,10 @@ private:
         }
         for (const Changes* changes : tried) {
             for (const Change& change : *changes) {
+                // In a tie, a cause in the server says more than the number of clients does.
+                const double margin = change.removes == std::vector{Cause::none} ? too_close : 1;
                 if (change.removes.empty() || !helps(change) ||
-                    gain_of(change) <= advice_.gain_without_limit.value_or(0))
+                    gain_of(change) <= margin * advice_.gain_without_limit.value_or(0))
                     continue;
                 if (one_does_most(change)) continue;
                 advice_.limit = change.removes;

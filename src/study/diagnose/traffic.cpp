@@ -296,14 +296,39 @@ private:
         }
     }
 
+    // A quick statement is caught seldom or never, and mostly when it was held up. But it comes
+    // before any that is seen to hold its table's lock. With no sign at all, it is put last.
+    Duration start_within(const Chain& chain, const Profile& profile) const {
+        constexpr std::size_t executions_for_a_median = 10;
+        Duration start = profile.is_in_block ? profile.start : Duration::max();
+        const Oid table = relations_.named(profile.outline().table);
+        if (profile.executions >= executions_for_a_median || table == 0) return start;
+
+        const std::pair lock(relations_.table_of(table), mode_on_target(profile.outline()));
+        const auto shows_lock = [&](const auto& seen) {
+            return seen.second > 0 && relations_.signature(*seen.first).contains(lock);
+        };
+        std::optional<Duration> first_holder;
+        for (const Profile* other : chain.members) {
+            if (other == &profile) continue;
+            if (std::ranges::count(other->outline().tables, profile.outline().table) > 0)
+                return start;
+            if (other->executions >= executions_for_a_median &&
+                std::ranges::any_of(other->lock_sets, shows_lock))
+                first_holder = std::min(first_holder.value_or(Duration::max()), other->start);
+        }
+        return first_holder ? std::min(start, *first_holder - Duration(1)) : start;
+    }
+
     SeenTransaction finish(Chain& chain) const {
         SeenTransaction transaction;
         transaction.is_block = chain.is_block;
         transaction.rate = chain.rate();
-        // One that was never sampled has no start, and is put last.
-        std::ranges::stable_sort(chain.members, {}, [](const Profile* profile) {
-            return std::pair(!profile->is_in_block, profile->start);
-        });
+        std::map<const Profile*, Duration> starts;
+        for (const Profile* profile : chain.members)
+            starts[profile] = start_within(chain, *profile);
+        std::ranges::stable_sort(chain.members, {},
+                                 [&](const Profile* profile) { return starts[profile]; });
         LockSet left = chain.locks != nullptr ? *chain.locks : LockSet{};
         std::set<Oid> tables;
         for (const Hold& hold : left)
