@@ -137,6 +137,31 @@ TEST_CASE("samples of a hot row give its capacity, with no machine and no look a
     CHECK(answer["transactions"].items().at(0)["name"].text() == "UPDATE tally [77]");
 }
 
+TEST_CASE("a quick statement that the samples catch too often does not inflate the rate") {
+    observe::Recording recording = hot_row();
+    recording.waits[1] = "Lock:advisory";
+    recording.statements[1] = {sql::glance_at("SELECT pg_advisory_lock(7)").outline, 77};
+    recording.statements.push_back({sql::glance_at("SELECT n FROM tally").outline, 78});
+    for (observe::Sample& sample : recording.samples) {
+        sample.commits *= 2;
+        for (observe::Activity& session : sample.sessions) {
+            session.has_xid = false;
+            if (session.state == State::active) continue;
+            session.state = State::idle;
+            if (sample.at % 20ms < 13ms) continue;
+            session.statement = 2;
+            session.state = State::active;
+            session.xact_start = session.query_start = session.state_change = sample.at - 50us;
+        }
+    }
+    double rate = 0;
+    const Answer answer(recording);
+    for (const output::Field& transaction : answer["transactions"].items())
+        rate += transaction["tps"].number();
+    CHECK(rate == Approx(100).epsilon(0.05));
+    CHECK(answer["server"]["tps"].number() == Approx(100).epsilon(0.05));
+}
+
 TEST_CASE("a model that does not reproduce the server predicts nothing") {
     observe::Recording recording = hot_row();
     recording.waits[1] = "LWLock:BufferContent";

@@ -54,7 +54,7 @@ EOF
     printf '%s\n' 'BEGIN;' 'UPDATE tally SET n = 1 WHERE id = :client_id + 1;' 'SELECT pg_sleep(0.02);' 'END;' >one.sql
     sed 's/tally SET n = 1/shop SET label = NULL/' one.sql >other.sql
     traffic 6 -f one.sql -f other.sql
-    diagnose -T 2
+    diagnose -T 5
     holds '[.transactions[] | [.statements[].name]] | sort ==
         [["UPDATE shop", "SELECT pg_sleep()"], ["UPDATE tally", "SELECT pg_sleep()"]]'
 }

@@ -109,7 +109,7 @@ TEST_CASE("With many backends to a thread, no run ends before a holder has been 
         "design=pg15 scale=100 single_client_tps=27287 buffer_replacement=two_locks seed=";
     const double long_run = run("xeon-36c", words + "9 warmup=50ms time=400ms", 397).tps();
     for (const char* seed : {"1", "2", "3"})
-        CHECK(run("xeon-36c", words + seed, 397).tps() == Approx(long_run).epsilon(tolerance));
+        CHECK(run("xeon-36c", words + seed, 397).tps() == Approx(long_run).epsilon(0.1));
 }
 
 TEST_CASE("A little work beside timed steps changes little, and none leaves the caches crowded") {

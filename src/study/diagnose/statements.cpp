@@ -69,6 +69,7 @@ private:
         if (session.kind != Activity::Kind::client) return;
 
         ++profile.sightings;
+        profile.backends.insert(session.pid);
         evidence.ages.push_back(sample.at - session.query_start);
         const bool is_idle = session.state == Activity::State::idle;
         evidence.then_idle += is_idle ? 1 : 0;

@@ -35,6 +35,7 @@ struct Profile {
     Sessions sessions; // Those that run it, or ran it last.
     std::size_t sightings = 0;
     std::size_t executions = 0; // That were seen.
+    std::set<Pid> backends;     // That were seen to run it.
 
     double rate = 0;
     double rate_variance = 0; // Zero if pg_stat_statements counted it.

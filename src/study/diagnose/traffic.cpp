@@ -385,26 +385,40 @@ void scale_to(double tps, std::vector<SeenTransaction>& transactions) {
     for (SeenTransaction& transaction : transactions)
         transaction.rate =
             std::max(transaction.rate + (tps - rate) * quotient(variance_of(transaction), variance),
-                     transaction.rate / 10);
+                     std::min(transaction.rate, tps) / 10);
+}
+
+bool touches_no_table(const SeenTransaction& transaction) {
+    return std::ranges::all_of(transaction.parts, [](const SeenTransaction::Part& part) {
+        const sql::Outline& outline = part.profile->outline();
+        return outline.verb == "LOCK" ||
+               (outline.tables.empty() &&
+                std::ranges::count(part.takes, LockTagType::relation, &Hold::type) == 0);
+    });
 }
 
 // A backend reports its count of transactions only along with those of a table that it has read or
-// written. So one that just takes locks, or sleeps, is not counted until it exits.
-bool goes_uncounted(double tps, const std::vector<SeenTransaction>& transactions) {
+// written. So one that just takes locks, or sleeps, is not counted until it exits. This is the rate
+// of such backends, or zero unless the server's `tps` falls short by a fair part of it.
+double uncounted_rate(double tps, const std::vector<SeenTransaction>& transactions) {
+    std::set<Pid> reporting;
+    for (const SeenTransaction& transaction : transactions)
+        if (!touches_no_table(transaction))
+            for (const SeenTransaction::Part& part : transaction.parts)
+                reporting.insert(part.profile->backends.begin(), part.profile->backends.end());
+
     double all = 0, silent = 0, variance = 0;
     for (const SeenTransaction& transaction : transactions) {
         all += transaction.rate;
         variance += variance_of(transaction);
-        if (std::ranges::all_of(transaction.parts, [](const SeenTransaction::Part& part) {
-                const sql::Outline& outline = part.profile->outline();
-                return outline.verb == "LOCK" ||
-                       (outline.tables.empty() &&
-                        std::ranges::count(part.takes, LockTagType::relation, &Hold::type) == 0);
-            }))
-            silent += transaction.rate;
+        if (!touches_no_table(transaction)) continue;
+        const std::set<Pid>& backends = transaction.parts.front().profile->backends;
+        const auto counted =
+            std::ranges::count_if(backends, [&](Pid pid) { return reporting.contains(pid); });
+        silent += transaction.rate * (1 - quotient(counted, backends.size()));
     }
     const bool is_well_sampled = std::sqrt(variance) < all / 4;
-    return is_well_sampled && silent > all / 10 && tps < all - silent / 5;
+    return is_well_sampled && silent > all / 10 && tps < all - silent / 5 ? silent : 0;
 }
 
 // By the statement that waits most, or else the first that writes.
@@ -511,10 +525,10 @@ Traffic rebuild_traffic(const Recording& recording, const Measures& measures,
     std::vector<SeenTransaction>& transactions = traffic.transactions;
     transactions =
         Assembler(relations, profiles, traffic.portions).assemble(statements, measures.tps);
-    if (goes_uncounted(measures.tps, transactions))
-        traffic.estimated_tps = traffic.rate();
-    else
-        scale_to(measures.tps, transactions);
+    const double uncounted = uncounted_rate(measures.tps, transactions);
+    if (uncounted == 0 || traffic.rate() > measures.tps + uncounted)
+        scale_to(measures.tps + uncounted, transactions);
+    if (uncounted > 0) traffic.estimated_tps = traffic.rate();
     const double whole_rate = traffic.rate();
     std::ranges::stable_sort(transactions, std::greater{}, [&](const SeenTransaction& one) {
         return quotient(one.sessions().busy(), measures.sessions.busy()) + one.rate / whole_rate;
