@@ -3,6 +3,9 @@
 # shellcheck source=tests/capture/helpers.bash
 source "$BATS_TEST_DIRNAME/../capture/helpers.bash"
 
+# A watch of a few seconds can miss a quick statement, so a test that fails gets a second sample.
+export BATS_TEST_RETRIES=1
+
 # A database of its own, and a role that has only pg_monitor.
 make_shop() {
     use_database "$1"

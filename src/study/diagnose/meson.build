@@ -1,6 +1,7 @@
 studies += static_library(
   'diagnose',
   files(
+    'assembly.cpp',
     'blocking.cpp',
     'contention.cpp',
     'diagnose.cpp',
