@@ -23,7 +23,7 @@ if get_option('b_sanitize') == 'none'
   test(
     'accuracy',
     pgcontend,
-    args: ['validate', files('../../data/published.csv'), '--sample', '16', '--max-error', '22,25'],
+    args: ['validate', files('../../data/published.csv'), '--sample', '16', '--max-error', '15,15'],
     timeout: 300,
   )
 endif
