@@ -45,6 +45,16 @@ run_plan() {
     if [[ -n $modelled ]]; then rewrite_output sort -t run "$output"; fi
 }
 
+# Runs a command as `child`, with its output on descriptor 7. The process substitution only makes a
+# pipe: for a command that runs in one, bash 5.2's `wait` now and then loses the exit status.
+start_child() {
+    exec 8<> <(:)
+    exec 7</dev/fd/8
+    "$@" >&8 7<&- 8>&- &
+    child=$!
+    exec 8>&-
+}
+
 # A run that is stopped prints its results so far, which must not become a row.
 stop() {
     trap '' INT TERM HUP

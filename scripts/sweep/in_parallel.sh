@@ -32,8 +32,7 @@ become_parallel() {
 run_in_parallel() {
     local line status=0
     if ((${#hosts[@]} > 0)); then supply_hosts; fi
-    exec 7< <(become_parallel)
-    child=$!
+    start_child become_parallel
     while IFS= read -r -u 7 line; do
         case $line in
         begin) result= ;;

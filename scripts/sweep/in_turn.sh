@@ -11,8 +11,7 @@ run_cell() {
 # Leaves a cell's output in `result`. Unlike $(...), `read` gives way to a trap at once.
 measure() {
     local status=0
-    exec 7< <(run_cell "$@")
-    child=$!
+    start_child run_cell "$@"
     IFS= read -r -d '' -u 7 result || true
     wait "$child" || status=$?
     child=
