@@ -90,7 +90,9 @@ bool Backend::serve(Client& client) {
     if (own_.counted_from == Instant{}) counted_from_ = std::min(begin, counted_from_);
 
     const Outcome outcome = attempt(client);
-    const bool is_forgiven = client.due < forgiven_until_;
+    constexpr Duration longest_forgiven = std::chrono::milliseconds(50);
+    const bool is_forgiven =
+        client.due < forgiven_until_ && now() < forgiven_until_ + longest_forgiven;
     if (outcome.interrupted) {
         own_.kernel.transactions += interpreter_.progress();
         if (is_forgiven) {

@@ -468,6 +468,16 @@ TEST_CASE("each kind of wait for rows gets its own remedy") {
     CHECK(find(shared.remedies, {"no_key_update"}) != nullptr);
 }
 
+TEST_CASE("an occasional job keeps its rate while the rest run flat out") {
+    std::vector<Assignment> given{{"workload_file", "w", "--set"}};
+    given[0].content = std::make_shared<std::string>(
+        "format 2\ntable a\ntransaction query\nlock a\nsleep 4ms idle\ncompute time=10us\n"
+        "transaction job\nlock a mode=access_exclusive\nsleep 200ms idle\n"
+        "group app clients=8 rate=500\nrun query\ngroup jobs rate=0.2\nrun job");
+    const Advice advice = advise({resolve(given), load_machine("xeon-16c")});
+    CHECK(advice.headroom == Approx(8 / 0.004 * 0.96 / 500).epsilon(0.1));
+}
+
 TEST_CASE("a slow commit is named, and an unknown flush time that matters leaves doubt") {
     const Advice slow = advise_on_writes("row insert a\nsleep 20ms idle", "50ms");
     CHECK(slow.bottleneck() == "commit");

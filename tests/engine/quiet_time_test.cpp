@@ -46,3 +46,18 @@ TEST_CASE("A job every minute takes no more simulating than one every five secon
     CHECK(seldom.prediction->accesses < 2 * often.prediction->accesses);
     CHECK(lock_waits(seldom) == Approx(0.8 * 0.1 / 60).epsilon(0.15));
 }
+
+TEST_CASE("A job too rare for the longest run is reported as unseen") {
+    const Result result = run_file(eight_cores, "", with_a_job("think=20h"));
+    CHECK(to_seconds(result.totals.measured) == Approx(3600).epsilon(0.01));
+    CHECK(has_note(result, "rarest transaction"));
+}
+
+TEST_CASE("A transaction that began before the first stall, and lasts the whole run, is counted") {
+    const Result result =
+        run_file(eight_cores, "time=2s",
+                 "table t_{1..80}\ntransaction query\nlock t_{1..80}\nsleep 2ms\n"
+                 "transaction job\nlock advisory 1 mode=Exclusive\nsleep 1min\n"
+                 "group busy clients=30\nrun query\ngroup jobs clients=3\nrun job");
+    CHECK(lock_waits(result) == Approx(2.0 / 33).epsilon(0.1));
+}

@@ -30,7 +30,7 @@ public:
     // When its current transaction was due. Never, while it is idle.
     Instant due() const { return own_.state == BackendState::active ? due_ : never; }
     // Of the requests that were due before `time`, its clients drop those that they have not yet
-    // made, and the one under way is not counted.
+    // made. The one under way is not counted, unless it goes on for long after that.
     void forgive_backlog(Instant time) { forgiven_until_ = std::max(forgiven_until_, time); }
     // When its own client's next request is due. Nothing, unless it is waiting for that.
     std::optional<Instant> awaited_request() const {

@@ -66,7 +66,7 @@ void QuietTime::release_jobs(const Series& measured) {
     shift_jobs(model_.machine.now() - held_since_ - longer_than_any_run);
 }
 
-void QuietTime::skip_if_calm(const Sample& latest, double round) {
+void QuietTime::skip_if_calm(const Sample& latest, double round, Duration limit) {
     if (!quiet_) return;
     double jobs = 0;
     for (const Backend* backend : job_backends_)
@@ -87,8 +87,7 @@ void QuietTime::skip_if_calm(const Sample& latest, double round) {
     const double quiet_rate = (quiet_until_.progress - quiet_from_.progress) / to_seconds(length);
     const double rate = calm_->transactions() / to_seconds(calm_->time());
     calm_.emplace(latest);
-    const std::int64_t copies =
-        std::min<Duration>(*next - latest.time, longer_than_any_run) / length;
+    const std::int64_t copies = std::min<Duration>(*next - latest.time, limit) / length;
     if (rate < least_share_of_the_quiet_rate * quiet_rate || copies <= 0) return;
     shift_jobs(-copies * length);
     skipped_ += copies;

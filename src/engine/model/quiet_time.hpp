@@ -27,8 +27,9 @@ public:
     // The measurement so far is the quiet stretch. The jobs' clients now begin.
     void release_jobs(const Series& measured);
 
-    // Call it at every look. It skips ahead if the server is as it was in the quiet stretch.
-    void skip_if_calm(const Sample& latest, double round);
+    // Call it at every look. It skips ahead, by at most `limit`, if the server is as it was in the
+    // quiet stretch.
+    void skip_if_calm(const Sample& latest, double round, Duration limit);
     void forget_skips() { skipped_ = 0; }
     bool has_skipped() const { return skipped_ > 0; }
 

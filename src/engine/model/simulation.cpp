@@ -37,6 +37,17 @@ constexpr Duration longest_phase = 1h; // Of a run whose length is not given.
 // after that is the one to plan for. Every run therefore begins with such a stall.
 constexpr Duration first_stall = 10ms;
 
+// The profiler saw only the transactions that were not skipped.
+void scale_counts(std::vector<ProfiledLine>& lines, double factor) {
+    const auto scale = [factor](std::uint64_t& count) {
+        count = static_cast<std::uint64_t>(static_cast<double>(count) * std::max(factor, 1.0));
+    };
+    for (ProfiledLine& line : lines) {
+        scale(line.retries);
+        std::ranges::for_each(line.transfers, scale);
+    }
+}
+
 class Simulation {
 public:
     Simulation(const ModelInput& input, Precision precision, const ModelObserver& observer)
@@ -264,7 +275,7 @@ private:
         is_stuck_ = !machine_.run_for(std::min(limit, next_report_ - latest_.time), turns);
         if (is_stuck_) return false;
         measured_.add(quiet_.restored(latest_ = sample()));
-        quiet_.skip_if_calm(latest_, round_);
+        quiet_.skip_if_calm(latest_, round_, longest_phase - measured_.time());
         if (latest_.time >= next_report_) report_progress();
         return true;
     }
@@ -301,8 +312,9 @@ private:
     }
 
     Result result(const ModelledMachine::Activities& simulated) const {
+        const Totals counted = cluster_.totals();
         const auto [totals, activities, retries] =
-            quiet_.restored(Stretch{cluster_.totals(), simulated, machine_.retries()});
+            quiet_.restored(Stretch{counted, simulated, machine_.retries()});
         Result result = Manifest::of(settings_, workload_).result(totals);
         result.engine = Engine::model;
         result.interrupted = is_interrupted();
@@ -332,6 +344,8 @@ private:
             prediction.lines =
                 name_lines(lines_->lines(), cluster_, workload_,
                            prediction.time_shares[static_cast<std::size_t>(Activity::cache_lines)]);
+            scale_counts(prediction.lines,
+                         quotient(totals.kernel.transactions, counted.kernel.transactions));
             prediction.timeline = timeline_.spans();
         }
         result.prediction = std::move(prediction);

@@ -24,6 +24,18 @@ Workload workload_of(const Curve& curve) {
     return workload;
 }
 
+// By group. An occasional job keeps its rate: run without a pause, it would be the whole load.
+std::vector<double> rates_kept_flat_out(const Workload& workload) {
+    constexpr double largest_share_of_a_job = 0.05;
+    double busiest = 0;
+    for (const ClientGroup& group : workload.groups)
+        busiest = std::max(busiest, group.rate);
+    std::vector<double> rates;
+    for (const ClientGroup& group : workload.groups)
+        rates.push_back(group.rate < largest_share_of_a_job * busiest ? group.rate : 0);
+    return rates;
+}
+
 bool gains_by_chance(const Result& after, const Result& before) {
     const double gain = quotient(after.tps(), before.tps());
     const double error = std::hypot(after.prediction->standard_error.value_or(0),
@@ -126,16 +138,18 @@ Settings Trials::settings_with(const Change& change) const {
 Curve Trials::curve_for(const Change& change, Effort effort) const {
     Settings settings = settings_with(change);
     if (effort == Effort::one_placement && varies_oids(settings_)) settings.placements = 1;
-    Curve curve{
-        change.machine.value_or(question_.machine),
-        {settings},
-        [reading = reading_, adapts = change.adapts, flat_out = flat_out_](Workload& workload) {
-            reading(workload);
-            for (const Adapt& adapt : adapts)
-                adapt(workload);
-            for (ClientGroup& group : workload.groups)
-                if (flat_out) group.think_time = {};
-        }};
+    Curve curve{change.machine.value_or(question_.machine),
+                {settings},
+                [reading = reading_, adapts = change.adapts, flat_out = flat_out_,
+                 rates = rates_kept_flat_out(workload_)](Workload& workload) {
+                    reading(workload);
+                    for (std::size_t group = 0; flat_out && group < rates.size(); ++group)
+                        workload.groups[group].rate = rates[group];
+                    for (const Adapt& adapt : adapts)
+                        adapt(workload);
+                    for (ClientGroup& group : workload.groups)
+                        if (flat_out) group.think_time = {};
+                }};
 
     // A unit of weight keeps its time, so that steps which go take their work with them.
     const double weight = workload_.mean_weight();
