@@ -42,10 +42,11 @@ COMMIT;
 SQL
 }
 
+# The longest stall begins with the first arrival, so the rates must leave that no time to be late.
 children=()
-PGAPPNAME=web pgbench -n -f web.sql -c 4 -R 100 -T 9 -l >/dev/null &
+PGAPPNAME=web pgbench -n -f web.sql -c 4 -R 500 -T 9 -l >/dev/null &
 children+=($!)
-PGAPPNAME=checkout pgbench -n -f checkout.sql -c 3 -R 50 -T 9 -l >/dev/null &
+PGAPPNAME=checkout pgbench -n -f checkout.sql -c 3 -R 500 -T 9 -l >/dev/null &
 children+=($!)
 sql report <<<"$(at 1) BEGIN; SELECT * FROM $1; $(at 5) COMMIT;" >/dev/null &
 children+=($!)
