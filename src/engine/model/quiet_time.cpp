@@ -43,11 +43,13 @@ Stretch& Stretch::operator+=(const Stretch& other) {
 
 QuietTime::QuietTime(ModelledCluster& model, const Workload& workload, bool may_skip)
     : model_(model), held_since_(model.machine.now()) {
-    // A pooled client has no backend of its own to hold back, and a leak has no quiet state.
-    if (!may_skip || model.population.pooled ||
+    // A pooled client has no backend of its own to hold back.
+    if (!may_skip || model.population.pooled) return;
+    std::vector<bool> is_rare = rare_groups(workload);
+    // A leak has no quiet state.
+    if (std::ranges::count(is_rare, true) == 0 ||
         std::ranges::any_of(leaks_in(workload), &Leak::piles_up))
         return;
-    std::vector<bool> is_rare = rare_groups(workload);
     for (Slot slot = 0; slot < model.population.backends; ++slot)
         if (is_rare[Client::numbered(slot, workload, {}, 0).group])
             job_backends_.push_back(&model.backends[slot]);
@@ -57,12 +59,9 @@ QuietTime::QuietTime(ModelledCluster& model, const Workload& workload, bool may_
 }
 
 void QuietTime::release_jobs(const Series& measured) {
-    if (measured.rate() > 0) {
-        quiet_ = {model_.cluster.totals(), model_.machine.activities(), model_.machine.retries()};
-        quiet_from_ = measured.first();
-        quiet_until_ = measured.last();
-        quiet_error_ = measured.relative_error().value_or(0);
-    }
+    if (measured.rate() > 0)
+        quiet_ = {measured,
+                  {model_.cluster.totals(), model_.machine.activities(), model_.machine.retries()}};
     shift_jobs(model_.machine.now() - held_since_ - longer_than_any_run);
 }
 
@@ -83,8 +82,8 @@ void QuietTime::skip_if_calm(const Sample& latest, double round, Duration limit)
         latest.oldest_due < calm_->first().time)
         return;
 
-    const Duration length = quiet_until_.time - quiet_from_.time;
-    const double quiet_rate = (quiet_until_.progress - quiet_from_.progress) / to_seconds(length);
+    const Duration length = quiet_->series.time();
+    const double quiet_rate = quiet_->series.transactions() / to_seconds(length);
     const double rate = calm_->transactions() / to_seconds(calm_->time());
     calm_.emplace(latest);
     const std::int64_t copies = std::min<Duration>(*next - latest.time, limit) / length;
@@ -94,23 +93,29 @@ void QuietTime::skip_if_calm(const Sample& latest, double round, Duration limit)
 }
 
 Sample QuietTime::restored(Sample sample) const {
-    const Duration time = skipped_ * (quiet_until_.time - quiet_from_.time);
+    if (!quiet_) return sample;
+    const Series& quiet = quiet_->series;
+    const Duration time = skipped_ * quiet.time();
     sample.time += time;
     if (sample.oldest_due != never) sample.oldest_due += time;
     const auto copies = static_cast<double>(skipped_);
-    sample.progress += copies * (quiet_until_.progress - quiet_from_.progress);
-    sample.failed += copies * (quiet_until_.failed - quiet_from_.failed);
+    sample.progress += copies * quiet.transactions();
+    sample.failed += copies * (quiet.last().failed - quiet.first().failed);
     return sample;
 }
 
 Stretch QuietTime::restored(Stretch simulated) const {
     if (!quiet_) return simulated;
-    Stretch copies = *quiet_;
+    Stretch copies = quiet_->counted;
     for (std::int64_t left = skipped_; left > 0; left /= 2) {
         if (left % 2 == 1) simulated += copies;
         if (left > 1) copies += Stretch(copies);
     }
     return simulated;
+}
+
+double QuietTime::relative_error() const {
+    return quiet_ && skipped_ > 0 ? quiet_->series.relative_error().value_or(0) : 0;
 }
 
 // Nothing while one is running.

@@ -31,15 +31,19 @@ public:
     // quiet stretch.
     void skip_if_calm(const Sample& latest, double round, Duration limit);
     void forget_skips() { skipped_ = 0; }
-    bool has_skipped() const { return skipped_ > 0; }
 
     // With the skipped time put back.
     Sample restored(Sample sample) const;
     Stretch restored(Stretch simulated) const;
     // Of the quiet stretch's rate, which every copy of it shares.
-    double relative_error() const { return has_skipped() ? quiet_error_ : 0; }
+    double relative_error() const;
 
 private:
+    struct QuietStretch {
+        Series series;
+        Stretch counted;
+    };
+
     std::optional<Instant> next_job() const;
     void shift_jobs(Duration time);
 
@@ -48,11 +52,7 @@ private:
     std::vector<Backend*> job_backends_;
     Instant held_since_;
 
-    std::optional<Stretch> quiet_;
-    Sample quiet_from_;
-    Sample quiet_until_;
-    double quiet_error_ = 0;
-
+    std::optional<QuietStretch> quiet_;
     std::optional<Series> calm_; // Since a job was last seen.
     std::uint64_t jobs_seen_ = 0;
     std::int64_t skipped_ = 0; // Copies of the quiet stretch.
